@@ -1,0 +1,638 @@
+/* libtensor: strided arrays of rank 0 to 4, computed with SIMD and threads.
+ *
+ * Errors     A fallible function returns a tft_status and takes its outputs first. On failure the
+ *            outputs are untouched and tft_last_error() says why. Nothing aborts or prints, and a
+ *            null argument is an error.
+ * Ownership  Each handle received needs one tft_release(). Arguments are only borrowed. Views
+ *            share storage, which lives until its last handle is released.
+ * Threads    Threads may share arrays that none of them writes. The library survives fork().
+ * Layout     Dims are row-major. Strides count elements and may be negative or zero. A negative
+ *            axis counts from the end.
+ */
+#ifndef LIBTENSOR_H
+#define LIBTENSOR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* ---- Types ---------------------------------------------------------------------------------- */
+
+#define TFT_VERSION_MAJOR 1
+#define TFT_VERSION_MINOR 0
+#define TFT_VERSION_PATCH 0
+
+#define TFT_MAX_DIMS 4
+
+typedef int64_t tft_dim_t;
+
+/* A handle. Its dtype, dims and strides never change. */
+typedef struct tft_array_s *tft_array;
+
+/* Where an array lives. */
+typedef int32_t tft_device;
+#define TFT_CPU 0
+
+typedef enum {
+    TFT_OK = 0,
+    TFT_ERR_ARGUMENT = 1, /* a null pointer, a value out of range, a target that is not writable */
+    TFT_ERR_SHAPE = 2,    /* dims that are negative, too large or do not fit together */
+    TFT_ERR_RANK = 3,     /* more than TFT_MAX_DIMS axes */
+    TFT_ERR_AXIS = 4,     /* an axis out of range or named twice */
+    TFT_ERR_INDEX = 5,    /* an index out of range */
+    TFT_ERR_TYPE = 6,     /* a dtype that the operation does not take */
+    TFT_ERR_OVERFLOW = 7, /* a scalar that does not fit the dtype */
+    TFT_ERR_MEMORY = 8,
+    TFT_ERR_FORMAT = 9, /* malformed bytes */
+    TFT_ERR_DEVICE = 10
+} tft_status;
+
+/* The values are ArrayFire's af_dtype. 12 and 14 are reserved for float16 and bfloat16. */
+typedef enum {
+    TFT_F32 = 0,
+    TFT_C64 = 1, /* two floats: real, imaginary */
+    TFT_F64 = 2,
+    TFT_C128 = 3,
+    TFT_BOOL = 4, /* one byte */
+    TFT_I32 = 5,
+    TFT_U32 = 6,
+    TFT_U8 = 7,
+    TFT_I64 = 8,
+    TFT_U64 = 9,
+    TFT_I16 = 10,
+    TFT_U16 = 11,
+    TFT_I8 = 13
+} tft_dtype;
+
+typedef enum {
+    TFT_SCALAR_BOOL = 0,
+    TFT_SCALAR_INT = 1,
+    TFT_SCALAR_UINT = 2,
+    TFT_SCALAR_FLOAT = 3,
+    TFT_SCALAR_COMPLEX = 4
+} tft_scalar_kind;
+
+/* A number without a dtype. It takes the dtype of the array beside it, or the default of its own
+ * kind (int64, float32, complex64) if that kind is higher. One that does not fit the dtype
+ * computed in gives TFT_ERR_OVERFLOW, except in a comparison. */
+typedef struct {
+    tft_scalar_kind kind;
+    union {
+        bool b;
+        int64_t i;
+        uint64_t u;
+        double f;
+        double c[2];
+    } as;
+} tft_scalar;
+
+tft_scalar tft_bool(bool value);
+tft_scalar tft_int(int64_t value);
+tft_scalar tft_uint(uint64_t value);
+tft_scalar tft_float(double value);
+tft_scalar tft_complex(double real, double imag);
+
+/* ---- The library ---------------------------------------------------------------------------- */
+
+/* The message of this thread's last failure; valid until its next failing call. */
+const char *tft_last_error(void);
+
+/* "major.minor.patch" of the loaded library. A program built against this header runs with any
+ * library of the same major and at least the same minor version. */
+const char *tft_version(void);
+
+/* The instruction set in use: "baseline", "avx2", "avx512" or "neon". It is the best that the
+ * processor has, and no more than TFTENSOR_ISA names. */
+const char *tft_isa(void);
+
+/* Fails if a TFTENSOR_* variable held a value that the library ignored when it was loaded. */
+tft_status tft_check_environment(void);
+
+/* The threads that one operation may use, the caller included: 1 to 256. The default is
+ * TFTENSOR_NUM_THREADS, or the cores that the process may use. Results do not depend on it. */
+tft_status tft_set_num_threads(int count);
+int tft_get_num_threads(void);
+
+typedef struct {
+    int64_t live_arrays;  /* handles not yet released */
+    int64_t live_bytes;   /* element memory that the library owns for them */
+    int64_t cached_bytes; /* freed memory kept for reuse */
+} tft_memory_stats;
+
+tft_status tft_get_memory_stats(tft_memory_stats *out);
+
+/* The most freed memory kept for reuse. The default is TFTENSOR_CACHE_LIMIT, or 1 GiB. */
+void tft_set_cache_limit(size_t bytes);
+size_t tft_get_cache_limit(void);
+
+/* Returns the cached memory to the system. */
+void tft_empty_cache(void);
+
+/* ---- Handles -------------------------------------------------------------------------------- */
+
+/* Another handle to the same view of the same storage. */
+tft_status tft_retain(tft_array *out, tft_array a);
+
+/* NULL is fine. */
+void tft_release(tft_array a);
+
+tft_status tft_get_ndims(int *out, tft_array a);
+tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a);    /* padded with 1 */
+tft_status tft_get_strides(tft_dim_t out[TFT_MAX_DIMS], tft_array a); /* padded with 1 */
+tft_status tft_get_size(tft_dim_t *out, tft_array a);                 /* in elements */
+tft_status tft_get_dtype(tft_dtype *out, tft_array a);
+tft_status tft_get_device(tft_device *out, tft_array a);
+tft_status tft_is_read_only(bool *out, tft_array a);
+
+/* The dtype of arithmetic between arrays of dtypes a and b. */
+tft_status tft_promote_types(tft_dtype *out, tft_dtype a, tft_dtype b);
+
+/* ---- Exchanging memory ---------------------------------------------------------------------- */
+
+/* Copies row-major elements into a new array on the CPU. dims may be NULL for rank 0. */
+tft_status tft_create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims,
+                            tft_dtype dtype);
+
+typedef void (*tft_release_callback)(void *context);
+
+/* An array over the caller's memory, which must be aligned for the dtype. data points to the
+ * element at index 0; NULL strides mean row-major. release, unless NULL, is called once, on the
+ * thread that drops the last use and with no lock held. It is not called if this call fails. */
+tft_status tft_wrap_buffer(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
+                           const tft_dim_t *strides, tft_dtype dtype, bool read_only,
+                           tft_release_callback release, void *context);
+
+/* Copies the elements out in row-major order. capacity is in bytes. */
+tft_status tft_copy_to_host(void *out, size_t capacity, tft_array a);
+
+/* The value of an array of one element. */
+tft_status tft_get_item(tft_scalar *out, tft_array a);
+
+/* The address of the element at index 0. The caller may read through it, and write unless the
+ * array is read-only, until the matching tft_unlock_data(); the handle must live that long. */
+tft_status tft_lock_data(void **out, tft_array a);
+tft_status tft_unlock_data(tft_array a);
+
+/* Self-describing little-endian bytes: u64 element count, u64 dtype code, the elements in
+ * row-major order, then u64 dim and u64 row-major stride for each axis. */
+tft_status tft_get_encoded_size(size_t *out, tft_array a);
+tft_status tft_to_bytes(void *out, size_t capacity, tft_array a);
+tft_status tft_from_bytes(tft_array *out, const void *bytes, size_t size);
+
+/* ---- Factories ------------------------------------------------------------------------------ */
+
+/* Elements are left unset. Strides must not be negative. */
+tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                     tft_device device);
+tft_status tft_empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
+                             const tft_dim_t *strides, tft_dtype dtype, tft_device device);
+
+tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                     tft_device device);
+tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                    tft_device device);
+tft_status tft_full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar value,
+                    tft_dtype dtype, tft_device device);
+
+/* start, start + step, ... up to but not including stop. Exact when all three are integers. */
+tft_status tft_arange(tft_array *out, tft_scalar start, tft_scalar stop, tft_scalar step,
+                      tft_dtype dtype, tft_device device);
+
+/* Uniform on [0, 1), and standard normal. A NULL seed draws from the process's stream; the same
+ * seed gives the same values. Complex values have independent parts, for tft_randn of variance 1/2
+ * each. tft_randn rounds to nearest for an integer dtype, and drops the sign for unsigned ones. */
+tft_status tft_rand(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
+                    tft_dtype dtype, tft_device device);
+tft_status tft_randn(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
+                     tft_dtype dtype, tft_device device);
+
+/* Restarts the process's stream. Until this is called, each process has a stream of its own. */
+void tft_manual_seed(uint64_t seed);
+
+/* ---- Views ---------------------------------------------------------------------------------- */
+
+/* One dim may be -1. A view where the strides allow, otherwise a copy. */
+tft_status tft_reshape(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims);
+
+/* Merges axes first to last, both included, as tft_reshape would. */
+tft_status tft_flatten(tft_array *out, tft_array a, int first, int last);
+
+/* Axis i of the result is axis axes[i] of a. */
+tft_status tft_permute(tft_array *out, tft_array a, int naxes, const int *axes);
+tft_status tft_swap_axes(tft_array *out, tft_array a, int first, int second);
+
+/* Reverses the order of all axes. */
+tft_status tft_transpose(tft_array *out, tft_array a);
+
+/* Broadcasts to dims, where -1 keeps a dim. */
+tft_status tft_expand(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims);
+
+/* Drops those of the given axes that have size 1 (naxes -1: of all axes), or inserts one. */
+tft_status tft_squeeze(tft_array *out, tft_array a, int naxes, const int *axes);
+tft_status tft_unsqueeze(tft_array *out, tft_array a, int axis);
+
+/* The real or the imaginary parts of a complex array, in its own storage. */
+tft_status tft_complex_part(tft_array *out, tft_array a, bool imaginary);
+
+typedef enum {
+    TFT_INDEX_AT = 0,       /* the position start; drops the axis */
+    TFT_INDEX_SLICE = 1,    /* start, stop, step as in Python: negative from the end, clamped */
+    TFT_INDEX_NEW_AXIS = 2, /* inserts an axis of size 1 */
+    TFT_INDEX_ELLIPSIS = 3  /* every axis that the other indexers leave */
+} tft_index_kind;
+
+/* For an open end of a slice, use INT64_MAX or INT64_MIN: they clamp. */
+typedef struct {
+    tft_index_kind kind;
+    tft_dim_t start, stop, step;
+} tft_indexer;
+
+tft_status tft_index(tft_array *out, tft_array a, int count, const tft_indexer *indexers);
+
+/* ---- Copies --------------------------------------------------------------------------------- */
+
+typedef enum {
+    TFT_PRESERVE_FORMAT = 0,   /* dense, with the axes in the source's order in memory */
+    TFT_CONTIGUOUS_FORMAT = 1, /* row-major */
+    TFT_CHANNELS_LAST = 2      /* rank 4, with axis 1 fastest */
+} tft_memory_format;
+
+tft_status tft_is_contiguous(bool *out, tft_array a, tft_memory_format format);
+tft_status tft_clone(tft_array *out, tft_array a, tft_memory_format format);
+
+/* A copy in another dtype. Integers wrap. Float to integer truncates and saturates, and NaN gives
+ * 0. Complex converts only to complex and bool. */
+tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype);
+
+/* Write into an existing array; the source is broadcast and cast. Like every write, they act as if
+ * all inputs were read first, and refuse a target that is read-only or overlaps itself. */
+tft_status tft_assign(tft_array target, tft_array source);
+tft_status tft_fill(tft_array target, tft_scalar value);
+
+/* ---- Element-wise operations ----------------------------------------------------------------
+ * Operands broadcast and promote. Integer arithmetic wraps, and never traps. Functions whose
+ * result is no integer give float32 for integers. A result is dense; its axes lie in memory in the
+ * operands' order if they agree on one, otherwise row-major. */
+
+tft_status tft_abs(tft_array *out, tft_array a);
+tft_status tft_neg(tft_array *out, tft_array a);
+tft_status tft_positive(tft_array *out, tft_array a);
+tft_status tft_sign(tft_array *out, tft_array a);
+tft_status tft_square(tft_array *out, tft_array a);
+tft_status tft_reciprocal(tft_array *out, tft_array a);
+tft_status tft_sqrt(tft_array *out, tft_array a);
+tft_status tft_rsqrt(tft_array *out, tft_array a);
+
+/* Complex parts. Each gives a new array. */
+tft_status tft_conj(tft_array *out, tft_array a);
+tft_status tft_real(tft_array *out, tft_array a);
+tft_status tft_imag(tft_array *out, tft_array a);
+
+/* tft_round takes ties to even. */
+tft_status tft_floor(tft_array *out, tft_array a);
+tft_status tft_ceil(tft_array *out, tft_array a);
+tft_status tft_trunc(tft_array *out, tft_array a);
+tft_status tft_round(tft_array *out, tft_array a);
+
+tft_status tft_exp(tft_array *out, tft_array a);
+tft_status tft_exp2(tft_array *out, tft_array a);
+tft_status tft_expm1(tft_array *out, tft_array a);
+tft_status tft_log(tft_array *out, tft_array a);
+tft_status tft_log2(tft_array *out, tft_array a);
+tft_status tft_log10(tft_array *out, tft_array a);
+tft_status tft_log1p(tft_array *out, tft_array a);
+
+tft_status tft_sin(tft_array *out, tft_array a);
+tft_status tft_cos(tft_array *out, tft_array a);
+tft_status tft_tan(tft_array *out, tft_array a);
+tft_status tft_asin(tft_array *out, tft_array a);
+tft_status tft_acos(tft_array *out, tft_array a);
+tft_status tft_atan(tft_array *out, tft_array a);
+tft_status tft_sinh(tft_array *out, tft_array a);
+tft_status tft_cosh(tft_array *out, tft_array a);
+tft_status tft_tanh(tft_array *out, tft_array a);
+tft_status tft_asinh(tft_array *out, tft_array a);
+tft_status tft_acosh(tft_array *out, tft_array a);
+tft_status tft_atanh(tft_array *out, tft_array a);
+tft_status tft_erf(tft_array *out, tft_array a);
+
+/* Activations. tft_gelu_tanh is the approximation through tanh. */
+tft_status tft_sigmoid(tft_array *out, tft_array a);
+tft_status tft_relu(tft_array *out, tft_array a);
+tft_status tft_gelu(tft_array *out, tft_array a);
+tft_status tft_gelu_tanh(tft_array *out, tft_array a);
+
+/* These give bool, but for tft_bitwise_not. */
+tft_status tft_isnan(tft_array *out, tft_array a);
+tft_status tft_isinf(tft_array *out, tft_array a);
+tft_status tft_isfinite(tft_array *out, tft_array a);
+tft_status tft_signbit(tft_array *out, tft_array a);
+tft_status tft_logical_not(tft_array *out, tft_array a);
+tft_status tft_bitwise_not(tft_array *out, tft_array a);
+
+/* Each binary operation has three forms: two arrays, a scalar on the right, a scalar on the left. */
+tft_status tft_add(tft_array *out, tft_array a, tft_array b);
+tft_status tft_add_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_add(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_sub(tft_array *out, tft_array a, tft_array b);
+tft_status tft_sub_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_sub(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_mul(tft_array *out, tft_array a, tft_array b);
+tft_status tft_mul_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_mul(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_div(tft_array *out, tft_array a, tft_array b);
+tft_status tft_div_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_div(tft_array *out, tft_scalar a, tft_array b);
+
+/* These two round towards minus infinity. An integer divisor of 0 gives 0. */
+tft_status tft_floor_divide(tft_array *out, tft_array a, tft_array b);
+tft_status tft_floor_divide_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_floor_divide(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_remainder(tft_array *out, tft_array a, tft_array b);
+tft_status tft_remainder_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_remainder(tft_array *out, tft_scalar a, tft_array b);
+
+/* Among integers, a negative scalar exponent is an error; one in an array truncates the result. */
+tft_status tft_pow(tft_array *out, tft_array a, tft_array b);
+tft_status tft_pow_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_pow(tft_array *out, tft_scalar a, tft_array b);
+
+/* NaN propagates. */
+tft_status tft_maximum(tft_array *out, tft_array a, tft_array b);
+tft_status tft_maximum_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_maximum(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_minimum(tft_array *out, tft_array a, tft_array b);
+tft_status tft_minimum_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_minimum(tft_array *out, tft_scalar a, tft_array b);
+
+tft_status tft_atan2(tft_array *out, tft_array a, tft_array b);
+tft_status tft_atan2_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_atan2(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_hypot(tft_array *out, tft_array a, tft_array b);
+tft_status tft_hypot_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_hypot(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_logaddexp(tft_array *out, tft_array a, tft_array b);
+tft_status tft_logaddexp_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_logaddexp(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_copysign(tft_array *out, tft_array a, tft_array b);
+tft_status tft_copysign_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_copysign(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_nextafter(tft_array *out, tft_array a, tft_array b);
+tft_status tft_nextafter_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_nextafter(tft_array *out, tft_scalar a, tft_array b);
+
+/* Comparisons give bool, and are exact for any pair of integers. */
+tft_status tft_eq(tft_array *out, tft_array a, tft_array b);
+tft_status tft_eq_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_eq(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_ne(tft_array *out, tft_array a, tft_array b);
+tft_status tft_ne_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_ne(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_lt(tft_array *out, tft_array a, tft_array b);
+tft_status tft_lt_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_lt(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_le(tft_array *out, tft_array a, tft_array b);
+tft_status tft_le_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_le(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_gt(tft_array *out, tft_array a, tft_array b);
+tft_status tft_gt_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_gt(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_ge(tft_array *out, tft_array a, tft_array b);
+tft_status tft_ge_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_ge(tft_array *out, tft_scalar a, tft_array b);
+
+tft_status tft_logical_and(tft_array *out, tft_array a, tft_array b);
+tft_status tft_logical_and_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_logical_and(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_logical_or(tft_array *out, tft_array a, tft_array b);
+tft_status tft_logical_or_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_logical_or(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_logical_xor(tft_array *out, tft_array a, tft_array b);
+tft_status tft_logical_xor_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_logical_xor(tft_array *out, tft_scalar a, tft_array b);
+
+tft_status tft_bitwise_and(tft_array *out, tft_array a, tft_array b);
+tft_status tft_bitwise_and_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_bitwise_and(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_bitwise_or(tft_array *out, tft_array a, tft_array b);
+tft_status tft_bitwise_or_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_bitwise_or(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_bitwise_xor(tft_array *out, tft_array a, tft_array b);
+tft_status tft_bitwise_xor_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_bitwise_xor(tft_array *out, tft_scalar a, tft_array b);
+
+/* A count that is negative or past the width shifts every bit out. */
+tft_status tft_bitwise_left_shift(tft_array *out, tft_array a, tft_array b);
+tft_status tft_bitwise_left_shift_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_bitwise_left_shift(tft_array *out, tft_scalar a, tft_array b);
+tft_status tft_bitwise_right_shift(tft_array *out, tft_array a, tft_array b);
+tft_status tft_bitwise_right_shift_scalar(tft_array *out, tft_array a, tft_scalar b);
+tft_status tft_scalar_bitwise_right_shift(tft_array *out, tft_scalar a, tft_array b);
+
+/* a where the bool condition holds, otherwise b. */
+tft_status tft_where(tft_array *out, tft_array condition, tft_array a, tft_array b);
+
+/* minimum(maximum(a, low), high) */
+tft_status tft_clip(tft_array *out, tft_array a, tft_array low, tft_array high);
+
+/* a + alpha * b and a - alpha * b */
+tft_status tft_add_scaled(tft_array *out, tft_array a, tft_array b, tft_scalar alpha);
+tft_status tft_sub_scaled(tft_array *out, tft_array a, tft_array b, tft_scalar alpha);
+
+/* a + value * b * c and a + value * b / c */
+tft_status tft_addcmul(tft_array *out, tft_array a, tft_array b, tft_array c, tft_scalar value);
+tft_status tft_addcdiv(tft_array *out, tft_array a, tft_array b, tft_array c, tft_scalar value);
+
+/* The operations above as values, for tft_apply() and tft_apply_into(). */
+typedef enum {
+    TFT_OP_ABS = 0,
+    TFT_OP_NEG = 1,
+    TFT_OP_POSITIVE = 2,
+    TFT_OP_SIGN = 3,
+    TFT_OP_SQUARE = 4,
+    TFT_OP_RECIPROCAL = 5,
+    TFT_OP_SQRT = 6,
+    TFT_OP_RSQRT = 7,
+    TFT_OP_CONJ = 8,
+    TFT_OP_REAL = 9,
+    TFT_OP_IMAG = 10,
+    TFT_OP_FLOOR = 11,
+    TFT_OP_CEIL = 12,
+    TFT_OP_TRUNC = 13,
+    TFT_OP_ROUND = 14,
+    TFT_OP_EXP = 15,
+    TFT_OP_EXP2 = 16,
+    TFT_OP_EXPM1 = 17,
+    TFT_OP_LOG = 18,
+    TFT_OP_LOG2 = 19,
+    TFT_OP_LOG10 = 20,
+    TFT_OP_LOG1P = 21,
+    TFT_OP_SIN = 22,
+    TFT_OP_COS = 23,
+    TFT_OP_TAN = 24,
+    TFT_OP_ASIN = 25,
+    TFT_OP_ACOS = 26,
+    TFT_OP_ATAN = 27,
+    TFT_OP_SINH = 28,
+    TFT_OP_COSH = 29,
+    TFT_OP_TANH = 30,
+    TFT_OP_ASINH = 31,
+    TFT_OP_ACOSH = 32,
+    TFT_OP_ATANH = 33,
+    TFT_OP_ERF = 34,
+    TFT_OP_SIGMOID = 35,
+    TFT_OP_RELU = 36,
+    TFT_OP_GELU = 37,
+    TFT_OP_GELU_TANH = 38,
+    TFT_OP_ISNAN = 39,
+    TFT_OP_ISINF = 40,
+    TFT_OP_ISFINITE = 41,
+    TFT_OP_SIGNBIT = 42,
+    TFT_OP_LOGICAL_NOT = 43,
+    TFT_OP_BITWISE_NOT = 44,
+    TFT_OP_ADD = 45,
+    TFT_OP_SUB = 46,
+    TFT_OP_MUL = 47,
+    TFT_OP_DIV = 48,
+    TFT_OP_FLOOR_DIVIDE = 49,
+    TFT_OP_REMAINDER = 50,
+    TFT_OP_POW = 51,
+    TFT_OP_MAXIMUM = 52,
+    TFT_OP_MINIMUM = 53,
+    TFT_OP_ATAN2 = 54,
+    TFT_OP_HYPOT = 55,
+    TFT_OP_LOGADDEXP = 56,
+    TFT_OP_COPYSIGN = 57,
+    TFT_OP_NEXTAFTER = 58,
+    TFT_OP_EQ = 59,
+    TFT_OP_NE = 60,
+    TFT_OP_LT = 61,
+    TFT_OP_LE = 62,
+    TFT_OP_GT = 63,
+    TFT_OP_GE = 64,
+    TFT_OP_LOGICAL_AND = 65,
+    TFT_OP_LOGICAL_OR = 66,
+    TFT_OP_LOGICAL_XOR = 67,
+    TFT_OP_BITWISE_AND = 68,
+    TFT_OP_BITWISE_OR = 69,
+    TFT_OP_BITWISE_XOR = 70,
+    TFT_OP_BITWISE_LEFT_SHIFT = 71,
+    TFT_OP_BITWISE_RIGHT_SHIFT = 72,
+    TFT_OP_WHERE = 73,
+    TFT_OP_CLIP = 74,
+    TFT_OP_ADD_SCALED = 75,
+    TFT_OP_SUB_SCALED = 76,
+    TFT_OP_ADDCMUL = 77,
+    TFT_OP_ADDCDIV = 78
+} tft_op;
+
+/* An array, or the scalar if array is NULL. */
+typedef struct {
+    tft_array array;
+    tft_scalar scalar;
+} tft_operand;
+
+/* Any operation on any mix of arrays and scalars, in the order of its named function. */
+tft_status tft_apply(tft_array *out, tft_op op, int count, const tft_operand *operands);
+
+/* The same, written into target, which may be among the operands. The operands must broadcast to
+ * its shape, and the result's kind (bool, integer, float, complex) must not be above its own. */
+tft_status tft_apply_into(tft_array target, tft_op op, int count, const tft_operand *operands);
+
+/* ---- Reductions -----------------------------------------------------------------------------
+ * naxes is -1 for all axes and 0 for none. Reduced axes are dropped, or with keepdims kept at size
+ * 1. Float sums are pairwise along every axis. */
+
+/* Integers and bool give int64, or uint64 if unsigned. The _as forms cast each element first. */
+tft_status tft_sum(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_prod(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_sum_as(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims,
+                      tft_dtype dtype);
+tft_status tft_prod_as(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims,
+                       tft_dtype dtype);
+
+/* Integers and bool give float32. The divisor of the variance is the count less correction. */
+tft_status tft_mean(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_mean_as(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims,
+                       tft_dtype dtype);
+tft_status tft_var(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims,
+                   double correction);
+tft_status tft_std(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims,
+                   double correction);
+
+/* NaN propagates. An empty axis is TFT_ERR_SHAPE. */
+tft_status tft_max(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_min(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* The int64 position of the first NaN, else the first extreme, row-major within the axes. */
+tft_status tft_argmax(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_argmin(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* Whether any, or every, element is other than zero. */
+tft_status tft_any(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_all(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* ---- Normalising ----------------------------------------------------------------------------
+ * For real dtypes; integers and bool give float32. Large values do not overflow them. */
+
+tft_status tft_softmax(tft_array *out, tft_array a, int axis);
+tft_status tft_log_softmax(tft_array *out, tft_array a, int axis);
+tft_status tft_logsumexp(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* (a - mean) / sqrt(variance + epsilon) * weight + bias over the last ndims axes, which must have
+ * the given dims, as must weight and bias. Either of those two may be NULL. */
+tft_status tft_layer_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
+                          tft_array weight, tft_array bias, double epsilon);
+
+/* ---- Deferred work --------------------------------------------------------------------------
+ * A large element-wise result is computed when its elements are first needed, in one pass with the
+ * operations that led to it. That changes no value, but TFT_ERR_MEMORY can then come from the call
+ * that needs them; the array stays usable. TFTENSOR_FUSION=0 computes everything at once. */
+
+/* Computes the array now, if it has not been. */
+tft_status tft_eval(tft_array a);
+
+/* Memory that the caller can reach (wrapped or locked) is normally read at once. Between these two
+ * calls the thread promises not to write to it from outside, so reading it can be deferred too.
+ * tft_fuse_end() computes what still depends on it. The pairs nest. */
+void tft_fuse_begin(void);
+tft_status tft_fuse_end(void);
+
+/* ---- Matrix products ------------------------------------------------------------------------ */
+
+/* As NumPy's matmul and dot, for every dtype. */
+tft_status tft_matmul(tft_array *out, tft_array a, tft_array b);
+tft_status tft_dot(tft_array *out, tft_array a, tft_array b);
+
+/* beta * input + alpha * (a @ b): of two matrices, of a matrix and a vector, and summed over a
+ * batch of matrices. input broadcasts to the result. A beta of 0 ignores it, NaN included. */
+tft_status tft_addmm(tft_array *out, tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                     tft_scalar alpha);
+tft_status tft_addmv(tft_array *out, tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                     tft_scalar alpha);
+tft_status tft_addbmm(tft_array *out, tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                      tft_scalar alpha);
+
+/* The same, written into input under the rules of tft_apply_into(). */
+tft_status tft_addmm_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                          tft_scalar alpha);
+tft_status tft_addmv_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                          tft_scalar alpha);
+tft_status tft_addbmm_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
+                           tft_scalar alpha);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+
+#endif

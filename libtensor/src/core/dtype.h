@@ -1,0 +1,51 @@
+/* Element types and the rules that combine them. */
+#pragma once
+
+#include "runtime/base.h"
+
+enum { DTYPE_SLOTS = 15, MAX_WIDTH = 16 };
+
+/* In the order of promotion. */
+typedef enum { KIND_BOOL, KIND_INTEGER, KIND_FLOAT, KIND_COMPLEX } dtype_kind;
+
+typedef struct {
+    const char *name; /* NULL for a value that is no dtype */
+    int width;        /* in bytes */
+    dtype_kind kind;
+    bool is_unsigned;
+} dtype_info;
+
+extern const dtype_info dtypes[DTYPE_SLOTS];
+
+static inline const char *dtype_name(tft_dtype dtype) { return dtypes[dtype].name; }
+static inline int dtype_width(tft_dtype dtype) { return dtypes[dtype].width; }
+static inline dtype_kind kind_of(tft_dtype dtype) { return dtypes[dtype].kind; }
+
+/* The dtype of a complex dtype's parts; any other dtype itself. */
+static inline tft_dtype dtype_part(tft_dtype dtype) {
+    return dtype == TFT_C64 ? TFT_F32 : dtype == TFT_C128 ? TFT_F64 : dtype;
+}
+
+/* What a function with no integer result computes in. */
+static inline tft_dtype dtype_inexact(tft_dtype dtype) {
+    return kind_of(dtype) < KIND_FLOAT ? TFT_F32 : dtype;
+}
+
+/* The widest dtype of the same kind and sign; for bool, int64. */
+tft_dtype dtype_widest(tft_dtype dtype);
+
+tft_status dtype_check(tft_dtype dtype);
+
+/* Whether one is uint64 and the other signed: no dtype holds both. */
+bool dtypes_clash(tft_dtype a, tft_dtype b);
+
+tft_status dtype_promote(tft_dtype *out, tft_dtype a, tft_dtype b);
+
+/* The dtype that an array computes in beside a scalar of this kind. */
+tft_dtype dtype_beside_scalar(tft_dtype dtype, dtype_kind scalar_kind);
+
+/* Refuses a cast that would silently drop imaginary parts. */
+tft_status dtype_check_cast(tft_dtype from, tft_dtype to);
+
+/* Refuses to store a result in a target of a lower kind. */
+tft_status dtype_check_store(tft_dtype result, tft_dtype target);

@@ -1,0 +1,89 @@
+#include "core/overlap.h"
+
+/* Whether steps along the axes from `axis` on, not all zero unless `moved`, can cancel `distance`.
+ * The longest axis comes last and is solved by division, which keeps this below the view's size. */
+static bool steps_cancel(const tft_dim_t *dims, const tft_dim_t *strides, int count, int axis,
+                         int64_t distance, bool moved) {
+    if (axis == count - 1)
+        return moved && distance % strides[axis] == 0 && abs64(distance / strides[axis]) < dims[axis];
+    for (int64_t step = moved ? 1 - dims[axis] : 0; step < dims[axis]; step++)
+        if (steps_cancel(dims, strides, count, axis + 1, distance + step * strides[axis],
+                         moved || step != 0))
+            return true;
+    return false;
+}
+
+static bool search_for_overlap(const view *v) {
+    tft_dim_t dims[TFT_MAX_DIMS], strides[TFT_MAX_DIMS];
+    int count = 0;
+    for (int axis = 0; axis < v->shape.ndims; axis++) {
+        if (v->shape.dims[axis] == 1) continue;
+        int slot = count++;
+        for (; slot > 0 && dims[slot - 1] > v->shape.dims[axis]; slot--) {
+            dims[slot] = dims[slot - 1];
+            strides[slot] = strides[slot - 1];
+        }
+        dims[slot] = v->shape.dims[axis];
+        strides[slot] = v->strides[axis];
+    }
+    return count > 0 && steps_cancel(dims, strides, count, 0, 0, false);
+}
+
+bool view_overlaps_itself(const view *v) {
+    if (view_size(v) == 0) return false;
+    axis_order order = view_order(v);
+    int64_t reach = 0;
+    bool nested = true; /* each stride clears all that the faster axes reach */
+    for (int i = v->shape.ndims - 1; i >= 0; i--) {
+        tft_dim_t dim = v->shape.dims[order.axes[i]], stride = abs64(v->strides[order.axes[i]]);
+        if (dim == 1) continue;
+        if (stride == 0) return true;
+        nested &= stride > reach;
+        reach += stride * (dim - 1);
+    }
+    if (nested) return false;
+    return reach + 1 < view_size(v) || search_for_overlap(v);
+}
+
+typedef struct {
+    intptr_t low, high; /* the bytes touched, high excluded */
+    int64_t spacing;    /* every element starts a multiple of this past low */
+} footprint;
+
+static int64_t gcd(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+static footprint footprint_of(const view *v) {
+    int width = dtype_width(v->dtype);
+    footprint f = {(intptr_t)view_data(v), (intptr_t)view_data(v) + width, 0};
+    for (int axis = 0; axis < v->shape.ndims; axis++) {
+        if (v->shape.dims[axis] == 1) continue;
+        int64_t stride = v->strides[axis] * width;
+        *(stride < 0 ? &f.low : &f.high) += stride * (v->shape.dims[axis] - 1);
+        f.spacing = gcd(abs64(stride), f.spacing);
+    }
+    return f;
+}
+
+bool write_disturbs(const view *target, const view *source) {
+    if (target->storage != source->storage && !target->storage->borrowed &&
+        !source->storage->borrowed)
+        return false;
+    int target_width = dtype_width(target->dtype), source_width = dtype_width(source->dtype);
+    if (view_data(target) == view_data(source) && target_width == source_width &&
+        view_same_strides(target, source))
+        return false;
+    footprint written = footprint_of(target), read = footprint_of(source);
+    if (written.high <= read.low || read.high <= written.low) return false;
+    /* Interleaved views, such as two columns of a matrix, never meet. */
+    int64_t period = gcd(written.spacing, read.spacing);
+    if (period == 0) return true;
+    int64_t phase = ((read.low - written.low) % period + period) % period;
+    return phase < target_width || phase + source_width > period;
+}

@@ -1,0 +1,11 @@
+/* Whether views share memory. It goes by address, since two storages can wrap one buffer. */
+#pragma once
+
+#include "core/view.h"
+
+/* Whether two indices name one element. Exact. */
+bool view_overlaps_itself(const view *v);
+
+/* Whether writing `target` element by element could change what `source`, of the same shape, has
+ * yet to give. It may err towards true. Both must have been acquired. */
+bool write_disturbs(const view *target, const view *source);

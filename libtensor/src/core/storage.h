@@ -1,0 +1,45 @@
+/* Reference-counted element memory, shared by the views of it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "runtime/base.h"
+
+typedef struct storage {
+    _Atomic int64_t references;
+    char *data;
+    size_t bytes;  /* 0 for a caller's memory */
+    void *buffer;  /* the allocator's buffer, unless the data is inline or a caller's */
+    bool zeroed;   /* whether it held zeros when allocated */
+    bool borrowed; /* a caller's memory, which can change behind the library's back */
+    tft_release_callback release;
+    void *context;
+
+    /* The rest belongs to the fusion layer. */
+    _Atomic int64_t writes, exports;
+    _Atomic(struct pending *) pending; /* what will compute the data, until it has */
+    struct reader *readers;            /* the pending results that will read it */
+    atomic_int watchers;               /* those, and the expressions that have taken over from them */
+} storage;
+
+tft_status storage_allocate(storage **out, size_t bytes);
+
+/* The same in two steps: a record of that size, and later its memory. */
+tft_status storage_promise(storage **out, size_t bytes);
+tft_status storage_provide(storage *s);
+
+/* Storage over a caller's memory. */
+tft_status storage_borrow(storage **out, void *data);
+
+static inline void storage_retain(storage *s) {
+    /* Relaxed: the caller's own reference keeps it alive meanwhile. */
+    atomic_fetch_add_explicit(&s->references, 1, memory_order_relaxed);
+}
+
+/* For one who holds no reference; false if the storage is already being freed. */
+bool storage_try_retain(storage *s);
+
+/* NULL is fine. It may run the release callback, so no lock may be held. */
+void storage_release(storage *s);
+
+int64_t storage_live_bytes(void);

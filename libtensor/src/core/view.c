@@ -1,0 +1,126 @@
+#include "core/view.h"
+
+#include <string.h>
+
+#include "runtime/status.h"
+
+void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order) {
+    *out = (view){.dtype = dtype, .shape = *s};
+    tft_dim_t stride = 1;
+    for (int i = TFT_MAX_DIMS - 1; i >= 0; i--) {
+        out->strides[order.axes[i]] = stride;
+        stride *= max64(s->dims[order.axes[i]], 1);
+    }
+}
+
+tft_status view_allocate(view *out, const shape *s, tft_dtype dtype, axis_order order) {
+    view_dense(out, s, dtype, order);
+    return storage_allocate(&out->storage, view_bytes(out));
+}
+
+void view_of_memory(view *out, storage *record, const void *data, const shape *s, tft_dtype dtype) {
+    *record = (storage){.references = 1, .data = (char *)data, .borrowed = true};
+    view_dense(out, s, dtype, ROW_MAJOR);
+    out->storage = record;
+}
+
+tft_status view_set_strides(view *v, const tft_dim_t *strides, int64_t *span) {
+    int64_t reach = 0;
+    for (int axis = 0; axis < v->shape.ndims; axis++) {
+        int64_t most = (MAX_ELEMENTS - reach) / max64(v->shape.dims[axis] - 1, 1);
+        if (strides[axis] > most || strides[axis] < -most)
+            return FAIL(TFT_ERR_SHAPE, "the strides of shape %s span more than 2**54 elements", SHAPE_TEXT(&v->shape));
+        v->strides[axis] = strides[axis];
+        reach += abs64(strides[axis]) * max64(v->shape.dims[axis] - 1, 0);
+    }
+    *span = view_size(v) > 0 ? reach + 1 : 0;
+    return TFT_OK;
+}
+
+axis_order view_order(const view *v) {
+    axis_order order = ROW_MAJOR;
+    for (int i = 0; i < v->shape.ndims; i++) {
+        for (int j = i + 1; j < v->shape.ndims; j++) {
+            int8_t slow = order.axes[i], fast = order.axes[j];
+            bool telling = v->shape.dims[slow] > 1 && v->shape.dims[fast] > 1 && v->strides[slow];
+            if (telling && abs64(v->strides[slow]) < abs64(v->strides[fast])) {
+                order.axes[i] = fast;
+                order.axes[j] = slow;
+            }
+        }
+    }
+    return order;
+}
+
+int64_t view_distinct_bytes(const view *v) {
+    int64_t bytes = dtype_width(v->dtype);
+    for (int axis = 0; axis < v->shape.ndims; axis++)
+        if (v->strides[axis] != 0) bytes *= v->shape.dims[axis];
+    return bytes;
+}
+
+bool view_is_dense(const view *v, axis_order order) {
+    view dense;
+    view_dense(&dense, &v->shape, v->dtype, order);
+    return view_size(v) == 0 || view_same_strides(v, &dense);
+}
+
+void view_broadcast(view *out, const view *v, const shape *s) {
+    view wide = *v;
+    int added = s->ndims - v->shape.ndims;
+    wide.shape = *s;
+    for (int axis = 0; axis < s->ndims; axis++) {
+        bool kept = axis >= added && v->shape.dims[axis - added] == s->dims[axis];
+        wide.strides[axis] = kept ? v->strides[axis - added] : 0;
+    }
+    *out = wide;
+}
+
+bool view_reshape(view *v, const shape *s) {
+    view reshaped;
+    view_dense(&reshaped, s, v->dtype, ROW_MAJOR);
+    /* From the right, new axes use up runs of evenly spaced elements; a run grows by an old axis
+     * only if that continues it. */
+    int old = v->shape.ndims - 1;
+    tft_dim_t run = 1, stride = 1;
+    for (int axis = s->ndims - 1; axis >= 0 && view_size(v) > 0; axis--) {
+        for (; run % s->dims[axis] != 0; old--) {
+            if (v->shape.dims[old] == 1) continue;
+            if (run == 1) stride = v->strides[old];
+            if (v->strides[old] != stride * run) return false;
+            run *= v->shape.dims[old];
+        }
+        reshaped.strides[axis] = stride;
+        stride *= s->dims[axis];
+        run /= s->dims[axis];
+    }
+    v->shape = *s;
+    memcpy(v->strides, reshaped.strides, sizeof v->strides);
+    return true;
+}
+
+void view_insert_axis(view *v, int axis) {
+    tft_dim_t stride = axis < v->shape.ndims ? v->strides[axis] * max64(v->shape.dims[axis], 1) : 1;
+    for (int moved = v->shape.ndims++; moved > axis; moved--) {
+        v->shape.dims[moved] = v->shape.dims[moved - 1];
+        v->strides[moved] = v->strides[moved - 1];
+    }
+    v->shape.dims[axis] = 1;
+    v->strides[axis] = stride;
+}
+
+void view_drop_axes(view *v, axis_set axes) {
+    int ndims = v->shape.ndims, kept = 0;
+    for (int axis = 0; axis < ndims; axis++) {
+        if (has_axis(axes, axis)) continue;
+        v->shape.dims[kept] = v->shape.dims[axis];
+        v->strides[kept++] = v->strides[axis];
+    }
+    for (v->shape.ndims = kept; kept < ndims; kept++) v->shape.dims[kept] = 1;
+}
+
+bool view_same_strides(const view *a, const view *b) {
+    for (int axis = 0; axis < a->shape.ndims; axis++)
+        if (a->shape.dims[axis] > 1 && a->strides[axis] != b->strides[axis]) return false;
+    return true;
+}

@@ -1,0 +1,120 @@
+/* Chooses how to do a product. The choice depends on shapes and strides, never on the threads. */
+#include "cpu/gemm_methods.h"
+#include "runtime/allocator.h"
+#include "runtime/pool.h"
+#include "runtime/status.h"
+
+enum {
+    MAX_DOT_COLUMNS = 4,
+    MAX_TRANSPOSED_DOT_COLUMNS = 8, /* more, because the other way must transpose all of b */
+    MIN_DOT_DEPTH = 32,
+    SLICES = 16,
+    MIN_SLICE_DEPTH = 512,
+    MAX_SLICED_RESULT = 64 * 64,
+};
+
+static matrix transposed(matrix m) {
+    m.steps = (steps){m.steps.column, m.steps.row};
+    return m;
+}
+
+/* The same product, as c' = b' a'. */
+static product mirrored(const product *p) {
+    product mirror = *p;
+    mirror.rows = p->columns;
+    mirror.columns = p->rows;
+    mirror.a = transposed(p->b);
+    mirror.b = transposed(p->a);
+    mirror.c = transposed(p->c);
+    mirror.addend = transposed(p->addend);
+    return mirror;
+}
+
+static bool suits_dots(const product *p, int64_t most_columns) {
+    return p->columns <= most_columns && p->depth >= MIN_DOT_DEPTH && p->a.steps.column == 1 &&
+           p->a.dtype == p->c.dtype && kind_of(p->c.dtype) != KIND_COMPLEX;
+}
+
+/* One thread's rough time: the multiplications, in whole vectors, and one pass over the operands. */
+static double nanoseconds_for(const product *p) {
+    double rows = (double)p->rows, columns = (double)p->columns, depth = (double)p->depth;
+    double bytes = dtype_width(p->c.dtype), count = (double)(p->batch[0] * p->batch[1]) * (double)p->terms;
+    return count * (30 + bytes * (rows * columns * depth / 200 + (rows + columns) * depth / 40 + rows * columns / 40));
+}
+
+static tft_status run(const product *p) {
+    int threads = pool_threads_for(nanoseconds_for(p));
+    if (suits_dots(p, MAX_DOT_COLUMNS)) return product_by_dots(p, threads);
+    if (p->rows > MAX_TRANSPOSED_DOT_COLUMNS && p->columns > 1) return product_by_tiles(p, threads);
+    product mirror = mirrored(p);
+    if (suits_dots(&mirror, MAX_TRANSPOSED_DOT_COLUMNS)) return product_by_dots(&mirror, threads);
+    /* A column result lies in memory as a row does, and a row is what tiles are good at. */
+    bool as_row = p->columns == 1 && p->a.steps.row == 1 && p->c.steps.row == 1 &&
+                  (!p->addend.data || p->addend.steps.row == 1);
+    return product_by_tiles(as_row ? &mirror : p, threads);
+}
+
+/* A small result of a long sum gives threads nothing to share, so the sum itself is cut into slices.
+ * They are a batch of products; a product with a row of ones then adds them up. */
+static tft_status run_in_slices(const product *p) {
+    bool by_terms = p->terms > 1;
+    int64_t length = by_terms ? p->terms : p->depth, each = length / SLICES;
+    int64_t size = p->rows * p->columns;
+    tft_dtype dtype = p->c.dtype;
+    void *partial;
+    TRY(buffer_allocate(&partial, (size_t)(SLICES * size * dtype_width(dtype)), NULL));
+
+    product slices = *p;
+    *(by_terms ? &slices.terms : &slices.depth) = each;
+    slices.batch[1] = SLICES;
+    slices.a.batch[1] = each * (by_terms ? p->a.term : p->a.steps.column);
+    slices.b.batch[1] = each * (by_terms ? p->b.term : p->b.steps.row);
+    slices.c = (matrix){partial, dtype, {p->columns, 1}, {0, size}, 0};
+    slices.addend.data = NULL;
+    tft_status status = run(&slices);
+
+    cell one = cell_of(1, dtype);
+    if (status == TFT_OK && length % SLICES != 0) {
+        product rest = slices;
+        *(by_terms ? &rest.terms : &rest.depth) = length % SLICES;
+        rest.batch[1] = 1;
+        rest.a.data += SLICES * slices.a.batch[1] * dtype_width(p->a.dtype);
+        rest.b.data += SLICES * slices.b.batch[1] * dtype_width(p->b.dtype);
+        rest.addend = rest.c;
+        rest.beta = one;
+        status = run(&rest);
+    }
+    product total = {1, p->columns, SLICES, 1, {1, p->rows},
+                     .a = {(char *)&one, dtype, {0, 0}, {0, 0}, 0},
+                     .b = {partial, dtype, {size, 1}, {0, p->columns}, 0},
+                     .c = p->c, .addend = p->addend, .alpha = one, .beta = p->beta};
+    total.c.batch[1] = p->c.steps.row;
+    total.addend.batch[1] = p->addend.steps.row;
+    if (status == TFT_OK) status = run(&total);
+    buffer_free(partial);
+    return status;
+}
+
+/* A batch that shares one b, and whose matrices follow on from each other, is one tall product. */
+static void stack_batch(product *p) {
+    for (int axis = BATCH_AXES - 1; axis >= 0 && !p->addend.data; axis--) {
+        if (p->batch[axis] == 1 || p->b.batch[axis] != 0) continue;
+        if (p->rows == 1) {
+            p->a.steps.row = p->a.batch[axis];
+            p->c.steps.row = p->c.batch[axis];
+        } else if (p->a.batch[axis] != p->rows * p->a.steps.row || p->c.batch[axis] != p->rows * p->c.steps.row) {
+            continue;
+        }
+        p->rows *= p->batch[axis];
+        p->batch[axis] = 1;
+    }
+}
+
+tft_status cpu_product(const product *given) {
+    product p = *given;
+    stack_batch(&p);
+    bool long_sum = p.terms > 1 ? p.terms >= SLICES && p.terms * p.depth >= SLICES * MIN_SLICE_DEPTH
+                                : p.depth >= SLICES * MIN_SLICE_DEPTH;
+    bool small_result = p.batch[0] * p.batch[1] == 1 && p.rows * p.columns <= MAX_SLICED_RESULT;
+    return long_sum && small_result ? run_in_slices(&p) : run(&p);
+}

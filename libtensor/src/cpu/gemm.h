@@ -1,0 +1,25 @@
+/* Matrix products on the CPU. */
+#pragma once
+
+#include "core/scalar.h"
+#include "kernels/kernels.h"
+
+enum { BATCH_AXES = 2 };
+
+/* Any strides, in elements. */
+typedef struct {
+    char *data;
+    tft_dtype dtype;
+    steps steps;
+    ptrdiff_t batch[BATCH_AXES], term;
+} matrix;
+
+/* For each index of the batch, c = alpha * (the sum over terms of a @ b) + beta * addend.
+ * a and b may have any dtype that casts to c's. The rows of c and addend are contiguous. */
+typedef struct {
+    int64_t rows, columns, depth, terms, batch[BATCH_AXES]; /* none of them 0 */
+    matrix a, b, c, addend; /* addend has c's dtype; its data may be NULL, or c's */
+    cell alpha, beta;       /* for a complex dtype, beta must be real */
+} product;
+
+tft_status cpu_product(const product *p);

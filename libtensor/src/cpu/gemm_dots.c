@@ -1,0 +1,76 @@
+/* Matrix times vector, or times a few: a is read once, along its rows, with no packing. */
+#include <stdalign.h>
+
+#include "cpu/gemm_methods.h"
+#include "cpu/packing.h"
+#include "runtime/pool.h"
+
+enum { VECTORS_BYTES = 32 << 10, ROW_UNIT = 8 };
+
+typedef struct {
+    const product *p;
+    int64_t row_blocks;
+} dot_job;
+
+/* c = beta * addend, or zero. */
+static void start_results(const product *p, const matrix *c, const matrix *addend, int64_t row, int64_t rows) {
+    enum { PIECE = 64 };
+    cell values[PIECE], betas[PIECE];
+    const move_kernels *move = mover(dtype_width(c->dtype));
+    move->fill(values, &(cell){{0, 0}}, (size_t)min64(rows, PIECE));
+    if (addend->data) move->fill(betas, &p->beta, (size_t)min64(rows, PIECE));
+    for (int64_t column = 0; column < p->columns; column++) {
+        for (int64_t done = 0; done < rows; done += PIECE) {
+            size_t count = (size_t)min64(PIECE, rows - done);
+            if (addend->data) {
+                move->copy(values, (steps){0, 1}, matrix_at(addend, row + done, column),
+                           (steps){0, addend->steps.row}, 1, count);
+                kernels.of[c->dtype].map[TFT_OP_MUL](values, values, betas, betas, count);
+            }
+            move->copy(matrix_at(c, row + done, column), (steps){0, c->steps.row}, values, (steps){0, 1}, 1, count);
+        }
+    }
+}
+
+static void add_dots(const product *p, const matrix *a, const matrix *b, const matrix *c, int64_t row, int64_t rows) {
+    alignas(CACHE_LINE) char packed[VECTORS_BYTES];
+    int64_t most = VECTORS_BYTES / dtype_width(c->dtype) / p->columns / CACHE_LINE * CACHE_LINE;
+    int64_t piece = even_piece(p->depth, most, CACHE_LINE);
+    matrix vectors = *b;
+    vectors.steps = (steps){b->steps.column, b->steps.row};
+    for (int64_t k = 0; k < p->depth; k += piece) {
+        int64_t depth = min64(piece, p->depth - k);
+        gemm_dots dots = {(size_t)rows, (size_t)p->columns, (size_t)depth,
+                          matrix_at(a, row, k), matrix_at(b, k, 0), matrix_at(c, row, 0),
+                          a->steps.row, b->steps.column, c->steps.row, c->steps.column, &p->alpha};
+        if (b->dtype != c->dtype || b->steps.row != 1) {
+            pack_rows(packed, depth, c->dtype, &vectors, dots.b, p->columns, depth);
+            dots.b = packed;
+            dots.b_row = depth;
+        }
+        kernels.of[c->dtype].gemm.dots(&dots);
+    }
+}
+
+static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    const dot_job *job = context;
+    const product *p = job->p;
+    for (int64_t task = first, blocks; task < last; task += blocks) {
+        int64_t index = task / job->row_blocks, block = task % job->row_blocks;
+        blocks = min64(job->row_blocks - block, last - task);
+        int64_t row = block * ROW_UNIT, rows = min64(blocks * ROW_UNIT, p->rows - row);
+        matrix c = matrix_of_batch(p, &p->c, index, 0), addend = matrix_of_batch(p, &p->addend, index, 0);
+        start_results(p, &c, &addend, row, rows);
+        for (int64_t term = 0; term < p->terms; term++) {
+            matrix a = matrix_of_batch(p, &p->a, index, term), b = matrix_of_batch(p, &p->b, index, term);
+            add_dots(p, &a, &b, &c, row, rows);
+        }
+    }
+}
+
+tft_status product_by_dots(const product *p, int threads) {
+    dot_job job = {p, ceil_div(p->rows, ROW_UNIT)};
+    pool_run(threads, p->batch[0] * p->batch[1] * job.row_blocks, run_tasks, &job);
+    return TFT_OK;
+}

@@ -1,0 +1,26 @@
+/* The two ways to do a product. A task owns a block of the result and sums its whole depth in an
+ * order that depends on the shape alone, so the number of threads cannot change a result. */
+#pragma once
+
+#include "cpu/gemm.h"
+
+/* Register tiles of outer products, for any operands. */
+tft_status product_by_tiles(const product *p, int threads);
+
+/* Inner products, for a result of few columns. The rows of a must be contiguous and of c's dtype,
+ * which is not complex; c may have any strides. */
+tft_status product_by_dots(const product *p, int threads);
+
+/* The matrix at one index of the batch, counted row-major, and one term. */
+static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t index, int64_t term) {
+    matrix one = *m;
+    int64_t offset = term * m->term;
+    if (index > 0) offset += index / p->batch[1] * m->batch[0] + index % p->batch[1] * m->batch[1];
+    if (one.data) one.data += offset * dtype_width(m->dtype);
+    return one;
+}
+
+/* Cuts a length into pieces of at most `most` that are as even as multiples of `unit` allow. */
+static inline int64_t even_piece(int64_t length, int64_t most, int64_t unit) {
+    return length <= most ? length : round_up(ceil_div(length, ceil_div(length, most)), unit);
+}

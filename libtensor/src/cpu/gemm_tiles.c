@@ -1,0 +1,200 @@
+/* A block of b is packed to stay in the level 2 cache, and strips of a few rows of a pass over it.
+ * A strip is read where it lies, unless its dtype or its strides forbid that. */
+#include <stdalign.h>
+
+#include "cpu/gemm_methods.h"
+#include "cpu/packing.h"
+#include "runtime/allocator.h"
+#include "runtime/pool.h"
+#include "runtime/processor.h"
+#include "runtime/status.h"
+
+enum {
+    MAX_DEPTH = 256,
+    STREAMED_DEPTH = 16,         /* rows of b that the prefetchers can follow at once */
+    STREAMED_BYTES = 16 << 10,   /* of each such row */
+    SMALL_BYTES = 16 << 10,      /* a matrix that the level 1 cache holds with any strides */
+    PACKED_STRIPS = 8,           /* of a, packed together so that whole cache lines are read */
+    STACK_BYTES = 24 << 10,
+};
+
+typedef struct {
+    const product *p;
+    const gemm_kernels *kernels;
+    tft_dtype dtype;
+    int parts, width;  /* real numbers in an element, and the bytes of each */
+    cell alpha, one;   /* as real numbers */
+    bool pack_a, pack_b;
+    int64_t depth, rows, columns; /* of a block */
+    int64_t row_blocks, column_blocks;
+    int64_t b_bytes, worker_bytes;
+    char *memory;
+} tile_job;
+
+/* One pass of the depth over one block of the result. */
+typedef struct {
+    matrix a, b, c, addend;
+    int64_t row, rows, column, columns, k, depth;
+    const cell *beta;
+    char *a_scratch, *b_scratch;
+} pass;
+
+static void prefetch_strip(const char *a, ptrdiff_t row_bytes, int64_t rows) {
+    for (int64_t row = 0; row < rows; row++) {
+        __builtin_prefetch(a + row * row_bytes);
+        __builtin_prefetch(a + row * row_bytes + CACHE_LINE);
+    }
+}
+
+/* Runs every strip of the pass over the columns that `strip` describes, which begin at `column`. */
+static void run_strips(const tile_job *job, const pass *s, gemm_strip *strip, int64_t column) {
+    int64_t tile_rows = job->kernels->tile_rows, packed_rows = PACKED_STRIPS * tile_rows;
+    const char *a = matrix_at(&s->a, s->row, s->k);
+    strip->a_row = (job->pack_a ? s->depth : s->a.steps.row) * job->parts;
+    strip->a_step = job->pack_a ? 1 : s->a.steps.column;
+    for (int64_t done = 0, rows; done < s->rows; done += rows) {
+        int64_t left = s->rows - done;
+        if (job->pack_a && done % packed_rows == 0) {
+            pack_rows(s->a_scratch, s->depth, job->dtype, &s->a, matrix_at(&s->a, s->row + done, s->k),
+                      min64(packed_rows, left), s->depth);
+            a = s->a_scratch;
+        }
+        /* A last strip of one or two rows would have too few sums to keep the multipliers busy. */
+        rows = min64(left, tile_rows);
+        if (left > tile_rows && left < tile_rows + 3 && (done + tile_rows) % packed_rows != 0) rows = (left + 1) / 2;
+        strip->rows = (size_t)rows;
+        strip->a = a;
+        strip->c = matrix_at(&s->c, s->row + done, column);
+        strip->addend = s->addend.data ? matrix_at(&s->addend, s->row + done, column) : NULL;
+        a += rows * strip->a_row * job->width;
+        if (!job->pack_a) prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
+        job->kernels->strip(strip);
+    }
+}
+
+static void run_pass(const tile_job *job, const pass *s) {
+    int64_t tile_columns = job->kernels->tile_columns;
+    gemm_strip strip = {.depth = (size_t)(s->depth * job->parts),
+                        .c_row = s->c.steps.row * job->parts,
+                        .addend_row = s->addend.steps.row * job->parts,
+                        .alpha = &job->alpha,
+                        .beta = s->beta};
+    /* Kernels read whole vectors, so the ragged end of a row is always packed. */
+    int64_t in_place = job->pack_b ? 0 : s->columns - s->columns % job->kernels->lanes;
+    if (in_place > 0) {
+        strip.b = matrix_at(&s->b, s->k, s->column);
+        strip.b_step = s->b.steps.row;
+        strip.b_panel = tile_columns;
+        strip.columns = (size_t)in_place;
+        run_strips(job, s, &strip, s->column);
+    }
+    if (in_place < s->columns) {
+        pack_panels(s->b_scratch, job->dtype, &s->b, matrix_at(&s->b, s->k, s->column + in_place),
+                    s->depth, s->columns - in_place, &job->p->alpha);
+        strip.b = s->b_scratch;
+        strip.b_step = tile_columns;
+        strip.b_panel = (ptrdiff_t)strip.depth * tile_columns;
+        strip.columns = (size_t)((s->columns - in_place) * job->parts);
+        run_strips(job, s, &strip, s->column + in_place);
+    }
+}
+
+/* Neighbouring tasks down one column block are done as one, so that b is packed once for them. */
+static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
+    const tile_job *job = context;
+    const product *p = job->p;
+    pass s;
+    s.b_scratch = job->memory + thread * job->worker_bytes;
+    s.a_scratch = s.b_scratch + job->b_bytes;
+    for (int64_t task = first, blocks; task < last; task += blocks) {
+        int64_t row_block = task % job->row_blocks, rest = task / job->row_blocks;
+        int64_t index = rest / job->column_blocks;
+        blocks = min64(job->row_blocks - row_block, last - task);
+        s.row = row_block * job->rows;
+        s.rows = min64(blocks * job->rows, p->rows - s.row);
+        s.column = rest % job->column_blocks * job->columns;
+        s.columns = min64(job->columns, p->columns - s.column);
+        s.c = matrix_of_batch(p, &p->c, index, 0);
+        s.addend = matrix_of_batch(p, &p->addend, index, 0);
+        s.beta = &p->beta;
+        for (int64_t term = 0; term < p->terms; term++) {
+            s.a = matrix_of_batch(p, &p->a, index, term);
+            s.b = matrix_of_batch(p, &p->b, index, term);
+            for (s.k = 0; s.k < p->depth; s.k += job->depth) {
+                s.depth = min64(job->depth, p->depth - s.k);
+                run_pass(job, &s);
+                s.addend = s.c;
+                s.beta = &job->one;
+            }
+        }
+    }
+}
+
+static bool is_small(const matrix *m, int64_t rows, int64_t columns) {
+    int64_t span = (rows - 1) * abs64(m->steps.row) + (columns - 1) * abs64(m->steps.column) + 1;
+    return span <= SMALL_BYTES / dtype_width(m->dtype);
+}
+
+static void choose_blocks(tile_job *job) {
+    const product *p = job->p;
+    const gemm_kernels *g = job->kernels;
+    int element_bytes = job->parts * job->width;
+    bool plain_b = p->b.dtype == job->dtype && job->parts == 1 && p->b.steps.column == 1;
+    bool few_rows = p->rows <= 2 * g->tile_rows; /* b is used too few times to repay packing */
+    bool small_b = is_small(&p->b, p->depth, p->columns);
+    job->pack_b = !plain_b || !(few_rows || small_b) || (!few_rows && p->columns % g->lanes != 0);
+    job->pack_a = p->a.dtype != job->dtype ||
+                  (p->a.steps.column != 1 && (job->parts == 2 || !is_small(&p->a, p->rows, p->depth)));
+    int64_t unit = g->tile_columns / job->parts, most_columns;
+    if (!job->pack_b && !small_b && p->columns > 4 * unit) {
+        job->depth = min64(p->depth, STREAMED_DEPTH);
+        most_columns = STREAMED_BYTES / element_bytes;
+    } else {
+        job->depth = even_piece(p->depth, MAX_DEPTH / job->parts, 1);
+        int64_t column_bytes = max64(job->depth, 64) * job->parts * element_bytes;
+        most_columns = max64(processor_private_cache() / 2 / column_bytes / unit, 1) * unit;
+    }
+    job->columns = even_piece(p->columns, most_columns, unit);
+    job->rows = p->rows;
+}
+
+/* Cuts further until every thread has a like share: along the longer side, which repeats less. */
+static void share_out(tile_job *job, int threads) {
+    const product *p = job->p;
+    int64_t batch = p->batch[0] * p->batch[1], unit = job->kernels->tile_columns / job->parts;
+    int64_t blocks = ceil_div(p->columns, job->columns);
+    if (threads == 1 || batch * blocks % threads == 0 || batch * blocks >= 8 * threads) return;
+    int64_t narrower = round_up(ceil_div(p->columns, round_up(blocks, threads)), unit);
+    bool balanced = narrower * round_up(blocks, threads) <= p->columns + p->columns / 16;
+    if (p->rows <= 2 * job->kernels->tile_rows || (balanced && 2 * narrower >= min64(p->rows, 256)))
+        job->columns = narrower;
+    else
+        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads), job->kernels->tile_rows);
+}
+
+tft_status product_by_tiles(const product *p, int threads) {
+    tft_dtype dtype = p->c.dtype, part = dtype_part(dtype);
+    tile_job job = {.p = p, .kernels = &kernels.of[part].gemm, .dtype = dtype,
+                    .parts = dtype == part ? 1 : 2, .width = dtype_width(part)};
+    job.one = cell_of(1, part);
+    job.alpha = job.parts == 1 ? p->alpha : job.one; /* a complex alpha goes in with the packing */
+    choose_blocks(&job);
+    share_out(&job, threads);
+    job.row_blocks = ceil_div(p->rows, job.rows);
+    job.column_blocks = ceil_div(p->columns, job.columns);
+
+    int64_t packed_columns = round_up(job.pack_b ? job.columns * job.parts : 1, job.kernels->tile_columns);
+    int64_t packed_rows = job.pack_a ? min64(p->rows, PACKED_STRIPS * job.kernels->tile_rows) : 0;
+    int64_t depth_bytes = job.depth * job.parts * job.width;
+    job.b_bytes = round_up(packed_columns * depth_bytes, CACHE_LINE);
+    job.worker_bytes = job.b_bytes + round_up(packed_rows * depth_bytes, CACHE_LINE);
+
+    alignas(CACHE_LINE) char on_stack[STACK_BYTES];
+    void *allocated = NULL;
+    if (threads * job.worker_bytes > STACK_BYTES)
+        TRY(buffer_allocate(&allocated, (size_t)(threads * job.worker_bytes), NULL));
+    job.memory = allocated ? allocated : on_stack;
+    pool_run(threads, p->batch[0] * p->batch[1] * job.column_blocks * job.row_blocks, run_tasks, &job);
+    buffer_free(allocated);
+    return TFT_OK;
+}

@@ -1,0 +1,122 @@
+#include "cpu/machine.h"
+
+#include <string.h>
+
+enum {
+    LONG_ROW_BYTES = 256, /* from here up, a row is worth a block of its own instead of a copy */
+    PREFETCH_BYTES = 1024,
+};
+
+static void *slot_address(machine *m, int value) {
+    return m->scratch + m->routine->slot_of[value] * m->routine->slot_bytes;
+}
+
+void machine_start(machine *m, const routine *r, int64_t longest) {
+    const program *p = r->program;
+    m->routine = r;
+    m->prefetch = false;
+    for (int value = 0; value < p->length; value++) {
+        const instruction *in = &p->code[value];
+        m->values[value] = slot_address(m, value);
+        if (in->kind == CONSTANT)
+            mover(dtype_width(in->dtype))->fill(m->values[value], &in->constant, (size_t)min64(r->block, longest));
+    }
+}
+
+static bool has_long_rows(const walk *w) {
+    return w->strides[0] == 1 && w->dims[0] * w->width >= LONG_ROW_BYTES;
+}
+
+void machine_bind(machine *m, const walk *inputs) {
+    m->block = m->routine->block;
+    for (int i = 0; i < m->routine->program->input_count; i++) {
+        const walk *w = &inputs[i];
+        m->inputs[i].cursor.walk = *w;
+        m->inputs[i].held_from = NULL;
+        cursor_rewind(&m->inputs[i].cursor);
+        /* With blocks of whole rows, a short repeated row looks the same in each. */
+        if (w->ndims > 1 && w->strides[1] == 0 && !has_long_rows(w) && w->dims[0] <= m->block) {
+            int64_t unit = 16 * w->dims[0] <= m->block ? 16 * w->dims[0] : w->dims[0];
+            m->block -= m->block % unit;
+        }
+    }
+}
+
+void machine_bind_in_order(machine *m, axis_order order) {
+    const program *p = m->routine->program;
+    walk inputs[MAX_INPUTS];
+    for (int i = 0; i < p->input_count; i++) walk_view(&inputs[i], &p->inputs[i], order);
+    machine_bind(m, inputs);
+}
+
+int64_t machine_block_end(machine *m, int64_t start, int64_t end) {
+    if (end - start > m->block) end = start - start % m->block + m->block;
+    for (int i = 0; i < m->routine->program->input_count; i++) {
+        cursor *c = &m->inputs[i].cursor;
+        if (c->walk.ndims == 1 || !has_long_rows(&c->walk)) continue;
+        cursor_seek(c, start);
+        end = min64(end, c->row_end);
+    }
+    return end;
+}
+
+/* Whether the run repeats one element or one row, and the slot holds just that already. */
+static bool note_repetition(machine_input *in, const char *from, int64_t start, int64_t count) {
+    const cursor *c = &in->cursor;
+    bool one_element = c->walk.strides[0] == 0 && start + count <= c->row_end;
+    bool one_row = c->walk.strides[1] == 0 && start + count <= c->row_start + c->rows_left * c->walk.dims[0];
+    int64_t phase = one_element ? -1 : start - c->row_start;
+    bool repeats = one_element || one_row;
+    if (repeats && in->held_from == from && in->held_phase == phase && in->held_count >= count)
+        return true;
+    in->held_from = repeats ? from : NULL;
+    in->held_phase = phase;
+    in->held_count = count;
+    return false;
+}
+
+static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
+    machine_input *in = &m->inputs[input];
+    char *from = cursor_seek(&in->cursor, start);
+    if (cursor_is_contiguous(&in->cursor, start + count)) {
+        int64_t bytes = m->prefetch ? count * in->cursor.walk.width : 0;
+        for (int64_t i = 0; i < bytes; i += CACHE_LINE) __builtin_prefetch(from + PREFETCH_BYTES + i);
+        return from;
+    }
+    void *slot = slot_address(m, m->routine->value_of[input]);
+    if (!note_repetition(in, from, start, count)) cursor_gather(&in->cursor, slot, start, count);
+    return slot;
+}
+
+const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
+    const routine *r = m->routine;
+    void **values = m->values;
+    if (r->step_count == 0 && r->program->input_count == 1 && to) {
+        cursor_gather(&m->inputs[0].cursor, to, start, count);
+        return to;
+    }
+    for (int i = 0; i < r->program->input_count; i++)
+        values[r->value_of[i]] = fetch_input(m, i, start, count);
+    if (r->step_count == 0)
+        return to ? memcpy(to, values[0], (size_t)(count * r->result_width)) : values[0];
+    const step *s = r->steps, *last = s + r->step_count - 1;
+    for (; s < last; s++)
+        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]], (size_t)count);
+    if (!to) to = values[s->result];
+    s->kernel(to, values[s->args[0]], values[s->args[1]], values[s->args[2]], (size_t)count);
+    return to;
+}
+
+const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer) {
+    const routine *r = m->routine;
+    if (r->step_count == 0 && r->program->input_count == 1) {
+        const char *from = cursor_seek(&m->inputs[0].cursor, start);
+        if (cursor_is_contiguous(&m->inputs[0].cursor, start + count)) return from;
+        return machine_run(m, start, count, buffer);
+    }
+    for (int64_t at = start, next; at < start + count; at = next) {
+        next = machine_block_end(m, at, start + count);
+        machine_run(m, at, next - at, (char *)buffer + (at - start) * r->result_width);
+    }
+    return buffer;
+}

@@ -1,0 +1,43 @@
+/* One thread's interpreter. It runs a routine over blocks of elements, bringing each input to the
+ * kernels as a contiguous run: in place where it is one, otherwise gathered into its slot. */
+#pragma once
+
+#include <stdalign.h>
+
+#include "cpu/cursor.h"
+#include "cpu/routine.h"
+
+typedef struct {
+    cursor cursor;
+    /* What the slot holds, so that a broadcast input need not be gathered again. */
+    const char *held_from;
+    int64_t held_phase, held_count;
+} machine_input;
+
+typedef struct {
+    const routine *routine;
+    int64_t block;
+    bool prefetch; /* whether to ask for the inputs ahead; for data that is not in cache */
+    machine_input inputs[MAX_INPUTS];
+    void *values[MAX_INSTRUCTIONS];
+    alignas(CACHE_LINE) char scratch[SCRATCH_BYTES];
+} machine;
+
+/* No block will be longer than `longest`. */
+void machine_start(machine *m, const routine *r, int64_t longest);
+
+/* Points the machine at its inputs, one walk for each. */
+void machine_bind(machine *m, const walk *inputs);
+
+/* Points it at the program's own inputs. */
+void machine_bind_in_order(machine *m, axis_order order);
+
+/* Where the block that begins at `start` should end. */
+int64_t machine_block_end(machine *m, int64_t start, int64_t end);
+
+/* Computes one block and returns its address: `to`, or if that is NULL, memory that stays valid
+ * until the next call. */
+const void *machine_run(machine *m, int64_t start, int64_t count, void *to);
+
+/* Computes a run of any length. Returns `buffer`, or the input itself if it is that run already. */
+const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer);

@@ -1,0 +1,256 @@
+/* The folded axis is cut into leaves, whose results merge in a binary tree that depends on the shape
+ * alone. Threads take whole subtrees, so their number cannot change a result. */
+#include "cpu/reduce.h"
+
+#include <string.h>
+
+#include "cpu/machine.h"
+#include "runtime/allocator.h"
+#include "runtime/pool.h"
+#include "runtime/processor.h"
+#include "runtime/status.h"
+
+enum {
+    ROW_LEAF_BYTES = 16 << 10,
+    COLUMN_LEAF_ROWS = 8 * FOLD_ROW_GROUP,
+    COLUMN_BYTES = 8 << 10,    /* the widest band of columns */
+    COMPUTED_BYTES = 2 << 10,  /* the same, when its rows are computed and must stay in cache */
+    NARROW_BYTES = 1 << 10,    /* narrower rows are laid side by side to about this width */
+    TASKS_PER_THREAD = 8,
+    BLOCK_BYTES = 2048,
+    STREAMED_BLOCK_BYTES = 512,
+    STACK_BYTES = 24 << 10,
+};
+
+_Static_assert((int)ROW_LEAF_BYTES <= (int)FOLD_MAX_LENGTH, "a leaf of bytes must fit the kernels");
+
+/* A task folds one chunk of the length for one group of results. With an inner size of 1 a group
+ * is several whole rows; otherwise it is a band of columns. */
+typedef struct {
+    routine routine;
+    const reduction_plan *plan;
+    const fold_kernels *fold;
+    bool positions, prefetch;
+    int element_width, total_width;
+    int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
+    int64_t side_by_side;            /* narrow rows that count as one */
+    int64_t leaf, chunk, chunks;     /* along the folded axis */
+    int64_t room;                    /* results in each of a worker's partials */
+    int64_t buffer_bytes, worker_bytes;
+    int levels;
+    char *memory, *results;
+    partials chunk_results; /* if there are several chunks */
+} reduce_job;
+
+typedef struct {
+    const reduce_job *job;
+    machine *machine;
+    char *buffer, *levels;
+    int64_t first, count; /* the group's results */
+    int64_t start;        /* the number of its first element */
+} worker;
+
+static int64_t partials_bytes(const reduce_job *job, int64_t count) {
+    return round_up(count * (job->total_width + (job->positions ? 8 : 0)) + 8, CACHE_LINE);
+}
+
+static partials partials_in(const reduce_job *job, char *memory, int64_t count) {
+    int64_t *positions = (int64_t *)(memory + round_up(count * job->total_width, 8));
+    return (partials){memory, job->positions ? positions : NULL};
+}
+
+static partials skip(const reduce_job *job, partials p, int64_t count) {
+    return (partials){(char *)p.values + count * job->total_width, p.positions ? p.positions + count : NULL};
+}
+
+static partials level(const worker *w, int depth) {
+    return partials_in(w->job, w->levels + depth * partials_bytes(w->job, w->job->room), w->job->room);
+}
+
+static void copy_partials(const reduce_job *job, partials to, partials from, int64_t count) {
+    memcpy(to.values, from.values, (size_t)(count * job->total_width));
+    if (job->positions) memcpy(to.positions, from.positions, (size_t)count * sizeof(int64_t));
+}
+
+/* Folds `rows` runs of `width` elements that begin `spacing` apart. */
+static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing, int64_t width) {
+    int64_t pitch = round_up(width * w->job->element_width, CACHE_LINE);
+    for (int64_t row = 0; row < rows; row += FOLD_ROW_GROUP) {
+        const void *runs[FOLD_ROW_GROUP];
+        int64_t count = min64(rows - row, FOLD_ROW_GROUP);
+        for (int64_t i = 0; i < count; i++)
+            runs[i] = machine_read(w->machine, start + (row + i) * spacing, width, w->buffer + i * pitch);
+        w->job->fold->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
+    }
+}
+
+/* Folds wide rows made of several narrow ones, then the rows left over, then halves the width. */
+static void fold_narrow_columns(worker *w, partials out, int64_t start, int64_t rows) {
+    const reduce_job *job = w->job;
+    int64_t inner = w->count, across = min64(job->side_by_side, rows);
+    int64_t wide_rows = rows / across, left_over = rows % across;
+    partials wide = level(w, job->levels - 1), rest = level(w, job->levels - 2);
+    fold_columns(w, wide, start, wide_rows, across * inner, across * inner);
+    if (left_over > 0) fold_columns(w, rest, start + wide_rows * across * inner, 1, 0, left_over * inner);
+    for (int64_t row = 0, i = 0; job->positions && row < across; row++) {
+        for (int64_t column = 0; column < inner; column++, i++) {
+            wide.positions[i] = wide.positions[i] * across + row;
+            rest.positions[i] = wide_rows * across + row;
+        }
+    }
+    job->fold->merge(wide, rest, (size_t)(left_over * inner));
+    for (int64_t half; across > 1; across -= half) {
+        half = across / 2;
+        job->fold->merge(wide, skip(job, wide, (across - half) * inner), (size_t)(half * inner));
+    }
+    copy_partials(job, out, wide, inner);
+}
+
+static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
+    const reduce_job *job = w->job;
+    int64_t inner = job->plan->inner, start = w->start + from * inner;
+    if (inner == 1) {
+        const void *rows = machine_read(w->machine, start, w->count * (to - from), w->buffer);
+        job->fold->rows(out, rows, (size_t)w->count, (size_t)(to - from));
+    } else if (job->side_by_side > 1) {
+        fold_narrow_columns(w, out, start, to - from);
+    } else {
+        fold_columns(w, out, start, to - from, inner, w->count);
+    }
+    for (int64_t i = 0; job->positions && from > 0 && i < w->count; i++) out.positions[i] += from;
+}
+
+/* The left subtree is the largest power of two of leaves that leaves something for the right. */
+static void fold_tree(worker *w, partials out, int64_t from, int64_t to, int depth) {
+    int64_t half = w->job->leaf;
+    if (to - from <= half) {
+        fold_leaf(w, out, from, to);
+        return;
+    }
+    while (2 * half < to - from) half *= 2;
+    partials right = level(w, depth + 1);
+    fold_tree(w, out, from, from + half, depth);
+    fold_tree(w, right, from + half, to, depth + 1);
+    w->job->fold->merge(out, right, (size_t)w->count);
+}
+
+static void locate_group(worker *w, int64_t group) {
+    const reduction_plan *plan = w->job->plan;
+    if (plan->inner == 1) {
+        w->first = group * w->job->group;
+        w->count = min64(w->job->group, plan->outer - w->first);
+        w->start = w->first * plan->length;
+    } else {
+        int64_t outer = group / w->job->groups_per_outer;
+        int64_t column = group % w->job->groups_per_outer * w->job->group;
+        w->first = outer * plan->inner + column;
+        w->count = min64(w->job->group, plan->inner - column);
+        w->start = outer * plan->length * plan->inner + column;
+    }
+}
+
+static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
+    const reduce_job *job = context;
+    const program *p = job->routine.program;
+    const reduction_plan *plan = job->plan;
+    machine m;
+    machine_start(&m, &job->routine, shape_size(&p->shape));
+    machine_bind_in_order(&m, plan->order);
+    m.prefetch = job->prefetch;
+    char *memory = job->memory + thread * job->worker_bytes;
+    worker w = {job, &m, memory, memory + job->buffer_bytes, 0, 0, 0};
+    for (int64_t task = first; task < last; task++) {
+        int64_t chunk = task % job->chunks;
+        locate_group(&w, task / job->chunks);
+        partials out = level(&w, 0);
+        if (job->chunks > 1)
+            out = skip(job, job->chunk_results, chunk * plan->outer * plan->inner + w.first);
+        else if (job->positions)
+            out.positions = (int64_t *)job->results + w.first;
+        else
+            out.values = job->results + w.first * job->total_width;
+        fold_tree(&w, out, chunk * job->chunk, min64((chunk + 1) * job->chunk, plan->length), 0);
+    }
+}
+
+/* The top of the same tree, level by level. */
+static void merge_chunks(const reduce_job *job) {
+    int64_t count = job->plan->outer * job->plan->inner;
+    partials all = job->chunk_results;
+    for (int64_t gap = 1; gap < job->chunks; gap *= 2)
+        for (int64_t left = 0; left + gap < job->chunks; left += 2 * gap)
+            job->fold->merge(skip(job, all, left * count), skip(job, all, (left + gap) * count), (size_t)count);
+    if (job->positions)
+        memcpy(job->results, all.positions, (size_t)count * sizeof(int64_t));
+    else
+        memcpy(job->results, all.values, (size_t)(count * job->total_width));
+}
+
+/* Sets the leaf and the group, and returns the number of groups. Only the leaf and side_by_side
+ * shape the tree, so the rest is free to suit the program. */
+static int64_t cut_into_groups(reduce_job *job) {
+    const reduction_plan *plan = job->plan;
+    int width = job->element_width;
+    job->side_by_side = 1;
+    if (plan->inner == 1) {
+        job->leaf = ROW_LEAF_BYTES / width;
+        job->room = job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
+        job->buffer_bytes = round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
+        return ceil_div(plan->outer, job->group);
+    }
+    if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * FOLD_ROW_GROUP)
+        job->side_by_side = min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
+    job->leaf = COLUMN_LEAF_ROWS * job->side_by_side;
+    bool in_place = job->routine.step_count == 0 && plan->length >= FOLD_ROW_GROUP;
+    job->group = min64(plan->inner, (in_place ? COLUMN_BYTES : COMPUTED_BYTES) / width);
+    job->groups_per_outer = ceil_div(plan->inner, job->group);
+    job->room = job->group * job->side_by_side;
+    job->buffer_bytes = min64(plan->length, FOLD_ROW_GROUP) * round_up(job->room * width, CACHE_LINE);
+    return plan->outer * job->groups_per_outer;
+}
+
+static void cut_into_chunks(reduce_job *job, int64_t groups, int threads) {
+    int64_t length = job->plan->length;
+    job->levels = 3; /* the result, and two for narrow columns */
+    for (job->chunk = job->leaf; job->chunk < length; job->chunk *= 2) job->levels++;
+    while (threads > 1 && job->chunk > job->leaf &&
+           groups * ceil_div(length, job->chunk) < threads * TASKS_PER_THREAD)
+        job->chunk /= 2;
+    job->chunks = ceil_div(length, job->chunk);
+}
+
+tft_dtype fold_dtype(fold kind, tft_dtype dtype) {
+    if (kind == FOLD_ARGMAX || kind == FOLD_ARGMIN) return TFT_I64;
+    bool widens = (kind == FOLD_SUM || kind == FOLD_PROD) && kind_of(dtype) < KIND_FLOAT;
+    return widens ? dtype_widest(dtype) : dtype;
+}
+
+tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan) {
+    tft_dtype dtype = program_dtype(p);
+    reduce_job job;
+    job.plan = plan;
+    job.results = results;
+    job.fold = &kernels.of[dtype].folds[kind];
+    job.positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
+    job.element_width = dtype_width(dtype);
+    job.total_width = dtype_width(job.positions ? dtype : fold_dtype(kind, dtype));
+    job.prefetch = program_input_bytes(p) > processor_shared_cache();
+    routine_prepare(&job.routine, p, job.prefetch ? STREAMED_BLOCK_BYTES : BLOCK_BYTES);
+
+    int threads = pool_threads_for((double)shape_size(&p->shape) * program_cost(p));
+    int64_t groups = cut_into_groups(&job), count = plan->outer * plan->inner;
+    cut_into_chunks(&job, groups, threads);
+    job.worker_bytes = job.buffer_bytes + job.levels * partials_bytes(&job, job.room);
+    int64_t workers_bytes = threads * job.worker_bytes;
+    int64_t bytes = workers_bytes + (job.chunks > 1 ? partials_bytes(&job, job.chunks * count) : 0);
+
+    alignas(CACHE_LINE) char on_stack[STACK_BYTES];
+    void *allocated = NULL;
+    if (bytes > STACK_BYTES) TRY(buffer_allocate(&allocated, (size_t)bytes, NULL));
+    job.memory = allocated ? allocated : on_stack;
+    if (job.chunks > 1) job.chunk_results = partials_in(&job, job.memory + workers_bytes, job.chunks * count);
+    pool_run(threads, groups * job.chunks, run_tasks, &job);
+    if (job.chunks > 1) merge_chunks(&job);
+    buffer_free(allocated);
+    return TFT_OK;
+}

@@ -1,0 +1,13 @@
+/* Folds the values of an element-wise program on the CPU, without storing them. */
+#pragma once
+
+#include "kernels/kernels.h"
+#include "program/plan.h"
+#include "program/program.h"
+
+/* The dtype of the results. */
+tft_dtype fold_dtype(fold kind, tft_dtype dtype);
+
+/* Writes outer x inner results in that order. No size may be 0, the dtype may not be bool, and the
+ * inputs must have been acquired. */
+tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan);

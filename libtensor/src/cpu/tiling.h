@@ -1,0 +1,23 @@
+/* For inputs whose fast axis is not the target's. The work is cut into rectangles that span both
+ * axes, and those inputs are transposed into scratch memory a rectangle at a time. */
+#pragma once
+
+#include "program/plan.h"
+#include "program/program.h"
+
+typedef struct {
+    const program *program;
+    const view *target;
+    /* Axes merged across all operands: the target's fast axis, the inputs', then the rest. */
+    tft_dim_t dims[TFT_MAX_DIMS];
+    tft_dim_t strides[MAX_INPUTS + 1][TFT_MAX_DIMS]; /* the target's come after the inputs' */
+    bool crosswise[MAX_INPUTS];
+    int64_t rows, columns; /* of a tile */
+    int64_t count, scratch_bytes;
+} tiling;
+
+/* False if no input lies crosswise. */
+bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order);
+
+/* Transposes one tile's crosswise inputs, describes the tile by walks, and returns its size. */
+int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target);

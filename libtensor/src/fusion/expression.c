@@ -1,0 +1,145 @@
+#include "fusion/expression.h"
+
+#include "core/overlap.h"
+#include "cpu/map.h"
+#include "fusion/acquire.h"
+#include "program/lowering.h"
+#include "runtime/environment.h"
+#include "runtime/status.h"
+
+enum {
+    MIN_DEFERRED_SIZE = 16384, /* smaller results stay in cache, so fusing would gain little */
+    MOST_ORPHANS = 4,          /* arrays of its own size that only a pending result keeps alive */
+    MOST_SLACK = 8,            /* how much larger than what is read of it an input's storage may be */
+    COSTLY_STEPS = 6,          /* cheap operations that cost as much as storing a result */
+};
+
+static bool fusion_enabled;
+
+ON_LOAD void read_fusion_setting(void) {
+    fusion_enabled = environment_integer("TFTENSOR_FUSION", 0, 1, 1);
+}
+
+/* Restates an input of `result` as seen through `seen`, a view of all of that result. It works for
+ * any such view if the two are laid out alike, and otherwise for a permutation of the axes. */
+static bool see_through(view *out, const view *input, const view *result, const view *seen) {
+    *out = *seen;
+    out->storage = input->storage;
+    out->dtype = input->dtype;
+    out->offset = input->offset + seen->offset / dtype_width(seen->dtype) * dtype_width(input->dtype);
+    if (view_same_strides(input, result)) return true;
+    for (int axis = 0; axis < seen->shape.ndims; axis++) {
+        int match = seen->shape.dims[axis] == 1 ? 0 : -1;
+        for (int other = 0; other < result->shape.ndims; other++)
+            if (result->shape.dims[other] == seen->shape.dims[axis] && result->strides[other] == seen->strides[axis])
+                match = other;
+        if (match < 0) return false;
+        out->strides[axis] = input->strides[match];
+    }
+    return true;
+}
+
+static bool is_costly(const pending *source) {
+    const program *p = &source->program;
+    double cheap_step = CHEAP * 1e-3 / 4 * dtype_width(source->result.dtype);
+    return program_cost(p) > COSTLY_STEPS * cheap_step || program_input_bytes(p) >= 2 * (int64_t)view_bytes(&source->result);
+}
+
+static bool holds_too_much(const program *p) {
+    int64_t orphaned = 0;
+    for (int i = 0; i < p->input_count; i++) {
+        const view *input = &p->inputs[i];
+        if (input->storage->references <= input->storage->watchers)
+            orphaned += view_distinct_bytes(input) / dtype_width(input->dtype);
+    }
+    return orphaned > MOST_ORPHANS * shape_size(&p->shape);
+}
+
+/* With the lock held. A broadcast operand is left to be stored, or it would be computed many times. */
+static bool try_to_splice(expression *e, const view *operand, pending *source, int *value) {
+    program *p = &e->program;
+    const program *other = &source->program;
+    int64_t size = shape_size(&other->shape);
+    if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) || size * dtype_width(operand->dtype) != view_distinct_bytes(operand)) return false;
+    if (p->length + other->length > MAX_INSTRUCTIONS - MAX_LOWERED ||
+        p->input_count + other->input_count > MAX_INPUTS - (MAX_OPERANDS - 1))
+        return false;
+    if (holds_too_much(other) || (pending_is_worn(source) && is_costly(source))) return false;
+    view inputs[MAX_INPUTS];
+    for (int i = 0; i < other->input_count; i++)
+        if (!see_through(&inputs[i], &other->inputs[i], &source->result, operand)) return false;
+    for (int i = 0; i < other->input_count; i++) loan_add(&e->loan, inputs[i].storage);
+    source->splices++;
+    *value = program_splice(p, other, inputs);
+    return true;
+}
+
+tft_status expression_operand(expression *e, const view *operand, int *value) {
+    if (operand->storage->pending) {
+        fusion_lock();
+        pending *source = operand->storage->pending;
+        bool spliced = source && try_to_splice(e, operand, source, value);
+        fusion_unlock();
+        if (spliced) return TFT_OK;
+        TRY(acquire(operand, READ));
+    }
+    *value = program_load(&e->program, operand);
+    return TFT_OK;
+}
+
+const program *expression_finish(expression *e, int value) {
+    program_finish(&e->program, value);
+    if (e->loan.count > 0) pending_note_run(&e->program);
+    return &e->program;
+}
+
+/* Deferring must not keep a large storage alive for the sake of a small part of it. */
+static bool is_worth_deferring(const program *p) {
+    int64_t size = shape_size(&p->shape);
+    if (size < MIN_DEFERRED_SIZE || !fusion_enabled) return false;
+    for (int i = 0; i < p->input_count; i++)
+        if ((int64_t)p->inputs[i].storage->bytes / MOST_SLACK > size * dtype_width(p->inputs[i].dtype)) return false;
+    return true;
+}
+
+tft_status expression_result(view *out, expression *e, int value, axis_order order) {
+    program *p = &e->program;
+    program_finish(p, value);
+    view_dense(out, &p->shape, program_dtype(p), order);
+    if (is_worth_deferring(p)) TRY(pending_create(out, p));
+    if (out->storage) return TFT_OK;
+    if (e->loan.count > 0) pending_note_run(p);
+    TRY(storage_allocate(&out->storage, view_bytes(out)));
+    return view_keep_if(out, cpu_map(p, out));
+}
+
+/* Replaces an input with a copy, which the caller releases. A broadcast axis is copied once. */
+static tft_status detach(view *input) {
+    view narrow = *input, copy;
+    for (int axis = 0; axis < narrow.shape.ndims; axis++)
+        if (narrow.strides[axis] == 0) narrow.shape.dims[axis] = 1;
+    program p;
+    program_begin(&p, &narrow.shape);
+    program_load(&p, &narrow);
+    TRY(view_allocate(&copy, &narrow.shape, narrow.dtype, view_order(&narrow)));
+    TRY(view_keep_if(&copy, cpu_map(&p, &copy)));
+    view_broadcast(input, &copy, &input->shape);
+    return TFT_OK;
+}
+
+tft_status expression_store(const view *target, expression *e, int value) {
+    if (view_size(target) == 0) return TFT_OK;
+    program *p = &e->program;
+    expression_finish(e, program_cast(p, value, target->dtype));
+    storage *copies[MAX_INPUTS];
+    int count = 0;
+    tft_status status = TFT_OK;
+    for (int i = 0; i < p->input_count && status == TFT_OK; i++) {
+        if (!write_disturbs(target, &p->inputs[i])) continue;
+        status = detach(&p->inputs[i]);
+        if (status == TFT_OK) copies[count++] = p->inputs[i].storage;
+    }
+    if (status == TFT_OK) status = cpu_map(p, target);
+    while (count > 0) storage_release(copies[--count]);
+    return status;
+}

@@ -1,0 +1,33 @@
+/* A program under construction, which absorbs the programs of pending operands. */
+#pragma once
+
+#include "fusion/pending.h"
+
+typedef struct {
+    loan loan;
+    program program;
+} expression;
+
+static inline void expression_begin(expression *e, const shape *s) {
+    e->loan.count = 0;
+    program_begin(&e->program, s);
+}
+
+/* Once the program has run, or will not. */
+static inline void expression_end(expression *e) {
+    if (e->loan.count > 0) loan_end(&e->loan);
+}
+
+/* Adds an operand, which must broadcast to the shape, and gives its value. There is always room
+ * for MAX_OPERANDS of them and one operation. */
+tft_status expression_operand(expression *e, const view *operand, int *value);
+
+/* Makes `value` the result, for a caller that is about to run the program itself. */
+const program *expression_finish(expression *e, int value);
+
+/* A new dense array, which may be deferred. On failure it holds no storage. */
+tft_status expression_result(view *out, expression *e, int value, axis_order order);
+
+/* Writes into a target of the same shape, casting if need be. It must have been acquired for
+ * writing before the first operand was added: waiting for that while holding a loan could deadlock. */
+tft_status expression_store(const view *target, expression *e, int value);

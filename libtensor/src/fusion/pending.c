@@ -1,0 +1,234 @@
+#include "fusion/pending.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "cpu/map.h"
+#include "runtime/allocator.h"
+#include "runtime/status.h"
+
+enum { MOST_RUNS = 2, MOST_SPLICES = 8, TAGS = 1 << 16 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
+static loan *loans;
+static reader *scoped; /* the pending results that read exposed memory */
+static uint16_t last_tag;
+
+/* A record is being computed if its `running` equals this. A fork changes it, which frees the child
+ * from waiting for threads that it does not have. */
+static uint64_t generation = 1;
+
+/* Runs by tag. A tag marks the instruction that was some pending result, wherever it is copied to.
+ * Relaxed, and tags come round again: it is only a hint. */
+static _Atomic uint8_t runs[TAGS];
+
+static _Thread_local int scope_depth; /* its address stands for the thread */
+
+void fusion_lock(void) { pthread_mutex_lock(&lock); }
+void fusion_unlock(void) { pthread_mutex_unlock(&lock); }
+
+static void list_add(reader **list, reader *entry, pending *owner) {
+    *entry = (reader){owner, *list, list};
+    if (entry->next) entry->next->link = &entry->next;
+    *list = entry;
+}
+
+static bool list_remove(reader *entry) {
+    if (!entry->link) return false;
+    *entry->link = entry->next;
+    if (entry->next) entry->next->link = entry->link;
+    entry->link = NULL;
+    return true;
+}
+
+static void unlist(pending *p) {
+    list_remove(&p->in_scope);
+    for (int i = 0; i < p->program.input_count; i++)
+        if (list_remove(&p->of_input[i])) p->program.inputs[i].storage->watchers--;
+}
+
+/* Without the lock, since releasing an input can run a caller's callback. */
+static void destroy(pending *p) {
+    for (int i = 0; i < p->program.input_count; i++) storage_release(p->program.inputs[i].storage);
+    free(p);
+}
+
+/* The release callback of storage that nobody ever read. */
+static void discard(void *record) {
+    fusion_lock();
+    unlist(record);
+    fusion_unlock();
+    destroy(record);
+}
+
+/* With the lock held, so that no export slips in between the check and the listing. */
+static bool try_to_list(pending *p) {
+    bool exposed = false;
+    for (int i = 0; i < p->program.input_count; i++) exposed |= is_exposed(p->program.inputs[i].storage);
+    if (exposed && scope_depth == 0) return false;
+    p->scope = exposed ? &scope_depth : NULL;
+    p->in_scope.link = NULL;
+    if (exposed) list_add(&scoped, &p->in_scope, p);
+    for (int i = 0; i < p->program.input_count; i++) {
+        storage *input = p->program.inputs[i].storage;
+        storage_retain(input);
+        input->watchers++;
+        list_add(&input->readers, &p->of_input[i], p);
+    }
+    last_tag = (uint16_t)(last_tag % (TAGS - 1) + 1);
+    atomic_store_explicit(&runs[last_tag], 0, memory_order_relaxed);
+    p->program.code[p->program.length - 1].tag = last_tag;
+    storage *s = p->result.storage;
+    s->release = discard;
+    s->context = s->pending = p;
+    return true;
+}
+
+tft_status pending_create(view *result, const program *code) {
+    pending *p;
+    TRY(record_allocate((void **)&p, sizeof *p));
+    p->result = *result;
+    p->running = 0;
+    p->splices = 0;
+    program_copy(&p->program, code);
+    tft_status status = storage_promise(&p->result.storage, view_bytes(result));
+    if (status == TFT_OK) {
+        fusion_lock();
+        if (try_to_list(p)) result->storage = p->result.storage;
+        fusion_unlock();
+        if (result->storage) return TFT_OK;
+        storage_release(p->result.storage);
+    }
+    free(p);
+    return status;
+}
+
+tft_status pending_compute(storage *s) {
+    pending *p;
+    fusion_lock();
+    while ((p = s->pending) && p->running == generation) pthread_cond_wait(&progress, &lock);
+    if (p) p->running = generation;
+    fusion_unlock();
+    if (!p) return TFT_OK;
+
+    pending_note_run(&p->program);
+    tft_status status = storage_provide(s);
+    if (status == TFT_OK) status = cpu_map(&p->program, &p->result);
+
+    fusion_lock();
+    p->running = 0;
+    if (status == TFT_OK) {
+        unlist(p);
+        s->release = NULL;
+        s->pending = NULL; /* publishes the data to those who check without the lock */
+    }
+    pthread_cond_broadcast(&progress);
+    fusion_unlock();
+    if (status == TFT_OK) destroy(p);
+    return status;
+}
+
+/* With the lock held, which it drops meanwhile. The record leaves its lists unless this fails. */
+static tft_status settle(pending *p) {
+    storage *s = p->result.storage;
+    if (!storage_try_retain(s)) {
+        unlist(p); /* it is on its way to discard() */
+        return TFT_OK;
+    }
+    fusion_unlock();
+    tft_status status = pending_compute(s);
+    storage_release(s);
+    fusion_lock();
+    return status;
+}
+
+/* Exposed memory can lie behind several storages, so there any exposed one counts. */
+static bool is_on_loan(const storage *s) {
+    for (const loan *l = loans; l; l = l->next)
+        for (int i = 0; i < l->count; i++)
+            if (l->storages[i] == s || (is_exposed(s) && is_exposed(l->storages[i]))) return true;
+    return false;
+}
+
+tft_status pending_settle_readers(storage *s) {
+    tft_status status = TFT_OK;
+    fusion_lock();
+    while (status == TFT_OK) {
+        if (s->readers)
+            status = settle(s->readers->owner);
+        else if (scoped && is_exposed(s))
+            status = settle(scoped->owner);
+        else if (is_on_loan(s))
+            pthread_cond_wait(&progress, &lock);
+        else
+            break;
+    }
+    fusion_unlock();
+    return status;
+}
+
+void loan_add(loan *l, storage *s) {
+    for (int i = 0; i < l->count; i++)
+        if (l->storages[i] == s) return;
+    if (l->count == 0) {
+        l->next = loans;
+        loans = l;
+    }
+    storage_retain(s);
+    s->watchers++;
+    l->storages[l->count++] = s;
+}
+
+void loan_end(loan *l) {
+    if (l->count == 0) return;
+    fusion_lock();
+    loan **link = &loans;
+    while (*link != l) link = &(*link)->next;
+    *link = l->next;
+    for (int i = 0; i < l->count; i++) l->storages[i]->watchers--;
+    pthread_cond_broadcast(&progress);
+    fusion_unlock();
+    while (l->count > 0) storage_release(l->storages[--l->count]);
+}
+
+static uint8_t runs_of(const instruction *in) {
+    return in->tag ? atomic_load_explicit(&runs[in->tag], memory_order_relaxed) : 0;
+}
+
+void pending_note_run(const program *p) {
+    for (const instruction *in = p->code; in < p->code + p->length; in++)
+        if (in->tag && runs_of(in) < MOST_RUNS)
+            atomic_store_explicit(&runs[in->tag], (uint8_t)(runs_of(in) + 1), memory_order_relaxed);
+}
+
+bool pending_is_worn(const pending *p) {
+    bool worn = p->splices >= MOST_SPLICES;
+    for (int value = 0; value < p->program.length; value++) worn |= runs_of(&p->program.code[value]) >= MOST_RUNS;
+    return worn;
+}
+
+void tft_fuse_begin(void) { scope_depth++; }
+
+tft_status tft_fuse_end(void) {
+    if (scope_depth == 0) return FAIL(TFT_ERR_ARGUMENT, "fuse_end: no tft_fuse_begin() is open on this thread");
+    if (--scope_depth > 0) return TFT_OK;
+    tft_status status = TFT_OK;
+    fusion_lock();
+    for (reader *r = scoped; r && status == TFT_OK;) {
+        bool mine = r->owner->scope == &scope_depth;
+        if (mine) status = settle(r->owner);
+        r = mine ? scoped : r->next;
+    }
+    fusion_unlock();
+    return named("fuse", status);
+}
+
+static void reset_in_child(void) {
+    generation++;
+    loans = NULL;
+    pthread_cond_init(&progress, NULL);
+    fusion_unlock();
+}
+
+ON_LOAD void prepare_for_fork(void) { pthread_atfork(fusion_lock, fusion_unlock, reset_in_child); }

@@ -1,0 +1,125 @@
+/* The table of inner loops. At load the baseline fills it, and the best instruction set that the
+ * processor has overwrites the entries that it builds. No kernel reads past what it is given. */
+#pragma once
+
+#include "core/op_table.h"
+
+/* Runs over contiguous elements. out may be exactly one of the inputs, if they are equally wide. */
+typedef void (*map_kernel)(void *out, const void *a, const void *b, const void *c, size_t count);
+
+/* ---- Reductions ---- */
+
+typedef enum { FOLD_SUM, FOLD_PROD, FOLD_MAX, FOLD_MIN, FOLD_ARGMAX, FOLD_ARGMIN, FOLD_COUNT } fold;
+
+enum {
+    FOLD_ROW_GROUP = 8,      /* the rows that a column kernel takes at once */
+    FOLD_MAX_LENGTH = 16384, /* of a row; narrow accumulators rely on it */
+};
+
+/* Results so far. Integer sums and products are 64 bits wide, other values as the input. */
+typedef struct {
+    void *values;
+    int64_t *positions; /* for argmax and argmin only */
+} partials;
+
+typedef struct {
+    /* One result for each of `count` rows that lie end to end. */
+    void (*rows)(partials out, const void *in, size_t count, size_t length);
+    /* Folds `count` rows, numbered from first_row, into out. Row 0 starts it afresh. */
+    void (*columns)(partials out, const void *const *rows, size_t count, size_t width,
+                    size_t first_row);
+    void (*merge)(partials into, partials from, size_t count);
+} fold_kernels;
+
+/* ---- Functions of whole rows ---- */
+
+typedef enum { ROW_SOFTMAX, ROW_LOG_SOFTMAX, ROW_LOGSUMEXP, ROW_LAYER_NORM, ROW_FUNCTION_COUNT } row_function;
+
+typedef struct {
+    const void *weight, *bias; /* a row each, or NULL */
+    double epsilon;
+} norm_parameters;
+
+/* Rows lie end to end, and out may be in. logsumexp writes one value for each. */
+typedef void (*row_kernel)(void *out, const void *in, size_t count, size_t length, const norm_parameters *);
+
+/* ---- Matrix products. All steps count elements. ---- */
+
+/* c = alpha * a @ b + beta * addend, for at most tile_rows rows. b is read in panels of
+ * tile_columns, and in whole vectors. */
+typedef struct {
+    size_t rows, columns, depth;
+    const void *a, *b, *addend; /* addend may be NULL, or c itself */
+    void *c;
+    ptrdiff_t a_row, a_step, b_panel, b_step, addend_row, c_row;
+    const void *alpha, *beta;
+} gemm_strip;
+
+/* out[i * out_row + j * out_column] += alpha * (row i of a) . (row j of b), both contiguous. */
+typedef struct {
+    size_t rows, columns, depth;
+    const void *a, *b;
+    void *out;
+    ptrdiff_t a_row, b_row, out_row, out_column;
+    const void *alpha;
+} gemm_dots;
+
+typedef struct {
+    int tile_rows, tile_columns, lanes;
+    void (*strip)(const gemm_strip *);
+    void (*dots)(const gemm_dots *);
+    /* Copies contiguous rows of b into panels of `depth` rows each, padded with zeros. */
+    void (*pack)(void *panels, const void *b, ptrdiff_t b_step, size_t rows, size_t columns,
+                 size_t depth);
+    /* Complex only: writes alpha * in and i * alpha * in, the two real rows of one complex row. */
+    void (*expand)(void *first, void *second, const void *in, const void *alpha, size_t count);
+} gemm_kernels;
+
+/* ---- Moving elements of one width ---- */
+
+typedef struct {
+    ptrdiff_t row, column; /* in elements */
+} steps;
+
+typedef struct {
+    void (*copy)(void *to, steps to_steps, const void *from, steps from_steps, size_t rows,
+                 size_t columns);
+    void (*fill)(void *to, const void *element, size_t count);
+} move_kernels;
+
+/* ---- Random numbers ---- */
+
+/* Bits come in groups of 16 Philox counters, whose four words each lie 16 words apart. */
+enum { RANDOM_GROUP_BYTES = 256 };
+
+typedef struct {
+    uint64_t key, draw; /* each call of a factory is one draw */
+} random_stream;
+
+/* ---- The table ---- */
+
+typedef struct {
+    map_kernel map[OP_COUNT]; /* by the dtype computed in */
+    map_kernel cast_to[DTYPE_SLOTS];
+    fold_kernels folds[FOLD_COUNT];
+    row_kernel row_functions[ROW_FUNCTION_COUNT];
+    gemm_kernels gemm;
+    /* Turn whole groups of random bits into values, in place. */
+    void (*uniform)(void *groups, size_t count);
+    void (*normal)(void *groups, size_t count, double deviation);
+} dtype_kernels;
+
+typedef struct {
+    dtype_kernels of[DTYPE_SLOTS];
+    move_kernels move[5]; /* by log2 of the width */
+    /* Copies around the caches. stream_fence() must follow before another thread reads. */
+    void (*stream)(void *to, const void *from, size_t bytes);
+    void (*stream_fence)(void);
+    void (*random_bits)(void *out, random_stream stream, uint64_t first_group, size_t count);
+} kernel_table;
+
+extern kernel_table kernels;
+
+static inline const move_kernels *mover(int width) {
+    return &kernels.move[__builtin_ctz((unsigned)width)];
+}

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <arm_neon.h>
+
+#include "kernels/simd/narrow.h"
+
+#define HAS_FMA 1
+
+ALWAYS_INLINE vf32 fma_f32(vf32 a, vf32 b, vf32 c) { return vfmaq_f32(c, a, b); }
+ALWAYS_INLINE vf64 fma_f64(vf64 a, vf64 b, vf64 c) { return vfmaq_f64(c, a, b); }
+ALWAYS_INLINE vf32 sqrt_f32(vf32 a) { return vsqrtq_f32(a); }
+ALWAYS_INLINE vf64 sqrt_f64(vf64 a) { return vsqrtq_f64(a); }
+ALWAYS_INLINE vf32 max_f32(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
+ALWAYS_INLINE vf64 max_f64(vf64 a, vf64 b) { return vmaxq_f64(a, b); }
+ALWAYS_INLINE vf32 min_f32(vf32 a, vf32 b) { return vminq_f32(a, b); }
+ALWAYS_INLINE vf64 min_f64(vf64 a, vf64 b) { return vminq_f64(a, b); }
+
+ALWAYS_INLINE bool any_lane(vbytes mask) { return vmaxvq_u32((uint32x4_t)mask) != 0; }
+
+ALWAYS_INLINE vu64 multiply_low(vu64 a, vu64 b) {
+    return (vu64)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+}

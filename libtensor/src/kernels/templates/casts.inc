@@ -1,0 +1,55 @@
+/* Casts from `element`, whose number is VALUE(a), to the inexact dtypes and bool. */
+
+MAP1(to_bool, flag, element, a != 0)
+MAP1(to_f32, float, element, (float)VALUE(a))
+MAP1(to_f64, double, element, (double)VALUE(a))
+MAP1(to_c64, pair32, element, ((pair32){(float)VALUE(a), 0}))
+MAP1(to_c128, pair64, element, ((pair64){(double)VALUE(a), 0}))
+
+static void install_inexact_casts(dtype_kernels *k) {
+    k->cast_to[TFT_BOOL] = to_bool_kernel;
+    k->cast_to[TFT_F32] = to_f32_kernel;
+    k->cast_to[TFT_F64] = to_f64_kernel;
+    k->cast_to[TFT_C64] = to_c64_kernel;
+    k->cast_to[TFT_C128] = to_c128_kernel;
+}
+
+#ifndef REAL_BITS
+/* Between integers a cast keeps the low bits, whatever the target's sign. */
+MAP1(to_8, uint8_t, element, (uint8_t)VALUE(a))
+MAP1(to_16, uint16_t, element, (uint16_t)VALUE(a))
+MAP1(to_32, uint32_t, element, (uint32_t)VALUE(a))
+MAP1(to_64, uint64_t, element, (uint64_t)VALUE(a))
+
+static void install_integer_casts(dtype_kernels *k) {
+    k->cast_to[TFT_U8] = k->cast_to[TFT_I8] = to_8_kernel;
+    k->cast_to[TFT_U16] = k->cast_to[TFT_I16] = to_16_kernel;
+    k->cast_to[TFT_U32] = k->cast_to[TFT_I32] = to_32_kernel;
+    k->cast_to[TFT_U64] = k->cast_to[TFT_I64] = to_64_kernel;
+}
+#else
+/* The limits are powers of two or their neighbours, so a rounded one still separates the values
+ * that fit from those that do not. */
+#define SATURATE(Type, lowest, highest)                                                            \
+    (a != a ? 0 : a >= (element)(highest) ? (highest) : a <= (element)(lowest) ? (lowest) : (Type)a)
+
+MAP1(to_u8, uint8_t, element, (uint8_t)SATURATE(int32_t, 0, UINT8_MAX))
+MAP1(to_u16, uint16_t, element, (uint16_t)SATURATE(int32_t, 0, UINT16_MAX))
+MAP1(to_u32, uint32_t, element, SATURATE(uint32_t, 0, UINT32_MAX))
+MAP1(to_u64, uint64_t, element, SATURATE(uint64_t, 0, UINT64_MAX))
+MAP1(to_i8, int8_t, element, (int8_t)SATURATE(int32_t, INT8_MIN, INT8_MAX))
+MAP1(to_i16, int16_t, element, (int16_t)SATURATE(int32_t, INT16_MIN, INT16_MAX))
+MAP1(to_i32, int32_t, element, SATURATE(int32_t, INT32_MIN, INT32_MAX))
+MAP1(to_i64, int64_t, element, SATURATE(int64_t, INT64_MIN, INT64_MAX))
+
+static void install_integer_casts(dtype_kernels *k) {
+    k->cast_to[TFT_U8] = to_u8_kernel;
+    k->cast_to[TFT_U16] = to_u16_kernel;
+    k->cast_to[TFT_U32] = to_u32_kernel;
+    k->cast_to[TFT_U64] = to_u64_kernel;
+    k->cast_to[TFT_I8] = to_i8_kernel;
+    k->cast_to[TFT_I16] = to_i16_kernel;
+    k->cast_to[TFT_I32] = to_i32_kernel;
+    k->cast_to[TFT_I64] = to_i64_kernel;
+}
+#endif

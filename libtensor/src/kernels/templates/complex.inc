@@ -1,0 +1,164 @@
+/* The kernels of one complex dtype. Arithmetic is vectorised; the math functions are libm's, in
+ * double precision. */
+#include "kernels/math/complex_functions.h"
+#include "kernels/templates/map.h"
+#include "kernels/templates/real_sum.h"
+
+#if REAL_BITS == 32
+typedef pair32 element;
+#define UNIT c64
+#else
+typedef pair64 element;
+#define UNIT c128
+#endif
+
+ALWAYS_INLINE element plus(element a, element b) { return (element){a.re + b.re, a.im + b.im}; }
+
+/* The subtraction is written as an addition so that no compiler fuses it, in the vector body only,
+ * into an alternating multiply-add. */
+ALWAYS_INLINE element times(element a, element b) {
+    real_bits bits;
+    real product = a.im * b.im;
+    memcpy(&bits, &product, sizeof bits);
+    bits ^= SIGN_BIT;
+    memcpy(&product, &bits, sizeof bits);
+    return (element){a.re * b.re + product, a.re * b.im + a.im * b.re};
+}
+
+ALWAYS_INLINE bool has_infinity(element a) {
+    return (LIBM(fabs)(a.re) == INF) | (LIBM(fabs)(a.im) == INF);
+}
+
+MAP1(neg, element, element, ((element){-a.re, -a.im}))
+MAP1(conj, element, element, ((element){a.re, -a.im}))
+MAP1(real, real, element, a.re)
+MAP1(imag, real, element, a.im)
+MAP1(round, element, element, ((element){LIBM(rint)(a.re), LIBM(rint)(a.im)}))
+MAP1(isnan, flag, element, (a.re != a.re) | (a.im != a.im))
+MAP1(isinf, flag, element, has_infinity(a))
+MAP1(isfinite, flag, element, (LIBM(fabs)(a.re) < INF) & (LIBM(fabs)(a.im) < INF))
+MAP2(add, element, element, plus(a, b))
+MAP2(sub, element, element, ((element){a.re - b.re, a.im - b.im}))
+MAP2(mul, element, element, times(a, b))
+MAP2(eq, flag, element, (a.re == b.re) & (a.im == b.im))
+MAP2(ne, flag, element, (a.re != b.re) | (a.im != b.im))
+MAP3(where, flag, element, ((element){a ? b.re : c.re, a ? b.im : c.im}))
+MAP1(to_bool, flag, element, (a.re != 0) | (a.im != 0))
+MAP1(to_c64, pair32, element, ((pair32){(float)a.re, (float)a.im}))
+MAP1(to_c128, pair64, element, ((pair64){a.re, a.im}))
+
+typedef element sum_total, prod_total;
+ALWAYS_INLINE element sum_lift(element a) { return a; }
+ALWAYS_INLINE element prod_lift(element a) { return a; }
+ALWAYS_INLINE element sum_join(element a, element b) { return plus(a, b); }
+ALWAYS_INLINE element prod_join(element a, element b) { return times(a, b); }
+
+ALWAYS_INLINE element sum_row(const element *in, size_t length) {
+    real parts[2];
+    sum_interleaved(parts, &in->re, 2 * length, 2);
+    return (element){parts[0], parts[1]};
+}
+
+#define FOLD sum
+#include "kernels/templates/fold.inc"
+
+static void expand(void *first, void *second, const void *in, const void *alpha, size_t count) {
+    element factor = *(const element *)alpha;
+    bool plain = factor.re == 1 && factor.im == 0; /* multiplying would turn infinity into NaN */
+    INDEPENDENT for (size_t i = 0; i < count; i++) {
+        element value = plain ? ((const element *)in)[i] : times(((const element *)in)[i], factor);
+        ((element *)first)[i] = value;
+        ((element *)second)[i] = (element){-value.im, value.re};
+    }
+}
+
+#ifdef BUILD_BASELINE /* scalar code or rare, so built once */
+#define FOLD prod
+#define FOLD_PLAIN_ROW
+#include "kernels/templates/fold.inc"
+
+#define LIBM_MAP(name, expression)                                                                 \
+    KERNEL(name) {                                                                                 \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            element x = ((const element *)first)[i], y = ((const element *)second)[i];             \
+            __attribute__((unused)) double complex a = complex_of(x.re, x.im), b = complex_of(y.re, y.im); \
+            double complex result = expression;                                                    \
+            ((element *)out)[i] = (element){(real)creal(result), (real)cimag(result)};             \
+        }                                                                                          \
+    }
+
+LIBM_MAP(sign, complex_sign(a))
+LIBM_MAP(sqrt, csqrt(a))
+LIBM_MAP(exp, cexp(a))
+LIBM_MAP(expm1, complex_expm1(a))
+LIBM_MAP(log, clog(a))
+LIBM_MAP(log2, complex_log_over(a, M_LN2))
+LIBM_MAP(log10, complex_log_over(a, M_LN10))
+LIBM_MAP(log1p, complex_log1p(a))
+LIBM_MAP(sin, csin(a))
+LIBM_MAP(cos, ccos(a))
+LIBM_MAP(tan, ctan(a))
+LIBM_MAP(asin, casin(a))
+LIBM_MAP(acos, cacos(a))
+LIBM_MAP(atan, catan(a))
+LIBM_MAP(sinh, csinh(a))
+LIBM_MAP(cosh, ccosh(a))
+LIBM_MAP(tanh, ctanh(a))
+LIBM_MAP(asinh, casinh(a))
+LIBM_MAP(acosh, cacosh(a))
+LIBM_MAP(atanh, catanh(a))
+LIBM_MAP(div, complex_divide(a, b))
+LIBM_MAP(pow, complex_pow(a, b))
+
+static void install_scalar_kernels(dtype_kernels *k) {
+    k->map[TFT_OP_SIGN] = sign_kernel;
+    k->map[TFT_OP_SQRT] = sqrt_kernel;
+    k->map[TFT_OP_EXP] = exp_kernel;
+    k->map[TFT_OP_EXPM1] = expm1_kernel;
+    k->map[TFT_OP_LOG] = log_kernel;
+    k->map[TFT_OP_LOG2] = log2_kernel;
+    k->map[TFT_OP_LOG10] = log10_kernel;
+    k->map[TFT_OP_LOG1P] = log1p_kernel;
+    k->map[TFT_OP_SIN] = sin_kernel;
+    k->map[TFT_OP_COS] = cos_kernel;
+    k->map[TFT_OP_TAN] = tan_kernel;
+    k->map[TFT_OP_ASIN] = asin_kernel;
+    k->map[TFT_OP_ACOS] = acos_kernel;
+    k->map[TFT_OP_ATAN] = atan_kernel;
+    k->map[TFT_OP_SINH] = sinh_kernel;
+    k->map[TFT_OP_COSH] = cosh_kernel;
+    k->map[TFT_OP_TANH] = tanh_kernel;
+    k->map[TFT_OP_ASINH] = asinh_kernel;
+    k->map[TFT_OP_ACOSH] = acosh_kernel;
+    k->map[TFT_OP_ATANH] = atanh_kernel;
+    k->map[TFT_OP_DIV] = div_kernel;
+    k->map[TFT_OP_POW] = pow_kernel;
+    k->folds[FOLD_PROD] = prod_kernels;
+}
+#endif
+
+INSTALLER(UNIT) {
+    dtype_kernels *k = &table->of[BY_PRECISION(TFT_C64, TFT_C128)];
+    k->map[TFT_OP_NEG] = neg_kernel;
+    k->map[TFT_OP_CONJ] = conj_kernel;
+    k->map[TFT_OP_REAL] = real_kernel;
+    k->map[TFT_OP_IMAG] = imag_kernel;
+    k->map[TFT_OP_ROUND] = round_kernel;
+    k->map[TFT_OP_ISNAN] = isnan_kernel;
+    k->map[TFT_OP_ISINF] = isinf_kernel;
+    k->map[TFT_OP_ISFINITE] = isfinite_kernel;
+    k->map[TFT_OP_ADD] = add_kernel;
+    k->map[TFT_OP_SUB] = sub_kernel;
+    k->map[TFT_OP_MUL] = mul_kernel;
+    k->map[TFT_OP_EQ] = eq_kernel;
+    k->map[TFT_OP_NE] = ne_kernel;
+    k->map[TFT_OP_WHERE] = where_kernel;
+    k->cast_to[TFT_BOOL] = to_bool_kernel;
+    k->cast_to[TFT_C64] = to_c64_kernel;
+    k->cast_to[TFT_C128] = to_c128_kernel;
+    k->folds[FOLD_SUM] = sum_kernels;
+    k->gemm.expand = expand;
+#ifdef BUILD_BASELINE
+    install_scalar_kernels(k);
+#endif
+}

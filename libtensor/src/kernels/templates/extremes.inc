@@ -1,0 +1,50 @@
+/* max, min, argmax and argmin of `element`. The includer defines larger() and smaller(), which
+ * propagate NaN, max_row() and min_row(), and element_index, an integer of an element's width. */
+
+typedef element max_total, min_total;
+ALWAYS_INLINE element max_lift(element a) { return a; }
+ALWAYS_INLINE element min_lift(element a) { return a; }
+ALWAYS_INLINE element max_join(element a, element b) { return larger(a, b); }
+ALWAYS_INLINE element min_join(element a, element b) { return smaller(a, b); }
+
+ALWAYS_INLINE bool same(element a, element b) { return a == b; }
+
+/* NaN beats every number, and nothing beats NaN. */
+ALWAYS_INLINE bool max_beats(element a, element best) { return !(a <= best) & same(best, best); }
+ALWAYS_INLINE bool min_beats(element a, element best) { return !(a >= best) & same(best, best); }
+
+/* The first position of a value, NaN included, that the row is known to hold. */
+ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t length) {
+    typedef VECTOR_OF(element) vector;
+    enum { STEP = VECTOR_BYTES / sizeof(element) };
+    size_t i = 0;
+    if (!same(wanted, wanted)) {
+        while (i + 1 < length && same(in[i], in[i])) i++;
+        return i;
+    }
+    for (; i + 4 * STEP <= length; i += 4 * STEP) {
+        vbytes found = {0};
+        UNROLLED for (size_t j = 0; j < 4; j++)
+            found |= (vbytes)((vector)load_bytes(in + i + j * STEP) == wanted);
+        if (any_byte(found)) break;
+    }
+    while (i + STEP < length && !any_byte((vbytes)((vector)load_bytes(in + i) == wanted))) i += STEP;
+    while (i + 1 < length && in[i] != wanted) i++;
+    return i;
+}
+
+#define FOLD max
+#include "kernels/templates/fold.inc"
+#define FOLD min
+#include "kernels/templates/fold.inc"
+#define FOLD max
+#include "kernels/templates/arg_fold.inc"
+#define FOLD min
+#include "kernels/templates/arg_fold.inc"
+
+static void install_extremes(dtype_kernels *k) {
+    k->folds[FOLD_MAX] = max_kernels;
+    k->folds[FOLD_MIN] = min_kernels;
+    k->folds[FOLD_ARGMAX] = max_arg_kernels;
+    k->folds[FOLD_ARGMIN] = min_arg_kernels;
+}

@@ -1,0 +1,165 @@
+/* Matrix product kernels for `element`. The includer defines the type `vector`, with multiply(a, b)
+ * and multiply_add(a, b, c), and plus(a, b) and times(a, b) for single elements. */
+
+enum {
+    GEMM_LANES = VECTOR_BYTES / sizeof(element),
+    TILE_VECTORS = VECTOR_REGISTERS / 8,
+    TILE_ROWS = 6,
+    TILE_COLUMNS = TILE_VECTORS * GEMM_LANES,
+    DOT_ROWS = 4,
+};
+
+ALWAYS_INLINE vector fetch(const element *from) { return (vector)load_bytes(from); }
+
+/* Subtracting zero keeps the sign of a zero, and costs nothing. */
+ALWAYS_INLINE vector spread(element value) { return value - (vector){0}; }
+
+ALWAYS_INLINE vector scale_add(vector alpha, vector sum, vector beta, vector addend) {
+    return multiply_add(alpha, sum, multiply(beta, addend));
+}
+
+ALWAYS_INLINE vector fetch_first(const element *from, size_t count) {
+    vector v = {0};
+    copy_few_bytes(&v, from, count * sizeof(element));
+    return v;
+}
+
+/* The last vector of each row of a tile that ends inside it. */
+NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, size_t column) {
+    size_t count = s->columns - column;
+    vector alpha = spread(*(const element *)s->alpha), beta = spread(*(const element *)s->beta);
+    for (ptrdiff_t row = 0; row < (ptrdiff_t)s->rows; row++) {
+        vector addend = {0};
+        if (s->addend)
+            addend = fetch_first((const element *)s->addend + row * s->addend_row + column, count);
+        vector result = s->addend ? scale_add(alpha, sums[row], beta, addend)
+                                  : multiply(alpha, sums[row]);
+        copy_few_bytes((element *)s->c + row * s->c_row + column, &result, count * sizeof(element));
+    }
+}
+
+/* The register tile. rows and vectors are constants, so the sums never leave their registers. */
+ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, int rows, int vectors) {
+    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    const element *a = s->a;
+    element *c = (element *)s->c + column;
+    ptrdiff_t a_row = s->a_row, a_step = s->a_step, b_step = s->b_step, c_row = s->c_row;
+    UNROLLED for (int i = 0; i < rows; i++)
+        UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
+            __builtin_prefetch((char *)(c + i * c_row) + vectors * VECTOR_BYTES - 1 - j, 1);
+    for (size_t left = s->depth; left > 0; left--, a += a_step, b += b_step) {
+        vector across[TILE_VECTORS];
+        UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch(b + j * GEMM_LANES);
+        UNROLLED for (int i = 0; i < rows; i++) {
+            vector down = spread(a[i * a_row]);
+            UNROLLED for (int j = 0; j < vectors; j++)
+                sums[i][j] = multiply_add(down, across[j], sums[i][j]);
+        }
+    }
+    vector alpha = spread(*(const element *)s->alpha), beta = spread(*(const element *)s->beta);
+    const element *addend = s->addend;
+    ptrdiff_t addend_row = s->addend_row;
+    size_t columns = s->columns;
+    UNROLLED for (int j = 0; j < vectors; j++, column += GEMM_LANES, c += GEMM_LANES) {
+        if (j == vectors - 1 && UNLIKELY(column + GEMM_LANES > columns)) {
+            vector edge[TILE_ROWS];
+            UNROLLED for (int i = 0; i < rows; i++) edge[i] = sums[i][j];
+            store_edge(s, edge, column);
+        } else if (addend) {
+            UNROLLED for (int i = 0; i < rows; i++) {
+                vector before = fetch(addend + i * addend_row + column);
+                store_bytes(c + i * c_row, (vbytes)scale_add(alpha, sums[i][j], beta, before));
+            }
+        } else {
+            UNROLLED for (int i = 0; i < rows; i++)
+                store_bytes(c + i * c_row, (vbytes)multiply(alpha, sums[i][j]));
+        }
+    }
+}
+
+ALWAYS_INLINE void strip_of(const gemm_strip *s, int rows) {
+    const element *b = s->b;
+    size_t column = 0;
+    for (; column + TILE_COLUMNS - GEMM_LANES < s->columns; column += TILE_COLUMNS, b += s->b_panel)
+        tile(s, b, column, rows, TILE_VECTORS);
+    if (TILE_VECTORS > 2 && column + GEMM_LANES < s->columns) {
+        tile(s, b, column, rows, 2);
+        column += 2 * GEMM_LANES;
+        b += 2 * GEMM_LANES;
+    }
+    if (column < s->columns) tile(s, b, column, rows, 1);
+}
+
+static void strip(const gemm_strip *s) {
+    switch (s->rows) {
+    case 1: strip_of(s, 1); break;
+    case 2: strip_of(s, 2); break;
+    case 3: strip_of(s, 3); break;
+    case 4: strip_of(s, 4); break;
+    case 5: strip_of(s, 5); break;
+    default: strip_of(s, TILE_ROWS);
+    }
+}
+
+ALWAYS_INLINE element add_lanes(vector v) {
+    UNROLLED for (int half = GEMM_LANES / 2; half > 0; half /= 2)
+        UNROLLED for (int i = 0; i < half; i++) v[i] = plus(v[i], v[i + half]);
+    return v[0];
+}
+
+/* DOT_ROWS rows of a, the last repeated if there are fewer, against `columns` rows of b. */
+ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int columns) {
+    vector sums[DOT_ROWS][2] = {0};
+    const element *a[DOT_ROWS], *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
+    int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
+    UNROLLED for (int i = 0; i < DOT_ROWS; i++)
+        a[i] = (const element *)d->a + ((int64_t)row + min64(i, rows - 1)) * d->a_row;
+    size_t k = 0, depth = d->depth;
+    for (; k + GEMM_LANES <= depth; k += GEMM_LANES)
+        UNROLLED for (int j = 0; j < columns; j++)
+            UNROLLED for (int i = 0; i < DOT_ROWS; i++)
+                sums[i][j] = multiply_add(fetch(a[i] + k), fetch(b + j * d->b_row + k), sums[i][j]);
+    UNROLLED for (int j = 0; j < columns; j++) {
+        element *out = (element *)d->out + (ptrdiff_t)row * d->out_row +
+                       ((ptrdiff_t)column + j) * d->out_column;
+        element totals[DOT_ROWS];
+        UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] = add_lanes(sums[i][j]);
+        for (size_t rest = k; rest < depth; rest++)
+            UNROLLED for (int i = 0; i < DOT_ROWS; i++)
+                totals[i] = plus(totals[i], times(a[i][rest], b[j * d->b_row + (ptrdiff_t)rest]));
+        for (int64_t i = 0; i < rows; i++)
+            out[i * d->out_row] = plus(
+                out[i * d->out_row], times(*(const element *)d->alpha, totals[i]));
+    }
+}
+
+static void dots(const gemm_dots *d) {
+    for (size_t row = 0; row < d->rows; row += DOT_ROWS) {
+        size_t column = 0;
+        for (; column + 2 <= d->columns; column += 2) dot_tile(d, row, column, 2);
+        if (column < d->columns) dot_tile(d, row, column, 1);
+    }
+}
+
+static void pack(void *panels, const void *b, ptrdiff_t b_step, size_t rows, size_t columns,
+                 size_t depth) {
+    for (size_t row = 0; row < rows; row++) {
+        const element *from = (const element *)b + (ptrdiff_t)row * b_step;
+        element *to = (element *)panels + row * TILE_COLUMNS;
+        size_t left = columns;
+        for (; left >= TILE_COLUMNS; left -= TILE_COLUMNS) {
+            UNROLLED for (int j = 0; j < TILE_COLUMNS; j += GEMM_LANES)
+                store_bytes(to + j, load_bytes(from + j));
+            from += TILE_COLUMNS;
+            to += depth * TILE_COLUMNS;
+        }
+        for (; left >= GEMM_LANES; left -= GEMM_LANES, from += GEMM_LANES, to += GEMM_LANES)
+            store_bytes(to, load_bytes(from));
+        if (left > 0) {
+            store_bytes(to, (vbytes){0});
+            copy_few_bytes(to, from, left * sizeof(element));
+        }
+    }
+}
+
+static const gemm_kernels own_gemm = {TILE_ROWS, TILE_COLUMNS, GEMM_LANES, strip, dots, pack, NULL};

@@ -1,0 +1,85 @@
+/* Copies of elements of the type ITEM, between any strides. It gets ITEM's _kernels. */
+
+#define OWN(name) JOIN(ITEM, name)
+
+ALWAYS_INLINE void OWN(gather)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_t count) {
+    INDEPENDENT for (ptrdiff_t i = 0; i < count; i++) to[i] = from[i * step];
+}
+
+static void OWN(fill)(void *to, const void *element, size_t count) {
+    ITEM value = *(const ITEM *)element;
+    for (size_t i = 0; i < count; i++) ((ITEM *)to)[i] = value;
+}
+
+/* A constant step lets the compiler load whole vectors and shuffle them. */
+static void OWN(gather_row)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_t count) {
+    switch (step) {
+    case -1: OWN(gather)(to, from, -1, count); break;
+    case 0: OWN(fill)(to, from, (size_t)count); break;
+    case 1: memmove(to, from, (size_t)count * sizeof(ITEM)); break;
+    case 2: OWN(gather)(to, from, 2, count); break;
+    case 3: OWN(gather)(to, from, 3, count); break;
+    case 4: OWN(gather)(to, from, 4, count); break;
+    default: OWN(gather)(to, from, step, count);
+    }
+}
+
+/* Weaves a constant number of contiguous columns into dense rows. */
+ALWAYS_INLINE void OWN(weave)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_t rows, int columns) {
+    INDEPENDENT for (ptrdiff_t row = 0; row < rows; row++)
+        UNROLLED for (int column = 0; column < columns; column++)
+            to[row * columns + column] = from[column * step + row];
+}
+
+/* The long side goes in the inner loop. */
+static void OWN(copy_singly)(ITEM *to, steps t, const ITEM *from, steps f, ptrdiff_t rows,
+                             ptrdiff_t columns) {
+    if (columns < rows) {
+        OWN(copy_singly)(to, (steps){t.column, t.row}, from, (steps){f.column, f.row}, columns, rows);
+        return;
+    }
+    for (ptrdiff_t row = 0; row < rows; row++, to += t.row, from += f.row)
+        for (ptrdiff_t column = 0; column < columns; column++)
+            to[column * t.column] = from[column * f.column];
+}
+
+/* Blocks at the far edges step back to overlap their neighbours, which spares a scalar loop. */
+static void OWN(transpose)(ITEM *to, ptrdiff_t to_row, const ITEM *from, ptrdiff_t from_column,
+                           ptrdiff_t rows, ptrdiff_t columns) {
+    enum { WIDTH = sizeof(ITEM), HIGH = 16 / WIDTH, WIDE = VECTOR_BYTES / WIDTH };
+    for (ptrdiff_t column = 0; column < columns; column += WIDE) {
+        ptrdiff_t j = min64(column, columns - WIDE);
+        for (ptrdiff_t row = 0; row < rows; row += HIGH) {
+            ptrdiff_t i = min64(row, rows - HIGH);
+            transpose_block((char *)(to + i * to_row + j), to_row * WIDTH,
+                            (const char *)(from + j * from_column + i), from_column * WIDTH, WIDTH);
+        }
+    }
+}
+
+static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t height, size_t width) {
+    ITEM *to = target;
+    const ITEM *from = source;
+    ptrdiff_t rows = (ptrdiff_t)height, columns = (ptrdiff_t)width;
+    bool crosswise = t.column == 1 && f.row == 1 && f.column != 0 && f.column != 1;
+    bool weavable = t.column == 1 && f.row == 1 && t.row == columns;
+    if (weavable && columns == 2) {
+        OWN(weave)(to, from, f.column, rows, 2);
+    } else if (weavable && columns == 3) {
+        OWN(weave)(to, from, f.column, rows, 3);
+    } else if (weavable && columns == 4) {
+        OWN(weave)(to, from, f.column, rows, 4);
+    } else if (crosswise && height * sizeof(ITEM) >= 16 && width * sizeof(ITEM) >= VECTOR_BYTES) {
+        OWN(transpose)(to, t.row, from, f.column, rows, columns);
+    } else if (t.column == 1 && columns >= SHORT_ROW) {
+        for (ptrdiff_t row = 0; row < rows; row++)
+            OWN(gather_row)(to + row * t.row, from + row * f.row, f.column, columns);
+    } else {
+        OWN(copy_singly)(to, t, from, f, rows, columns);
+    }
+}
+
+static const move_kernels OWN(kernels) = {OWN(copy), OWN(fill)};
+
+#undef OWN
+#undef ITEM

@@ -1,0 +1,66 @@
+/* Copies, gathers, scatters and transposes. They go by element width, whatever the dtype. */
+#include "kernels/kernels.h"
+#include "kernels/simd/intrinsics.h"
+
+enum { SHORT_ROW = 8 }; /* below this, setting up a vector loop costs more than it saves */
+
+/* Writes 16 / width rows of one vector each. Within every 16 bytes it is a square transpose, by
+ * repeated perfect shuffles; the loads bring the squares side by side. Steps are in bytes. */
+ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from,
+                                   ptrdiff_t from_step, int width) {
+    int side = 16 / width;
+    vbytes rows[16], zipped[16];
+    UNROLLED for (int i = 0; i < side; i++) rows[i] = load_pieces(from + i * from_step, side * from_step);
+    UNROLLED for (int pass = 1; pass < side; pass *= 2) {
+        UNROLLED for (int i = 0; i < side / 2; i++) {
+            zipped[2 * i] = zip_low(rows[i], rows[i + side / 2], width);
+            zipped[2 * i + 1] = zip_high(rows[i], rows[i + side / 2], width);
+        }
+        UNROLLED for (int i = 0; i < side; i++) rows[i] = zipped[i];
+    }
+    UNROLLED for (int i = 0; i < side; i++) store_bytes(to + i * to_step, rows[i]);
+}
+
+/* A complex number is aligned only as its parts are. */
+typedef uint8_t item1;
+typedef uint16_t item2;
+typedef uint32_t item4;
+typedef uint64_t item8 __attribute__((aligned(4)));
+typedef struct {
+    uint64_t halves[2];
+} item16;
+
+#define ITEM item1
+#include "kernels/templates/move.inc"
+#define ITEM item2
+#include "kernels/templates/move.inc"
+#define ITEM item4
+#include "kernels/templates/move.inc"
+#define ITEM item8
+#include "kernels/templates/move.inc"
+#define ITEM item16
+#include "kernels/templates/move.inc"
+
+/* Only whole cache lines are streamed: a part of one would have to be read back anyway. */
+static void stream(void *target, const void *source, size_t bytes) {
+    char *to = target;
+    const char *from = source;
+    size_t done = (size_t)min64((int64_t)(-(uintptr_t)to % CACHE_LINE), (int64_t)bytes);
+    if (done > 0) memcpy(to, from, done);
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE)
+        UNROLLED for (size_t i = 0; i < CACHE_LINE; i += VECTOR_BYTES)
+            stream_bytes(to + done + i, load_bytes(from + done + i));
+    if (done < bytes) memcpy(to + done, from + done, bytes - done);
+}
+
+static void fence(void) { stream_fence(); }
+
+INSTALLER(move) {
+    table->move[0] = item1_kernels;
+    table->move[1] = item2_kernels;
+    table->move[2] = item4_kernels;
+    table->move[3] = item8_kernels;
+    table->move[4] = item16_kernels;
+    table->stream = stream;
+    table->stream_fence = fence;
+}

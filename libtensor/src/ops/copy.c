@@ -1,0 +1,104 @@
+#include "ops/copy.h"
+
+#include "core/handle.h"
+#include "fusion/acquire.h"
+#include "fusion/expression.h"
+#include "runtime/status.h"
+
+tft_status copy_as(view *out, const view *source, tft_dtype dtype, axis_order order) {
+    expression e;
+    int value;
+    expression_begin(&e, &source->shape);
+    tft_status status = expression_operand(&e, source, &value);
+    if (status == TFT_OK) status = expression_result(out, &e, program_cast(&e.program, value, dtype), order);
+    expression_end(&e);
+    return status;
+}
+
+tft_status copy_now(view *out, const view *source, tft_dtype dtype, axis_order order) {
+    TRY(copy_as(out, source, dtype, order));
+    return view_keep_if(out, acquire(out, READ));
+}
+
+tft_status assign(const view *target, const view *given) {
+    REQUIRE(target);
+    if (!given) return FAIL(TFT_ERR_ARGUMENT, "source is null");
+    view source = *given;
+    while (source.shape.ndims > target->shape.ndims && source.shape.dims[0] == 1) view_drop_axes(&source, 1);
+    TRY(shape_check_broadcasts_to(&source.shape, &target->shape));
+    TRY(dtype_check_cast(source.dtype, target->dtype));
+    TRY(acquire(target, WRITE));
+    /* Python's t[i] += x ends by assigning the view to itself. */
+    if (source.storage == target->storage && source.offset == target->offset && source.dtype == target->dtype &&
+        shape_equal(&source.shape, &target->shape) && view_same_strides(&source, target))
+        return TFT_OK;
+    expression e;
+    int value;
+    expression_begin(&e, &target->shape);
+    tft_status status = expression_operand(&e, &source, &value);
+    if (status == TFT_OK) status = expression_store(target, &e, value);
+    expression_end(&e);
+    return status;
+}
+
+tft_status fill(const view *target, tft_scalar value) {
+    cell constant;
+    REQUIRE(target);
+    TRY(scalar_check(&value));
+    TRY(scalar_to_cell(&constant, &value, target->dtype));
+    TRY(acquire(target, WRITE));
+    expression e;
+    expression_begin(&e, &target->shape);
+    return expression_store(target, &e, program_constant(&e.program, &constant, target->dtype));
+}
+
+static tft_status order_of_format(axis_order *out, const view *a, tft_memory_format format) {
+    REQUIRE(a);
+    switch (format) {
+    case TFT_PRESERVE_FORMAT: *out = view_order(a); return TFT_OK;
+    case TFT_CONTIGUOUS_FORMAT: *out = ROW_MAJOR; return TFT_OK;
+    case TFT_CHANNELS_LAST:
+        if (a->shape.ndims != 4)
+            return FAIL(TFT_ERR_SHAPE, "channels_last needs rank 4, not shape %s", SHAPE_TEXT(&a->shape));
+        *out = (axis_order){{0, 2, 3, 1}};
+        return TFT_OK;
+    }
+    return FAIL(TFT_ERR_ARGUMENT, "%d is not a memory format", (int)format);
+}
+
+static tft_status is_contiguous(bool *out, const view *a, tft_memory_format format) {
+    axis_order order = ROW_MAJOR;
+    REQUIRE(out);
+    REQUIRE(a);
+    bool possible = format != TFT_CHANNELS_LAST || a->shape.ndims == 4;
+    if (possible) TRY(order_of_format(&order, a, format));
+    *out = possible && view_is_dense(a, order);
+    return TFT_OK;
+}
+
+static tft_status convert(tft_array *out, const view *a, tft_dtype dtype, tft_memory_format format) {
+    axis_order order;
+    view copy;
+    REQUIRE(out);
+    TRY(order_of_format(&order, a, format));
+    TRY(dtype_check(dtype));
+    TRY(dtype_check_cast(a->dtype, dtype));
+    TRY(copy_as(&copy, a, dtype, order));
+    return handle_publish(out, &copy);
+}
+
+tft_status tft_is_contiguous(bool *out, tft_array a, tft_memory_format format) {
+    return named("is_contiguous", is_contiguous(out, a, format));
+}
+
+tft_status tft_clone(tft_array *out, tft_array a, tft_memory_format format) {
+    return named("clone", convert(out, a, a ? a->dtype : TFT_F32, format));
+}
+
+tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype) {
+    return named("cast", convert(out, a, dtype, TFT_PRESERVE_FORMAT));
+}
+
+tft_status tft_assign(tft_array target, tft_array source) { return named("assign", assign(target, source)); }
+
+tft_status tft_fill(tft_array target, tft_scalar value) { return named("fill", fill(target, value)); }

@@ -1,0 +1,162 @@
+/* The rules of element-wise operations: which dtype they compute in, and what shape they give. */
+#include "ops/elementwise.h"
+
+#include <string.h>
+
+#include "core/handle.h"
+#include "fusion/acquire.h"
+#include "fusion/expression.h"
+#include "program/lowering.h"
+#include "runtime/status.h"
+
+typedef struct {
+    shape shape;
+    tft_dtype computed[MAX_OPERANDS]; /* what each operand is converted to */
+    cell constants[MAX_OPERANDS];
+} call;
+
+/* A comparison can do without one dtype for both sides: each then keeps a dtype that holds it. */
+static bool compare_apart(call *c, const tft_operand *operands) {
+    for (int i = 0; i < 2; i++) {
+        const tft_operand *own = &operands[i];
+        const view *other = operands[1 - i].array;
+        if (own->array || !other) continue;
+        tft_dtype usual = dtype_beside_scalar(other->dtype, scalar_kind(&own->scalar));
+        if (scalar_fits(&own->scalar, usual)) return false;
+        c->computed[1 - i] = c->computed[i] = dtype_widest(usual);
+        if (!scalar_fits(&own->scalar, c->computed[i]))
+            c->computed[i] = c->computed[i] == TFT_U64 ? TFT_I64 : TFT_U64;
+        return true;
+    }
+    if (!operands[0].array || !dtypes_clash(operands[0].array->dtype, operands[1].array->dtype)) return false;
+    for (int i = 0; i < 2; i++) c->computed[i] = operands[i].array->dtype;
+    return true;
+}
+
+static tft_status promote_operands(tft_dtype *out, int count, const tft_operand *operands) {
+    tft_dtype dtype = TFT_BOOL;
+    for (int i = 0; i < count; i++)
+        if (operands[i].array && operands[i].array->dtype != dtype)
+            TRY(dtype_promote(&dtype, dtype, operands[i].array->dtype));
+    for (int i = 0; i < count; i++)
+        if (!operands[i].array) dtype = dtype_beside_scalar(dtype, scalar_kind(&operands[i].scalar));
+    *out = dtype;
+    return TFT_OK;
+}
+
+static tft_status choose_dtypes(call *c, const op_info *info, const tft_operand *operands) {
+    int first = info->rule == RULE_SELECT, count = info->arity;
+    tft_dtype dtype = TFT_BOOL;
+    if (info->rule == RULE_COMPARE && compare_apart(c, operands)) {
+        dtype = c->computed[0];
+    } else {
+        if (info->rule != RULE_LOGICAL) TRY(promote_operands(&dtype, count - first, operands + first));
+        for (int i = 0; i < count; i++)
+            c->computed[i] = i < first ? TFT_BOOL : info->rule == RULE_INEXACT ? dtype_inexact(dtype) : dtype;
+    }
+    if (!(info->takes >> kind_of(dtype) & 1)) return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
+    if (first && operands[0].array && operands[0].array->dtype != TFT_BOOL)
+        return FAIL(TFT_ERR_TYPE, "the condition must be bool, not %s", dtype_name(operands[0].array->dtype));
+    return TFT_OK;
+}
+
+static tft_status resolve(call *c, tft_op op, int count, const tft_operand *operands) {
+    const op_info *info = &op_infos[op];
+    if (count != info->arity) return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
+    REQUIRE(operands);
+    c->shape = RANK_ZERO;
+    for (int i = 0; i < count; i++) {
+        if (!operands[i].array)
+            TRY(scalar_check(&operands[i].scalar));
+        else if (c->shape.ndims == 0)
+            c->shape = operands[i].array->shape;
+        else
+            TRY(shape_broadcast(&c->shape, &operands[i].array->shape));
+    }
+    TRY(choose_dtypes(c, info, operands));
+    if (op == TFT_OP_POW && kind_of(c->computed[1]) == KIND_INTEGER && !operands[1].array &&
+        scalar_real(&operands[1].scalar) < 0)
+        return FAIL(TFT_ERR_ARGUMENT, "%s cannot be raised to a negative power; cast it to a float",
+                    dtype_name(c->computed[0]));
+    for (int i = 0; i < count; i++)
+        if (!operands[i].array) TRY(scalar_to_cell(&c->constants[i], &operands[i].scalar, c->computed[i]));
+    return TFT_OK;
+}
+
+static tft_status build(expression *e, const call *c, tft_op op, const tft_operand *operands, int *result) {
+    int values[MAX_OPERANDS];
+    for (int i = 0; i < op_infos[op].arity; i++) {
+        if (operands[i].array) {
+            TRY(expression_operand(e, operands[i].array, &values[i]));
+            values[i] = program_cast(&e->program, values[i], c->computed[i]);
+        } else {
+            values[i] = program_constant(&e->program, &c->constants[i], c->computed[i]);
+        }
+    }
+    *result = program_apply(&e->program, op, values);
+    return TFT_OK;
+}
+
+/* The order in memory that the operands of full size agree on, or else row-major. */
+static axis_order result_order(const shape *s, int count, const tft_operand *operands) {
+    const view *model = NULL;
+    axis_order order = ROW_MAJOR;
+    for (int i = 0; i < count && s->ndims > 1; i++) {
+        const view *v = operands[i].array;
+        if (!v || !shape_equal(&v->shape, s) || view_distinct_bytes(v) != (int64_t)view_bytes(v)) continue;
+        axis_order own = view_order(v);
+        if (model && memcmp(&own, &order, sizeof order) != 0) return ROW_MAJOR;
+        model = v;
+        order = own;
+    }
+    return order;
+}
+
+tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {
+    call c;
+    expression e;
+    int result;
+    TRY(resolve(&c, op, count, operands));
+    expression_begin(&e, &c.shape);
+    tft_status status = build(&e, &c, op, operands, &result);
+    if (status == TFT_OK) status = expression_result(out, &e, result, result_order(&c.shape, count, operands));
+    expression_end(&e);
+    return status;
+}
+
+tft_status apply_into(const view *target, tft_op op, int count, const tft_operand *operands) {
+    call c;
+    expression e;
+    int result;
+    REQUIRE(target);
+    TRY(resolve(&c, op, count, operands));
+    TRY(shape_check_broadcasts_to(&c.shape, &target->shape));
+    TRY(dtype_check_store(op_result_dtype(op, c.computed[count - 1]), target->dtype));
+    TRY(acquire(target, WRITE));
+    expression_begin(&e, &target->shape);
+    tft_status status = build(&e, &c, op, operands, &result);
+    if (status == TFT_OK) status = expression_store(target, &e, result);
+    expression_end(&e);
+    return status;
+}
+
+static tft_status check_op(tft_op op) {
+    return (unsigned)op < OP_COUNT ? TFT_OK : FAIL(TFT_ERR_ARGUMENT, "apply: %d is not an operation", (int)op);
+}
+
+static tft_status apply_and_publish(tft_array *out, tft_op op, int count, const tft_operand *operands) {
+    view result;
+    REQUIRE(out);
+    TRY(apply(&result, op, count, operands));
+    return handle_publish(out, &result);
+}
+
+tft_status tft_apply(tft_array *out, tft_op op, int count, const tft_operand *operands) {
+    TRY(check_op(op));
+    return named(op_infos[op].name, apply_and_publish(out, op, count, operands));
+}
+
+tft_status tft_apply_into(tft_array target, tft_op op, int count, const tft_operand *operands) {
+    TRY(check_op(op));
+    return named(op_infos[op].name, apply_into(target, op, count, operands));
+}

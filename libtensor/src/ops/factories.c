@@ -1,0 +1,143 @@
+/* Arrays made from a shape and a rule. */
+#include "ops/factories.h"
+
+#include <math.h>
+
+#include "core/handle.h"
+#include "core/scalar.h"
+#include "cpu/generate.h"
+#include "ops/copy.h"
+#include "runtime/status.h"
+
+static tft_status lay_out(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
+                          tft_dtype dtype, tft_device device) {
+    shape s;
+    REQUIRE(out);
+    TRY(dtype_check(dtype));
+    if (device != TFT_CPU) return FAIL(TFT_ERR_DEVICE, "there is no device %d; only 0, the CPU", (int)device);
+    TRY(shape_make(&s, ndims, dims));
+    view_dense(made, &s, dtype, ROW_MAJOR);
+    return TFT_OK;
+}
+
+tft_status factory_allocate(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
+                            tft_dtype dtype, tft_device device) {
+    TRY(lay_out(made, out, ndims, dims, dtype, device));
+    return storage_allocate(&made->storage, view_bytes(made));
+}
+
+static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+    view made;
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    return handle_publish(out, &made);
+}
+
+static tft_status empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
+                                const tft_dim_t *strides, tft_dtype dtype, tft_device device) {
+    view made;
+    int64_t span;
+    TRY(lay_out(&made, out, ndims, dims, dtype, device));
+    if (ndims > 0) REQUIRE(strides);
+    for (int axis = 0; axis < ndims; axis++)
+        if (strides[axis] < 0) return FAIL(TFT_ERR_ARGUMENT, "the stride of axis %d is negative", axis);
+    TRY(view_set_strides(&made, strides, &span));
+    TRY(storage_allocate(&made.storage, (size_t)(span * dtype_width(dtype))));
+    return handle_publish(out, &made);
+}
+
+static tft_status full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar value,
+                       tft_dtype dtype, tft_device device) {
+    view made;
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    /* Fresh pages are zero already, and cost nothing until they are touched. */
+    bool done = made.storage->zeroed && value.kind == TFT_SCALAR_INT && value.as.i == 0;
+    if (!done) TRY(view_keep_if(&made, fill(&made, value)));
+    return handle_publish(out, &made);
+}
+
+__extension__ typedef __int128 wide_int;
+
+static wide_int wide_value(const tft_scalar *s) {
+    return s->kind == TFT_SCALAR_INT ? (wide_int)s->as.i : s->kind == TFT_SCALAR_UINT ? (wide_int)s->as.u : s->as.b;
+}
+
+typedef struct {
+    tft_dim_t count;
+    tft_scalar last;
+} range;
+
+static tft_status too_long(void) { return FAIL(TFT_ERR_SHAPE, "the range has more than 2**54 elements"); }
+
+static tft_status measure_integers(range *r, wide_int start, wide_int stop, wide_int step) {
+    wide_int count = (stop - start + step - (step > 0 ? 1 : -1)) / step;
+    if (count > MAX_ELEMENTS) return too_long();
+    r->count = count > 0 ? (tft_dim_t)count : 0;
+    wide_int last = start + max64(r->count - 1, 0) * step;
+    r->last = last < 0 ? tft_int((int64_t)last) : tft_uint((uint64_t)last);
+    return TFT_OK;
+}
+
+static tft_status measure_floats(range *r, double start, double stop, double step) {
+    if (!isfinite(start) || !isfinite(stop) || !isfinite(step))
+        return FAIL(TFT_ERR_ARGUMENT, "start %g, stop %g and step %g must be finite", start, stop, step);
+    double count = ceil((stop - start) / step);
+    if (count > (double)MAX_ELEMENTS) return too_long();
+    r->count = count > 0 ? (tft_dim_t)count : 0;
+    r->last = tft_float(start + (double)max64(r->count - 1, 0) * step);
+    return TFT_OK;
+}
+
+static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype dtype, tft_device device) {
+    const tft_scalar *start = &bounds[0], *stop = &bounds[1], *step = &bounds[2];
+    bool exact = true;
+    for (int i = 0; i < 3; i++) {
+        TRY(scalar_check(&bounds[i]));
+        if (scalar_kind(&bounds[i]) == KIND_COMPLEX) return FAIL(TFT_ERR_TYPE, "start, stop and step must be real");
+        exact &= scalar_kind(&bounds[i]) < KIND_FLOAT;
+    }
+    TRY(dtype_check(dtype));
+    if (dtype == TFT_BOOL) return FAIL(TFT_ERR_TYPE, "is not defined for bool");
+    if (scalar_equals(step, 0)) return FAIL(TFT_ERR_ARGUMENT, "the step is zero");
+    range r;
+    TRY(exact ? measure_integers(&r, wide_value(start), wide_value(stop), wide_value(step))
+              : measure_floats(&r, scalar_real(start), scalar_real(stop), scalar_real(step)));
+    cell unused;
+    if (r.count > 0) TRY(scalar_to_cell(&unused, start, dtype));
+    if (r.count > 0) TRY(scalar_to_cell(&unused, &r.last, dtype));
+
+    view made;
+    TRY(factory_allocate(&made, out, 1, &r.count, dtype, device));
+    tft_dtype holder = scalar_fits(start, TFT_I64) && scalar_fits(&r.last, TFT_I64) ? TFT_I64 : TFT_U64;
+    if (exact && scalar_fits(start, holder) && scalar_fits(&r.last, holder))
+        cpu_integer_range(view_data(&made), dtype, r.count, (uint64_t)wide_value(start), (uint64_t)wide_value(step), holder);
+    else
+        cpu_float_range(view_data(&made), dtype, r.count, scalar_real(start), scalar_real(step));
+    return handle_publish(out, &made);
+}
+
+tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+    return named("empty", empty(out, ndims, dims, dtype, device));
+}
+
+tft_status tft_empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
+                             const tft_dim_t *strides, tft_dtype dtype, tft_device device) {
+    return named("empty_strided", empty_strided(out, ndims, dims, strides, dtype, device));
+}
+
+tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+    return named("zeros", full(out, ndims, dims, tft_int(0), dtype, device));
+}
+
+tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+    return named("ones", full(out, ndims, dims, tft_int(1), dtype, device));
+}
+
+tft_status tft_full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar value,
+                    tft_dtype dtype, tft_device device) {
+    return named("full", full(out, ndims, dims, value, dtype, device));
+}
+
+tft_status tft_arange(tft_array *out, tft_scalar start, tft_scalar stop, tft_scalar step,
+                      tft_dtype dtype, tft_device device) {
+    return named("arange", arange(out, (tft_scalar[]){start, stop, step}, dtype, device));
+}

@@ -1,0 +1,65 @@
+#include "ops/folding.h"
+
+#include "core/handle.h"
+#include "cpu/map.h"
+#include "cpu/reduce.h"
+#include "ops/copy.h"
+#include "runtime/status.h"
+
+tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, int naxes,
+                           const int *axes, bool keepdims) {
+    REQUIRE(out);
+    REQUIRE(a);
+    *r = (reduction){a, 0, keepdims, a->shape, 1};
+    TRY(axes_resolve(&r->axes, naxes, axes, a->shape.ndims));
+    for (int axis = 0; axis < a->shape.ndims; axis++) {
+        if (!has_axis(r->axes, axis)) continue;
+        r->count *= a->shape.dims[axis];
+        r->kept.dims[axis] = 1;
+    }
+    return TFT_OK;
+}
+
+static tft_status fold_value(view *out, const reduction *r, fold kind, expression *e, int value) {
+    if (r->count == 0 && kind != FOLD_SUM && kind != FOLD_PROD)
+        return FAIL(TFT_ERR_SHAPE, "there is no value over an empty axis of shape %s", SHAPE_TEXT(&r->source->shape));
+    tft_dtype dtype = value_dtype(&e->program, value);
+    reduction_plan plan = plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
+    TRY(view_allocate(out, &r->kept, fold_dtype(kind, dtype), plan.order));
+    if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
+    if (dtype == TFT_BOOL) value = program_cast(&e->program, value, TFT_U8);
+    return view_keep_if(out, cpu_reduce(view_data(out), expression_finish(e, value), kind, &plan));
+}
+
+tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dtype, fold_term term,
+                          const void *context) {
+    expression e;
+    int value;
+    expression_begin(&e, &r->source->shape);
+    tft_status status = expression_operand(&e, r->source, &value);
+    if (status == TFT_OK) {
+        value = program_cast(&e.program, value, dtype);
+        status = fold_value(out, r, kind, &e, term ? term(&e.program, value, context) : value);
+    }
+    expression_end(&e);
+    return status;
+}
+
+tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const void *context) {
+    if (!term && totals->dtype == dtype) return TFT_OK;
+    program p;
+    program_begin(&p, &totals->shape);
+    int value = program_load(&p, totals);
+    program_finish(&p, program_cast(&p, term ? term(&p, value, context) : value, dtype));
+    if (totals->dtype == dtype) return view_keep_if(totals, cpu_map(&p, totals));
+    view before = *totals;
+    tft_status status = view_allocate(totals, &before.shape, dtype, view_order(&before));
+    if (status == TFT_OK) status = view_keep_if(totals, cpu_map(&p, totals));
+    storage_release(before.storage);
+    return status;
+}
+
+tft_status reduction_publish(tft_array *out, const reduction *r, view *result) {
+    if (!r->keepdims) view_drop_axes(result, r->axes);
+    return handle_publish(out, result);
+}

@@ -1,0 +1,30 @@
+/* The steps that reductions are made of. Intermediate results keep the folded axes, at size 1. */
+#pragma once
+
+#include "fusion/expression.h"
+#include "kernels/kernels.h"
+
+typedef struct {
+    const view *source;
+    axis_set axes;
+    bool keepdims;
+    shape kept;    /* the source's shape, with the folded axes at size 1 */
+    int64_t count; /* of elements behind each result */
+} reduction;
+
+tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, int naxes,
+                           const int *axes, bool keepdims);
+
+/* Turns the source's value into the one to fold. `context` is the caller's. */
+typedef int (*fold_term)(program *p, int value, const void *context);
+
+/* Casts the source to dtype, applies `term` unless it is NULL, and folds that into a new array. A
+ * sum or product of nothing is its identity; other folds refuse an empty axis. */
+tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dtype, fold_term term,
+                          const void *context);
+
+/* Replaces `totals` with term(totals), cast to dtype. On failure it is released. */
+tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const void *context);
+
+/* Drops the folded axes unless they are to be kept, and hands the result over. */
+tft_status reduction_publish(tft_array *out, const reduction *r, view *result);

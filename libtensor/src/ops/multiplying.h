@@ -1,0 +1,16 @@
+/* What matrix products share, once their operands are seen as stacks of matrices. */
+#pragma once
+
+#include "core/view.h"
+
+/* Rank 4: two batch axes, then rows and columns. With `summed`, axis 1 is added up instead. The
+ * batch axes of a and b may have size 1, to be broadcast. */
+typedef struct {
+    view a, b;
+    bool summed;
+    const view *input; /* NULL, or broadcast to the result's rank-4 shape */
+    tft_scalar alpha, beta;
+} multiplication;
+
+/* Writes beta * input + alpha * a @ b into c, a rank-4 view of new storage with contiguous rows. */
+tft_status multiply_into(const view *c, const multiplication *m);

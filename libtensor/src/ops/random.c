@@ -1,0 +1,50 @@
+/* Random factories, and the process's stream. */
+#include <pthread.h>
+#include <sys/random.h>
+
+#include "core/handle.h"
+#include "cpu/generate.h"
+#include "ops/factories.h"
+#include "runtime/status.h"
+
+static _Atomic uint64_t process_key, process_draws;
+static atomic_bool seeded;
+
+/* Also after a fork, or every child would repeat its parent's numbers. */
+static void choose_key(void) {
+    uint64_t key;
+    if (!seeded && getentropy(&key, sizeof key) == 0) process_key = key;
+}
+
+ON_LOAD void start_process_stream(void) {
+    choose_key();
+    pthread_atfork(NULL, NULL, choose_key);
+}
+
+void tft_manual_seed(uint64_t seed) {
+    seeded = true;
+    process_key = seed;
+    process_draws = 0;
+}
+
+static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
+                       tft_dtype dtype, tft_device device, bool normal) {
+    view made;
+    TRY(dtype_check(dtype));
+    if (kind_of(dtype) < (normal ? KIND_INTEGER : KIND_FLOAT))
+        return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    random_stream stream = seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
+    (normal ? cpu_normal : cpu_uniform)(view_data(&made), dtype, view_size(&made), stream);
+    return handle_publish(out, &made);
+}
+
+tft_status tft_rand(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
+                    tft_dtype dtype, tft_device device) {
+    return named("rand", draw(out, ndims, dims, seed, dtype, device, false));
+}
+
+tft_status tft_randn(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
+                     tft_dtype dtype, tft_device device) {
+    return named("randn", draw(out, ndims, dims, seed, dtype, device, true));
+}

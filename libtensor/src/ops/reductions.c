@@ -1,0 +1,123 @@
+/* Sums, products, means, variances, extremes and truth tests along axes. */
+#include <math.h>
+
+#include "ops/copy.h"
+#include "ops/folding.h"
+#include "runtime/status.h"
+
+typedef struct {
+    tft_array *out;
+    const view *a;
+    int naxes;
+    const int *axes;
+    bool keepdims;
+} arguments;
+
+static tft_status begin(reduction *r, arguments given, const tft_dtype *dtype) {
+    TRY(reduction_begin(r, given.out, given.a, given.naxes, given.axes, given.keepdims));
+    if (!dtype) return TFT_OK;
+    TRY(dtype_check(*dtype));
+    return dtype_check_cast(given.a->dtype, *dtype);
+}
+
+static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype) {
+    reduction r;
+    view totals;
+    TRY(begin(&r, given, dtype));
+    TRY(reduction_fold(&totals, &r, kind, dtype ? *dtype : given.a->dtype, NULL, NULL));
+    if (dtype) TRY(reduction_adjust(&totals, *dtype, NULL, NULL));
+    return reduction_publish(given.out, &r, &totals);
+}
+
+static tft_status extreme(arguments given, fold kind) {
+    reduction r;
+    view result;
+    TRY(begin(&r, given, NULL));
+    if (kind_of(given.a->dtype) == KIND_COMPLEX)
+        return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order", dtype_name(given.a->dtype));
+    TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
+    return reduction_publish(given.out, &r, &result);
+}
+
+static tft_status truth(arguments given, bool every) {
+    reduction r;
+    view result;
+    TRY(begin(&r, given, NULL));
+    if (r.count > 0) {
+        TRY(reduction_fold(&result, &r, every ? FOLD_MIN : FOLD_MAX, TFT_BOOL, NULL, NULL));
+    } else {
+        TRY(view_allocate(&result, &r.kept, TFT_BOOL, ROW_MAJOR));
+        TRY(view_keep_if(&result, fill(&result, tft_bool(every))));
+    }
+    return reduction_publish(given.out, &r, &result);
+}
+
+static int divided(program *p, int total, const void *divisor) {
+    if (kind_of(value_dtype(p, total)) == KIND_INTEGER) total = program_cast(p, total, TFT_F64);
+    return program_binary(p, TFT_OP_DIV, total, program_number(p, *(const double *)divisor, value_dtype(p, total)));
+}
+
+static int root_of_divided(program *p, int total, const void *divisor) {
+    return program_unary(p, TFT_OP_SQRT, divided(p, total, divisor));
+}
+
+static tft_status mean_of(view *out, const reduction *r, tft_dtype summed, tft_dtype result) {
+    double count = (double)r->count;
+    TRY(reduction_fold(out, r, FOLD_SUM, summed, NULL, NULL));
+    return reduction_adjust(out, result, divided, &count);
+}
+
+static tft_status mean(arguments given, const tft_dtype *dtype) {
+    reduction r;
+    view result;
+    TRY(begin(&r, given, dtype));
+    if (dtype && kind_of(*dtype) < KIND_FLOAT)
+        return FAIL(TFT_ERR_TYPE, "the dtype must be float or complex, not %s", dtype_name(*dtype));
+    tft_dtype own = given.a->dtype;
+    bool may_wrap = own == TFT_I64 || own == TFT_U64;
+    TRY(mean_of(&result, &r, dtype ? *dtype : may_wrap ? TFT_F64 : own, dtype ? *dtype : dtype_inexact(own)));
+    return reduction_publish(given.out, &r, &result);
+}
+
+static int squared_deviation(program *p, int value, const void *mean) {
+    int deviation = program_binary(p, TFT_OP_SUB, value, program_load(p, mean));
+    if (kind_of(value_dtype(p, value)) != KIND_COMPLEX) return program_binary(p, TFT_OP_MUL, deviation, deviation);
+    int re = program_unary(p, TFT_OP_REAL, deviation), im = program_unary(p, TFT_OP_IMAG, deviation);
+    re = program_binary(p, TFT_OP_MUL, re, re);
+    return program_binary(p, TFT_OP_ADD, re, program_binary(p, TFT_OP_MUL, im, im));
+}
+
+/* Two passes in double precision, so that a large mean cancels nothing. */
+static tft_status variance(arguments given, double correction, bool take_root) {
+    reduction r;
+    view centre, result;
+    TRY(begin(&r, given, NULL));
+    if (!isfinite(correction)) return FAIL(TFT_ERR_ARGUMENT, "the correction is %g", correction);
+    tft_dtype dtype = dtype_inexact(given.a->dtype), wide = dtype_widest(dtype);
+    TRY(mean_of(&centre, &r, wide, wide));
+    tft_status status = reduction_fold(&result, &r, FOLD_SUM, wide, squared_deviation, &centre);
+    storage_release(centre.storage);
+    TRY(status);
+    double divisor = fmax((double)r.count - correction, 0);
+    TRY(reduction_adjust(&result, dtype_part(dtype), take_root ? root_of_divided : divided, &divisor));
+    return reduction_publish(given.out, &r, &result);
+}
+
+#define PARAMETERS tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims
+#define GIVEN ((arguments){out, a, naxes, axes, keepdims})
+
+tft_status tft_sum(PARAMETERS) { return named("sum", accumulate(GIVEN, FOLD_SUM, NULL)); }
+tft_status tft_prod(PARAMETERS) { return named("prod", accumulate(GIVEN, FOLD_PROD, NULL)); }
+tft_status tft_mean(PARAMETERS) { return named("mean", mean(GIVEN, NULL)); }
+tft_status tft_max(PARAMETERS) { return named("max", extreme(GIVEN, FOLD_MAX)); }
+tft_status tft_min(PARAMETERS) { return named("min", extreme(GIVEN, FOLD_MIN)); }
+tft_status tft_argmax(PARAMETERS) { return named("argmax", extreme(GIVEN, FOLD_ARGMAX)); }
+tft_status tft_argmin(PARAMETERS) { return named("argmin", extreme(GIVEN, FOLD_ARGMIN)); }
+tft_status tft_any(PARAMETERS) { return named("any", truth(GIVEN, false)); }
+tft_status tft_all(PARAMETERS) { return named("all", truth(GIVEN, true)); }
+
+tft_status tft_sum_as(PARAMETERS, tft_dtype dtype) { return named("sum", accumulate(GIVEN, FOLD_SUM, &dtype)); }
+tft_status tft_prod_as(PARAMETERS, tft_dtype dtype) { return named("prod", accumulate(GIVEN, FOLD_PROD, &dtype)); }
+tft_status tft_mean_as(PARAMETERS, tft_dtype dtype) { return named("mean", mean(GIVEN, &dtype)); }
+tft_status tft_var(PARAMETERS, double correction) { return named("var", variance(GIVEN, correction, false)); }
+tft_status tft_std(PARAMETERS, double correction) { return named("std", variance(GIVEN, correction, true)); }

@@ -1,0 +1,54 @@
+#include "program/plan.h"
+
+/* Rows shorter than this are folded side by side, as columns. */
+enum { SHORT_ROW = 8 };
+
+void walk_view(walk *out, const view *v, axis_order order) {
+    *out = (walk){view_data(v), 0, dtype_width(v->dtype), {1, 1, 1, 1}, {1, 0, 0, 0}};
+    for (int i = v->shape.ndims - 1; i >= 0; i--) {
+        tft_dim_t dim = v->shape.dims[order.axes[i]], stride = v->strides[order.axes[i]];
+        int last = out->ndims - 1;
+        if (dim == 1) continue;
+        if (last >= 0 && stride == out->strides[last] * out->dims[last]) {
+            out->dims[last] *= dim;
+        } else {
+            out->dims[out->ndims] = dim;
+            out->strides[out->ndims++] = stride;
+        }
+    }
+    if (out->ndims == 0) out->ndims = 1;
+}
+
+reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions) {
+    const shape *s = &guide->shape;
+    axis_order memory = view_order(guide);
+    reduction_plan plan = {ROW_MAJOR, 1, 1, 1};
+    int first_inner = 0; /* kept axes from this place in memory order on are inner */
+    for (int i = 0; i < s->ndims; i++) {
+        if (!has_axis(axes, memory.axes[i])) continue;
+        plan.length *= s->dims[memory.axes[i]];
+        if (s->dims[memory.axes[i]] > 1) first_inner = i + 1;
+    }
+    int64_t slab = plan.length;
+    for (int i = first_inner; i < s->ndims; i++)
+        if (!has_axis(axes, memory.axes[i])) slab *= s->dims[memory.axes[i]];
+    /* A kernel call for each tiny slab would cost more than gathering across all of them. */
+    if (slab < (slab == plan.length ? SHORT_ROW : SHORT_ROW * SHORT_ROW * 2)) first_inner = 0;
+
+    int placed = 0;
+    for (int i = 0; i < first_inner; i++) {
+        if (has_axis(axes, memory.axes[i])) continue;
+        plan.order.axes[placed++] = memory.axes[i];
+        plan.outer *= s->dims[memory.axes[i]];
+    }
+    for (int i = 0; i < s->ndims; i++) {
+        int axis = positions ? i : memory.axes[i];
+        if (has_axis(axes, axis)) plan.order.axes[placed++] = (int8_t)axis;
+    }
+    for (int i = first_inner; i < s->ndims; i++) {
+        if (has_axis(axes, memory.axes[i])) continue;
+        plan.order.axes[placed++] = memory.axes[i];
+        plan.inner *= s->dims[memory.axes[i]];
+    }
+    return plan;
+}

@@ -1,0 +1,116 @@
+#include "program/program.h"
+
+#include <string.h>
+
+static bool same_instruction(const instruction *a, const instruction *b) {
+    return memcmp(a, b, offsetof(instruction, args) + sizeof a->args) == 0 &&
+           (a->kind != CONSTANT || memcmp(&a->constant, &b->constant, sizeof(cell)) == 0);
+}
+
+static int emit(program *p, instruction_kind kind, tft_dtype dtype, int op, int a, int b, int c,
+                const cell *constant) {
+    instruction *added = &p->code[p->length];
+    *added = (instruction){(uint8_t)kind, (uint8_t)dtype, (uint8_t)op,
+                           {(uint8_t)a, (uint8_t)b, (uint8_t)c}, 0, {{0, 0}}};
+    if (constant) added->constant = *constant;
+    for (int value = a > c ? a : c; value < p->length; value++)
+        if (same_instruction(&p->code[value], added)) return value;
+    return p->length++;
+}
+
+int program_load(program *p, const view *input) {
+    view *added = &p->inputs[p->input_count];
+    view_broadcast(added, input, &p->shape);
+    int index = 0;
+    for (const view *known = p->inputs; known != added; known++, index++)
+        if (known->storage == added->storage && known->offset == added->offset &&
+            known->dtype == added->dtype && view_same_strides(known, added))
+            break;
+    if (index == p->input_count) p->input_count++;
+    return emit(p, LOAD, input->dtype, index, 0, 0, 0, NULL);
+}
+
+int program_constant(program *p, const cell *value, tft_dtype dtype) {
+    return emit(p, CONSTANT, dtype, 0, 0, 0, 0, value);
+}
+
+int program_number(program *p, double value, tft_dtype dtype) {
+    cell converted = cell_of(value, dtype);
+    return program_constant(p, &converted, dtype);
+}
+
+int program_cast(program *p, int value, tft_dtype dtype) {
+    if (value_dtype(p, value) == dtype) return value;
+    return emit(p, CAST, dtype, 0, value, value, value, NULL);
+}
+
+int program_ternary(program *p, tft_op op, int a, int b, int c) {
+    return emit(p, APPLY, op_result_dtype(op, value_dtype(p, c)), (int)op, a, b, c, NULL);
+}
+
+int program_splice(program *p, const program *other, const view *inputs) {
+    int renumbered[MAX_INSTRUCTIONS], added = 0;
+    for (int value = 0; value < other->length; value++) {
+        const instruction *in = &other->code[value];
+        if (in->kind == LOAD)
+            added = program_load(p, &inputs[in->op]);
+        else if (in->kind == CONSTANT)
+            added = program_constant(p, &in->constant, in->dtype);
+        else
+            added = emit(p, in->kind, in->dtype, in->op, renumbered[in->args[0]],
+                         renumbered[in->args[1]], renumbered[in->args[2]], NULL);
+        if (in->tag) p->code[added].tag = in->tag;
+        renumbered[value] = added;
+    }
+    return added;
+}
+
+void program_copy(program *to, const program *from) {
+    memcpy(to, from, offsetof(program, code) + (size_t)from->length * sizeof(instruction));
+    memcpy(to->inputs, from->inputs, (size_t)from->input_count * sizeof(view));
+}
+
+int64_t program_input_bytes(const program *p) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->input_count; i++) bytes += view_distinct_bytes(&p->inputs[i]);
+    return bytes;
+}
+
+void program_finish(program *p, int result) {
+    bool needed[MAX_INSTRUCTIONS] = {0}, all_needed = result == p->length - 1;
+    needed[result] = true;
+    for (int value = result; value >= 0; value--) {
+        const instruction *in = &p->code[value];
+        all_needed &= needed[value];
+        if (needed[value] && in->kind >= CAST)
+            needed[in->args[0]] = needed[in->args[1]] = needed[in->args[2]] = true;
+    }
+    if (all_needed) return;
+    uint8_t renumbered[MAX_INSTRUCTIONS];
+    p->length = p->input_count = 0;
+    for (int value = 0; value <= result; value++) {
+        if (!needed[value]) continue;
+        instruction in = p->code[value];
+        if (in.kind == LOAD) { /* inputs are numbered in the order of their loads */
+            p->inputs[p->input_count] = p->inputs[in.op];
+            in.op = (uint8_t)p->input_count++;
+        }
+        for (int i = 0; i < 3 && in.kind >= CAST; i++) in.args[i] = renumbered[in.args[i]];
+        renumbered[value] = (uint8_t)p->length;
+        p->code[p->length++] = in;
+    }
+}
+
+static int instruction_cost(const program *p, const instruction *in) {
+    if (in->kind == CONSTANT) return 0;
+    if (in->kind != APPLY) return CHEAP * dtype_width(in->dtype);
+    tft_dtype dtype = value_dtype(p, in->args[2]);
+    int cost = op_infos[in->op].cost;
+    return (kind_of(dtype) == KIND_COMPLEX && cost > CHEAP ? SERIAL : cost) * dtype_width(dtype);
+}
+
+double program_cost(const program *p) {
+    int total = CHEAP;
+    for (int value = 0; value < p->length; value++) total += instruction_cost(p, &p->code[value]);
+    return total * (1e-3 / 4);
+}

@@ -1,0 +1,64 @@
+/* An element-wise computation as a short list of instructions, the same for every device.
+ * Instruction i yields value i, and the last one is the result. */
+#pragma once
+
+#include "core/op_table.h"
+#include "core/scalar.h"
+#include "core/view.h"
+
+enum { MAX_INSTRUCTIONS = 96, MAX_INPUTS = 16 };
+
+typedef enum { LOAD, CONSTANT, CAST, APPLY } instruction_kind;
+
+typedef struct {
+    uint8_t kind;
+    uint8_t dtype;   /* of the value */
+    uint8_t op;      /* APPLY: a tft_op that has a kernel. LOAD: which input */
+    uint8_t args[3]; /* earlier values; those that the operation lacks repeat the last */
+    uint16_t tag;    /* free for the fusion layer; 0 is none */
+    cell constant;
+} instruction;
+
+typedef struct {
+    shape shape;
+    int length, input_count;
+    instruction code[MAX_INSTRUCTIONS];
+    view inputs[MAX_INPUTS]; /* broadcast to the shape */
+} program;
+
+static inline void program_begin(program *p, const shape *s) {
+    p->shape = *s;
+    p->length = p->input_count = 0;
+}
+
+static inline tft_dtype value_dtype(const program *p, int value) { return p->code[value].dtype; }
+static inline tft_dtype program_dtype(const program *p) { return value_dtype(p, p->length - 1); }
+
+/* Each of these returns the number of a value. One that the program already has is not added again.
+ * The caller must leave room. */
+int program_load(program *p, const view *input);
+int program_constant(program *p, const cell *value, tft_dtype dtype);
+int program_number(program *p, double value, tft_dtype dtype);
+int program_cast(program *p, int value, tft_dtype dtype);
+int program_ternary(program *p, tft_op op, int a, int b, int c);
+
+static inline int program_binary(program *p, tft_op op, int a, int b) {
+    return program_ternary(p, op, a, b, b);
+}
+static inline int program_unary(program *p, tft_op op, int a) {
+    return program_ternary(p, op, a, a, a);
+}
+
+/* Adds another program's instructions, reading `inputs` in place of its own. */
+int program_splice(program *p, const program *other, const view *inputs);
+
+void program_copy(program *to, const program *from);
+
+/* The bytes that one run reads. */
+int64_t program_input_bytes(const program *p);
+
+/* Makes a value the result, and drops the instructions and inputs that it does not need. */
+void program_finish(program *p, int result);
+
+/* Rough nanoseconds for one element, on one thread and with the data in cache. */
+double program_cost(const program *p);

@@ -1,0 +1,210 @@
+#include "runtime/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "runtime/environment.h"
+#include "runtime/processor.h"
+#include "runtime/status.h"
+
+enum {
+    SPIN_NANOSECONDS = 80000,  /* how long a thread waits awake before it sleeps */
+    SHARE_NANOSECONDS = 1500,  /* the least work that repays handing to a thread that is awake */
+    WAKE_NANOSECONDS = 40000,  /* the least work that repays waking one */
+    PIECES_PER_SHARE = 8,
+};
+
+/* The gate counts the workers inside the job in its low bits. Above them are the flag that lets
+ * them in, and the job's serial number, which keeps a worker from entering one job twice. */
+static const uint64_t GATE_INSIDE = 0xffff, GATE_OPEN = 0x10000, GATE_SERIAL = 0x20000;
+
+/* Each thread starts on its own share, so repeated calls find their data in the same core's
+ * cache, and then takes pieces of the others. */
+typedef struct {
+    alignas(CACHE_LINE) _Atomic int64_t next;
+    int64_t end;
+} share;
+
+static struct {
+    alignas(CACHE_LINE) _Atomic uint64_t gate;
+    atomic_int threads;
+    pool_function function;
+    void *context;
+    int64_t piece;
+    share shares[MAX_THREADS];
+} job;
+
+static atomic_flag busy = ATOMIC_FLAG_INIT; /* held by the caller that owns `job` and `workers` */
+static int workers;
+static atomic_int thread_limit, sleepers;
+static atomic_bool caller_asleep;
+static _Atomic int64_t last_wanted; /* when short work last found the workers asleep */
+static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t job_posted = PTHREAD_COND_INITIALIZER, job_left = PTHREAD_COND_INITIALIZER;
+
+static int64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+typedef struct {
+    int64_t deadline;
+    unsigned turns;
+} spinner;
+
+/* One turn of a wait; false once it is time to sleep. It yields now and then, so that on a
+ * crowded machine waiting does not take the core from someone who has work. */
+static bool spin(spinner *s) {
+    processor_pause();
+    if (++s->turns % 256 != 0) return true;
+    if (s->deadline == 0) s->deadline = now() + SPIN_NANOSECONDS;
+    sched_yield();
+    return now() < s->deadline;
+}
+
+static void signal_all(pthread_cond_t *condition) {
+    /* Taking the lock waits out a thread that has checked its condition and is not yet asleep. */
+    pthread_mutex_lock(&sleep_lock);
+    pthread_mutex_unlock(&sleep_lock);
+    pthread_cond_broadcast(condition);
+}
+
+static void work(int thread, int threads) {
+    for (int i = 0; i < threads; i++) {
+        share *s = &job.shares[(thread + i) % threads];
+        /* Relaxed: these only deal out numbers. The gate orders the memory that tasks touch. */
+        while (atomic_load_explicit(&s->next, memory_order_relaxed) < s->end) {
+            int64_t first = atomic_fetch_add_explicit(&s->next, job.piece, memory_order_relaxed);
+            if (first < s->end)
+                job.function(job.context, thread, first, min64(first + job.piece, s->end));
+        }
+    }
+}
+
+static uint64_t serial_of(uint64_t gate) { return gate / GATE_SERIAL; }
+
+/* The gate, `sleepers` and `caller_asleep` are sequentially consistent: a sleeper writes its mark
+ * and then reads the gate, a waker writes the gate and then reads the mark, so one sees the other. */
+static uint64_t await_job(uint64_t seen, bool stay_awake) {
+    uint64_t gate;
+    for (spinner s = {0}; stay_awake && spin(&s);)
+        if (serial_of(gate = atomic_load(&job.gate)) != seen) return gate;
+    pthread_mutex_lock(&sleep_lock);
+    atomic_fetch_add(&sleepers, 1);
+    while (serial_of(gate = atomic_load(&job.gate)) == seen)
+        pthread_cond_wait(&job_posted, &sleep_lock);
+    atomic_fetch_sub(&sleepers, 1);
+    pthread_mutex_unlock(&sleep_lock);
+    return gate;
+}
+
+static void *worker_main(void *number) {
+    int thread = (int)(intptr_t)number;
+    for (uint64_t seen = 0;;) {
+        uint64_t gate = await_job(seen, thread < tft_get_num_threads());
+        bool inside = false;
+        while (!inside && (gate & GATE_OPEN) && thread < atomic_load(&job.threads))
+            inside = atomic_compare_exchange_weak(&job.gate, &gate, gate + 1);
+        seen = serial_of(gate);
+        if (!inside) continue;
+        work(thread, atomic_load(&job.threads));
+        atomic_fetch_sub(&job.gate, 1);
+        if (atomic_load(&caller_asleep)) signal_all(&job_left);
+    }
+    return NULL;
+}
+
+/* A worker that cannot be started is done without: the others take its share. */
+static void start_workers(int wanted) {
+    sigset_t all, previous;
+    sigfillset(&all); /* signals belong to the application's threads */
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    for (pthread_t id; workers < wanted; workers++) {
+        if (pthread_create(&id, NULL, worker_main, (void *)(intptr_t)(workers + 1)) != 0) break;
+        pthread_detach(id);
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+static void close_gate(void) {
+    if ((atomic_fetch_and(&job.gate, ~GATE_OPEN) & GATE_INSIDE) == 0) return;
+    for (spinner s = {0}; spin(&s);)
+        if ((atomic_load(&job.gate) & GATE_INSIDE) == 0) return;
+    pthread_mutex_lock(&sleep_lock);
+    atomic_store(&caller_asleep, true);
+    while (atomic_load(&job.gate) & GATE_INSIDE) pthread_cond_wait(&job_left, &sleep_lock);
+    atomic_store(&caller_asleep, false);
+    pthread_mutex_unlock(&sleep_lock);
+}
+
+int pool_threads_for(double nanoseconds) {
+    double worth = nanoseconds / SHARE_NANOSECONDS;
+    int limit = tft_get_num_threads();
+    if (worth < 2 || limit == 1) return 1;
+    /* Relaxed: both are hints. Short work wakes sleepers only when it comes in a burst. */
+    if (nanoseconds < WAKE_NANOSECONDS &&
+        atomic_load_explicit(&sleepers, memory_order_relaxed) >= limit - 1) {
+        int64_t time = now();
+        int64_t before = atomic_exchange_explicit(&last_wanted, time, memory_order_relaxed);
+        if (time - before > SPIN_NANOSECONDS) return 1;
+    }
+    return worth < limit ? (int)worth : limit;
+}
+
+void pool_run(int threads, int64_t count, pool_function function, void *context) {
+    threads = (int)min64(threads, count);
+    /* Acquire, with the release below, hands `job` and `workers` from one caller to the next. */
+    if (threads <= 1 || atomic_flag_test_and_set_explicit(&busy, memory_order_acquire)) {
+        if (count > 0) function(context, 0, 0, count);
+        return;
+    }
+    if (workers < threads - 1) start_workers(threads - 1);
+    for (int i = 0; i < threads; i++) {
+        int64_t each = count / threads, extra = count % threads;
+        atomic_store_explicit(&job.shares[i].next, each * i + min64(i, extra),
+                              memory_order_relaxed); /* published by opening the gate */
+        job.shares[i].end = each * (i + 1) + min64(i + 1, extra);
+    }
+    job.function = function;
+    job.context = context;
+    job.piece = max64(count / (threads * PIECES_PER_SHARE), 1);
+    atomic_store(&job.threads, threads);
+    atomic_fetch_add(&job.gate, GATE_SERIAL + GATE_OPEN);
+    if (workers - atomic_load(&sleepers) < threads - 1) signal_all(&job_posted);
+    work(0, threads);
+    close_gate();
+    atomic_flag_clear_explicit(&busy, memory_order_release);
+}
+
+/* Only the forking thread lives on in the child, so the pool starts again from nothing. */
+static void reset_in_child(void) {
+    workers = 0;
+    atomic_store(&job.gate, 0);
+    atomic_store(&sleepers, 0);
+    atomic_store(&caller_asleep, false);
+    atomic_flag_clear(&busy);
+    pthread_mutex_init(&sleep_lock, NULL);
+    pthread_cond_init(&job_posted, NULL);
+    pthread_cond_init(&job_left, NULL);
+}
+
+ON_LOAD void configure_pool(void) {
+    int64_t cores = min64(processor_cores(), MAX_THREADS);
+    thread_limit = (int)environment_integer("TFTENSOR_NUM_THREADS", 1, MAX_THREADS, cores);
+    pthread_atfork(NULL, NULL, reset_in_child);
+}
+
+tft_status tft_set_num_threads(int count) {
+    if (count < 1 || count > MAX_THREADS)
+        return FAIL(TFT_ERR_ARGUMENT, "set_num_threads: %d is not from 1 to %d", count,
+                    MAX_THREADS);
+    thread_limit = count;
+    return TFT_OK;
+}
+
+int tft_get_num_threads(void) { return thread_limit; }

@@ -1,0 +1,16 @@
+/* The thread pool. The caller works too, and a second caller runs its tasks alone. */
+#pragma once
+
+#include "runtime/base.h"
+
+enum { MAX_THREADS = 256 };
+
+/* Does tasks first to last - 1. thread is below the count given to pool_run(), and no two calls
+ * run under one number at a time, so it can index scratch memory. */
+typedef void (*pool_function)(void *context, int thread, int64_t first, int64_t last);
+
+/* How many threads are worth using for work that takes this long on one. */
+int pool_threads_for(double nanoseconds);
+
+/* Does tasks 0 to count - 1 on up to that many threads, and returns when all are done. */
+void pool_run(int threads, int64_t count, pool_function function, void *context);

@@ -1,0 +1,67 @@
+#include "runtime/processor.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "runtime/environment.h"
+
+const char *const isa_names[ISA_COUNT] = {"baseline", "avx2", "avx512", "neon"};
+
+static isa best_isa(void) {
+#if defined(TFT_EMULATE_AVX512)
+    return ISA_AVX512;
+#elif defined(__x86_64__)
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return ISA_BASELINE;
+    bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                  __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return avx512 ? ISA_AVX512 : ISA_AVX2;
+#elif defined(__aarch64__)
+    return ISA_NEON;
+#else
+    return ISA_BASELINE;
+#endif
+}
+
+isa processor_isa(void) {
+    isa best = best_isa();
+    isa limit = (isa)environment_choice("TFTENSOR_ISA", isa_names, ISA_COUNT, (int)best);
+    /* A set of the other architecture has only the baseline in common with this one. */
+    if ((limit == ISA_NEON) != (best == ISA_NEON)) return ISA_BASELINE;
+    return limit < best ? limit : best;
+}
+
+/* How many of up to two numbers the file gave. */
+static int read_numbers(const char *path, long *first, long *second) {
+    FILE *file = fopen(path, "re");
+    if (!file) return 0;
+    int count = fscanf(file, "%ld %ld", first, second);
+    fclose(file);
+    return count;
+}
+
+int processor_cores(void) {
+    cpu_set_t allowed;
+    int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                        ? CPU_COUNT(&allowed)
+                        : sysconf(_SC_NPROCESSORS_ONLN);
+    long quota, period;
+    if (read_numbers("/sys/fs/cgroup/cpu.max", &quota, &period) == 2 && period > 0)
+        cores = min64(cores, ceil_div(quota, period));
+    return (int)max64(cores, 1);
+}
+
+static int64_t private_cache = 512 << 10, shared_cache = 16 << 20;
+
+ON_LOAD void read_cache_sizes(void) {
+    long kibibytes, unused;
+    if (read_numbers("/sys/devices/system/cpu/cpu0/cache/index2/size", &kibibytes, &unused) > 0)
+        private_cache = min64(max64(kibibytes, 256), 2048) << 10;
+    /* A server's last level is shared among many more cores than a process can count on. */
+    if (read_numbers("/sys/devices/system/cpu/cpu0/cache/index3/size", &kibibytes, &unused) > 0)
+        shared_cache = min64(max64(kibibytes, 4 << 10), 32 << 10) << 10;
+}
+
+int64_t processor_private_cache(void) { return private_cache; }
+int64_t processor_shared_cache(void) { return shared_cache; }

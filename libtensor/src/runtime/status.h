@@ -1,0 +1,27 @@
+/* Statuses, and the message that goes with this thread's last failure. */
+#pragma once
+
+#include "runtime/base.h"
+
+/* Returns a failure to the caller. Only for functions that have nothing to clean up yet. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        tft_status tried = (call);                                                                 \
+        if (UNLIKELY(tried != TFT_OK)) return tried;                                               \
+    } while (0)
+
+#define REQUIRE(pointer) TRY((pointer) ? TFT_OK : FAIL(TFT_ERR_ARGUMENT, "%s is null", #pointer))
+
+/* Records the message and yields the status, in a way that lets the compiler see it is not OK. */
+#define FAIL(status, ...) (record_failure(status, __VA_ARGS__), (status))
+
+__attribute__((cold, format(printf, 2, 3))) void record_failure(tft_status status,
+                                                                const char *format, ...);
+__attribute__((cold)) void prefix_failure(const char *operation);
+tft_status last_failure(void);
+
+/* Entry points return through this, so that a message starts with the operation's name. */
+static inline tft_status named(const char *operation, tft_status status) {
+    if (UNLIKELY(status != TFT_OK)) prefix_failure(operation);
+    return status;
+}

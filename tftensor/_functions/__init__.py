@@ -1,0 +1,1 @@
+"""The functions of the `tftensor` namespace, one module for each family."""

@@ -1,0 +1,145 @@
+"""Functions that make tensors. The dtype is float32 unless the values decide."""
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from .._native import calls, memory
+from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count
+from .._tensor import factories, importing
+from .._tensor.base import result
+from .._tensor.importing import optional_dtype
+from .._tensor.options import check_options
+from .._tensor.tensor import Tensor
+
+
+def tensor(
+    data: Any, dtype: DtypeLike | None = None, device: str | None = None,
+    requires_grad: bool = False, *, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A row-major copy of nested lists, a number, a NumPy array or a tensor.
+
+    Python floats give float32, ints int64 and complex numbers complex64. Others keep their dtype.
+
+    >>> tft.tensor([[1, 2], [3, 4]])
+    Tensor([[1, 2],
+            [3, 4]], shape=(2, 2), dtype=int64)
+    """
+    check_options(device, requires_grad, pin_memory)
+    return result(importing.copy(data, optional_dtype(dtype)))
+
+
+def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
+    """A tensor over the array's memory, which it keeps alive.
+
+    An array that is unaligned or byte-swapped is copied. A read-only one gives a read-only tensor.
+
+    >>> array = np.zeros(2)
+    >>> _ = tft.from_numpy(array).add_(1)
+    >>> array
+    array([1., 1.])
+    """
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"from_numpy: needs a NumPy array, not {type(array).__name__}")
+    return result(memory.wrap_numpy(array))
+
+
+def asarray(
+    obj: Any, /, dtype: DtypeLike | None = None, *, device: str | None = None, copy: bool | None = None
+) -> Tensor:
+    """The object as a tensor, sharing its memory where that can be.
+
+    copy=True always copies, and copy=False raises ValueError where it would have to.
+    """
+    check_options(device)
+    wanted = optional_dtype(dtype)
+    if not copy and not importing.is_python_data(obj) and not isinstance(obj, np.generic):
+        if isinstance(obj, Tensor):
+            shared, is_copy = obj, False
+        else:
+            shared, is_copy = result(importing.share(obj)), not memory.can_share(np.asarray(obj))
+        if wanted in (None, shared.dtype) and not (is_copy and copy is False):
+            return shared
+    if copy is False:
+        raise ValueError(f"asarray: copy=False, but this {type(obj).__name__} must be copied")
+    return result(importing.copy(obj, wanted))
+
+
+def empty(
+    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor whose elements are not set."""
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.shaped(calls.empty, as_shape(shape, more), optional_dtype(dtype)))
+
+
+def zeros(
+    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor of zeros.
+
+    >>> tft.zeros((1, 2), dtype="int8")
+    Tensor([[0, 0]], shape=(1, 2), dtype=int8)
+    """
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.shaped(calls.zeros, as_shape(shape, more), optional_dtype(dtype)))
+
+
+def ones(
+    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor of ones."""
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.shaped(calls.ones, as_shape(shape, more), optional_dtype(dtype)))
+
+
+def full(
+    shape: ShapeLike, fill_value: Number, *, dtype: DtypeLike | None = None, device: str | None = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor of one value, whose kind decides the dtype unless that is given."""
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.full(as_shape(shape), fill_value, optional_dtype(dtype)))
+
+
+def arange(
+    start: float, stop: float | None = None, step: float | None = None, *, dtype: DtypeLike | None = None,
+    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """start, start + step, ... up to but not including stop; with one argument, from 0 up to it.
+
+    >>> tft.arange(3).tolist(), tft.arange(1, 0, -0.5).tolist()
+    ([0, 1, 2], [1.0, 0.5])
+    """
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.arange(start, stop, step, optional_dtype(dtype)))
+
+
+def rand(
+    shape: ShapeLike, seed: SupportsIndex | None = None, *, dtype: DtypeLike | None = None,
+    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """Uniform values in [0, 1). The second argument is the seed, so give the shape as a sequence."""
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.random(calls.rand, as_shape(shape), seed, optional_dtype(dtype)))
+
+
+def randn(
+    shape: ShapeLike, seed: SupportsIndex | None = None, *, dtype: DtypeLike | None = None,
+    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """Standard normal values. A seed gives the same ones at any thread count.
+
+    >>> tft.randn([2, 3], seed=7).tolist() == tft.randn([2, 3], seed=7).tolist()
+    True
+    """
+    check_options(device, requires_grad, pin_memory)
+    return result(factories.random(calls.randn, as_shape(shape), seed, optional_dtype(dtype)))
+
+
+def manual_seed(seed: SupportsIndex) -> None:
+    """Restart the stream that `rand` and `randn` draw from when they are given no seed."""
+    calls.manual_seed(c_count(seed, 64, "a seed"))

@@ -1,0 +1,50 @@
+"""The `fuse` decorator."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._native import calls
+from .._tensor.base import TensorBase
+from .creation import from_numpy
+
+R = TypeVar("R")
+
+
+def _evaluate(results: object) -> None:
+    if isinstance(results, TensorBase):
+        results.eval()
+    elif isinstance(results, tuple | list | dict):
+        for member in results.values() if isinstance(results, dict) else results:
+            _evaluate(member)
+
+
+def fuse(function: Callable[..., R]) -> Callable[..., R]:
+    """Let a function's work on shared memory fuse too, and compute its results before it returns.
+
+    NumPy arrays among the arguments arrive as tensors over the same memory. The caller promises
+    that nothing outside tftensor writes to any shared memory while the function runs.
+
+    >>> @tft.fuse
+    ... def norm(x, y):
+    ...     return (x * x + y * y).sqrt()
+    >>> norm(np.array([3.0]), np.array([4.0])).tolist()
+    [5.0]
+    """
+
+    def adopt(value: Any) -> Any:
+        return from_numpy(value) if isinstance(value, np.ndarray) else value
+
+    @functools.wraps(function)
+    def fused(*args: Any, **kwargs: Any) -> R:
+        calls.fuse_begin()
+        try:
+            results = function(*map(adopt, args), **{name: adopt(v) for name, v in kwargs.items()})
+            _evaluate(results)
+            return results
+        finally:
+            calls.fuse_end()
+
+    return fused

@@ -1,0 +1,1 @@
+"""The boundary with libtensor: the only code that calls through ctypes."""

@@ -1,0 +1,192 @@
+"""The prototypes of libtensor's functions.
+
+One that makes an array returns its Handle here, and one that only gives a status returns nothing.
+Both raise on failure. The `fast_` ones have no argtypes and no wrapper, because those would cost as
+much as the call: they take only handles, bytes and small ints, and the caller checks the result.
+"""
+
+import ctypes
+import functools
+from collections.abc import Callable
+from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
+from typing import Any, NamedTuple
+
+from ..dtypes import Dtype, c_dim_t
+from .handle import Handle, check, last_error
+from .library import library, library_with_gil
+from .marshal import DTYPE_OF_VALUE, CScalar, Number
+
+_ARRAY = c_void_p
+_SHAPE = (c_int, POINTER(c_dim_t))
+_AXES = (c_int, c_char_p)
+_DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
+CPU = 0
+
+
+def _declare(name: str, result: Any, *argtypes: Any, gil: bool = False) -> Any:
+    function = (library_with_gil if gil else library)[f"tft_{name}"]
+    function.restype = result
+    if argtypes:
+        function.argtypes = argtypes
+    return function
+
+
+def _maker(name: str, *argtypes: Any) -> Callable[..., Handle]:
+    """Without argtypes the arguments must be fit for a `fast_` call."""
+    function = _declare(name, c_int, *((c_void_p, *argtypes) if argtypes else ()))
+
+    def make(*arguments: Any) -> Handle:
+        out = Handle()
+        if function(byref(out), *arguments):
+            raise last_error()
+        return out
+
+    return make
+
+
+def _action(name: str, *argtypes: Any) -> Callable[..., None]:
+    function = _declare(name, c_int, *argtypes)
+    return lambda *arguments: check(function(*arguments))
+
+
+def _query(name: str, answer: Any, *argtypes: Any) -> Callable[..., Any]:
+    function = _declare(name, c_int, c_void_p, *argtypes)
+
+    def ask(*arguments: Any) -> Any:
+        out = answer()
+        check(function(byref(out), *arguments))
+        return out
+
+    return ask
+
+
+fast_apply: Callable[[int, int, bytes], Handle] = _declare("private_apply", Handle)
+fast_unary: Callable[[int, Handle], Handle] = _declare("private_unary", Handle)
+fast_binary: Callable[[int, Handle, Handle], Handle] = _declare("private_binary", Handle)
+fast_array_scalar: Callable[[int, Handle, bytes], Handle] = _declare("private_array_scalar", Handle)
+fast_scalar_array: Callable[[int, bytes, Handle], Handle] = _declare("private_scalar_array", Handle)
+fast_matmul: Callable[[Handle, Handle], Handle] = _declare("private_matmul", Handle)
+fast_index: Callable[[Handle, int, bytes], Handle] = _declare("private_index", Handle, gil=True)
+fast_update: Callable[[int, Handle, Handle], int] = _declare("private_update", c_int)
+fast_update_scalar: Callable[[int, Handle, bytes], int] = _declare("private_update_scalar", c_int)
+fast_apply_into: Callable[[Handle, int, int, bytes], int] = _declare("apply_into", c_int)
+fast_eval: Callable[[Handle], int] = _declare("eval", c_int)
+
+wrap_buffer = _maker("wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p)
+from_bytes = _maker("from_bytes", c_void_p, c_size_t)
+retain = _maker("retain", _ARRAY)
+empty = _maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)
+empty_strided = _maker("empty_strided", *_SHAPE, POINTER(c_dim_t), *_DTYPE_AND_DEVICE)
+zeros = _maker("zeros", *_SHAPE, *_DTYPE_AND_DEVICE)
+ones = _maker("ones", *_SHAPE, *_DTYPE_AND_DEVICE)
+full = _maker("full", *_SHAPE, CScalar, *_DTYPE_AND_DEVICE)
+arange = _maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
+rand = _maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
+randn = _maker("randn", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
+
+reshape = _maker("reshape")
+flatten = _maker("flatten")
+permute = _maker("permute")
+swap_axes = _maker("swap_axes")
+transpose = _maker("transpose")
+expand = _maker("expand")
+squeeze = _maker("squeeze")
+unsqueeze = _maker("unsqueeze")
+complex_part = _maker("complex_part")
+clone = _maker("clone")
+cast = _maker("cast")
+assign = _action("assign")
+fill = _action("fill", _ARRAY, CScalar)
+
+reductions = {
+    name: _maker(name)
+    for name in "sum prod mean max min argmax argmin any all logsumexp sum_as prod_as mean_as".split()
+}
+spreads = {name: _maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}
+softmax = _maker("softmax")
+log_softmax = _maker("log_softmax")
+layer_norm = _maker("layer_norm", _ARRAY, *_SHAPE, _ARRAY, _ARRAY, c_double)
+
+dot = _maker("dot")
+_PRODUCT = (_ARRAY, _ARRAY, _ARRAY, CScalar, CScalar)
+products = {name: _maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm")}
+products_into = {name: _action(f"{name}_into", *_PRODUCT) for name in products}
+
+to_bytes = _action("to_bytes", c_void_p, c_size_t, _ARRAY)
+unlock_data = _action("unlock_data")
+fuse_begin: Callable[[], None] = _declare("fuse_begin", None)
+fuse_end = _action("fuse_end")
+manual_seed: Callable[[int], None] = _declare("manual_seed", None, c_uint64)
+set_num_threads = _action("set_num_threads", c_int)
+get_num_threads: Callable[[], int] = _declare("get_num_threads", c_int)
+set_cache_limit: Callable[[int], None] = _declare("set_cache_limit", None, c_size_t)
+get_cache_limit: Callable[[], int] = _declare("get_cache_limit", c_size_t)
+empty_cache: Callable[[], None] = _declare("empty_cache", None)
+isa: Callable[[], bytes] = _declare("isa", c_char_p)
+
+_find_op = _declare("private_find_op", c_int)
+_describe = _declare("private_describe", None, gil=True)
+_Description = c_dim_t * 11
+_item = _query("get_item", CScalar, _ARRAY)
+_is_contiguous = _query("is_contiguous", c_bool, _ARRAY, c_int)
+_encoded_size = _query("get_encoded_size", c_size_t, _ARRAY)
+_lock_data = _query("lock_data", c_void_p, _ARRAY)
+_memory_stats = _query("get_memory_stats", ctypes.c_int64 * 3)
+
+
+class Dims(tuple[int, ...]):
+    """A tuple that also equals the list of its items."""
+
+    __slots__ = ()
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return tuple.__eq__(self, tuple(other) if isinstance(other, list) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return tuple.__ne__(self, tuple(other) if isinstance(other, list) else other)
+
+
+class Layout(NamedTuple):
+    dtype: Dtype
+    shape: Dims
+    strides: Dims
+    read_only: bool
+
+
+def layout_of(handle: Handle) -> Layout:
+    out = _Description()
+    _describe(out, handle)
+    words: list[int] = out[:]
+    ndim = words[1]
+    shape, strides = Dims(words[3 : 3 + ndim]), Dims(words[7 : 7 + ndim])
+    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0)
+
+
+@functools.cache
+def find_op(name: str) -> int:
+    op: int = _find_op(name.encode())
+    if op < 0:
+        raise ImportError(f"the loaded libtensor has no operation {name}")
+    return op
+
+
+def item(handle: Handle) -> Number:
+    scalar: CScalar = _item(handle)
+    return scalar.number()
+
+
+def is_contiguous(handle: Handle, memory_format: int) -> bool:
+    return bool(_is_contiguous(handle, memory_format))
+
+
+def encoded_size(handle: Handle) -> int:
+    return int(_encoded_size(handle).value)
+
+
+def lock_data(handle: Handle) -> int:
+    return int(_lock_data(handle).value or 0)
+
+
+def memory_stats() -> dict[str, int]:
+    return dict(zip(("live_arrays", "live_bytes", "cached_bytes"), _memory_stats(), strict=True))

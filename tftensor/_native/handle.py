@@ -1,0 +1,44 @@
+"""Handles that release themselves, and statuses as exceptions."""
+
+import ctypes
+from collections.abc import Callable
+
+from ..errors import AxisError, FormatError, RankError, ShapeError
+from .library import library, library_with_gil
+
+_EXCEPTIONS: dict[int, type[Exception]] = {
+    1: ValueError,
+    2: ShapeError,
+    3: RankError,
+    4: AxisError,
+    5: IndexError,
+    6: TypeError,
+    7: OverflowError,
+    8: MemoryError,
+    9: FormatError,
+    10: RuntimeError,
+}
+
+_release = library_with_gil.tft_release
+_release.restype = None
+
+
+class Handle(ctypes.c_void_p):
+    """A tft_array that is released with this object. It is false if it is NULL."""
+
+    __slots__ = ()
+
+    # The default argument outlives the module's globals at interpreter exit.
+    def __del__(self, release: Callable[["Handle"], None] = _release) -> None:
+        release(self)
+
+
+def last_error() -> Exception:
+    """The exception for this thread's last failed call."""
+    message = library.tft_last_error().decode(errors="replace")
+    return _EXCEPTIONS.get(library.tft_private_last_status(), RuntimeError)(message)
+
+
+def check(status: int) -> None:
+    if status:
+        raise last_error()

@@ -1,0 +1,37 @@
+"""Finds and loads libtensor.so."""
+
+import ctypes
+import os
+
+_NEEDED_MAJOR, _NEEDED_MINOR = 1, 0
+
+PACKAGED_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_lib")
+
+
+def _load(path: str, origin: str) -> tuple[ctypes.CDLL, str]:
+    try:
+        loaded = ctypes.CDLL(path)
+        loaded.tft_version.restype = loaded.tft_last_error.restype = ctypes.c_char_p
+    except (OSError, AttributeError) as error:
+        raise ImportError(f"cannot load libtensor from {path} ({origin}): {error}") from None
+    found: str = loaded.tft_version().decode()
+    major, minor, _ = map(int, found.split("."))
+    if major != _NEEDED_MAJOR or minor < _NEEDED_MINOR:
+        raise ImportError(
+            f"{path} ({origin}) has ABI version {found}, but this tftensor needs "
+            f"{_NEEDED_MAJOR}.{_NEEDED_MINOR} or a later {_NEEDED_MAJOR}.x"
+        )
+    if loaded.tft_check_environment() != 0:
+        raise ImportError(loaded.tft_last_error().decode(errors="replace"))
+    return loaded, found
+
+
+if _custom := os.environ.get("TFTENSOR_LIBRARY"):
+    path = os.path.abspath(os.path.expanduser(_custom))
+    library, version = _load(path, "named by TFTENSOR_LIBRARY")
+else:
+    path = os.path.join(PACKAGED_FOLDER, "libtensor.so")
+    library, version = _load(path, "in a checkout, `python3 build.py` makes it")
+
+# The same library for calls so short that releasing the GIL would cost more than they do.
+library_with_gil = ctypes.PyDLL(path)

@@ -1,0 +1,198 @@
+"""Python values as C arguments. ctypes wraps integers silently, so each is checked here."""
+
+import ctypes
+import operator
+import struct
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+
+from .. import dtypes
+from ..dtypes import CShape, Dtype
+from ..errors import AxisError
+from .handle import Handle
+
+Number: TypeAlias = bool | int | float | complex
+DtypeLike: TypeAlias = Dtype | np.dtype[Any] | type | str
+ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+
+_INT64_MIN, _INT64_MAX = -(2**63), 2**63 - 1
+
+# ---- Scalars: the bytes of a tft_scalar, which ctypes passes as a pointer at no cost ----
+
+_BOOL, _INT, _UINT, _FLOAT, _COMPLEX = range(5)
+_LAYOUTS = [struct.Struct(layout) for layout in ("q?15x", "qq8x", "qQ8x", "qd8x", "qdd")]
+_pack_bool, _pack_int, _pack_uint, _pack_float, _pack_complex = (s.pack for s in _LAYOUTS)
+
+
+class CScalar(ctypes.Structure):
+    """A tft_scalar, for passing by value."""
+
+    _fields_ = (("kind", ctypes.c_int), ("first", ctypes.c_uint64), ("second", ctypes.c_uint64))
+
+    def number(self) -> Number:
+        _, *parts = _LAYOUTS[self.kind].unpack(bytes(self))
+        value: Number = complex(*parts) if self.kind == _COMPLEX else parts[0]
+        return value
+
+
+def fits_64_bits(value: int) -> bool:
+    return _INT64_MIN <= value < 2**64
+
+
+def pack_scalar(value: Number) -> bytes:
+    if isinstance(value, float):
+        return _pack_float(_FLOAT, value)
+    if isinstance(value, complex):
+        return _pack_complex(_COMPLEX, value.real, value.imag)
+    if isinstance(value, bool):
+        return _pack_bool(_BOOL, value)
+    if _INT64_MIN <= value <= _INT64_MAX:
+        return _pack_int(_INT, value)
+    if fits_64_bits(value):
+        return _pack_uint(_UINT, value)
+    raise OverflowError(f"an integer of {value.bit_length()} bits does not fit any integer dtype")
+
+
+def c_scalar(value: Number, beside: Dtype | None = None) -> CScalar:
+    """Beside an inexact dtype, an integer too large for C goes as a float."""
+    if isinstance(value, int) and beside and beside.kind in "fc" and not fits_64_bits(value):
+        value = float(value)
+    return CScalar.from_buffer_copy(pack_scalar(value))
+
+
+_pack_pointer = struct.Struct("P").pack
+_NO_ARRAY, _NO_SCALAR = _pack_pointer(0), bytes(ctypes.sizeof(CScalar))
+
+
+def pack_operands(operands: Iterable[Handle | Number]) -> bytes:
+    """An array of tft_operand. The caller keeps the handles alive."""
+    return b"".join([
+        _pack_pointer(operand.value) + _NO_SCALAR if isinstance(operand, Handle)
+        else _NO_ARRAY + pack_scalar(operand)
+        for operand in operands
+    ])  # fmt: skip
+
+
+# ---- Dtypes, shapes, axes and seeds ----
+
+DTYPE_OF_VALUE = {dtype.c_api_value: dtype for dtype in dtypes.supported_dtypes}
+_DTYPE_OF_NUMPY = {dtype.dtype: dtype for dtype in dtypes.supported_dtypes}
+_DTYPE_OF_PYTHON: dict[type, Dtype] = {
+    bool: dtypes.bool,
+    int: dtypes.int64,
+    float: dtypes.float32,
+    complex: dtypes.complex64,
+}
+
+
+def as_dtype(spec: DtypeLike) -> Dtype:
+    if isinstance(spec, Dtype):
+        return spec
+    try:
+        twin = None if spec is None else np.dtype(spec)
+    except (TypeError, ValueError, SyntaxError):
+        twin = None
+    if twin is None:
+        raise TypeError(f"{spec!r} is not a dtype")
+    found = _DTYPE_OF_NUMPY.get(twin if twin.isnative else twin.newbyteorder())
+    if found is None:
+        names = ", ".join(dtype.name for dtype in dtypes.supported_dtypes)
+        raise TypeError(f"the dtype {twin} is not supported; these are: {names}")
+    return found
+
+
+def default_dtype(value: Number) -> Dtype:
+    return next(dtype for kind, dtype in _DTYPE_OF_PYTHON.items() if isinstance(value, kind))
+
+
+def spread(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
+    """The integers of an argument given as one, as a sequence, or one after another."""
+    if more:
+        return (first, *more)
+    if isinstance(first, tuple | list):
+        return tuple(first)
+    is_sequence = isinstance(first, Iterable) and getattr(first, "ndim", 1) > 0
+    return tuple(first) if is_sequence else (first,)
+
+
+def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
+    return CShape(*spread(shape, more))
+
+
+def c_axis(axis: SupportsIndex) -> int:
+    if isinstance(axis, bool):
+        raise TypeError(f"an axis must be an integer, not {axis}")
+    value = operator.index(axis)
+    if not -(2**31) <= value < 2**31:
+        raise AxisError(f"axis {value} is out of range")
+    return value
+
+
+_pack_axis = struct.Struct("i").pack
+
+
+def c_axes(axes: ShapeLike | None) -> tuple[int, bytes | None]:
+    """The count and the array of ints; None means all axes."""
+    if axes is None:
+        return -1, None
+    if isinstance(axes, int):
+        return 1, _pack_axis(c_axis(axes))
+    each = spread(axes)
+    return len(each), b"".join(_pack_axis(c_axis(axis)) for axis in each)
+
+
+def c_count(value: SupportsIndex, bits: int, meaning: str) -> int:
+    count = operator.index(value)
+    if not 0 <= count < 2**bits:
+        error = ValueError if count < 0 else OverflowError
+        raise error(f"{meaning} must be from 0 to 2**{bits} - 1, not {count}")
+    return count
+
+
+def c_seed(seed: SupportsIndex | None) -> bytes | None:
+    return None if seed is None else struct.pack("Q", c_count(seed, 64, "a seed"))
+
+
+# ---- Indexers ----
+
+_AT, _SLICE, _NEW_AXIS, _ELLIPSIS = range(4)
+_pack_indexer = struct.Struct("4q").pack
+
+
+def _clamped(bound: SupportsIndex | None) -> int | None:
+    return None if bound is None else min(max(operator.index(bound), _INT64_MIN), _INT64_MAX)
+
+
+def pack_indexer(key: Any) -> bytes:
+    if type(key) is slice:
+        start, stop, step = key.start, key.stop, key.step
+        if step is None:
+            step = 1
+        try:
+            if start is None:
+                start = _INT64_MAX if step < 0 else 0
+            if stop is None:
+                stop = _INT64_MIN if step < 0 else _INT64_MAX
+            return _pack_indexer(_SLICE, start, stop, step)
+        except (struct.error, OverflowError, TypeError):
+            return pack_indexer(slice(*map(_clamped, (key.start, key.stop, key.step))))
+    if type(key) is not int:
+        if key is None:
+            return _pack_indexer(_NEW_AXIS, 0, 0, 0)
+        if key is Ellipsis:
+            return _pack_indexer(_ELLIPSIS, 0, 0, 0)
+        key = _position(key)
+    if not _INT64_MIN <= key <= _INT64_MAX:
+        raise IndexError(f"index: {key} is out of range")
+    return _pack_indexer(_AT, key, 0, 0)
+
+
+def _position(key: Any) -> int:
+    try:
+        if not isinstance(key, bool):
+            return operator.index(key)
+    except TypeError:
+        pass
+    raise IndexError(f"index: only integers, slices, None and ... can index, not {type(key).__name__}")

@@ -1,0 +1,161 @@
+"""Makes the methods and functions of element-wise operations, each one call into the library."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .._native import calls
+from .._native.calls import (
+    fast_array_scalar,
+    fast_binary,
+    fast_scalar_array,
+    fast_unary,
+    fast_update,
+    fast_update_scalar,
+)
+from .._native.handle import Handle, check, last_error
+from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
+from .base import TensorBase, result
+from .importing import ARRAY_LIKES, Operand, is_number, share
+
+if TYPE_CHECKING:
+    from .tensor import Tensor
+
+T = TypeVar("T", bound=TensorBase)
+F = TypeVar("F", bound=Callable[..., Any])
+
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
+
+
+def _operands(name: str, values: tuple[Operand, ...]) -> list[Handle | Number]:
+    operands: list[Any] = [value if is_number(value) else share(value) for value in values]
+    for position, value in enumerate(operands):
+        if isinstance(value, int) and not fits_64_bits(value):
+            operands[position] = _stand_in(name, value, operands)
+    return operands
+
+
+def _stand_in(name: str, value: int, operands: list[Any]) -> Number:
+    """For an integer that C cannot hold, a float that gives the same result, if there is one."""
+    handles = [operand for operand in operands if isinstance(operand, Handle)]
+    if name in _INEXACT or any(calls.layout_of(handle).dtype.kind in "fc" for handle in handles):
+        return float(value)
+    if name in _COMPARISONS or name.startswith("logical"):
+        return math.inf if value > 0 else -math.inf
+    raise OverflowError(f"{name}: an integer of {value.bit_length()} bits fits no integer dtype")
+
+
+def apply(name: str, *values: Operand) -> Tensor:
+    operands = _operands(name, values)
+    return result(calls.fast_apply(calls.find_op(name), len(values), pack_operands(operands)))
+
+
+def apply_into(target: T, name: str, *values: Operand) -> T:
+    operands = _operands(name, values)
+    op = calls.find_op(name)
+    check(calls.fast_apply_into(target._handle, op, len(values), pack_operands(operands)))
+    return target
+
+
+def _named(function: F, name: str, doc: str | None) -> F:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+def _in_place_doc(name: str) -> str:
+    return f"`{name}` in place. Returns this tensor."
+
+
+def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
+    """It serves as both the method and the function."""
+    op = calls.find_op(name)
+
+    def operation(x: Operand, /) -> Tensor:
+        if isinstance(x, TensorBase):
+            return result(fast_unary(op, x._handle))
+        return apply(name, x)
+
+    return _named(operation, name, doc)
+
+
+def unary_in_place(name: str) -> Callable[[T], T]:
+    def operation(self: T, /) -> T:
+        return apply_into(self, name, self)
+
+    return _named(operation, f"{name}_", _in_place_doc(name))
+
+
+def binary(name: str, doc: str) -> Callable[[Operand, Operand], Tensor]:
+    """It serves as both the method and the function."""
+    quick = operator(name)
+
+    def operation(x: Operand, /, other: Operand) -> Tensor:
+        made = quick(x, other) if isinstance(x, TensorBase) else NotImplemented
+        return apply(name, x, other) if made is NotImplemented else made
+
+    return _named(operation, name, doc)
+
+
+def binary_in_place(name: str) -> Callable[[T, Operand], T]:
+    quick = operator_in_place(name)
+
+    def operation(self: T, /, other: Operand) -> T:
+        return apply_into(self, name, self, other) if quick(self, other) is NotImplemented else self
+
+    return _named(operation, f"{name}_", _in_place_doc(name))
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether it is a Python number that C can take as it is."""
+    kind = type(value)
+    return kind is float or (kind is int and fits_64_bits(value))
+
+
+def _is_operand(value: object) -> bool:
+    """Operators leave other types to their own reflected methods."""
+    return isinstance(value, ARRAY_LIKES) or is_number(value)
+
+
+def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
+    op = calls.find_op(name)
+
+    def operation(self: TensorBase, other: Any, /) -> Tensor:
+        if isinstance(other, TensorBase):
+            return result(fast_binary(op, self._handle, other._handle))
+        if type(other) is float or _is_plain(other):
+            return result(fast_array_scalar(op, self._handle, pack_scalar(other)))
+        return apply(name, self, other) if _is_operand(other) else NotImplemented
+
+    return operation
+
+
+def operator_reflected(name: str) -> Callable[[TensorBase, Any], Tensor]:
+    op = calls.find_op(name)
+
+    def operation(self: TensorBase, other: Any, /) -> Tensor:
+        if type(other) is float or _is_plain(other):
+            return result(fast_scalar_array(op, pack_scalar(other), self._handle))
+        return apply(name, other, self) if _is_operand(other) else NotImplemented
+
+    return operation
+
+
+def operator_in_place(name: str) -> Callable[[T, Any], T]:
+    op = calls.find_op(name)
+
+    def operation(self: T, other: Any, /) -> T:
+        if isinstance(other, TensorBase):
+            failed = fast_update(op, self._handle, other._handle)
+        elif _is_plain(other):
+            failed = fast_update_scalar(op, self._handle, pack_scalar(other))
+        else:
+            return apply_into(self, name, self, other) if _is_operand(other) else NotImplemented
+        if failed:
+            raise last_error()
+        return self
+
+    return operation

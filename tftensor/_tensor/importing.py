@@ -1,0 +1,116 @@
+"""Python and NumPy data as tensors."""
+
+from __future__ import annotations
+
+import itertools
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .. import dtypes
+from .._native import calls, memory
+from .._native.handle import Handle
+from .._native.marshal import Number, as_dtype
+from ..dtypes import CShape, Dtype
+from ..errors import RankError, ShapeError
+from .base import TensorBase
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+Operand: TypeAlias = "TensorBase | Number | np.ndarray[Any, Any] | np.generic | Sequence[Any]"
+
+_NESTS = (list, tuple, range)
+_ARRAYS = (TensorBase, np.ndarray, np.generic)
+_NUMBERS = (int, float, complex)
+ARRAY_LIKES = (*_ARRAYS, *_NESTS)
+
+
+def is_number(value: object) -> bool:
+    """NumPy's float64 is also a Python float, but it has a dtype to keep."""
+    return isinstance(value, _NUMBERS) and not isinstance(value, np.generic)
+
+
+def as_number(value: Any, meaning: str) -> Number:
+    """A Python number, also from a NumPy scalar or anything of rank 0."""
+    number = value.item() if isinstance(value, _ARRAYS) and value.ndim == 0 else value
+    if not isinstance(number, _NUMBERS):
+        raise TypeError(f"{meaning} must be a number, not {type(value).__name__}")
+    return number
+
+
+def _leaf_types(data: Any) -> set[type]:
+    """The types at the first depth where not everything is a list."""
+    level = [data]
+    while (types := set(map(type, level))) and all(issubclass(kind, _NESTS) for kind in types):
+        level = list(itertools.chain.from_iterable(level))
+    return types
+
+
+def _default_for(leaves: set[type]) -> Dtype:
+    for kind, dtype in ((complex, dtypes.complex64), (float, dtypes.float32)):
+        if any(issubclass(leaf, kind) for leaf in leaves):
+            return dtype
+    return dtypes.bool if leaves == {bool} else dtypes.int64 if leaves else dtypes.float32
+
+
+def _parse(data: Any, dtype: Dtype | None) -> np.ndarray[Any, Any]:
+    """Nested lists as an array. Python numbers must fit the dtype; others are cast later."""
+    depth, first = 0, data
+    while isinstance(first, _NESTS) and depth <= 4:
+        depth, first = depth + 1, first[0] if first else None
+    if depth > 4:
+        raise RankError("the lists are nested more than 4 deep, which is the limit of the rank")
+    leaves = _leaf_types(data)
+    for leaf in leaves:
+        if not issubclass(leaf, (*_NUMBERS, *ARRAY_LIKES)) and not hasattr(leaf, "__array__"):
+            raise TypeError(f"a tensor holds numbers, not {leaf.__name__}")
+    plain = all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves)
+    target = dtype or _default_for(leaves)
+    try:
+        with np.errstate(over="raise"):
+            return np.array(data, target.dtype if plain else None)
+    except (OverflowError, FloatingPointError) as error:
+        raise OverflowError(f"a value does not fit {target}: {error}") from None
+    except ValueError as error:
+        if "sequence" in str(error):
+            raise ShapeError(f"the nested lists are ragged: {error}") from None
+        raise OverflowError(f"a value does not fit {target}: {error}") from None
+
+
+def is_python_data(data: object) -> bool:
+    return isinstance(data, _NESTS) or is_number(data)
+
+
+def share(data: Any, dtype: Dtype | None = None) -> Handle:
+    """A handle over the data's own memory where that can be. `dtype` guides only Python numbers."""
+    if isinstance(data, TensorBase):
+        return data._handle
+    array = _parse(data, dtype) if is_python_data(data) else np.asarray(data)
+    if array.dtype.kind in "OUS" and not isinstance(data, np.ndarray):
+        raise TypeError(f"a tensor holds numbers, not {type(data).__name__}")
+    return memory.wrap_numpy(array)
+
+
+def copy(data: Any, dtype: Dtype | None) -> Handle:
+    """A row-major copy in the library's own memory, made now."""
+    source = share(data, dtype)
+    layout = calls.layout_of(source)
+    shape = CShape(*layout.shape)
+    made = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, calls.CPU)
+    calls.assign(made, source)
+    return made
+
+
+def from_flat(data: Any, shape: CShape, dtype: Dtype | None) -> Handle:
+    flat = copy(data, dtype)
+    given = calls.layout_of(flat).shape
+    if len(given) != 1:
+        raise ShapeError(f"the data must be flat, but has shape {given}")
+    if any(dim < 0 for dim in shape):
+        raise ShapeError(f"shape {tuple(shape)} has a negative dim")
+    return calls.reshape(flat, len(shape), shape.c_array)
+
+
+def optional_dtype(spec: Any) -> Dtype | None:
+    return None if spec is None else as_dtype(spec)

@@ -1,0 +1,80 @@
+"""Reading and writing parts of a tensor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+from .._native import calls
+from .._native.calls import fast_index
+from .._native.marshal import Number, ShapeLike, as_shape, c_scalar, pack_indexer
+from ..errors import ShapeError
+from .base import TensorBase, result
+from .importing import Operand, as_number, from_flat, is_number, share
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .tensor import Tensor
+
+Slicing = Sequence[Sequence[SupportsIndex | None]]
+
+
+def _as_key(slicing: Slicing) -> tuple[slice, ...]:
+    for bounds in slicing:
+        if not isinstance(bounds, Sequence) or len(bounds) != 3:
+            raise TypeError(f"each slice must be (start, stop, step), not {bounds!r}")
+    return tuple(slice(*bounds) for bounds in slicing)
+
+
+class IndexingMethods(TensorBase):
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Tensor:
+        """A view, by integers, slices, None and `...` as in NumPy.
+
+        >>> tft.arange(6).reshape(2, 3)[::-1, 1].tolist()
+        [4, 1]
+        """
+        if isinstance(key, tuple):
+            return result(fast_index(self._handle, len(key), b"".join(map(pack_indexer, key))))
+        return result(fast_index(self._handle, 1, pack_indexer(key)))
+
+    def __setitem__(self, key: Any, value: Operand) -> None:
+        self[key].copy_(value)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a tensor of rank 0 has no length")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return map(self.__getitem__, range(len(self)))
+
+    def fill_(self, value: Number | TensorBase) -> Self:
+        """Set every element to the value, and return this tensor."""
+        number = as_number(value, "fill_: the value")
+        calls.fill(self._handle, c_scalar(number, self.dtype))
+        return self
+
+    def copy_(self, src: Operand) -> Self:
+        """Copy src into this tensor, broadcasting and casting it, and return this tensor."""
+        if is_number(src):
+            return self.fill_(as_number(src, "copy_: src"))
+        calls.assign(self._handle, src._handle if isinstance(src, TensorBase) else share(src, self.dtype))
+        return self
+
+    def get_by_slicing(self, slice: Slicing) -> Tensor:
+        """A view, by one (start, stop, step) for each leading axis, read as a Python slice.
+
+        >>> tft.arange(6).get_by_slicing([(1, None, 2)]).tolist()
+        [1, 3, 5]
+        """
+        return self[_as_key(slice)]
+
+    def set_by_slicing(self, slice: Slicing, data_flatten: Operand, shape_for_assert: ShapeLike) -> None:
+        """Write flat data into that region. Nothing is written unless both have the given shape."""
+        region, shape = self.get_by_slicing(slice), as_shape(shape_for_assert)
+        if region.shape != shape:
+            raise ShapeError(f"set_by_slicing: the region has shape {region.shape}, not {tuple(shape)}")
+        calls.assign(region._handle, from_flat(data_flatten, shape, self.dtype))

@@ -1,0 +1,94 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .._native import calls
+from .._native.calls import fast_matmul
+from .._native.marshal import Number, c_scalar
+from ..errors import ShapeError
+from .base import TensorBase, result
+from .dispatch import apply, apply_into
+from .importing import ARRAY_LIKES, Operand, as_number, is_number, share
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .tensor import Tensor
+
+
+class ProductMethods(TensorBase):
+    __slots__ = ()
+
+    def __matmul__(self, other: Operand) -> Tensor:
+        if isinstance(other, TensorBase):
+            return result(fast_matmul(self._handle, other._handle))
+        return self.matmul(other) if isinstance(other, ARRAY_LIKES) else NotImplemented
+
+    def __rmatmul__(self, other: Operand) -> Tensor:
+        return result(share(other)).matmul(self) if isinstance(other, ARRAY_LIKES) else NotImplemented
+
+    def __imatmul__(self, other: Operand) -> Self:
+        product = self.matmul(other)
+        if product.shape != self.shape:
+            raise ShapeError(f"matmul: the result has shape {product.shape}, but the target {self.shape}")
+        return apply_into(self, "positive", product)
+
+    def matmul(self, other: Operand) -> Tensor:
+        """The matrix product, as NumPy's `matmul`: leading axes are a batch, and broadcast.
+
+        >>> tft.tensor([[1, 2], [3, 4]]).matmul(tft.tensor([1, 1])).tolist()
+        [3, 7]
+        """
+        return result(fast_matmul(self._handle, share(other)))
+
+    def dot(self, other: Operand) -> Tensor:
+        """As NumPy's `dot`: sums over this last axis and the other's second to last."""
+        if is_number(other):
+            return apply("mul", self, other)
+        return result(calls.dot(self._handle, share(other)))
+
+    def _product_arguments(self, a: Operand, b: Operand, beta: Number, alpha: Number) -> tuple[Any, ...]:
+        factors = as_number(beta, "beta"), as_number(alpha, "alpha")
+        return self._handle, share(a), share(b), *(c_scalar(f, self.dtype) for f in factors)
+
+    def addmm(self, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+        """beta * self + alpha * (mat1 @ mat2). self broadcasts, and with beta=0 it is ignored.
+
+        >>> m = tft.tensor([[1, 2], [3, 4]])
+        >>> tft.tensor([100, 200]).addmm(m, m, alpha=2).tolist()
+        [[114, 220], [130, 244]]
+        """
+        return result(calls.products["addmm"](*self._product_arguments(mat1, mat2, beta, alpha)))
+
+    def addmm_(self, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
+        """`addmm` in place. Returns this tensor."""
+        calls.products_into["addmm"](*self._product_arguments(mat1, mat2, beta, alpha))
+        return self
+
+    def addmv(self, mat: Operand, vec: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+        """beta * self + alpha * (mat @ vec). self broadcasts, and with beta=0 it is ignored.
+
+        >>> tft.ones(2).addmv(tft.ones((2, 3)), tft.ones(3)).tolist()
+        [4.0, 4.0]
+        """
+        return result(calls.products["addmv"](*self._product_arguments(mat, vec, beta, alpha)))
+
+    def addmv_(self, mat: Operand, vec: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
+        """`addmv` in place. Returns this tensor."""
+        calls.products_into["addmv"](*self._product_arguments(mat, vec, beta, alpha))
+        return self
+
+    def addbmm(self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+        """beta * self + alpha * (batch1 @ batch2).sum(0), with no batch of products stored.
+
+        >>> tft.ones((1, 1)).addbmm(tft.ones((5, 1, 2)), tft.ones((5, 2, 1))).tolist()
+        [[11.0]]
+        """
+        return result(calls.products["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha)))
+
+    def addbmm_(self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
+        """`addbmm` in place. Returns this tensor."""
+        calls.products_into["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha))
+        return self
