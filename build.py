@@ -41,7 +41,9 @@ INSTRUCTION_SETS = {
     },
     "aarch64": {"neon": ""},
 }
-SANITIZE = "-fsanitize=address,undefined -fno-sanitize-recover=all -DTFT_CHECKED_ALLOCATIONS".split()
+SANITIZE = (
+    "-fsanitize=address,undefined -fno-sanitize-recover=all -DTFT_CHECKED_ALLOCATIONS".split()
+)
 
 
 def words_of(variable: str, default: str = "") -> list[str]:
@@ -78,7 +80,9 @@ class Variant:
 
     def ask(self, option: str) -> str:
         if not shutil.which(self.compiler[0]):
-            sys.exit(f"build.py: the C compiler {self.compiler[0]!r} is missing; install it or set CC")
+            sys.exit(
+                f"build.py: the C compiler {self.compiler[0]!r} is missing; install it or set CC"
+            )
         return subprocess.check_output([*self.compiler, option], text=True).strip()
 
 
@@ -94,7 +98,9 @@ class Step:
         stamp, listing = self.output.with_suffix(".command"), self.output.with_suffix(".d")
         if not self.output.exists() or not stamp.exists() or stamp.read_text() != str(self.command):
             return False
-        listed = shlex.split(listing.read_text().replace("\\\n", ""))[1:] if listing.exists() else []
+        listed = (
+            shlex.split(listing.read_text().replace("\\\n", ""))[1:] if listing.exists() else []
+        )
         built = self.output.stat().st_mtime_ns
         paths = [*self.inputs, *(ROOT / name for name in listed)]
         return all(path.exists() and path.stat().st_mtime_ns < built for path in paths)
@@ -123,7 +129,13 @@ def compile_steps(variant: Variant) -> list[Step]:
 
     def add(source: Path, suffix: str, flags: list[str]) -> None:
         command = [*variant.compiler, *FLAGS, "-Ilibtensor/include", "-Ilibtensor/src", *flags]
-        command += [*words_of("CFLAGS"), *variant.flags, "-MMD", "-c", str(source.relative_to(ROOT))]
+        command += [
+            *words_of("CFLAGS"),
+            *variant.flags,
+            "-MMD",
+            "-c",
+            str(source.relative_to(ROOT)),
+        ]
         name = source.relative_to(SOURCES).with_suffix("")
         steps.append(Step(variant.folder / f"objects/{name}{suffix}.o", command))
 
@@ -135,7 +147,9 @@ def compile_steps(variant: Variant) -> list[Step]:
     return steps
 
 
-def link_step(variant: Variant, output: Path, arguments: Sequence[object], inputs: Sequence[Path]) -> None:
+def link_step(
+    variant: Variant, output: Path, arguments: Sequence[object], inputs: Sequence[Path]
+) -> None:
     command = [*variant.compiler, *words_of("CFLAGS"), *variant.flags, *map(str, arguments)]
     step = Step(output, [*command, *words_of("LDFLAGS"), "-pthread", "-lm"], inputs)
     if not step.is_current():
@@ -200,7 +214,11 @@ def run_script(python: Path, script: str, arguments: Sequence[str] = ()) -> None
 
 
 def run_c_program(
-    variant: Variant, source: str, arguments: Sequence[str] = (), emulator: Sequence[str] = (), **variables: str
+    variant: Variant,
+    source: str,
+    arguments: Sequence[str] = (),
+    emulator: Sequence[str] = (),
+    **variables: str,
 ) -> None:
     """Link a program of libtensor/tests against the variant, and run it."""
     library, path = compile_library(variant), ROOT / "libtensor/tests" / source
@@ -235,7 +253,9 @@ def test_other_targets() -> None:
     run_c_program(threads, "test_threads.c", emulator=["setarch", "-R"])
 
     sets = {"avx2": "-mavx2 -mfma", "avx512": "-mavx2 -mfma -w"}
-    emulated = replace(clang, name="emulated-avx512", flags=["-DTFT_EMULATE_AVX512"], instruction_sets=sets)
+    emulated = replace(
+        clang, name="emulated-avx512", flags=["-DTFT_EMULATE_AVX512"], instruction_sets=sets
+    )
     run_c_program(emulated, "test_kernels.c")
     run_pytest(["-m", "kernels"], TFTENSOR_LIBRARY=str(emulated.library))
 
@@ -261,7 +281,9 @@ def test(options: argparse.Namespace, arguments: list[str]) -> None:
 def lint(options: argparse.Namespace) -> None:
     tools = environment("lint").parent
     folders = (ROOT / "libtensor", ROOT / "examples")
-    c_files = [path for top in folders for path in top.rglob("*") if path.suffix in (".c", ".h", ".inc")]
+    c_files = [
+        path for top in folders for path in top.rglob("*") if path.suffix in (".c", ".h", ".inc")
+    ]
     run([tools / "ruff", "format", *([] if options.fix else ["--check"])])
     run([tools / "ruff", "check", *(["--fix"] if options.fix else [])])
     run([tools / "clang-format", *(["-i"] if options.fix else ["--dry-run", "-Werror"]), *c_files])

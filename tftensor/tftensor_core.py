@@ -8,7 +8,19 @@
 from . import dtypes
 from ._tensor.tensor import Tensor
 
-__all__ = ["TensorType", "Tensor_f32", "Tensor_f64", "Tensor_u8", "Tensor_u16", "Tensor_u32", "Tensor_u64", "Tensor_i8", "Tensor_i16", "Tensor_i32", "Tensor_i64"]
+__all__ = [
+    "TensorType",
+    "Tensor_f32",
+    "Tensor_f64",
+    "Tensor_u8",
+    "Tensor_u16",
+    "Tensor_u32",
+    "Tensor_u64",
+    "Tensor_i8",
+    "Tensor_i16",
+    "Tensor_i32",
+    "Tensor_i64",
+]
 
 TensorType = Tensor
 

@@ -45,7 +45,12 @@ def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
 
 
 def asarray(
-    obj: Any, /, dtype: DtypeLike | None = None, *, device: str | None = None, copy: bool | None = None
+    obj: Any,
+    /,
+    dtype: DtypeLike | None = None,
+    *,
+    device: str | None = None,
+    copy: bool | None = None,
 ) -> Tensor:
     """The object as a tensor, sharing its memory where that can be.
 

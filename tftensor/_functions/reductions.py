@@ -20,22 +20,30 @@ all = Tensor.all
 logsumexp = Tensor.logsumexp
 
 
-def var(x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any) -> Tensor:
+def var(
+    x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any
+) -> Tensor:
     """The variance, with the options of `Tensor.var`."""
     return asarray(x).var(axis=axis, keepdims=keepdims, **options)
 
 
-def std(x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any) -> Tensor:
+def std(
+    x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any
+) -> Tensor:
     """The standard deviation, with the options of `Tensor.var`."""
     return asarray(x).std(axis=axis, keepdims=keepdims, **options)
 
 
-def softmax(x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> Tensor:
+def softmax(
+    x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None
+) -> Tensor:
     """exp(x) / sum(exp(x)) along one axis, by default the last, without overflow."""
     return asarray(x).softmax(dim, axis=axis)
 
 
-def log_softmax(x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> Tensor:
+def log_softmax(
+    x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None
+) -> Tensor:
     """The logarithm of `softmax`, without overflow or underflow."""
     return asarray(x).log_softmax(dim, axis=axis)
 

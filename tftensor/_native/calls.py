@@ -72,7 +72,9 @@ fast_update_scalar: Callable[[int, Handle, bytes], int] = _declare("private_upda
 fast_apply_into: Callable[[Handle, int, int, bytes], int] = _declare("apply_into", c_int)
 fast_eval: Callable[[Handle], int] = _declare("eval", c_int)
 
-wrap_buffer = _maker("wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p)
+wrap_buffer = _maker(
+    "wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p
+)
 from_bytes = _maker("from_bytes", c_void_p, c_size_t)
 retain = _maker("retain", _ARRAY)
 empty = _maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)

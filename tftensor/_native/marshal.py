@@ -195,4 +195,6 @@ def _position(key: Any) -> int:
             return operator.index(key)
     except TypeError:
         pass
-    raise IndexError(f"index: only integers, slices, None and ... can index, not {type(key).__name__}")
+    raise IndexError(
+        f"index: only integers, slices, None and ... can index, not {type(key).__name__}"
+    )

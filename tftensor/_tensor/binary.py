@@ -11,9 +11,13 @@ class BinaryMethods(TensorBase):
     mul_ = multiply_ = binary_in_place("mul")
     div = divide = true_divide = binary("div", "x / other. Integers give float32.")
     div_ = divide_ = true_divide_ = binary_in_place("div")
-    floor_divide = binary("floor_divide", "x // other, rounded down. An integer divisor of 0 gives 0.")
+    floor_divide = binary(
+        "floor_divide", "x // other, rounded down. An integer divisor of 0 gives 0."
+    )
     floor_divide_ = binary_in_place("floor_divide")
-    remainder = binary("remainder", "x % other, with the sign of other. An integer divisor of 0 gives 0.")
+    remainder = binary(
+        "remainder", "x % other, with the sign of other. An integer divisor of 0 gives 0."
+    )
     remainder_ = binary_in_place("remainder")
     maximum = binary("maximum", "The larger of the two. NaN propagates.")
     maximum_ = binary_in_place("maximum")

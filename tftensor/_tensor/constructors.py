@@ -101,7 +101,9 @@ class Constructors(TensorBase):
         """A tensor over a `tft_array` from C code. It retains; the caller's handle stays theirs."""
         return cls._around(memory.retain(handle))
 
-    def _new_dtype(self, dtype: DtypeLike | None, device: str | None, requires_grad: bool, pin_memory: bool) -> Dtype:
+    def _new_dtype(
+        self, dtype: DtypeLike | None, device: str | None, requires_grad: bool, pin_memory: bool
+    ) -> Dtype:
         check_options(device, requires_grad, pin_memory)
         return self.dtype if dtype is None else as_dtype(dtype)
 
@@ -114,7 +116,9 @@ class Constructors(TensorBase):
         >>> tft.zeros(1, dtype=tft.int8).new_tensor([[0, 1]])
         Tensor([[0, 1]], shape=(1, 2), dtype=int8)
         """
-        return result(importing.copy(data, self._new_dtype(dtype, device, requires_grad, pin_memory)))
+        return result(
+            importing.copy(data, self._new_dtype(dtype, device, requires_grad, pin_memory))
+        )
 
     def new_full(
         self, size: ShapeLike, fill_value: Number, *, dtype: DtypeLike | None = None,

@@ -89,7 +89,9 @@ class ConversionMethods(TensorBase):
 
     def __bool__(self) -> bool:
         if self.size != 1:
-            raise ValueError(f"the truth of a tensor of shape {self.shape} is ambiguous; use any() or all()")
+            raise ValueError(
+                f"the truth of a tensor of shape {self.shape} is ambiguous; use any() or all()"
+            )
         return bool(self.item())
 
     def __int__(self) -> int:
@@ -103,7 +105,9 @@ class ConversionMethods(TensorBase):
 
     def __index__(self) -> int:
         if self.ndim != 0 or self.dtype.kind not in "iu":
-            raise TypeError(f"only an integer tensor of rank 0 is an index, not {self.dtype} of shape {self.shape}")
+            raise TypeError(
+                f"only an integer tensor of rank 0 is an index, not {self.dtype} of shape {self.shape}"
+            )
         return int(self)
 
     def reprstr(self, spacing_size: int = 0) -> str:

@@ -18,11 +18,15 @@ def shaped(make: Callable[..., Handle], shape: CShape, dtype: Dtype | None, *rul
 def full(shape: CShape, fill_value: Any, dtype: Dtype | None) -> Handle:
     number = as_number(fill_value, "full: fill_value")
     if dtype is None:
-        dtype = as_dtype(fill_value.dtype) if hasattr(fill_value, "dtype") else default_dtype(number)
+        dtype = (
+            as_dtype(fill_value.dtype) if hasattr(fill_value, "dtype") else default_dtype(number)
+        )
     return shaped(calls.full, shape, dtype, c_scalar(number, dtype))
 
 
-def random(make: Callable[..., Handle], shape: CShape, seed: SupportsIndex | None, dtype: Dtype | None) -> Handle:
+def random(
+    make: Callable[..., Handle], shape: CShape, seed: SupportsIndex | None, dtype: Dtype | None
+) -> Handle:
     return shaped(make, shape, dtype, c_seed(seed))
 
 

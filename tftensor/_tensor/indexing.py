@@ -61,7 +61,9 @@ class IndexingMethods(TensorBase):
         """Copy src into this tensor, broadcasting and casting it, and return this tensor."""
         if is_number(src):
             return self.fill_(as_number(src, "copy_: src"))
-        calls.assign(self._handle, src._handle if isinstance(src, TensorBase) else share(src, self.dtype))
+        calls.assign(
+            self._handle, src._handle if isinstance(src, TensorBase) else share(src, self.dtype)
+        )
         return self
 
     def get_by_slicing(self, slice: Slicing) -> Tensor:
@@ -72,9 +74,13 @@ class IndexingMethods(TensorBase):
         """
         return self[_as_key(slice)]
 
-    def set_by_slicing(self, slice: Slicing, data_flatten: Operand, shape_for_assert: ShapeLike) -> None:
+    def set_by_slicing(
+        self, slice: Slicing, data_flatten: Operand, shape_for_assert: ShapeLike
+    ) -> None:
         """Write flat data into that region. Nothing is written unless both have the given shape."""
         region, shape = self.get_by_slicing(slice), as_shape(shape_for_assert)
         if region.shape != shape:
-            raise ShapeError(f"set_by_slicing: the region has shape {region.shape}, not {tuple(shape)}")
+            raise ShapeError(
+                f"set_by_slicing: the region has shape {region.shape}, not {tuple(shape)}"
+            )
         calls.assign(region._handle, from_flat(data_flatten, shape, self.dtype))

@@ -37,9 +37,13 @@ def names_device(text: str) -> bool:
     return text.partition(":")[0] in ("cpu", "cuda", "opencl")
 
 
-def check_options(device: str | None, requires_grad: bool = False, pin_memory: bool = False) -> None:
+def check_options(
+    device: str | None, requires_grad: bool = False, pin_memory: bool = False
+) -> None:
     if device is not None and str(device) not in ("cpu", "cpu:0"):
-        raise RuntimeError(f"the device {str(device)!r} is not available; this version has only 'cpu'")
+        raise RuntimeError(
+            f"the device {str(device)!r} is not available; this version has only 'cpu'"
+        )
     if requires_grad:
         raise RuntimeError("requires_grad=True is not available: this version has no gradients")
     if pin_memory:

@@ -27,12 +27,16 @@ class ProductMethods(TensorBase):
         return self.matmul(other) if isinstance(other, ARRAY_LIKES) else NotImplemented
 
     def __rmatmul__(self, other: Operand) -> Tensor:
-        return result(share(other)).matmul(self) if isinstance(other, ARRAY_LIKES) else NotImplemented
+        return (
+            result(share(other)).matmul(self) if isinstance(other, ARRAY_LIKES) else NotImplemented
+        )
 
     def __imatmul__(self, other: Operand) -> Self:
         product = self.matmul(other)
         if product.shape != self.shape:
-            raise ShapeError(f"matmul: the result has shape {product.shape}, but the target {self.shape}")
+            raise ShapeError(
+                f"matmul: the result has shape {product.shape}, but the target {self.shape}"
+            )
         return apply_into(self, "positive", product)
 
     def matmul(self, other: Operand) -> Tensor:
@@ -49,7 +53,9 @@ class ProductMethods(TensorBase):
             return apply("mul", self, other)
         return result(calls.dot(self._handle, share(other)))
 
-    def _product_arguments(self, a: Operand, b: Operand, beta: Number, alpha: Number) -> tuple[Any, ...]:
+    def _product_arguments(
+        self, a: Operand, b: Operand, beta: Number, alpha: Number
+    ) -> tuple[Any, ...]:
         factors = as_number(beta, "beta"), as_number(alpha, "alpha")
         return self._handle, share(a), share(b), *(c_scalar(f, self.dtype) for f in factors)
 
@@ -80,15 +86,21 @@ class ProductMethods(TensorBase):
         calls.products_into["addmv"](*self._product_arguments(mat, vec, beta, alpha))
         return self
 
-    def addbmm(self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    def addbmm(
+        self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1
+    ) -> Tensor:
         """beta * self + alpha * (batch1 @ batch2).sum(0), with no batch of products stored.
 
         >>> tft.ones((1, 1)).addbmm(tft.ones((5, 1, 2)), tft.ones((5, 2, 1))).tolist()
         [[11.0]]
         """
-        return result(calls.products["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha)))
+        return result(
+            calls.products["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha))
+        )
 
-    def addbmm_(self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
+    def addbmm_(
+        self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1
+    ) -> Self:
         """`addbmm` in place. Returns this tensor."""
         calls.products_into["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha))
         return self

@@ -88,7 +88,9 @@ class ReductionMethods(TensorBase):
         "The int64 position of the first NaN, or else of the first largest value.",
         "\n>>> tft.tensor([[1, 9, 9], [7, 0, 2]]).argmax(1).tolist()\n[1, 0]",
     )
-    argmin = _reduction("argmin", "The int64 position of the first NaN, or else of the first smallest value.")
+    argmin = _reduction(
+        "argmin", "The int64 position of the first NaN, or else of the first smallest value."
+    )
     any = _reduction("any", "Whether any element is other than zero.")
     all = _reduction("all", "Whether every element is other than zero.")
     logsumexp = _reduction("logsumexp", "log(sum(exp(x))), without overflow.")
@@ -100,8 +102,12 @@ class ReductionMethods(TensorBase):
         _refuse_out(name, out)
         if correction is not None and ddof is not None:
             raise TypeError(f"{name}: give correction or ddof, not both")
-        source = self._handle if dtype is None else calls.cast(self._handle, as_dtype(dtype).c_api_value)
-        return result(calls.spreads[name](source, *c_axes(axes), keep, float(correction or ddof or 0)))
+        source = (
+            self._handle if dtype is None else calls.cast(self._handle, as_dtype(dtype).c_api_value)
+        )
+        return result(
+            calls.spreads[name](source, *c_axes(axes), keep, float(correction or ddof or 0))
+        )
 
     def var(
         self, dim: ShapeLike | None = None, keepdims: bool = False, *, axis: ShapeLike | None = None,
@@ -113,7 +119,9 @@ class ReductionMethods(TensorBase):
         >>> tft.tensor([1.0, 3.0]).var().item(), tft.tensor([1.0, 3.0]).var(correction=1).item()
         (1.0, 2.0)
         """
-        return self._spread("var", either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out)
+        return self._spread(
+            "var", either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out
+        )
 
     def std(
         self, dim: ShapeLike | None = None, keepdims: bool = False, *, axis: ShapeLike | None = None,
@@ -121,9 +129,13 @@ class ReductionMethods(TensorBase):
         dtype: DtypeLike | None = None, out: None = None,
     ) -> Tensor:  # fmt: skip
         """The square root of `var`."""
-        return self._spread("std", either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out)
+        return self._spread(
+            "std", either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out
+        )
 
-    def softmax(self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> Tensor:
+    def softmax(
+        self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None
+    ) -> Tensor:
         """exp(x) / sum(exp(x)) along one axis, by default the last, without overflow.
 
         >>> tft.tensor([1000.0, 1000.0]).softmax(0).tolist()
@@ -131,7 +143,9 @@ class ReductionMethods(TensorBase):
         """
         return result(calls.softmax(self._handle, _one_axis(dim, axis)))
 
-    def log_softmax(self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None) -> Tensor:
+    def log_softmax(
+        self, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None
+    ) -> Tensor:
         """The logarithm of `softmax`, without overflow or underflow."""
         return result(calls.log_softmax(self._handle, _one_axis(dim, axis)))
 
@@ -146,7 +160,9 @@ class ReductionMethods(TensorBase):
         """
         dims = as_shape(normalized_shape)
         parameters = [None if given is None else share(given) for given in (weight, bias)]
-        return result(calls.layer_norm(self._handle, len(dims), dims.c_array, *parameters, float(eps)))
+        return result(
+            calls.layer_norm(self._handle, len(dims), dims.c_array, *parameters, float(eps))
+        )
 
 
 def _one_axis(dim: SupportsIndex | None, axis: SupportsIndex | None) -> int:

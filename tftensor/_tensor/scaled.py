@@ -71,7 +71,9 @@ class ScaledMethods(TensorBase):
 
     def addcmul_(self, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Self:
         """`addcmul` in place. Returns this tensor."""
-        return apply_into(self, "addcmul", self, tensor1, tensor2, as_number(value, "addcmul: value"))
+        return apply_into(
+            self, "addcmul", self, tensor1, tensor2, as_number(value, "addcmul: value")
+        )
 
     def addcdiv(self, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Tensor:
         """self + value * tensor1 / tensor2, in one pass. Integers give float32.
@@ -83,7 +85,9 @@ class ScaledMethods(TensorBase):
 
     def addcdiv_(self, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Self:
         """`addcdiv` in place. Returns this tensor."""
-        return apply_into(self, "addcdiv", self, tensor1, tensor2, as_number(value, "addcdiv: value"))
+        return apply_into(
+            self, "addcdiv", self, tensor1, tensor2, as_number(value, "addcdiv: value")
+        )
 
     def pow(self, exponent: Operand) -> Tensor:
         """self ** exponent. An integer tensor refuses a negative Python exponent."""

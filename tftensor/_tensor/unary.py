@@ -22,11 +22,14 @@ def _gelu_operation(approximate: str) -> str:
 class UnaryMethods(TensorBase):
     __slots__ = ()
 
-    abs = absolute = unary("abs", """The absolute value; for complex numbers, the modulus.
+    abs = absolute = unary(
+        "abs",
+        """The absolute value; for complex numbers, the modulus.
 
         >>> tft.tensor([-1.5, 2.0]).abs().tolist()
         [1.5, 2.0]
-        """)
+        """,
+    )
     abs_ = absolute_ = unary_in_place("abs")
     neg = negative = unary("neg", "The negative.")
     neg_ = negative_ = unary_in_place("neg")
@@ -52,11 +55,14 @@ class UnaryMethods(TensorBase):
     trunc_ = unary_in_place("trunc")
     round = unary("round", "The nearest whole number, ties to even.")
     round_ = unary_in_place("round")
-    exp = unary("exp", """e to the power x.
+    exp = unary(
+        "exp",
+        """e to the power x.
 
         >>> tft.zeros(2).exp().tolist()
         [1.0, 1.0]
-        """)
+        """,
+    )
     exp_ = unary_in_place("exp")
     exp2 = unary("exp2", "2 to the power x.")
     exp2_ = unary_in_place("exp2")
@@ -78,11 +84,14 @@ class UnaryMethods(TensorBase):
     tan_ = unary_in_place("tan")
     asin = arcsin = unary("asin", "The inverse sine, in radians.")
     asin_ = arcsin_ = unary_in_place("asin")
-    acos = arccos = unary("acos", """The inverse cosine, in radians; NaN for a real x outside [-1, 1].
+    acos = arccos = unary(
+        "acos",
+        """The inverse cosine, in radians; NaN for a real x outside [-1, 1].
 
         >>> tft.tensor([1, 2]).acos().tolist()
         [0.0, nan]
-        """)
+        """,
+    )
     acos_ = arccos_ = unary_in_place("acos")
     atan = arctan = unary("atan", "The inverse tangent, in radians.")
     atan_ = arctan_ = unary_in_place("atan")
@@ -94,11 +103,14 @@ class UnaryMethods(TensorBase):
     tanh_ = unary_in_place("tanh")
     asinh = arcsinh = unary("asinh", "The inverse hyperbolic sine.")
     asinh_ = arcsinh_ = unary_in_place("asinh")
-    acosh = arccosh = unary("acosh", """The inverse hyperbolic cosine; NaN for a real x below 1.
+    acosh = arccosh = unary(
+        "acosh",
+        """The inverse hyperbolic cosine; NaN for a real x below 1.
 
         >>> round(tft.tensor(1e25).acosh().item(), 4)
         58.2578
-        """)
+        """,
+    )
     acosh_ = arccosh_ = unary_in_place("acosh")
     atanh = arctanh = unary("atanh", "The inverse hyperbolic tangent.")
     atanh_ = arctanh_ = unary_in_place("atanh")

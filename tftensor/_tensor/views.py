@@ -41,7 +41,7 @@ class ViewMethods(TensorBase):
         return result(calls.flatten(self._handle, c_axis(start_dim), c_axis(end_dim)))
 
     @property
-    def T(self) -> Tensor:  # noqa: N802
+    def T(self) -> Tensor:
         """A view with all axes reversed."""
         return result(calls.transpose(self._handle))
 

@@ -1,0 +1,109 @@
+"""Data, layouts and comparisons that the test tables share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+import tftensor as tft
+
+ROOT = Path(__file__).parents[1]
+
+SIGNED = ["int8", "int16", "int32", "int64"]
+UNSIGNED = ["uint8", "uint16", "uint32", "uint64"]
+INTEGERS = SIGNED + UNSIGNED
+FLOATS = ["float32", "float64"]
+COMPLEX = ["complex64", "complex128"]
+REALS = INTEGERS + FLOATS
+NUMBERS = REALS + COMPLEX
+DTYPES = ["bool", *NUMBERS]
+
+# Rank 0, empty, a tail alone, a vector body and a tail, and past the thresholds of threads and fusion.
+SHAPES = [(), (0, 3), (3,), (5, 67), (2, 3, 4, 5), (131, 257)]
+LAYOUTS = ["contiguous", "transposed", "reversed", "strided", "broadcast"]
+
+SPECIALS = [0.0, -0.0, 1.0, -1.0, 2.0, -2.5, 0.5, np.inf, -np.inf, np.nan, 1e-40, 3e38]
+
+
+def sample(rng, shape, dtype, specials=False):
+    """Integers are a mix of small ones and the whole range; floats are normal, scaled by 3."""
+    dtype = np.dtype(dtype)
+    if dtype.kind == "b":
+        return np.asarray(rng.random(shape) < 0.5)
+    if dtype.kind in "iu":
+        info = np.iinfo(dtype)
+        edges = np.array([info.min, info.max, 0, 1], dtype)
+        small = rng.integers(max(info.min, -9), 70, shape, dtype)
+        wide = rng.integers(info.min, info.max, shape, dtype, endpoint=True)
+        choice = rng.integers(0, 5, shape)
+        return np.select([choice == 0, choice < 3], [rng.choice(edges, shape), small], wide)
+    values = 3 * rng.standard_normal(shape)
+    if specials:
+        values = np.where(rng.random(shape) < 0.3, rng.choice(SPECIALS, shape), values)
+    if dtype.kind == "c":
+        values = values + 3j * rng.standard_normal(shape)
+    return np.asarray(values).astype(dtype)
+
+
+def laid_out(array, layout):
+    """A tensor in the library's own memory with that layout, and an array of the same values."""
+    if array.ndim == 0 or layout == "contiguous":
+        return tft.tensor(array), array
+    if layout == "transposed":
+        return tft.tensor(array.T).T, array
+    if layout == "reversed":
+        flip = (slice(None, None, -1),) * array.ndim
+        return tft.tensor(array[flip])[flip], array
+    if layout == "strided":
+        return tft.tensor(np.repeat(array, 2, -1))[..., 1::2], array
+    first = array[:1]
+    return tft.tensor(first).expand(array.shape), np.broadcast_to(first, array.shape)
+
+
+def assert_same(tensor, expected):
+    """The same dtype, shape and values, with NaN equal to NaN."""
+    np.testing.assert_array_equal(tensor.numpy(), np.asarray(expected), strict=True)
+
+
+def assert_same_bits(tensor, expected):
+    """Also the sign of each zero."""
+    assert_same(tensor, expected)
+    expected = np.asarray(expected)
+    if expected.dtype.kind == "f":
+        numbers = ~np.isnan(expected)
+        assert np.array_equal(np.signbit(tensor.numpy())[numbers], np.signbit(expected)[numbers])
+
+
+def assert_close(tensor, exact, dtype, ulps, scale=None):
+    """Within so many units in the last place of `exact`, or of `scale` if that is given."""
+    actual, exact = tensor.numpy(), np.asarray(exact)
+    assert (actual.dtype, actual.shape) == (np.dtype(dtype), exact.shape)
+    rounded = exact.astype(dtype)
+    finite = np.isfinite(rounded)
+    np.testing.assert_array_equal(actual[~finite], rounded[~finite])
+    unit = np.spacing(np.abs(exact if scale is None else scale).astype(np.finfo(dtype).dtype))
+    error = (np.abs(actual - exact) / unit)[finite]
+    assert np.all(error <= ulps), f"off by {error.max()} ULP"
+
+
+def widened(array):
+    """In a precision that can judge float64."""
+    return array.astype(np.clongdouble if array.dtype.kind == "c" else np.longdouble)
+
+
+def run(*command, cwd=ROOT, succeeds=True, **variables):
+    """Returns what it printed, errors included."""
+    done = subprocess.run(
+        [str(word) for word in command], cwd=cwd, env=os.environ | variables, text=True,
+        capture_output=True, timeout=280, check=False,
+    )  # fmt: skip
+    assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout + done.stderr
+
+
+def run_python(code, **options):
+    prelude = "import numpy as np, tftensor as tft\n"
+    return run(sys.executable, "-c", prelude + textwrap.dedent(code), **options)

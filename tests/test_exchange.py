@@ -1,0 +1,171 @@
+"""Memory shared with NumPy and C, and tensors as bytes."""
+
+import copy
+import ctypes
+import pickle
+import struct
+import weakref
+
+import numpy as np
+import pytest
+from support import DTYPES, LAYOUTS, SHAPES, assert_same, laid_out, run_python, sample
+
+import tftensor as tft
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_both_directions_share(dtype, rng):
+    array = sample(rng, (4, 6), dtype)[::-1, ::2].T
+    for tensor in (tft.from_numpy(array), tft.asarray(array)):
+        for back in (tensor.numpy(), np.asarray(tensor)):
+            assert back.__array_interface__ == array.__array_interface__
+    assert not np.shares_memory(tft.tensor(array).numpy(), array)
+    assert not np.shares_memory(np.array(tft.from_numpy(array)), array)
+
+
+def test_memory_lives_as_long_as_any_holder():
+    array = np.arange(5.0)
+    alive = weakref.ref(array)
+    back = tft.from_numpy(array)[1:].numpy()
+    del array
+    assert alive() is not None
+    assert back.tolist() == [1, 2, 3, 4]
+    del back
+    assert alive() is None
+
+
+def test_releasing_numpy_memory_keeps_an_exception_in_flight():
+    with pytest.raises(ZeroDivisionError):
+        [tft.from_numpy(np.ones(3)), 1 / 0]
+
+
+def test_awkward_arrays_are_copied():
+    unaligned = np.frombuffer(b"x" + np.arange(3.0).tobytes(), offset=1)
+    field = np.array([(0.0, 9), (1.0, 9), (2.0, 9)], "f8,u1")["f0"]
+    for array in (unaligned, field, np.arange(3, dtype=">f8")):
+        assert (tft.from_numpy(array) * 2).tolist() == [0, 2, 4]
+        with pytest.raises(ValueError, match="must be copied"):
+            tft.asarray(array, copy=False)
+
+
+def test_read_only_stays_read_only():
+    array = np.arange(3.0)
+    array.flags.writeable = False
+    tensor = tft.from_numpy(array)
+    assert not tensor[1:].numpy().flags.writeable
+    with pytest.raises(ValueError, match="read-only"):
+        tensor[1:].add_(1)
+    assert (tensor + 1).add_(1).tolist() == [2, 3, 4]
+
+
+def test_asarray_copies_only_when_it_must():
+    t = tft.ones(2)
+    assert tft.asarray(t) is tft.asarray(t, tft.float32, copy=False) is t
+    assert tft.asarray(t, copy=True) is not t
+    assert_same(tft.asarray(t, "int8"), np.ones(2, "int8"))
+
+
+def test_kernels_stay_inside_a_borrowed_buffer():
+    """Each array ends, or begins, at a page that cannot be read."""
+    run_python("""
+        import ctypes, mmap
+        page = mmap.PAGESIZE
+        region = np.frombuffer(mmap.mmap(-1, 18 * page), "uint8")
+        for start in (0, 17 * page):
+            address = ctypes.c_void_p(region.ctypes.data + start)
+            assert ctypes.CDLL(None).mprotect(address, page, 0) == 0
+        for dtype in ("uint8", "int16", "float32", "float64", "complex64"):
+            room = region[page:17 * page].view(dtype)
+            for rows, columns in [(1, 1), (3, 3), (1, 37), (37, 1), (5, 19), (33, 67), (67, 35)]:
+                for flat in (room[:rows * columns], room[-rows * columns:]):
+                    t = tft.from_numpy(flat.reshape(rows, columns))
+                    for v in (t, t.T, t[::-1, ::-1], t[:, ::2], t[:, ::3], t.flatten()[None, ::2]):
+                        v.exp(), v + v, v.sum(0), v.sum(1), v.contiguous(), v.to("complex128")
+                        v @ v.T, v.T @ v, v @ v[0], v[:, 0] @ v, v.addmm(v, v.T @ v), v.mul_(1)
+                        if dtype != "complex64":
+                            v.argmax(0), v.argmax(1), v.softmax(1), v.layer_norm(v.shape[1])
+    """)
+
+
+def test_handles_pass_through_c():
+    library = ctypes.CDLL(tft.info()["library"])
+    out = ctypes.c_void_p()
+    assert library.tft_neg(ctypes.byref(out), (tft.arange(3) + 1).handle) == 0
+    tensor = tft.Tensor.from_handle(out)
+    library.tft_release(out)
+    assert tensor.tolist() == [-1, -2, -3]
+    with pytest.raises(TypeError, match="not int64"):
+        tft.Tensor_f32.from_handle(tensor.handle)
+
+
+CODED = "float32 float64 uint8 uint16 uint32 uint64 int8 int16 int32 int64 bool complex64 complex128".split()
+
+
+def encoded(count, code, body, *axes):
+    return struct.pack("<2Q", count, code) + body + struct.pack(f"<{len(axes)}Q", *axes)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_bytes(dtype, rng):
+    array = sample(rng, (2, 3), dtype)
+    assert tft.tensor(array).tobytes() == encoded(
+        6, CODED.index(dtype) + 1, array.tobytes(), 2, 3, 3, 1
+    )
+    for shape in SHAPES:
+        for layout in LAYOUTS:
+            tensor, array = laid_out(sample(rng, shape, dtype), layout)
+            assert_same(tft.Tensor.frombytes(tensor.tobytes()), array)
+
+
+def test_frombytes_takes_any_bytes_like():
+    data = tft.arange(3.0).tobytes()
+    for form in (
+        bytearray(data),
+        memoryview(b"x" + data)[1:],
+        list(data),
+        np.frombuffer(data, "uint8"),
+    ):
+        assert tft.Tensor_f32.frombytes(form).tolist() == [0, 1, 2]
+    with pytest.raises(tft.FormatError, match="holds int32, not float32"):
+        tft.Tensor_i32.frombytes(data)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "header"),
+        ([1, 2, 300], "range"),
+        (encoded(1, 0, b"x"), "dtype code"),
+        (encoded(1, 99, b"x"), "dtype code"),
+        (encoded(2**61, 2, b"x" * 8), "too few"),
+        (encoded(2, 3, b"xy"), "does not hold"),
+        (encoded(2, 3, b"xy", 3, 1), "does not hold"),
+        (encoded(0, 3, b"", 2**32, 2**32, 2**32, 1), "does not hold"),
+        (encoded(1, 3, b"x", 2**64 - 1, 2**64 - 1, 2**64 - 1, 1), "does not hold"),
+        (encoded(2, 3, b"xy", 2, 2), "stride"),
+        (encoded(2, 3, b"xy", 2), "whole pairs"),
+        (encoded(1, 3, b"x", *[1] * 10), "rank 5"),
+    ],
+)
+def test_malformed_bytes(data, message):
+    with pytest.raises(tft.FormatError, match=message):
+        tft.Tensor.frombytes(data)
+
+
+def test_every_truncation_is_refused():
+    data = tft.ones((2, 3)).tobytes()
+    for length in range(len(data)):
+        with pytest.raises(tft.FormatError):
+            tft.Tensor.frombytes(data[:length])
+
+
+def test_copies_and_pickles():
+    t = tft.arange(6, dtype="int8").reshape(2, 3)[:, ::2]
+    for duplicate in (copy.copy(t), copy.deepcopy(t), pickle.loads(pickle.dumps(t))):
+        assert duplicate.add_(1).tolist() == [[1, 3], [4, 6]]
+    assert t.tolist() == [[0, 2], [3, 5]]
+
+
+def test_a_stored_pickle_still_opens():
+    stored = b"\x80\x03ctftensor\n_rebuild\nC\x22" + encoded(2, 7, b"\x05\xfa", 2, 1) + b"\x85R."
+    assert_same(pickle.loads(stored), np.array([5, -6], "int8"))

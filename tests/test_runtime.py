@@ -1,0 +1,194 @@
+"""Threads, fork, the cache, and loading the library."""
+
+import ctypes
+import re
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import ROOT, assert_same, run, run_python
+
+import tftensor as tft
+
+ISAS = ["baseline", "neon"] if tft.info()["isa"] == "neon" else ["baseline", "avx2", "avx512"]
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("isa", ISAS[: ISAS.index(tft.info()["isa"])])
+def test_kernels_on_the_lower_instruction_sets(isa):
+    assert run_python("print(tft.info()['isa'])", TFTENSOR_ISA=isa).strip() == isa
+    run(
+        sys.executable,
+        "-m",
+        "pytest",
+        "-x",
+        "-m",
+        "kernels",
+        "-p",
+        "no:cacheprovider",
+        TFTENSOR_ISA=isa,
+    )
+
+
+def test_many_callers_at_once(rng):
+    x = rng.integers(-3, 4, (300, 300)).astype("float32")
+    shared = tft.tensor(x)
+
+    def work(scale):
+        for _ in range(15):
+            assert_same(((shared * scale) @ shared).sum(0), scale * (x @ x).sum(0))
+            with pytest.raises(tft.ShapeError, match=rf"\({scale},\)"):  # each thread's own message
+                shared + tft.ones(scale)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(2, 8)))
+
+
+@pytest.mark.unsanitized
+def test_fork_while_other_threads_work():
+    run_python("""
+        import os, signal, threading, warnings
+        warnings.simplefilter("ignore")
+        x, stop = tft.ones(500_000), threading.Event()
+        pending = [x * 2]
+        def churn():
+            while not stop.is_set():
+                pending[0] = x * 2
+                pending[0].sum(), pending[0].eval()
+        thread = threading.Thread(target=churn)
+        thread.start()
+        draws = set()
+        try:
+            for _ in range(40):
+                reader, writer = os.pipe()
+                if (child := os.fork()) == 0:
+                    signal.alarm(20)
+                    x += 1
+                    os.write(writer, tft.rand([4]).tobytes())
+                    os._exit(0 if (pending[0] + x).sum().item() == 2_000_000 else 1)
+                assert os.waitpid(child, 0)[1] == 0
+                draws.add(os.read(reader, 99))
+        finally:
+            stop.set()
+        assert len(draws) == 40
+    """, TFTENSOR_NUM_THREADS="3")  # fmt: skip
+
+
+def test_idle_workers_go_to_sleep():
+    run_python("""
+        import glob, os, time
+        (tft.ones(1_000_000) + 1).sum()
+        others = [p for p in glob.glob("/proc/self/task/*") if p.split("/")[-1] != str(os.getpid())]
+        def switches():
+            return [line for p in others for line in open(p + "/status") if "ctxt" in line or "State" in line]
+        for _ in range(200):
+            before = switches()
+            time.sleep(0.05)
+            if switches() == before and not any("running" in line for line in before):
+                break
+        else:
+            raise SystemExit("a worker stays awake")
+        assert others
+    """, TFTENSOR_NUM_THREADS="2")  # fmt: skip
+
+
+def test_a_clean_exit_with_everything_alive():
+    code = "a = tft.from_numpy(np.ones(9)); b = tft.ones(99999) * 2; c = a.numpy(); cycle = [a, b, c]; cycle += [cycle]"
+    assert run_python(code) == ""
+
+
+@pytest.mark.unsanitized
+def test_the_cache_keeps_to_its_limit():
+    limit = tft.get_cache_limit()
+    tft.empty_cache()
+    before = tft.memory_stats()
+    tensors = [tft.ones(1_000_000) for _ in range(4)]
+    assert tft.memory_stats() == {
+        "live_arrays": before["live_arrays"] + 4, "live_bytes": before["live_bytes"] + 16_000_000, "cached_bytes": 0,
+    }  # fmt: skip
+    del tensors
+    assert tft.memory_stats()["cached_bytes"] >= 16_000_000
+    tft.set_cache_limit(9_000_000)
+    tft.ones(5_000_000)
+    assert 0 < tft.memory_stats()["cached_bytes"] <= 9_000_000
+    tft.set_cache_limit(limit)
+    tft.empty_cache()
+    assert tft.memory_stats() == before
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "code", "expected"),
+    [
+        ("TFTENSOR_NUM_THREADS", " 5\r", "tft.get_num_threads()", "5"),
+        ("TFTENSOR_ISA", "Baseline", "tft.info()['isa']", "baseline"),
+        ("TFTENSOR_CACHE_LIMIT", "0", "tft.get_cache_limit()", "0"),
+        ("TFTENSOR_CACHE_LIMIT", "", "tft.get_cache_limit()", str(2**30)),
+    ],
+)
+def test_settings_from_the_environment(variable, value, code, expected):
+    assert run_python(f"print({code})", **{variable: value}).strip() == expected
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("TFTENSOR_NUM_THREADS", "0"), ("TFTENSOR_NUM_THREADS", "two"), ("TFTENSOR_ISA", "sse"),
+     ("TFTENSOR_CACHE_LIMIT", "1G"), ("TFTENSOR_FUSION", "off")],
+)  # fmt: skip
+def test_bad_settings_are_named(variable, value):
+    assert f"ImportError: {variable} is '{value}', but must be" in run_python(
+        "", succeeds=False, **{variable: value}
+    )
+
+
+def test_a_custom_library(tmp_path):
+    custom = shutil.copy(tft.info()["library"], tmp_path / "my build.so")
+    code = "print(tft.info()['library'], tft.ones(3).sum().item(), open('/proc/self/maps').read().count('libtensor.so'))"
+    assert run_python(code, TFTENSOR_LIBRARY=str(custom)).strip() == f"{custom} 3.0 0"
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        (None, "No such file"),
+        ("int unrelated;", "undefined symbol: tft_"),
+        (
+            'char *tft_version(void) { return "2.0.0"; } void tft_last_error(void) {}',
+            "ABI version 2.0.0",
+        ),
+    ],
+)
+def test_a_wrong_library_is_refused(source, reason, tmp_path):
+    path = tmp_path / "libtensor.so"
+    if source:
+        (tmp_path / "fake.c").write_text(source)
+        run("cc", "-shared", "-fPIC", "-o", path, tmp_path / "fake.c")
+    output = run_python("", succeeds=False, TFTENSOR_LIBRARY=str(path))
+    assert str(path) in output
+    assert reason in output
+
+
+@pytest.mark.unsanitized
+def test_the_library_exports_its_header_and_nothing_else():
+    path = Path(tft.info()["library"])
+    header = (ROOT / "libtensor/include/libtensor.h").read_text()
+    declared = set(re.findall(r"^\w[\w *]*?\b(tft_\w+)\(", header, re.MULTILINE))
+    exported = {line.split()[-1] for line in run("nm", "-D", "--defined-only", path).splitlines()}
+    assert {name for name in exported if not name.startswith("tft_private_")} == declared
+    assert ctypes.CDLL(path).tft_get_num_threads() == tft.get_num_threads()
+    assert set(re.findall(r"NEEDED.*\[lib(\w+)", run("readelf", "-d", path))) <= {
+        "c",
+        "m",
+        "pthread",
+    }
+    assert path.stat().st_size < 5_000_000
+    assert tft.info()["version"] == tft.__version__
+
+
+def test_importing_loads_little():
+    loaded = run_python("import sys; print(*{name.split('.')[0] for name in sys.modules})").split()
+    assert {name for name in loaded if name not in sys.stdlib_module_names and name[0] != "_"} <= {
+        "numpy", "tftensor", "cython_runtime", "sitecustomize",
+    }  # fmt: skip
