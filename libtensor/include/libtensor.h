@@ -337,7 +337,8 @@ tft_status tft_signbit(tft_array *out, tft_array a);
 tft_status tft_logical_not(tft_array *out, tft_array a);
 tft_status tft_bitwise_not(tft_array *out, tft_array a);
 
-/* Each binary operation has three forms: two arrays, a scalar on the right, a scalar on the left. */
+/* Each binary operation has three forms: two arrays, a scalar on the right, a scalar on the left.
+ */
 tft_status tft_add(tft_array *out, tft_array a, tft_array b);
 tft_status tft_add_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_add(tft_array *out, tft_scalar a, tft_array b);

@@ -10,7 +10,8 @@
 static atomic_int checks_passed, checks_failed;
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
-#define DIMS(...) COUNT_OF(((tft_dim_t[]){__VA_ARGS__})), (tft_dim_t[]){__VA_ARGS__}
+#define DIMS(...)                                                                                  \
+    COUNT_OF(((tft_dim_t[]){__VA_ARGS__})), (tft_dim_t[]) { __VA_ARGS__ }
 
 #define CHECK(condition, ...)                                                                      \
     do {                                                                                           \

@@ -63,15 +63,19 @@ static inline double error_in_ulps(double actual, long double exact, tft_dtype d
 
 /* In turn: from the usual range, from there scaled towards its low end, any bits, and an edge. */
 static inline double sample(const math_function *f, tft_dtype dtype, uint64_t *state, int turn) {
-    static const double edges[] = {0, 1, 2, 3, 0.5, INFINITY, NAN, FLT_MAX, DBL_MAX, FLT_MIN, DBL_MIN,
-                                   FLT_TRUE_MIN, DBL_TRUE_MIN, 88.7, 89.4, 103, 709.7, 710.4, 745};
+    static const double edges[] = {
+        0,       1,       2,       3,       0.5,          INFINITY,     NAN,
+        FLT_MAX, DBL_MAX, FLT_MIN, DBL_MIN, FLT_TRUE_MIN, DBL_TRUE_MIN, 88.7,
+        89.4,    103,     709.7,   710.4,   745};
     uint64_t bits = next_random(state);
     double unit = (double)(bits >> 11) * 0x1p-53, x;
     float narrow;
     memcpy(&x, &bits, sizeof x);
     memcpy(&narrow, (char *)&bits + 4, sizeof narrow);
     if (turn % 4 == 0) x = f->low + unit * (f->high - f->low);
-    if (turn % 4 == 1) x = (f->low == 1) + ldexp(f->low == 1 ? unit : 2 * unit - 1, (int)(next_random(state) >> 58) - 40);
+    if (turn % 4 == 1)
+        x = (f->low == 1) +
+            ldexp(f->low == 1 ? unit : 2 * unit - 1, (int)(next_random(state) >> 58) - 40);
     if (turn % 4 == 2 && dtype == TFT_F32) x = narrow;
     if (turn % 4 == 3) x = edges[(bits >> 40) % COUNT_OF(edges)] * (bits >> 63 ? -1 : 1);
     /* A signalling NaN is left out, since libm treats it apart. */
@@ -86,7 +90,8 @@ static inline tft_array array_of(const double *values, tft_dim_t count, tft_dtyp
     return made;
 }
 
-static inline void measure_samples(worst_case *worst, const math_function *f, tft_dtype dtype, int rounds) {
+static inline void measure_samples(worst_case *worst, const math_function *f, tft_dtype dtype,
+                                   int rounds) {
     enum { COUNT = 4099 };
     static double x[COUNT], y[COUNT];
     uint64_t state = 1;
@@ -106,7 +111,8 @@ static inline void measure_samples(worst_case *worst, const math_function *f, tf
         MUST(tft_apply(&result, f->op, f->unary ? 1 : 2, operands));
         double *actual = values_of(result);
         for (int i = 0; i < COUNT; i++) {
-            double ulps = error_in_ulps(actual[i], f->unary ? f->unary(x[i]) : f->binary(x[i], y[i]), dtype);
+            double ulps =
+                error_in_ulps(actual[i], f->unary ? f->unary(x[i]) : f->binary(x[i], y[i]), dtype);
             if (ulps > worst->ulps) *worst = (worst_case){ulps, x[i], y[i]};
         }
         free(actual);

@@ -32,7 +32,10 @@ static int worst_of_block(const float *actual, const double *close) {
         memcpy(&binade, &bits, sizeof bits);
         double error = fabs(actual[i] - close[i]) / (binade > FLT_MIN ? binade : FLT_MIN);
         if (error <= most && actual[i] != 0) continue;
-        if (!(error < INFINITY)) error = actual[i] == (float)close[i] || (isnan(actual[i]) && isnan(close[i])) ? 0 : INFINITY;
+        if (!(error < INFINITY))
+            error = actual[i] == (float)close[i] || (isnan(actual[i]) && isnan(close[i]))
+                        ? 0
+                        : INFINITY;
         if (actual[i] == 0 && !signbit(actual[i]) != !signbit(close[i])) error = INFINITY;
         if (error > most) {
             most = error;
@@ -90,7 +93,8 @@ int main(int count, char **arguments) {
     int threads = tft_get_num_threads();
     MUST(tft_set_num_threads(1));
     printf("| function | float32 | at | float64 | at |\n| --- | --- | --- | --- | --- |\n");
-    for (const math_function *f = math_functions; f < math_functions + COUNT_OF(math_functions); f++) {
+    for (const math_function *f = math_functions; f < math_functions + COUNT_OF(math_functions);
+         f++) {
         if (count > 1 + sampled && !is_among(f->name, count, arguments)) continue;
         worst_case worst[2] = {{0}, {0}};
         measure_samples(&worst[0], f, TFT_F32, SAMPLE_ROUNDS);
@@ -103,7 +107,8 @@ int main(int count, char **arguments) {
         }
         printf("\n");
         fflush(stdout);
-        CHECK(worst[0].ulps <= f->bound && worst[1].ulps <= f->bound, "%s is out of bounds", f->name);
+        CHECK(worst[0].ulps <= f->bound && worst[1].ulps <= f->bound, "%s is out of bounds",
+              f->name);
     }
     return finish("accuracy");
 }

@@ -36,7 +36,8 @@ static void test_bad_arguments(void) {
     EXPECT(TFT_ERR_RANK, tft_zeros(&out, DIMS(1, 1, 1, 1, 1), TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE, tft_zeros(&out, DIMS(-2), TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE, tft_zeros(&out, DIMS(INT64_MAX, INT64_MAX), TFT_F32, TFT_CPU));
-    EXPECT(TFT_ERR_SHAPE, tft_empty_strided(&out, DIMS(3), (tft_dim_t[]){INT64_MAX}, TFT_F32, TFT_CPU));
+    EXPECT(TFT_ERR_SHAPE,
+           tft_empty_strided(&out, DIMS(3), (tft_dim_t[]){INT64_MAX}, TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE, tft_matmul(&out, a, a));
     CHECK(strstr(tft_last_error(), "matmul: shapes (2, 3) and (2, 3)"), "%s", tft_last_error());
     EXPECT(TFT_ERR_AXIS, tft_sum(&out, a, 1, &(int){INT32_MIN}, false));
@@ -57,12 +58,15 @@ static void test_wrapped_memory(void) {
     double memory[] = {1, 2, 3, 4, 5, 6};
     int released = 0;
     tft_array reversed, view, frozen;
-    EXPECT(TFT_ERR_ARGUMENT, tft_wrap_buffer(&view, (char *)memory + 1, DIMS(2), NULL, TFT_F64, false, count_release, &released));
-    MUST(tft_wrap_buffer(&reversed, memory + 5, DIMS(3), (tft_dim_t[]){-2}, TFT_F64, false, count_release, &released));
+    EXPECT(TFT_ERR_ARGUMENT, tft_wrap_buffer(&view, (char *)memory + 1, DIMS(2), NULL, TFT_F64,
+                                             false, count_release, &released));
+    MUST(tft_wrap_buffer(&reversed, memory + 5, DIMS(3), (tft_dim_t[]){-2}, TFT_F64, false,
+                         count_release, &released));
     MUST(tft_unsqueeze(&view, reversed, 0));
     tft_release(reversed);
     MUST(tft_apply_into(view, TFT_OP_SUB, 2, (tft_operand[]){{NULL, tft_int(10)}, {view}}));
-    CHECK(!memcmp(memory, (double[]){1, 8, 3, 6, 5, 4}, sizeof memory), "the write missed the buffer");
+    CHECK(!memcmp(memory, (double[]){1, 8, 3, 6, 5, 4}, sizeof memory),
+          "the write missed the buffer");
     CHECK(released == 0, "released while a view was alive");
     tft_release(view);
     CHECK(released == 1, "released %d times", released);
@@ -78,7 +82,8 @@ static void test_unaligned_copies(void) {
     MUST(tft_copy_to_host(bytes + 1, sizeof bytes - 1, a));
     MUST(tft_create_array(&b, bytes + 1, DIMS(3), TFT_F64));
     double *values = values_of(b);
-    CHECK(values[0] == 3 && values[2] == 1, "an unaligned round trip gave %g, %g", values[0], values[2]);
+    CHECK(values[0] == 3 && values[2] == 1, "an unaligned round trip gave %g, %g", values[0],
+          values[2]);
     free(values);
     tft_release(a);
     tft_release(b);

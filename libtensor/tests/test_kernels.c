@@ -1,14 +1,17 @@
-/* Every family of kernels against plain loops, with no Python, so that it can run under emulation. */
+/* Every family of kernels against plain loops, with no Python, so that it can run under emulation.
+ */
 #include "math_errors.h"
 
 static const tft_dtype real_dtypes[] = {TFT_F32, TFT_F64, TFT_U8,  TFT_U16, TFT_U32,
                                         TFT_U64, TFT_I8,  TFT_I16, TFT_I32, TFT_I64};
 
 /* Whole numbers below `limit`, so that every dtype computes with them exactly. */
-static tft_array small_matrix(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype, bool transposed, unsigned limit) {
+static tft_array small_matrix(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype, bool transposed,
+                              unsigned limit) {
     static uint64_t state = 5;
     double *values = malloc((size_t)(rows * columns) * sizeof(double));
-    for (tft_dim_t i = 0; i < rows * columns; i++) values[i] = (double)((next_random(&state) >> 40) % limit);
+    for (tft_dim_t i = 0; i < rows * columns; i++)
+        values[i] = (double)((next_random(&state) >> 40) % limit);
     tft_array flat = array_of(values, rows * columns, dtype), stored, matrix;
     MUST(tft_reshape(&stored, flat, DIMS(transposed ? columns : rows, -1)));
     MUST(transposed ? tft_transpose(&matrix, stored) : tft_retain(&matrix, stored));
@@ -18,28 +21,32 @@ static tft_array small_matrix(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype
     return matrix;
 }
 
-static void expect_values(tft_array result, const double *expected, tft_dim_t count, const char *what, tft_dtype dtype) {
+static void expect_values(tft_array result, const double *expected, tft_dim_t count,
+                          const char *what, tft_dtype dtype) {
     double *actual = values_of(result);
     tft_dim_t i = 0;
     while (i < count && actual[i] == expected[i]) i++;
-    CHECK(i == count, "%s, dtype %d: element %ld is %g, not %g", what, dtype, (long)i, actual[i], expected[i]);
+    CHECK(i == count, "%s, dtype %d: element %ld is %g, not %g", what, dtype, (long)i, actual[i],
+          expected[i]);
     free(actual);
     tft_release(result);
 }
 
 static void test_math(void) {
-    for (const math_function *f = math_functions; f < math_functions + COUNT_OF(math_functions); f++) {
+    for (const math_function *f = math_functions; f < math_functions + COUNT_OF(math_functions);
+         f++) {
         for (int wide = 0; wide < 2; wide++) {
             worst_case worst = {0};
             measure_samples(&worst, f, wide ? TFT_F64 : TFT_F32, 4);
-            CHECK(worst.ulps <= f->bound, "%s in float%d is off by %g ULP at %a, %a", f->name, wide ? 64 : 32,
-                  worst.ulps, worst.x, worst.y);
+            CHECK(worst.ulps <= f->bound, "%s in float%d is off by %g ULP at %a, %a", f->name,
+                  wide ? 64 : 32, worst.ulps, worst.x, worst.y);
         }
     }
 }
 
 static void test_transposes(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype) {
-    tft_array a = small_matrix(rows, columns, dtype, true, 100), b = small_matrix(rows, columns, dtype, false, 20), result;
+    tft_array a = small_matrix(rows, columns, dtype, true, 100),
+              b = small_matrix(rows, columns, dtype, false, 20), result;
     double *expected = values_of(b);
     for (tft_dim_t i = 0; i < rows * columns; i++) {
         tft_indexer at[] = {{TFT_INDEX_AT, i / columns}, {TFT_INDEX_AT, i % columns}};
@@ -84,8 +91,10 @@ static void test_reductions(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype, 
 
 static void test_product(const tft_dim_t size[3], tft_dtype dtype, int layouts) {
     tft_dim_t m = size[0], k = size[1], n = size[2];
-    tft_array a = small_matrix(m, k, dtype, layouts & 1, 2), b = small_matrix(k, n, dtype, layouts & 2, 2), result;
-    double *left = values_of(a), *right = values_of(b), *expected = calloc((size_t)(m * n), sizeof(double));
+    tft_array a = small_matrix(m, k, dtype, layouts & 1, 2),
+              b = small_matrix(k, n, dtype, layouts & 2, 2), result;
+    double *left = values_of(a), *right = values_of(b),
+           *expected = calloc((size_t)(m * n), sizeof(double));
     for (tft_dim_t i = 0; i < m * n; i++)
         for (tft_dim_t j = 0; j < k; j++) expected[i] += left[i / n * k + j] * right[j * n + i % n];
     MUST(tft_matmul(&result, a, b));
@@ -110,18 +119,21 @@ static void test_random(void) {
 }
 
 int main(void) {
-    static const tft_dim_t shapes[][2] = {{1, 1}, {5, 3}, {3, 700}, {700, 3}, {67, 131}, {2, 20011}};
-    static const tft_dim_t products[][3] = {{1, 1, 1}, {7, 5, 3}, {13, 70, 67}, {50, 129, 1}, {1, 99, 150},
-                                            {8, 40, 300}, {61, 270, 85}};
+    static const tft_dim_t shapes[][2] = {{1, 1},   {5, 3},    {3, 700},
+                                          {700, 3}, {67, 131}, {2, 20011}};
+    static const tft_dim_t products[][3] = {{1, 1, 1},    {7, 5, 3},    {13, 70, 67}, {50, 129, 1},
+                                            {1, 99, 150}, {8, 40, 300}, {61, 270, 85}};
     test_math();
     test_random();
     for (int d = 0; d < COUNT_OF(real_dtypes); d++) {
         for (int s = 0; s < COUNT_OF(shapes); s++) {
             test_transposes(shapes[s][0], shapes[s][1], real_dtypes[d]);
-            for (int axis = 0; axis < 2; axis++) test_reductions(shapes[s][0], shapes[s][1], real_dtypes[d], axis);
+            for (int axis = 0; axis < 2; axis++)
+                test_reductions(shapes[s][0], shapes[s][1], real_dtypes[d], axis);
         }
         for (int p = 0; p < COUNT_OF(products); p++)
-            for (int layouts = 0; layouts < 4; layouts++) test_product(products[p], real_dtypes[d], layouts);
+            for (int layouts = 0; layouts < 4; layouts++)
+                test_product(products[p], real_dtypes[d], layouts);
     }
     return finish("kernels");
 }

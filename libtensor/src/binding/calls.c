@@ -6,7 +6,9 @@
 #include "core/view.h"
 #include "runtime/status.h"
 
-#define PRIVATE(declaration) EXPORTED declaration; declaration
+#define PRIVATE(declaration)                                                                       \
+    EXPORTED declaration;                                                                          \
+    declaration
 
 PRIVATE(int tft_private_last_status(void)) { return (int)last_failure(); }
 

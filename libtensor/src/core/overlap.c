@@ -5,7 +5,8 @@
 static bool steps_cancel(const tft_dim_t *dims, const tft_dim_t *strides, int count, int axis,
                          int64_t distance, bool moved) {
     if (axis == count - 1)
-        return moved && distance % strides[axis] == 0 && abs64(distance / strides[axis]) < dims[axis];
+        return moved && distance % strides[axis] == 0 &&
+               abs64(distance / strides[axis]) < dims[axis];
     for (int64_t step = moved ? 1 - dims[axis] : 0; step < dims[axis]; step++)
         if (steps_cancel(dims, strides, count, axis + 1, distance + step * strides[axis],
                          moved || step != 0))

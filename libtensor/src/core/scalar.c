@@ -7,7 +7,8 @@
 
 #include "runtime/status.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "narrow integers are a word's first bytes");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "narrow integers are a word's first bytes");
 
 tft_scalar tft_bool(bool value) { return (tft_scalar){TFT_SCALAR_BOOL, {.b = value}}; }
 tft_scalar tft_int(int64_t value) { return (tft_scalar){TFT_SCALAR_INT, {.i = value}}; }
@@ -55,7 +56,8 @@ static bool fits_integer(const tft_scalar *scalar, tft_dtype dtype) {
     case TFT_SCALAR_BOOL: return true;
     case TFT_SCALAR_UINT: return scalar->as.u <= highest;
     case TFT_SCALAR_INT:
-        return scalar->as.i >= 0 ? scalar->as.u <= highest : !is_unsigned && ~scalar->as.u <= highest;
+        return scalar->as.i >= 0 ? scalar->as.u <= highest
+                                 : !is_unsigned && ~scalar->as.u <= highest;
     default: {
         double whole = trunc(scalar->as.f), limit = 2 * (double)(highest / 2 + 1);
         return whole < limit && whole >= (is_unsigned ? 0 : -limit);

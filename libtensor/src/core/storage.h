@@ -19,7 +19,7 @@ typedef struct storage {
     _Atomic int64_t writes, exports;
     _Atomic(struct pending *) pending; /* what will compute the data, until it has */
     struct reader *readers;            /* the pending results that will read it */
-    atomic_int watchers;               /* those, and the expressions that have taken over from them */
+    atomic_int watchers; /* those, and the expressions that have taken over from them */
 } storage;
 
 tft_status storage_allocate(storage **out, size_t bytes);

@@ -29,7 +29,8 @@ tft_status view_set_strides(view *v, const tft_dim_t *strides, int64_t *span) {
     for (int axis = 0; axis < v->shape.ndims; axis++) {
         int64_t most = (MAX_ELEMENTS - reach) / max64(v->shape.dims[axis] - 1, 1);
         if (strides[axis] > most || strides[axis] < -most)
-            return FAIL(TFT_ERR_SHAPE, "the strides of shape %s span more than 2**54 elements", SHAPE_TEXT(&v->shape));
+            return FAIL(TFT_ERR_SHAPE, "the strides of shape %s span more than 2**54 elements",
+                        SHAPE_TEXT(&v->shape));
         v->strides[axis] = strides[axis];
         reach += abs64(strides[axis]) * max64(v->shape.dims[axis] - 1, 0);
     }

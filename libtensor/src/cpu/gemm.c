@@ -35,11 +35,14 @@ static bool suits_dots(const product *p, int64_t most_columns) {
            p->a.dtype == p->c.dtype && kind_of(p->c.dtype) != KIND_COMPLEX;
 }
 
-/* One thread's rough time: the multiplications, in whole vectors, and one pass over the operands. */
+/* One thread's rough time: the multiplications, in whole vectors, and one pass over the operands.
+ */
 static double nanoseconds_for(const product *p) {
     double rows = (double)p->rows, columns = (double)p->columns, depth = (double)p->depth;
-    double bytes = dtype_width(p->c.dtype), count = (double)(p->batch[0] * p->batch[1]) * (double)p->terms;
-    return count * (30 + bytes * (rows * columns * depth / 200 + (rows + columns) * depth / 40 + rows * columns / 40));
+    double bytes = dtype_width(p->c.dtype),
+           count = (double)(p->batch[0] * p->batch[1]) * (double)p->terms;
+    return count * (30 + bytes * (rows * columns * depth / 200 + (rows + columns) * depth / 40 +
+                                  rows * columns / 40));
 }
 
 static tft_status run(const product *p) {
@@ -54,8 +57,8 @@ static tft_status run(const product *p) {
     return product_by_tiles(as_row ? &mirror : p, threads);
 }
 
-/* A small result of a long sum gives threads nothing to share, so the sum itself is cut into slices.
- * They are a batch of products; a product with a row of ones then adds them up. */
+/* A small result of a long sum gives threads nothing to share, so the sum itself is cut into
+ * slices. They are a batch of products; a product with a row of ones then adds them up. */
 static tft_status run_in_slices(const product *p) {
     bool by_terms = p->terms > 1;
     int64_t length = by_terms ? p->terms : p->depth, each = length / SLICES;
@@ -84,10 +87,17 @@ static tft_status run_in_slices(const product *p) {
         rest.beta = one;
         status = run(&rest);
     }
-    product total = {1, p->columns, SLICES, 1, {1, p->rows},
+    product total = {1,
+                     p->columns,
+                     SLICES,
+                     1,
+                     {1, p->rows},
                      .a = {(char *)&one, dtype, {0, 0}, {0, 0}, 0},
                      .b = {partial, dtype, {size, 1}, {0, p->columns}, 0},
-                     .c = p->c, .addend = p->addend, .alpha = one, .beta = p->beta};
+                     .c = p->c,
+                     .addend = p->addend,
+                     .alpha = one,
+                     .beta = p->beta};
     total.c.batch[1] = p->c.steps.row;
     total.addend.batch[1] = p->addend.steps.row;
     if (status == TFT_OK) status = run(&total);
@@ -102,7 +112,8 @@ static void stack_batch(product *p) {
         if (p->rows == 1) {
             p->a.steps.row = p->a.batch[axis];
             p->c.steps.row = p->c.batch[axis];
-        } else if (p->a.batch[axis] != p->rows * p->a.steps.row || p->c.batch[axis] != p->rows * p->c.steps.row) {
+        } else if (p->a.batch[axis] != p->rows * p->a.steps.row ||
+                   p->c.batch[axis] != p->rows * p->c.steps.row) {
             continue;
         }
         p->rows *= p->batch[axis];

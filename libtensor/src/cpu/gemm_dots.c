@@ -13,7 +13,8 @@ typedef struct {
 } dot_job;
 
 /* c = beta * addend, or zero. */
-static void start_results(const product *p, const matrix *c, const matrix *addend, int64_t row, int64_t rows) {
+static void start_results(const product *p, const matrix *c, const matrix *addend, int64_t row,
+                          int64_t rows) {
     enum { PIECE = 64 };
     cell values[PIECE], betas[PIECE];
     const move_kernels *move = mover(dtype_width(c->dtype));
@@ -27,12 +28,14 @@ static void start_results(const product *p, const matrix *c, const matrix *adden
                            (steps){0, addend->steps.row}, 1, count);
                 kernels.of[c->dtype].map[TFT_OP_MUL](values, values, betas, betas, count);
             }
-            move->copy(matrix_at(c, row + done, column), (steps){0, c->steps.row}, values, (steps){0, 1}, 1, count);
+            move->copy(matrix_at(c, row + done, column), (steps){0, c->steps.row}, values,
+                       (steps){0, 1}, 1, count);
         }
     }
 }
 
-static void add_dots(const product *p, const matrix *a, const matrix *b, const matrix *c, int64_t row, int64_t rows) {
+static void add_dots(const product *p, const matrix *a, const matrix *b, const matrix *c,
+                     int64_t row, int64_t rows) {
     alignas(CACHE_LINE) char packed[VECTORS_BYTES];
     int64_t most = VECTORS_BYTES / dtype_width(c->dtype) / p->columns / CACHE_LINE * CACHE_LINE;
     int64_t piece = even_piece(p->depth, most, CACHE_LINE);
@@ -40,9 +43,10 @@ static void add_dots(const product *p, const matrix *a, const matrix *b, const m
     vectors.steps = (steps){b->steps.column, b->steps.row};
     for (int64_t k = 0; k < p->depth; k += piece) {
         int64_t depth = min64(piece, p->depth - k);
-        gemm_dots dots = {(size_t)rows, (size_t)p->columns, (size_t)depth,
+        gemm_dots dots = {(size_t)rows,         (size_t)p->columns, (size_t)depth,
                           matrix_at(a, row, k), matrix_at(b, k, 0), matrix_at(c, row, 0),
-                          a->steps.row, b->steps.column, c->steps.row, c->steps.column, &p->alpha};
+                          a->steps.row,         b->steps.column,    c->steps.row,
+                          c->steps.column,      &p->alpha};
         if (b->dtype != c->dtype || b->steps.row != 1) {
             pack_rows(packed, depth, c->dtype, &vectors, dots.b, p->columns, depth);
             dots.b = packed;
@@ -60,10 +64,12 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
         int64_t index = task / job->row_blocks, block = task % job->row_blocks;
         blocks = min64(job->row_blocks - block, last - task);
         int64_t row = block * ROW_UNIT, rows = min64(blocks * ROW_UNIT, p->rows - row);
-        matrix c = matrix_of_batch(p, &p->c, index, 0), addend = matrix_of_batch(p, &p->addend, index, 0);
+        matrix c = matrix_of_batch(p, &p->c, index, 0),
+               addend = matrix_of_batch(p, &p->addend, index, 0);
         start_results(p, &c, &addend, row, rows);
         for (int64_t term = 0; term < p->terms; term++) {
-            matrix a = matrix_of_batch(p, &p->a, index, term), b = matrix_of_batch(p, &p->b, index, term);
+            matrix a = matrix_of_batch(p, &p->a, index, term),
+                   b = matrix_of_batch(p, &p->b, index, term);
             add_dots(p, &a, &b, &c, row, rows);
         }
     }

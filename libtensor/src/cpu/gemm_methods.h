@@ -12,7 +12,8 @@ tft_status product_by_tiles(const product *p, int threads);
 tft_status product_by_dots(const product *p, int threads);
 
 /* The matrix at one index of the batch, counted row-major, and one term. */
-static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t index, int64_t term) {
+static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t index,
+                                     int64_t term) {
     matrix one = *m;
     int64_t offset = term * m->term;
     if (index > 0) offset += index / p->batch[1] * m->batch[0] + index % p->batch[1] * m->batch[1];

@@ -11,10 +11,10 @@
 
 enum {
     MAX_DEPTH = 256,
-    STREAMED_DEPTH = 16,         /* rows of b that the prefetchers can follow at once */
-    STREAMED_BYTES = 16 << 10,   /* of each such row */
-    SMALL_BYTES = 16 << 10,      /* a matrix that the level 1 cache holds with any strides */
-    PACKED_STRIPS = 8,           /* of a, packed together so that whole cache lines are read */
+    STREAMED_DEPTH = 16,       /* rows of b that the prefetchers can follow at once */
+    STREAMED_BYTES = 16 << 10, /* of each such row */
+    SMALL_BYTES = 16 << 10,    /* a matrix that the level 1 cache holds with any strides */
+    PACKED_STRIPS = 8,         /* of a, packed together so that whole cache lines are read */
     STACK_BYTES = 24 << 10,
 };
 
@@ -22,8 +22,8 @@ typedef struct {
     const product *p;
     const gemm_kernels *kernels;
     tft_dtype dtype;
-    int parts, width;  /* real numbers in an element, and the bytes of each */
-    cell alpha, one;   /* as real numbers */
+    int parts, width; /* real numbers in an element, and the bytes of each */
+    cell alpha, one;  /* as real numbers */
     bool pack_a, pack_b;
     int64_t depth, rows, columns; /* of a block */
     int64_t row_blocks, column_blocks;
@@ -55,19 +55,21 @@ static void run_strips(const tile_job *job, const pass *s, gemm_strip *strip, in
     for (int64_t done = 0, rows; done < s->rows; done += rows) {
         int64_t left = s->rows - done;
         if (job->pack_a && done % packed_rows == 0) {
-            pack_rows(s->a_scratch, s->depth, job->dtype, &s->a, matrix_at(&s->a, s->row + done, s->k),
-                      min64(packed_rows, left), s->depth);
+            pack_rows(s->a_scratch, s->depth, job->dtype, &s->a,
+                      matrix_at(&s->a, s->row + done, s->k), min64(packed_rows, left), s->depth);
             a = s->a_scratch;
         }
         /* A last strip of one or two rows would have too few sums to keep the multipliers busy. */
         rows = min64(left, tile_rows);
-        if (left > tile_rows && left < tile_rows + 3 && (done + tile_rows) % packed_rows != 0) rows = (left + 1) / 2;
+        if (left > tile_rows && left < tile_rows + 3 && (done + tile_rows) % packed_rows != 0)
+            rows = (left + 1) / 2;
         strip->rows = (size_t)rows;
         strip->a = a;
         strip->c = matrix_at(&s->c, s->row + done, column);
         strip->addend = s->addend.data ? matrix_at(&s->addend, s->row + done, column) : NULL;
         a += rows * strip->a_row * job->width;
-        if (!job->pack_a) prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
+        if (!job->pack_a)
+            prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
         job->kernels->strip(strip);
     }
 }
@@ -143,8 +145,9 @@ static void choose_blocks(tile_job *job) {
     bool few_rows = p->rows <= 2 * g->tile_rows; /* b is used too few times to repay packing */
     bool small_b = is_small(&p->b, p->depth, p->columns);
     job->pack_b = !plain_b || !(few_rows || small_b) || (!few_rows && p->columns % g->lanes != 0);
-    job->pack_a = p->a.dtype != job->dtype ||
-                  (p->a.steps.column != 1 && (job->parts == 2 || !is_small(&p->a, p->rows, p->depth)));
+    job->pack_a =
+        p->a.dtype != job->dtype ||
+        (p->a.steps.column != 1 && (job->parts == 2 || !is_small(&p->a, p->rows, p->depth)));
     int64_t unit = g->tile_columns / job->parts, most_columns;
     if (!job->pack_b && !small_b && p->columns > 4 * unit) {
         job->depth = min64(p->depth, STREAMED_DEPTH);
@@ -169,13 +172,17 @@ static void share_out(tile_job *job, int threads) {
     if (p->rows <= 2 * job->kernels->tile_rows || (balanced && 2 * narrower >= min64(p->rows, 256)))
         job->columns = narrower;
     else
-        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads), job->kernels->tile_rows);
+        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads),
+                             job->kernels->tile_rows);
 }
 
 tft_status product_by_tiles(const product *p, int threads) {
     tft_dtype dtype = p->c.dtype, part = dtype_part(dtype);
-    tile_job job = {.p = p, .kernels = &kernels.of[part].gemm, .dtype = dtype,
-                    .parts = dtype == part ? 1 : 2, .width = dtype_width(part)};
+    tile_job job = {.p = p,
+                    .kernels = &kernels.of[part].gemm,
+                    .dtype = dtype,
+                    .parts = dtype == part ? 1 : 2,
+                    .width = dtype_width(part)};
     job.one = cell_of(1, part);
     job.alpha = job.parts == 1 ? p->alpha : job.one; /* a complex alpha goes in with the packing */
     choose_blocks(&job);
@@ -183,7 +190,8 @@ tft_status product_by_tiles(const product *p, int threads) {
     job.row_blocks = ceil_div(p->rows, job.rows);
     job.column_blocks = ceil_div(p->columns, job.columns);
 
-    int64_t packed_columns = round_up(job.pack_b ? job.columns * job.parts : 1, job.kernels->tile_columns);
+    int64_t packed_columns =
+        round_up(job.pack_b ? job.columns * job.parts : 1, job.kernels->tile_columns);
     int64_t packed_rows = job.pack_a ? min64(p->rows, PACKED_STRIPS * job.kernels->tile_rows) : 0;
     int64_t depth_bytes = job.depth * job.parts * job.width;
     job.b_bytes = round_up(packed_columns * depth_bytes, CACHE_LINE);
@@ -194,7 +202,8 @@ tft_status product_by_tiles(const product *p, int threads) {
     if (threads * job.worker_bytes > STACK_BYTES)
         TRY(buffer_allocate(&allocated, (size_t)(threads * job.worker_bytes), NULL));
     job.memory = allocated ? allocated : on_stack;
-    pool_run(threads, p->batch[0] * p->batch[1] * job.column_blocks * job.row_blocks, run_tasks, &job);
+    pool_run(threads, p->batch[0] * p->batch[1] * job.column_blocks * job.row_blocks, run_tasks,
+             &job);
     buffer_free(allocated);
     return TFT_OK;
 }

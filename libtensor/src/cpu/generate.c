@@ -30,12 +30,14 @@ static void run_blocks(void *context, int thread, int64_t first, int64_t last) {
         char *to = g->out + at * dtype_width(g->dtype);
         bool direct = g->source == g->dtype && count == BLOCK;
         g->make(g, direct ? to : block, at, count);
-        if (!direct) kernels.of[g->source].cast_to[g->dtype](to, block, block, block, (size_t)count);
+        if (!direct)
+            kernels.of[g->source].cast_to[g->dtype](to, block, block, block, (size_t)count);
     }
 }
 
 static void generate(generator *g, double nanoseconds_each) {
-    pool_run(pool_threads_for((double)g->count * nanoseconds_each), ceil_div(g->count, BLOCK), run_blocks, g);
+    pool_run(pool_threads_for((double)g->count * nanoseconds_each), ceil_div(g->count, BLOCK),
+             run_blocks, g);
 }
 
 static void make_integers(const generator *g, void *block, int64_t first, int count) {
@@ -50,7 +52,8 @@ static void make_floats(const generator *g, void *block, int64_t first, int coun
 
 void cpu_integer_range(void *out, tft_dtype dtype, int64_t count, uint64_t start, uint64_t step,
                        tft_dtype exact) {
-    generator g = {make_integers, out, exact, dtype, count, .start.integer = start, .step.integer = step};
+    generator g = {make_integers,       out, exact, dtype, count, .start.integer = start,
+                   .step.integer = step};
     generate(&g, 0.3);
 }
 
@@ -74,15 +77,19 @@ static void make_uniform(const generator *g, void *block, int64_t first, int cou
 static void make_normal(const generator *g, void *block, int64_t first, int count) {
     const dtype_kernels *k = &kernels.of[g->source];
     k->normal(block, make_bits(g, block, first, count), g->deviation);
-    if (kind_of(g->dtype) == KIND_INTEGER) k->map[TFT_OP_ROUND](block, block, block, block, (size_t)count);
+    if (kind_of(g->dtype) == KIND_INTEGER)
+        k->map[TFT_OP_ROUND](block, block, block, block, (size_t)count);
     if (dtypes[g->dtype].is_unsigned) k->map[TFT_OP_ABS](block, block, block, block, (size_t)count);
 }
 
 /* A complex array is filled as twice as many reals. */
 static generator random_generator(void *out, tft_dtype dtype, int64_t count, random_stream stream) {
     tft_dtype part = dtype_part(dtype);
-    return (generator){.out = out, .source = dtype_inexact(part), .dtype = part,
-                       .count = part == dtype ? count : 2 * count, .stream = stream,
+    return (generator){.out = out,
+                       .source = dtype_inexact(part),
+                       .dtype = part,
+                       .count = part == dtype ? count : 2 * count,
+                       .stream = stream,
                        .deviation = part == dtype ? 1 : M_SQRT1_2};
 }
 

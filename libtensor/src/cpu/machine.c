@@ -19,7 +19,8 @@ void machine_start(machine *m, const routine *r, int64_t longest) {
         const instruction *in = &p->code[value];
         m->values[value] = slot_address(m, value);
         if (in->kind == CONSTANT)
-            mover(dtype_width(in->dtype))->fill(m->values[value], &in->constant, (size_t)min64(r->block, longest));
+            mover(dtype_width(in->dtype))
+                ->fill(m->values[value], &in->constant, (size_t)min64(r->block, longest));
     }
 }
 
@@ -64,7 +65,8 @@ int64_t machine_block_end(machine *m, int64_t start, int64_t end) {
 static bool note_repetition(machine_input *in, const char *from, int64_t start, int64_t count) {
     const cursor *c = &in->cursor;
     bool one_element = c->walk.strides[0] == 0 && start + count <= c->row_end;
-    bool one_row = c->walk.strides[1] == 0 && start + count <= c->row_start + c->rows_left * c->walk.dims[0];
+    bool one_row =
+        c->walk.strides[1] == 0 && start + count <= c->row_start + c->rows_left * c->walk.dims[0];
     int64_t phase = one_element ? -1 : start - c->row_start;
     bool repeats = one_element || one_row;
     if (repeats && in->held_from == from && in->held_phase == phase && in->held_count >= count)
@@ -80,7 +82,8 @@ static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
     char *from = cursor_seek(&in->cursor, start);
     if (cursor_is_contiguous(&in->cursor, start + count)) {
         int64_t bytes = m->prefetch ? count * in->cursor.walk.width : 0;
-        for (int64_t i = 0; i < bytes; i += CACHE_LINE) __builtin_prefetch(from + PREFETCH_BYTES + i);
+        for (int64_t i = 0; i < bytes; i += CACHE_LINE)
+            __builtin_prefetch(from + PREFETCH_BYTES + i);
         return from;
     }
     void *slot = slot_address(m, m->routine->value_of[input]);
@@ -101,7 +104,8 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
         return to ? memcpy(to, values[0], (size_t)(count * r->result_width)) : values[0];
     const step *s = r->steps, *last = s + r->step_count - 1;
     for (; s < last; s++)
-        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]], (size_t)count);
+        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]],
+                  (size_t)count);
     if (!to) to = values[s->result];
     s->kernel(to, values[s->args[0]], values[s->args[1]], values[s->args[2]], (size_t)count);
     return to;

@@ -26,20 +26,23 @@ typedef struct {
 /* Whether nothing passes through a slot, so that blocks can be of any length. */
 static bool needs_no_slots(const machine *m, const cursor *target) {
     const program *p = m->routine->program;
-    bool direct = p->length == p->input_count + m->routine->step_count && m->routine->step_count <= 1;
+    bool direct =
+        p->length == p->input_count + m->routine->step_count && m->routine->step_count <= 1;
     for (int i = 0; i < p->input_count && m->routine->step_count == 1; i++)
         direct &= m->inputs[i].cursor.walk.ndims == 1 && m->inputs[i].cursor.walk.strides[0] == 1;
     return direct && target->walk.ndims == 1 && target->walk.strides[0] == 1;
 }
 
-static void run_range(const map_job *job, machine *m, const walk *target_walk, int64_t start, int64_t end) {
+static void run_range(const map_job *job, machine *m, const walk *target_walk, int64_t start,
+                      int64_t end) {
     cursor target = {.walk = *target_walk};
     cursor_rewind(&target);
     if (!job->beyond_cache && needs_no_slots(m, &target)) {
         machine_run(m, start, end - start, cursor_seek(&target, start));
         return;
     }
-    bool long_rows = target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
+    bool long_rows =
+        target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
     for (int64_t next; start < end; start = next) {
         char *to = cursor_seek(&target, start);
         next = machine_block_end(m, start, long_rows ? min64(end, target.row_end) : end);
@@ -47,7 +50,8 @@ static void run_range(const map_job *job, machine *m, const walk *target_walk, i
         if (!cursor_is_contiguous(&target, next))
             cursor_scatter(&target, machine_run(m, start, count, NULL), start, count);
         else if (job->stream)
-            kernels.stream(to, machine_run(m, start, count, NULL), (size_t)(count * target.walk.width));
+            kernels.stream(to, machine_run(m, start, count, NULL),
+                           (size_t)(count * target.walk.width));
         else
             machine_run(m, start, count, to);
     }
@@ -109,7 +113,8 @@ tft_status cpu_map(const program *p, const view *target) {
     int64_t tasks = ceil_div(job.size, TASK_ELEMENTS);
     if (tiling_plan(&job.tiles, p, target, job.order)) {
         tasks = job.tiles.count;
-        TRY(buffer_allocate((void **)&job.tile_memory, (size_t)(threads * job.tiles.scratch_bytes), NULL));
+        TRY(buffer_allocate((void **)&job.tile_memory, (size_t)(threads * job.tiles.scratch_bytes),
+                            NULL));
     }
     pool_run(threads, tasks, run_tasks, &job);
     buffer_free(job.tile_memory);

@@ -1,5 +1,5 @@
-/* The folded axis is cut into leaves, whose results merge in a binary tree that depends on the shape
- * alone. Threads take whole subtrees, so their number cannot change a result. */
+/* The folded axis is cut into leaves, whose results merge in a binary tree that depends on the
+ * shape alone. Threads take whole subtrees, so their number cannot change a result. */
 #include "cpu/reduce.h"
 
 #include <string.h>
@@ -13,9 +13,9 @@
 enum {
     ROW_LEAF_BYTES = 16 << 10,
     COLUMN_LEAF_ROWS = 8 * FOLD_ROW_GROUP,
-    COLUMN_BYTES = 8 << 10,    /* the widest band of columns */
-    COMPUTED_BYTES = 2 << 10,  /* the same, when its rows are computed and must stay in cache */
-    NARROW_BYTES = 1 << 10,    /* narrower rows are laid side by side to about this width */
+    COLUMN_BYTES = 8 << 10,   /* the widest band of columns */
+    COMPUTED_BYTES = 2 << 10, /* the same, when its rows are computed and must stay in cache */
+    NARROW_BYTES = 1 << 10,   /* narrower rows are laid side by side to about this width */
     TASKS_PER_THREAD = 8,
     BLOCK_BYTES = 2048,
     STREAMED_BLOCK_BYTES = 512,
@@ -60,11 +60,13 @@ static partials partials_in(const reduce_job *job, char *memory, int64_t count) 
 }
 
 static partials skip(const reduce_job *job, partials p, int64_t count) {
-    return (partials){(char *)p.values + count * job->total_width, p.positions ? p.positions + count : NULL};
+    return (partials){(char *)p.values + count * job->total_width,
+                      p.positions ? p.positions + count : NULL};
 }
 
 static partials level(const worker *w, int depth) {
-    return partials_in(w->job, w->levels + depth * partials_bytes(w->job, w->job->room), w->job->room);
+    return partials_in(w->job, w->levels + depth * partials_bytes(w->job, w->job->room),
+                       w->job->room);
 }
 
 static void copy_partials(const reduce_job *job, partials to, partials from, int64_t count) {
@@ -73,13 +75,15 @@ static void copy_partials(const reduce_job *job, partials to, partials from, int
 }
 
 /* Folds `rows` runs of `width` elements that begin `spacing` apart. */
-static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing, int64_t width) {
+static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing,
+                         int64_t width) {
     int64_t pitch = round_up(width * w->job->element_width, CACHE_LINE);
     for (int64_t row = 0; row < rows; row += FOLD_ROW_GROUP) {
         const void *runs[FOLD_ROW_GROUP];
         int64_t count = min64(rows - row, FOLD_ROW_GROUP);
         for (int64_t i = 0; i < count; i++)
-            runs[i] = machine_read(w->machine, start + (row + i) * spacing, width, w->buffer + i * pitch);
+            runs[i] =
+                machine_read(w->machine, start + (row + i) * spacing, width, w->buffer + i * pitch);
         w->job->fold->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
     }
 }
@@ -91,7 +95,8 @@ static void fold_narrow_columns(worker *w, partials out, int64_t start, int64_t 
     int64_t wide_rows = rows / across, left_over = rows % across;
     partials wide = level(w, job->levels - 1), rest = level(w, job->levels - 2);
     fold_columns(w, wide, start, wide_rows, across * inner, across * inner);
-    if (left_over > 0) fold_columns(w, rest, start + wide_rows * across * inner, 1, 0, left_over * inner);
+    if (left_over > 0)
+        fold_columns(w, rest, start + wide_rows * across * inner, 1, 0, left_over * inner);
     for (int64_t row = 0, i = 0; job->positions && row < across; row++) {
         for (int64_t column = 0; column < inner; column++, i++) {
             wide.positions[i] = wide.positions[i] * across + row;
@@ -179,7 +184,8 @@ static void merge_chunks(const reduce_job *job) {
     partials all = job->chunk_results;
     for (int64_t gap = 1; gap < job->chunks; gap *= 2)
         for (int64_t left = 0; left + gap < job->chunks; left += 2 * gap)
-            job->fold->merge(skip(job, all, left * count), skip(job, all, (left + gap) * count), (size_t)count);
+            job->fold->merge(skip(job, all, left * count), skip(job, all, (left + gap) * count),
+                             (size_t)count);
     if (job->positions)
         memcpy(job->results, all.positions, (size_t)count * sizeof(int64_t));
     else
@@ -195,17 +201,20 @@ static int64_t cut_into_groups(reduce_job *job) {
     if (plan->inner == 1) {
         job->leaf = ROW_LEAF_BYTES / width;
         job->room = job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
-        job->buffer_bytes = round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
+        job->buffer_bytes =
+            round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
         return ceil_div(plan->outer, job->group);
     }
     if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * FOLD_ROW_GROUP)
-        job->side_by_side = min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
+        job->side_by_side =
+            min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
     job->leaf = COLUMN_LEAF_ROWS * job->side_by_side;
     bool in_place = job->routine.step_count == 0 && plan->length >= FOLD_ROW_GROUP;
     job->group = min64(plan->inner, (in_place ? COLUMN_BYTES : COMPUTED_BYTES) / width);
     job->groups_per_outer = ceil_div(plan->inner, job->group);
     job->room = job->group * job->side_by_side;
-    job->buffer_bytes = min64(plan->length, FOLD_ROW_GROUP) * round_up(job->room * width, CACHE_LINE);
+    job->buffer_bytes =
+        min64(plan->length, FOLD_ROW_GROUP) * round_up(job->room * width, CACHE_LINE);
     return plan->outer * job->groups_per_outer;
 }
 
@@ -248,7 +257,8 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     void *allocated = NULL;
     if (bytes > STACK_BYTES) TRY(buffer_allocate(&allocated, (size_t)bytes, NULL));
     job.memory = allocated ? allocated : on_stack;
-    if (job.chunks > 1) job.chunk_results = partials_in(&job, job.memory + workers_bytes, job.chunks * count);
+    if (job.chunks > 1)
+        job.chunk_results = partials_in(&job, job.memory + workers_bytes, job.chunks * count);
     pool_run(threads, groups * job.chunks, run_tasks, &job);
     if (job.chunks > 1) merge_chunks(&job);
     buffer_free(allocated);

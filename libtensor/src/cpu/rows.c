@@ -48,7 +48,8 @@ tft_status cpu_rows(void *results, const program *p, axis_order order, int64_t l
     double each = program_cost(p) + SERIES * 1e-3 / 4 * width;
     int threads = (int)min64(pool_threads_for((double)size * each + (double)rows * 20), rows);
     if (function == ROW_LOGSUMEXP)
-        TRY(buffer_allocate((void **)&job.buffers, (size_t)(threads * job.group * length * width), NULL));
+        TRY(buffer_allocate((void **)&job.buffers, (size_t)(threads * job.group * length * width),
+                            NULL));
     pool_run(threads, rows, run_rows, &job);
     buffer_free(job.buffers);
     return TFT_OK;

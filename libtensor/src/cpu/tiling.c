@@ -17,7 +17,8 @@ static int merge_axes(tiling *t, axis_order order) {
         bool continues = ndims > 0;
         for (int j = 0; j < operands; j++) {
             t->strides[j][ndims] = operand_at(t, j)->strides[axis];
-            continues = continues && t->strides[j][ndims] == t->strides[j][ndims - 1] * t->dims[ndims - 1];
+            continues =
+                continues && t->strides[j][ndims] == t->strides[j][ndims - 1] * t->dims[ndims - 1];
         }
         if (!continues) t->dims[ndims++] = 1;
         t->dims[ndims - 1] *= t->target->shape.dims[axis];
@@ -61,7 +62,8 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
     int64_t elements = TILE_BYTES / widest;
     t->columns = min64(t->dims[0], max64(TILE_ROW_BYTES / widest, elements / t->dims[1]));
     t->rows = min64(t->dims[1], elements / t->columns);
-    t->count = ceil_div(t->dims[0], t->columns) * ceil_div(t->dims[1], t->rows) * t->dims[2] * t->dims[3];
+    t->count =
+        ceil_div(t->dims[0], t->columns) * ceil_div(t->dims[1], t->rows) * t->dims[2] * t->dims[3];
     t->scratch_bytes = round_up(t->rows * t->columns, CACHE_LINE) * bytes;
     return true;
 }
@@ -86,7 +88,8 @@ int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, 
     for (int j = 0; j <= input_count; j++) {
         int width = dtype_width(operand_at(t, j)->dtype);
         char *data = view_data(operand_at(t, j));
-        for (int axis = 0; axis < TFT_MAX_DIMS; axis++) data += corner[axis] * t->strides[j][axis] * width;
+        for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+            data += corner[axis] * t->strides[j][axis] * width;
         steps s = {t->strides[j][1], t->strides[j][0]};
         if (j < input_count && t->crosswise[j]) {
             steps dense = {columns, 1};

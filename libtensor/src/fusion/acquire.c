@@ -5,10 +5,13 @@
 #include "runtime/status.h"
 
 static tft_status check_writable(const view *v) {
-    if (v->read_only) return FAIL(TFT_ERR_ARGUMENT, "the target of shape %s is read-only", SHAPE_TEXT(&v->shape));
+    if (v->read_only)
+        return FAIL(TFT_ERR_ARGUMENT, "the target of shape %s is read-only", SHAPE_TEXT(&v->shape));
     if (view_overlaps_itself(v))
-        return FAIL(TFT_ERR_ARGUMENT, "the target of shape %s overlaps itself, as an expanded view does; clone it first",
-                    SHAPE_TEXT(&v->shape));
+        return FAIL(
+            TFT_ERR_ARGUMENT,
+            "the target of shape %s overlaps itself, as an expanded view does; clone it first",
+            SHAPE_TEXT(&v->shape));
     return TFT_OK;
 }
 

@@ -10,8 +10,8 @@
 enum {
     MIN_DEFERRED_SIZE = 16384, /* smaller results stay in cache, so fusing would gain little */
     MOST_ORPHANS = 4,          /* arrays of its own size that only a pending result keeps alive */
-    MOST_SLACK = 8,            /* how much larger than what is read of it an input's storage may be */
-    COSTLY_STEPS = 6,          /* cheap operations that cost as much as storing a result */
+    MOST_SLACK = 8,   /* how much larger than what is read of it an input's storage may be */
+    COSTLY_STEPS = 6, /* cheap operations that cost as much as storing a result */
 };
 
 static bool fusion_enabled;
@@ -26,12 +26,14 @@ static bool see_through(view *out, const view *input, const view *result, const 
     *out = *seen;
     out->storage = input->storage;
     out->dtype = input->dtype;
-    out->offset = input->offset + seen->offset / dtype_width(seen->dtype) * dtype_width(input->dtype);
+    out->offset =
+        input->offset + seen->offset / dtype_width(seen->dtype) * dtype_width(input->dtype);
     if (view_same_strides(input, result)) return true;
     for (int axis = 0; axis < seen->shape.ndims; axis++) {
         int match = seen->shape.dims[axis] == 1 ? 0 : -1;
         for (int other = 0; other < result->shape.ndims; other++)
-            if (result->shape.dims[other] == seen->shape.dims[axis] && result->strides[other] == seen->strides[axis])
+            if (result->shape.dims[other] == seen->shape.dims[axis] &&
+                result->strides[other] == seen->strides[axis])
                 match = other;
         if (match < 0) return false;
         out->strides[axis] = input->strides[match];
@@ -42,7 +44,8 @@ static bool see_through(view *out, const view *input, const view *result, const 
 static bool is_costly(const pending *source) {
     const program *p = &source->program;
     double cheap_step = CHEAP * 1e-3 / 4 * dtype_width(source->result.dtype);
-    return program_cost(p) > COSTLY_STEPS * cheap_step || program_input_bytes(p) >= 2 * (int64_t)view_bytes(&source->result);
+    return program_cost(p) > COSTLY_STEPS * cheap_step ||
+           program_input_bytes(p) >= 2 * (int64_t)view_bytes(&source->result);
 }
 
 static bool holds_too_much(const program *p) {
@@ -55,12 +58,15 @@ static bool holds_too_much(const program *p) {
     return orphaned > MOST_ORPHANS * shape_size(&p->shape);
 }
 
-/* With the lock held. A broadcast operand is left to be stored, or it would be computed many times. */
+/* With the lock held. A broadcast operand is left to be stored, or it would be computed many times.
+ */
 static bool try_to_splice(expression *e, const view *operand, pending *source, int *value) {
     program *p = &e->program;
     const program *other = &source->program;
     int64_t size = shape_size(&other->shape);
-    if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) || size * dtype_width(operand->dtype) != view_distinct_bytes(operand)) return false;
+    if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) ||
+        size * dtype_width(operand->dtype) != view_distinct_bytes(operand))
+        return false;
     if (p->length + other->length > MAX_INSTRUCTIONS - MAX_LOWERED ||
         p->input_count + other->input_count > MAX_INPUTS - (MAX_OPERANDS - 1))
         return false;
@@ -98,7 +104,9 @@ static bool is_worth_deferring(const program *p) {
     int64_t size = shape_size(&p->shape);
     if (size < MIN_DEFERRED_SIZE || !fusion_enabled) return false;
     for (int i = 0; i < p->input_count; i++)
-        if ((int64_t)p->inputs[i].storage->bytes / MOST_SLACK > size * dtype_width(p->inputs[i].dtype)) return false;
+        if ((int64_t)p->inputs[i].storage->bytes / MOST_SLACK >
+            size * dtype_width(p->inputs[i].dtype))
+            return false;
     return true;
 }
 

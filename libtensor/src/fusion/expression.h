@@ -29,5 +29,6 @@ const program *expression_finish(expression *e, int value);
 tft_status expression_result(view *out, expression *e, int value, axis_order order);
 
 /* Writes into a target of the same shape, casting if need be. It must have been acquired for
- * writing before the first operand was added: waiting for that while holding a loan could deadlock. */
+ * writing before the first operand was added: waiting for that while holding a loan could deadlock.
+ */
 tft_status expression_store(const view *target, expression *e, int value);

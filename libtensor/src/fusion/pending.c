@@ -65,7 +65,8 @@ static void discard(void *record) {
 /* With the lock held, so that no export slips in between the check and the listing. */
 static bool try_to_list(pending *p) {
     bool exposed = false;
-    for (int i = 0; i < p->program.input_count; i++) exposed |= is_exposed(p->program.inputs[i].storage);
+    for (int i = 0; i < p->program.input_count; i++)
+        exposed |= is_exposed(p->program.inputs[i].storage);
     if (exposed && scope_depth == 0) return false;
     p->scope = exposed ? &scope_depth : NULL;
     p->in_scope.link = NULL;
@@ -204,14 +205,16 @@ void pending_note_run(const program *p) {
 
 bool pending_is_worn(const pending *p) {
     bool worn = p->splices >= MOST_SPLICES;
-    for (int value = 0; value < p->program.length; value++) worn |= runs_of(&p->program.code[value]) >= MOST_RUNS;
+    for (int value = 0; value < p->program.length; value++)
+        worn |= runs_of(&p->program.code[value]) >= MOST_RUNS;
     return worn;
 }
 
 void tft_fuse_begin(void) { scope_depth++; }
 
 tft_status tft_fuse_end(void) {
-    if (scope_depth == 0) return FAIL(TFT_ERR_ARGUMENT, "fuse_end: no tft_fuse_begin() is open on this thread");
+    if (scope_depth == 0)
+        return FAIL(TFT_ERR_ARGUMENT, "fuse_end: no tft_fuse_begin() is open on this thread");
     if (--scope_depth > 0) return TFT_OK;
     tft_status status = TFT_OK;
     fusion_lock();

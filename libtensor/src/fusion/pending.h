@@ -13,7 +13,7 @@ typedef struct reader {
 typedef struct pending {
     view result; /* holds no reference: the storage owns this record */
     uint64_t running;
-    int splices; /* how many expressions have copied it */
+    int splices;       /* how many expressions have copied it */
     const void *scope; /* the thread whose fuse scope it must not outlive, if any */
     reader in_scope, of_input[MAX_INPUTS];
     program program; /* holds a reference to each input */
@@ -24,7 +24,8 @@ void fusion_lock(void);
 void fusion_unlock(void);
 
 /* Storages that a running expression took over from pending results. The loan holds a reference to
- * each and makes writers wait, since its thread may be reading them without the program's knowing. */
+ * each and makes writers wait, since its thread may be reading them without the program's knowing.
+ */
 typedef struct loan {
     int count;
     storage *storages[MAX_INPUTS];
@@ -53,5 +54,6 @@ tft_status pending_settle_readers(storage *s);
 /* Notes that the program is about to run, for pending_is_worn(). */
 void pending_note_run(const program *p);
 
-/* Whether part of it has been computed often enough, inside other expressions, to be worth storing. */
+/* Whether part of it has been computed often enough, inside other expressions, to be worth storing.
+ */
 bool pending_is_worn(const pending *p);

@@ -7,9 +7,9 @@ static isa chosen;
 
 /* The files of units/, each built once per instruction set. */
 #define UNITS(X, set)                                                                              \
-    X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set)          \
-    X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set)          \
-    X(random, set)
+    X(boolean, set)                                                                                \
+    X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) X(i32, set) X(i64, set)  \
+        X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) X(random, set)
 
 #define INSTALL_UNIT(unit, set)                                                                    \
     extern void install_##unit##_##set(kernel_table *);                                            \
@@ -19,10 +19,16 @@ ON_LOAD void install_kernels(void) {
     chosen = processor_isa();
     UNITS(INSTALL_UNIT, baseline)
 #if defined(__x86_64__)
-    if (chosen == ISA_AVX2) { UNITS(INSTALL_UNIT, avx2) }
-    if (chosen == ISA_AVX512) { UNITS(INSTALL_UNIT, avx512) }
+    if (chosen == ISA_AVX2) {
+        UNITS(INSTALL_UNIT, avx2)
+    }
+    if (chosen == ISA_AVX512) {
+        UNITS(INSTALL_UNIT, avx512)
+    }
 #elif defined(__aarch64__)
-    if (chosen == ISA_NEON) { UNITS(INSTALL_UNIT, neon) }
+    if (chosen == ISA_NEON) {
+        UNITS(INSTALL_UNIT, neon)
+    }
 #endif
 }
 

@@ -33,7 +33,13 @@ typedef struct {
 
 /* ---- Functions of whole rows ---- */
 
-typedef enum { ROW_SOFTMAX, ROW_LOG_SOFTMAX, ROW_LOGSUMEXP, ROW_LAYER_NORM, ROW_FUNCTION_COUNT } row_function;
+typedef enum {
+    ROW_SOFTMAX,
+    ROW_LOG_SOFTMAX,
+    ROW_LOGSUMEXP,
+    ROW_LAYER_NORM,
+    ROW_FUNCTION_COUNT
+} row_function;
 
 typedef struct {
     const void *weight, *bias; /* a row each, or NULL */
@@ -41,7 +47,8 @@ typedef struct {
 } norm_parameters;
 
 /* Rows lie end to end, and out may be in. logsumexp writes one value for each. */
-typedef void (*row_kernel)(void *out, const void *in, size_t count, size_t length, const norm_parameters *);
+typedef void (*row_kernel)(void *out, const void *in, size_t count, size_t length,
+                           const norm_parameters *);
 
 /* ---- Matrix products. All steps count elements. ---- */
 

@@ -10,7 +10,8 @@ tft_status copy_as(view *out, const view *source, tft_dtype dtype, axis_order or
     int value;
     expression_begin(&e, &source->shape);
     tft_status status = expression_operand(&e, source, &value);
-    if (status == TFT_OK) status = expression_result(out, &e, program_cast(&e.program, value, dtype), order);
+    if (status == TFT_OK)
+        status = expression_result(out, &e, program_cast(&e.program, value, dtype), order);
     expression_end(&e);
     return status;
 }
@@ -24,13 +25,15 @@ tft_status assign(const view *target, const view *given) {
     REQUIRE(target);
     if (!given) return FAIL(TFT_ERR_ARGUMENT, "source is null");
     view source = *given;
-    while (source.shape.ndims > target->shape.ndims && source.shape.dims[0] == 1) view_drop_axes(&source, 1);
+    while (source.shape.ndims > target->shape.ndims && source.shape.dims[0] == 1)
+        view_drop_axes(&source, 1);
     TRY(shape_check_broadcasts_to(&source.shape, &target->shape));
     TRY(dtype_check_cast(source.dtype, target->dtype));
     TRY(acquire(target, WRITE));
     /* Python's t[i] += x ends by assigning the view to itself. */
-    if (source.storage == target->storage && source.offset == target->offset && source.dtype == target->dtype &&
-        shape_equal(&source.shape, &target->shape) && view_same_strides(&source, target))
+    if (source.storage == target->storage && source.offset == target->offset &&
+        source.dtype == target->dtype && shape_equal(&source.shape, &target->shape) &&
+        view_same_strides(&source, target))
         return TFT_OK;
     expression e;
     int value;
@@ -59,7 +62,8 @@ static tft_status order_of_format(axis_order *out, const view *a, tft_memory_for
     case TFT_CONTIGUOUS_FORMAT: *out = ROW_MAJOR; return TFT_OK;
     case TFT_CHANNELS_LAST:
         if (a->shape.ndims != 4)
-            return FAIL(TFT_ERR_SHAPE, "channels_last needs rank 4, not shape %s", SHAPE_TEXT(&a->shape));
+            return FAIL(TFT_ERR_SHAPE, "channels_last needs rank 4, not shape %s",
+                        SHAPE_TEXT(&a->shape));
         *out = (axis_order){{0, 2, 3, 1}};
         return TFT_OK;
     }
@@ -76,7 +80,8 @@ static tft_status is_contiguous(bool *out, const view *a, tft_memory_format form
     return TFT_OK;
 }
 
-static tft_status convert(tft_array *out, const view *a, tft_dtype dtype, tft_memory_format format) {
+static tft_status convert(tft_array *out, const view *a, tft_dtype dtype,
+                          tft_memory_format format) {
     axis_order order;
     view copy;
     REQUIRE(out);
@@ -99,6 +104,10 @@ tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype) {
     return named("cast", convert(out, a, dtype, TFT_PRESERVE_FORMAT));
 }
 
-tft_status tft_assign(tft_array target, tft_array source) { return named("assign", assign(target, source)); }
+tft_status tft_assign(tft_array target, tft_array source) {
+    return named("assign", assign(target, source));
+}
 
-tft_status tft_fill(tft_array target, tft_scalar value) { return named("fill", fill(target, value)); }
+tft_status tft_fill(tft_array target, tft_scalar value) {
+    return named("fill", fill(target, value));
+}

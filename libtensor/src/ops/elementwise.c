@@ -28,7 +28,8 @@ static bool compare_apart(call *c, const tft_operand *operands) {
             c->computed[i] = c->computed[i] == TFT_U64 ? TFT_I64 : TFT_U64;
         return true;
     }
-    if (!operands[0].array || !dtypes_clash(operands[0].array->dtype, operands[1].array->dtype)) return false;
+    if (!operands[0].array || !dtypes_clash(operands[0].array->dtype, operands[1].array->dtype))
+        return false;
     for (int i = 0; i < 2; i++) c->computed[i] = operands[i].array->dtype;
     return true;
 }
@@ -39,7 +40,8 @@ static tft_status promote_operands(tft_dtype *out, int count, const tft_operand 
         if (operands[i].array && operands[i].array->dtype != dtype)
             TRY(dtype_promote(&dtype, dtype, operands[i].array->dtype));
     for (int i = 0; i < count; i++)
-        if (!operands[i].array) dtype = dtype_beside_scalar(dtype, scalar_kind(&operands[i].scalar));
+        if (!operands[i].array)
+            dtype = dtype_beside_scalar(dtype, scalar_kind(&operands[i].scalar));
     *out = dtype;
     return TFT_OK;
 }
@@ -50,19 +52,25 @@ static tft_status choose_dtypes(call *c, const op_info *info, const tft_operand 
     if (info->rule == RULE_COMPARE && compare_apart(c, operands)) {
         dtype = c->computed[0];
     } else {
-        if (info->rule != RULE_LOGICAL) TRY(promote_operands(&dtype, count - first, operands + first));
+        if (info->rule != RULE_LOGICAL)
+            TRY(promote_operands(&dtype, count - first, operands + first));
         for (int i = 0; i < count; i++)
-            c->computed[i] = i < first ? TFT_BOOL : info->rule == RULE_INEXACT ? dtype_inexact(dtype) : dtype;
+            c->computed[i] = i < first                    ? TFT_BOOL
+                             : info->rule == RULE_INEXACT ? dtype_inexact(dtype)
+                                                          : dtype;
     }
-    if (!(info->takes >> kind_of(dtype) & 1)) return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
+    if (!(info->takes >> kind_of(dtype) & 1))
+        return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
     if (first && operands[0].array && operands[0].array->dtype != TFT_BOOL)
-        return FAIL(TFT_ERR_TYPE, "the condition must be bool, not %s", dtype_name(operands[0].array->dtype));
+        return FAIL(TFT_ERR_TYPE, "the condition must be bool, not %s",
+                    dtype_name(operands[0].array->dtype));
     return TFT_OK;
 }
 
 static tft_status resolve(call *c, tft_op op, int count, const tft_operand *operands) {
     const op_info *info = &op_infos[op];
-    if (count != info->arity) return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
+    if (count != info->arity)
+        return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
     REQUIRE(operands);
     c->shape = RANK_ZERO;
     for (int i = 0; i < count; i++) {
@@ -79,11 +87,13 @@ static tft_status resolve(call *c, tft_op op, int count, const tft_operand *oper
         return FAIL(TFT_ERR_ARGUMENT, "%s cannot be raised to a negative power; cast it to a float",
                     dtype_name(c->computed[0]));
     for (int i = 0; i < count; i++)
-        if (!operands[i].array) TRY(scalar_to_cell(&c->constants[i], &operands[i].scalar, c->computed[i]));
+        if (!operands[i].array)
+            TRY(scalar_to_cell(&c->constants[i], &operands[i].scalar, c->computed[i]));
     return TFT_OK;
 }
 
-static tft_status build(expression *e, const call *c, tft_op op, const tft_operand *operands, int *result) {
+static tft_status build(expression *e, const call *c, tft_op op, const tft_operand *operands,
+                        int *result) {
     int values[MAX_OPERANDS];
     for (int i = 0; i < op_infos[op].arity; i++) {
         if (operands[i].array) {
@@ -103,7 +113,8 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
     axis_order order = ROW_MAJOR;
     for (int i = 0; i < count && s->ndims > 1; i++) {
         const view *v = operands[i].array;
-        if (!v || !shape_equal(&v->shape, s) || view_distinct_bytes(v) != (int64_t)view_bytes(v)) continue;
+        if (!v || !shape_equal(&v->shape, s) || view_distinct_bytes(v) != (int64_t)view_bytes(v))
+            continue;
         axis_order own = view_order(v);
         if (model && memcmp(&own, &order, sizeof order) != 0) return ROW_MAJOR;
         model = v;
@@ -119,7 +130,8 @@ tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {
     TRY(resolve(&c, op, count, operands));
     expression_begin(&e, &c.shape);
     tft_status status = build(&e, &c, op, operands, &result);
-    if (status == TFT_OK) status = expression_result(out, &e, result, result_order(&c.shape, count, operands));
+    if (status == TFT_OK)
+        status = expression_result(out, &e, result, result_order(&c.shape, count, operands));
     expression_end(&e);
     return status;
 }
@@ -141,10 +153,13 @@ tft_status apply_into(const view *target, tft_op op, int count, const tft_operan
 }
 
 static tft_status check_op(tft_op op) {
-    return (unsigned)op < OP_COUNT ? TFT_OK : FAIL(TFT_ERR_ARGUMENT, "apply: %d is not an operation", (int)op);
+    return (unsigned)op < OP_COUNT
+               ? TFT_OK
+               : FAIL(TFT_ERR_ARGUMENT, "apply: %d is not an operation", (int)op);
 }
 
-static tft_status apply_and_publish(tft_array *out, tft_op op, int count, const tft_operand *operands) {
+static tft_status apply_and_publish(tft_array *out, tft_op op, int count,
+                                    const tft_operand *operands) {
     view result;
     REQUIRE(out);
     TRY(apply(&result, op, count, operands));

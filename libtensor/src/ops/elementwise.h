@@ -8,5 +8,7 @@ tft_status apply(view *out, tft_op op, int count, const tft_operand *operands);
 
 tft_status apply_into(const view *target, tft_op op, int count, const tft_operand *operands);
 
-static inline tft_operand array_operand(const view *v) { return (tft_operand){.array = (tft_array)v}; }
+static inline tft_operand array_operand(const view *v) {
+    return (tft_operand){.array = (tft_array)v};
+}
 static inline tft_operand scalar_operand(tft_scalar scalar) { return (tft_operand){NULL, scalar}; }

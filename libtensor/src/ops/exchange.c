@@ -50,7 +50,8 @@ tft_status copy_to_host(void *out, size_t capacity, const view *a) {
     return status;
 }
 
-static tft_status create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims, tft_dtype dtype) {
+static tft_status create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims,
+                               tft_dtype dtype) {
     shape s;
     TRY(dtype_check(dtype));
     TRY(shape_make(&s, ndims, dims));
@@ -69,7 +70,8 @@ static tft_status wrap_buffer(tft_array *out, void *data, int ndims, const tft_d
     if (strides) TRY(view_set_strides(&v, strides, &span));
     if (view_size(&v) > 0) REQUIRE(data);
     if (!is_aligned(data, dtype))
-        return FAIL(TFT_ERR_ARGUMENT, "the address %p is not aligned for %s", data, dtype_name(dtype));
+        return FAIL(TFT_ERR_ARGUMENT, "the address %p is not aligned for %s", data,
+                    dtype_name(dtype));
     v.read_only = read_only;
     TRY(storage_borrow(&v.storage, data));
     return handle_publish(out, &v);
@@ -79,7 +81,8 @@ static tft_status get_item(tft_scalar *out, const view *a) {
     REQUIRE(out);
     REQUIRE(a);
     if (view_size(a) != 1)
-        return FAIL(TFT_ERR_SHAPE, "needs exactly one element, but shape %s has %" PRId64, SHAPE_TEXT(&a->shape), view_size(a));
+        return FAIL(TFT_ERR_SHAPE, "needs exactly one element, but shape %s has %" PRId64,
+                    SHAPE_TEXT(&a->shape), view_size(a));
     TRY(acquire(a, READ));
     *out = scalar_from_element(view_data(a), a->dtype);
     return TFT_OK;
@@ -93,7 +96,8 @@ static tft_status lock_data(void **out, const view *a) {
     return TFT_OK;
 }
 
-tft_status tft_create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims, tft_dtype dtype) {
+tft_status tft_create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims,
+                            tft_dtype dtype) {
     return named("create_array", create_array(out, data, ndims, dims, dtype));
 }
 

@@ -14,7 +14,8 @@ static tft_status lay_out(view *made, const tft_array *out, int ndims, const tft
     shape s;
     REQUIRE(out);
     TRY(dtype_check(dtype));
-    if (device != TFT_CPU) return FAIL(TFT_ERR_DEVICE, "there is no device %d; only 0, the CPU", (int)device);
+    if (device != TFT_CPU)
+        return FAIL(TFT_ERR_DEVICE, "there is no device %d; only 0, the CPU", (int)device);
     TRY(shape_make(&s, ndims, dims));
     view_dense(made, &s, dtype, ROW_MAJOR);
     return TFT_OK;
@@ -26,7 +27,8 @@ tft_status factory_allocate(view *made, const tft_array *out, int ndims, const t
     return storage_allocate(&made->storage, view_bytes(made));
 }
 
-static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                        tft_device device) {
     view made;
     TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
     return handle_publish(out, &made);
@@ -39,7 +41,8 @@ static tft_status empty_strided(tft_array *out, int ndims, const tft_dim_t *dims
     TRY(lay_out(&made, out, ndims, dims, dtype, device));
     if (ndims > 0) REQUIRE(strides);
     for (int axis = 0; axis < ndims; axis++)
-        if (strides[axis] < 0) return FAIL(TFT_ERR_ARGUMENT, "the stride of axis %d is negative", axis);
+        if (strides[axis] < 0)
+            return FAIL(TFT_ERR_ARGUMENT, "the stride of axis %d is negative", axis);
     TRY(view_set_strides(&made, strides, &span));
     TRY(storage_allocate(&made.storage, (size_t)(span * dtype_width(dtype))));
     return handle_publish(out, &made);
@@ -58,7 +61,9 @@ static tft_status full(tft_array *out, int ndims, const tft_dim_t *dims, tft_sca
 __extension__ typedef __int128 wide_int;
 
 static wide_int wide_value(const tft_scalar *s) {
-    return s->kind == TFT_SCALAR_INT ? (wide_int)s->as.i : s->kind == TFT_SCALAR_UINT ? (wide_int)s->as.u : s->as.b;
+    return s->kind == TFT_SCALAR_INT    ? (wide_int)s->as.i
+           : s->kind == TFT_SCALAR_UINT ? (wide_int)s->as.u
+                                        : s->as.b;
 }
 
 typedef struct {
@@ -66,7 +71,9 @@ typedef struct {
     tft_scalar last;
 } range;
 
-static tft_status too_long(void) { return FAIL(TFT_ERR_SHAPE, "the range has more than 2**54 elements"); }
+static tft_status too_long(void) {
+    return FAIL(TFT_ERR_SHAPE, "the range has more than 2**54 elements");
+}
 
 static tft_status measure_integers(range *r, wide_int start, wide_int stop, wide_int step) {
     wide_int count = (stop - start + step - (step > 0 ? 1 : -1)) / step;
@@ -79,7 +86,8 @@ static tft_status measure_integers(range *r, wide_int start, wide_int stop, wide
 
 static tft_status measure_floats(range *r, double start, double stop, double step) {
     if (!isfinite(start) || !isfinite(stop) || !isfinite(step))
-        return FAIL(TFT_ERR_ARGUMENT, "start %g, stop %g and step %g must be finite", start, stop, step);
+        return FAIL(TFT_ERR_ARGUMENT, "start %g, stop %g and step %g must be finite", start, stop,
+                    step);
     double count = ceil((stop - start) / step);
     if (count > (double)MAX_ELEMENTS) return too_long();
     r->count = count > 0 ? (tft_dim_t)count : 0;
@@ -87,12 +95,14 @@ static tft_status measure_floats(range *r, double start, double stop, double ste
     return TFT_OK;
 }
 
-static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype dtype, tft_device device) {
+static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype dtype,
+                         tft_device device) {
     const tft_scalar *start = &bounds[0], *stop = &bounds[1], *step = &bounds[2];
     bool exact = true;
     for (int i = 0; i < 3; i++) {
         TRY(scalar_check(&bounds[i]));
-        if (scalar_kind(&bounds[i]) == KIND_COMPLEX) return FAIL(TFT_ERR_TYPE, "start, stop and step must be real");
+        if (scalar_kind(&bounds[i]) == KIND_COMPLEX)
+            return FAIL(TFT_ERR_TYPE, "start, stop and step must be real");
         exact &= scalar_kind(&bounds[i]) < KIND_FLOAT;
     }
     TRY(dtype_check(dtype));
@@ -107,15 +117,18 @@ static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype d
 
     view made;
     TRY(factory_allocate(&made, out, 1, &r.count, dtype, device));
-    tft_dtype holder = scalar_fits(start, TFT_I64) && scalar_fits(&r.last, TFT_I64) ? TFT_I64 : TFT_U64;
+    tft_dtype holder =
+        scalar_fits(start, TFT_I64) && scalar_fits(&r.last, TFT_I64) ? TFT_I64 : TFT_U64;
     if (exact && scalar_fits(start, holder) && scalar_fits(&r.last, holder))
-        cpu_integer_range(view_data(&made), dtype, r.count, (uint64_t)wide_value(start), (uint64_t)wide_value(step), holder);
+        cpu_integer_range(view_data(&made), dtype, r.count, (uint64_t)wide_value(start),
+                          (uint64_t)wide_value(step), holder);
     else
         cpu_float_range(view_data(&made), dtype, r.count, scalar_real(start), scalar_real(step));
     return handle_publish(out, &made);
 }
 
-tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                     tft_device device) {
     return named("empty", empty(out, ndims, dims, dtype, device));
 }
 
@@ -124,11 +137,13 @@ tft_status tft_empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
     return named("empty_strided", empty_strided(out, ndims, dims, strides, dtype, device));
 }
 
-tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                     tft_device device) {
     return named("zeros", full(out, ndims, dims, tft_int(0), dtype, device));
 }
 
-tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device device) {
+tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
+                    tft_device device) {
     return named("ones", full(out, ndims, dims, tft_int(1), dtype, device));
 }
 

@@ -22,9 +22,11 @@ tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, in
 
 static tft_status fold_value(view *out, const reduction *r, fold kind, expression *e, int value) {
     if (r->count == 0 && kind != FOLD_SUM && kind != FOLD_PROD)
-        return FAIL(TFT_ERR_SHAPE, "there is no value over an empty axis of shape %s", SHAPE_TEXT(&r->source->shape));
+        return FAIL(TFT_ERR_SHAPE, "there is no value over an empty axis of shape %s",
+                    SHAPE_TEXT(&r->source->shape));
     tft_dtype dtype = value_dtype(&e->program, value);
-    reduction_plan plan = plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
+    reduction_plan plan =
+        plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
     TRY(view_allocate(out, &r->kept, fold_dtype(kind, dtype), plan.order));
     if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
     if (dtype == TFT_BOOL) value = program_cast(&e->program, value, TFT_U8);

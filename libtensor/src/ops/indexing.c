@@ -16,7 +16,8 @@ static tft_status count_untouched(int *out, const view *a, int count, const tft_
     }
     int used = kinds[TFT_INDEX_AT] + kinds[TFT_INDEX_SLICE];
     if (used > a->shape.ndims)
-        return FAIL(TFT_ERR_INDEX, "%d indices are too many for shape %s", used, SHAPE_TEXT(&a->shape));
+        return FAIL(TFT_ERR_INDEX, "%d indices are too many for shape %s", used,
+                    SHAPE_TEXT(&a->shape));
     if (kinds[TFT_INDEX_ELLIPSIS] > 1) return FAIL(TFT_ERR_INDEX, "there may be only one ellipsis");
     *out = a->shape.ndims - used;
     return rank_check(a->shape.ndims - kinds[TFT_INDEX_AT] + kinds[TFT_INDEX_NEW_AXIS]);
@@ -36,14 +37,16 @@ static tft_status take_slice(view *v, const tft_indexer *slice, tft_dim_t dim, t
     if (slice->step == 0) return FAIL(TFT_ERR_ARGUMENT, "a slice's step is zero");
     bool backwards = slice->step < 0;
     int64_t step = max64(min64(slice->step, MAX_ELEMENTS), -MAX_ELEMENTS);
-    int64_t start = clamp_bound(slice->start, dim, backwards), stop = clamp_bound(slice->stop, dim, backwards);
+    int64_t start = clamp_bound(slice->start, dim, backwards),
+            stop = clamp_bound(slice->stop, dim, backwards);
     int64_t length = ceil_div(max64(backwards ? start - stop : stop - start, 0), abs64(step));
     if (length > 0) v->offset += start * stride * dtype_width(v->dtype);
     append_axis(v, length, length > 1 ? stride * step : stride);
     return TFT_OK;
 }
 
-static tft_status index_view(tft_array *out, const view *a, int count, const tft_indexer *indexers) {
+static tft_status index_view(tft_array *out, const view *a, int count,
+                             const tft_indexer *indexers) {
     int untouched, axis = 0;
     REQUIRE(out);
     REQUIRE(a);
@@ -53,7 +56,8 @@ static tft_status index_view(tft_array *out, const view *a, int count, const tft
     for (int i = 0; i <= count; i++) {
         const tft_indexer *indexer = i < count ? &indexers[i] : NULL;
         if (!indexer || indexer->kind == TFT_INDEX_ELLIPSIS) {
-            for (; untouched > 0; untouched--, axis++) append_axis(&v, a->shape.dims[axis], a->strides[axis]);
+            for (; untouched > 0; untouched--, axis++)
+                append_axis(&v, a->shape.dims[axis], a->strides[axis]);
         } else if (indexer->kind == TFT_INDEX_NEW_AXIS) {
             append_axis(&v, 1, 0);
         } else if (indexer->kind == TFT_INDEX_SLICE) {
@@ -62,8 +66,8 @@ static tft_status index_view(tft_array *out, const view *a, int count, const tft
         } else {
             tft_dim_t dim = a->shape.dims[axis], at = indexer->start;
             if (at < -dim || at >= dim)
-                return FAIL(TFT_ERR_INDEX, "%" PRId64 " is out of range for axis %d of shape %s", at, axis,
-                            SHAPE_TEXT(&a->shape));
+                return FAIL(TFT_ERR_INDEX, "%" PRId64 " is out of range for axis %d of shape %s",
+                            at, axis, SHAPE_TEXT(&a->shape));
             v.offset += (at < 0 ? at + dim : at) * a->strides[axis++] * dtype_width(v.dtype);
         }
     }

@@ -12,8 +12,13 @@ enum { LONG_VECTOR = 1024 };
 
 static matrix matrix_of(const view *v, bool summed) {
     ptrdiff_t along[TFT_MAX_DIMS];
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) along[axis] = v->shape.dims[axis] > 1 ? v->strides[axis] : axis >= 2;
-    return (matrix){view_data(v), v->dtype, {along[2], along[3]}, {along[0], summed ? 0 : along[1]}, summed ? along[1] : 0};
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+        along[axis] = v->shape.dims[axis] > 1 ? v->strides[axis] : axis >= 2;
+    return (matrix){view_data(v),
+                    v->dtype,
+                    {along[2], along[3]},
+                    {along[0], summed ? 0 : along[1]},
+                    summed ? along[1] : 0};
 }
 
 static tft_status scale_into(const view *c, const view *input, const cell *beta, bool by_one) {
@@ -23,7 +28,9 @@ static tft_status scale_into(const view *c, const view *input, const cell *beta,
     tft_status status = expression_operand(&e, input, &value);
     if (status == TFT_OK) {
         value = program_cast(&e.program, value, c->dtype);
-        if (!by_one) value = program_binary(&e.program, TFT_OP_MUL, program_constant(&e.program, beta, c->dtype), value);
+        if (!by_one)
+            value = program_binary(&e.program, TFT_OP_MUL,
+                                   program_constant(&e.program, beta, c->dtype), value);
         status = expression_store(c, &e, value);
     }
     expression_end(&e);
@@ -37,19 +44,25 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
     int a = program_cast(&p, program_load(&p, row), c->dtype);
     int b = program_cast(&p, program_load(&p, &column), c->dtype);
     program_finish(&p, program_binary(&p, TFT_OP_MUL, a, b));
-    return cpu_reduce(view_data(c), &p, FOLD_SUM, &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1});
+    return cpu_reduce(view_data(c), &p, FOLD_SUM,
+                      &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1});
 }
 
 tft_status multiply_into(const view *c, const multiplication *m) {
     const tft_dim_t *dims = c->shape.dims;
-    product p = {dims[2], dims[3], m->a.shape.dims[3], m->summed ? m->a.shape.dims[1] : 1, {dims[0], dims[1]},
+    product p = {dims[2],
+                 dims[3],
+                 m->a.shape.dims[3],
+                 m->summed ? m->a.shape.dims[1] : 1,
+                 {dims[0], dims[1]},
                  .c = matrix_of(c, false)};
     TRY(scalar_to_cell(&p.alpha, &m->alpha, c->dtype));
     if (m->input) TRY(scalar_to_cell(&p.beta, &m->beta, c->dtype));
     const view *input = m->input && !scalar_equals(&m->beta, 0) ? m->input : NULL;
     if (view_size(c) == 0) return TFT_OK;
     if (p.depth == 0 || p.terms == 0)
-        return input ? scale_into(c, input, &p.beta, scalar_equals(&m->beta, 1)) : fill(c, tft_int(0));
+        return input ? scale_into(c, input, &p.beta, scalar_equals(&m->beta, 1))
+                     : fill(c, tft_int(0));
 
     TRY(acquire(&m->a, READ));
     TRY(acquire(&m->b, READ));
@@ -58,7 +71,8 @@ tft_status multiply_into(const view *c, const multiplication *m) {
     p.a = matrix_of(&m->a, m->summed);
     p.b = matrix_of(&m->b, m->summed);
     /* The kernels add an input whose rows they can read. Any other is first scaled into c. */
-    if (input && input->dtype == c->dtype && (dims[3] == 1 || input->strides[3] == 1) && m->beta.kind != TFT_SCALAR_COMPLEX) {
+    if (input && input->dtype == c->dtype && (dims[3] == 1 || input->strides[3] == 1) &&
+        m->beta.kind != TFT_SCALAR_COMPLEX) {
         TRY(acquire(input, READ));
         p.addend = matrix_of(input, false);
     } else if (input) {

@@ -5,7 +5,8 @@
 
 /* Bit i of `arrays` says that operand i is meant to be an array, so that NULL there is an error
  * and not a scalar. */
-static tft_status call_named(tft_array *out, tft_op op, unsigned arrays, const tft_operand *operands) {
+static tft_status call_named(tft_array *out, tft_op op, unsigned arrays,
+                             const tft_operand *operands) {
     int count = op_infos[op].arity;
     for (int i = 0; i < count; i++)
         if (arrays >> i & 1 && !operands[i].array)

@@ -1,5 +1,6 @@
-/* softmax, log_softmax, logsumexp and layer_norm. Along the fastest axis they are row kernels; along
- * another they are reductions and a pass of arithmetic, which run across many rows at once. */
+/* softmax, log_softmax, logsumexp and layer_norm. Along the fastest axis they are row kernels;
+ * along another they are reductions and a pass of arithmetic, which run across many rows at once.
+ */
 #include <math.h>
 
 #include "core/handle.h"
@@ -59,7 +60,8 @@ static int log_plus(program *p, int value, const void *other) {
 static int finite_or_zero(program *p, int value, const void *unused) {
     (void)unused;
     int finite = program_unary(p, TFT_OP_ISFINITE, value);
-    return program_ternary(p, TFT_OP_WHERE, finite, value, program_number(p, 0, value_dtype(p, value)));
+    return program_ternary(p, TFT_OP_WHERE, finite, value,
+                           program_number(p, 0, value_dtype(p, value)));
 }
 
 /* Fills `out` with term(source, top). */
@@ -69,7 +71,8 @@ static tft_status shift_by(const view *out, const view *source, fold_term term, 
     expression_begin(&e, &source->shape);
     tft_status status = expression_operand(&e, source, &value);
     if (status == TFT_OK)
-        status = expression_store(out, &e, term(&e.program, program_cast(&e.program, value, out->dtype), top));
+        status = expression_store(
+            out, &e, term(&e.program, program_cast(&e.program, value, out->dtype), top));
     expression_end(&e);
     return status;
 }
@@ -82,9 +85,12 @@ static tft_status softmax_by_columns(view *out, const reduction *r, bool take_lo
     TRY(view_keep_if(out, reduction_fold(&top, r, FOLD_MAX, out->dtype, NULL, NULL)));
     tft_status status = shift_by(out, r->source, take_log ? less : exp_of_less, &top);
     if (status == TFT_OK)
-        status = reduction_fold(&sums, take_log ? r : &of_out, FOLD_SUM, out->dtype, take_log ? exp_of_less : NULL, &top);
-    if (status == TFT_OK) status = reduction_adjust(&sums, out->dtype, take_log ? logarithm : inverse, NULL);
-    status = status == TFT_OK ? reduction_adjust(out, out->dtype, take_log ? less : times, &sums) : view_keep_if(out, status);
+        status = reduction_fold(&sums, take_log ? r : &of_out, FOLD_SUM, out->dtype,
+                                take_log ? exp_of_less : NULL, &top);
+    if (status == TFT_OK)
+        status = reduction_adjust(&sums, out->dtype, take_log ? logarithm : inverse, NULL);
+    status = status == TFT_OK ? reduction_adjust(out, out->dtype, take_log ? less : times, &sums)
+                              : view_keep_if(out, status);
     storage_release(top.storage);
     storage_release(sums.storage);
     return status;
@@ -97,7 +103,8 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
     TRY(check_real(a));
     reduction_plan plan = plan_reduction(a, r.axes, false);
     bool rows = plan.inner == 1 || view_size(a) == 0;
-    TRY(view_allocate(&result, &a->shape, dtype_inexact(a->dtype), rows ? plan.order : view_order(a)));
+    TRY(view_allocate(&result, &a->shape, dtype_inexact(a->dtype),
+                      rows ? plan.order : view_order(a)));
     TRY(rows ? by_rows(&result, &r, plan.order, take_log ? ROW_LOG_SOFTMAX : ROW_SOFTMAX, NULL)
              : softmax_by_columns(&result, &r, take_log));
     return handle_publish(out, &result);
@@ -113,7 +120,8 @@ static tft_status logsumexp_by_folds(view *out, const reduction *r, tft_dtype dt
     return status;
 }
 
-static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int *axes, bool keepdims) {
+static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int *axes,
+                            bool keepdims) {
     enum { LONGEST_ROW = 1 << 16 }; /* a longer one needs threads of its own, and no buffer */
     reduction r;
     view result;
@@ -131,10 +139,12 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     return reduction_publish(out, &r, &result);
 }
 
-static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const shape *row, const char *name) {
+static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const shape *row,
+                                  const char *name) {
     if (!parameter) return TFT_OK;
     if (!shape_equal(&parameter->shape, row))
-        return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name, SHAPE_TEXT(&parameter->shape), SHAPE_TEXT(row));
+        return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name,
+                    SHAPE_TEXT(&parameter->shape), SHAPE_TEXT(row));
     TRY(check_real(parameter));
     return dtype_promote(dtype, *dtype, parameter->dtype);
 }
@@ -148,9 +158,13 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     TRY(check_real(a));
     TRY(shape_make(&row, ndims, dims));
     bool matches = ndims <= a->shape.ndims;
-    for (int axis = 0; matches && axis < ndims; axis++) matches = row.dims[axis] == a->shape.dims[a->shape.ndims - ndims + axis];
-    if (!matches) return FAIL(TFT_ERR_SHAPE, "shape %s does not end in %s", SHAPE_TEXT(&a->shape), SHAPE_TEXT(&row));
-    if (!(epsilon >= 0)) return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
+    for (int axis = 0; matches && axis < ndims; axis++)
+        matches = row.dims[axis] == a->shape.dims[a->shape.ndims - ndims + axis];
+    if (!matches)
+        return FAIL(TFT_ERR_SHAPE, "shape %s does not end in %s", SHAPE_TEXT(&a->shape),
+                    SHAPE_TEXT(&row));
+    if (!(epsilon >= 0))
+        return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
     TRY(reduction_begin(&r, out, a, ndims, last_axes, true));
     tft_dtype dtype = dtype_inexact(a->dtype);
     TRY(check_parameter(&dtype, weight, &row, "weight"));
@@ -161,7 +175,8 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     if (status == TFT_OK && bias) status = copy_now(&biases, bias, dtype, ROW_MAJOR);
     if (status == TFT_OK) status = view_allocate(&result, &a->shape, dtype, ROW_MAJOR);
     if (status == TFT_OK) {
-        norm_parameters parameters = {weight ? view_data(&weights) : NULL, bias ? view_data(&biases) : NULL, epsilon};
+        norm_parameters parameters = {weight ? view_data(&weights) : NULL,
+                                      bias ? view_data(&biases) : NULL, epsilon};
         status = by_rows(&result, &r, ROW_MAJOR, ROW_LAYER_NORM, &parameters);
     }
     storage_release(weights.storage);
@@ -169,7 +184,9 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     return status == TFT_OK ? handle_publish(out, &result) : status;
 }
 
-tft_status tft_softmax(tft_array *out, tft_array a, int axis) { return named("softmax", softmax(out, a, axis, false)); }
+tft_status tft_softmax(tft_array *out, tft_array a, int axis) {
+    return named("softmax", softmax(out, a, axis, false));
+}
 
 tft_status tft_log_softmax(tft_array *out, tft_array a, int axis) {
     return named("log_softmax", softmax(out, a, axis, true));

@@ -30,13 +30,15 @@ static tft_status mismatch(const view *a, const view *b, const char *reason) {
 
 static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, const view *b) {
     if (a->shape.ndims == 0 || b->shape.ndims == 0) return mismatch(a, b, "one has rank 0");
-    *m = (multiplication){at_rank_four(*a), as_columns(*b, b->shape.ndims == 1), false, NULL, tft_int(1), tft_int(0)};
+    *m = (multiplication){
+        at_rank_four(*a), as_columns(*b, b->shape.ndims == 1), false, NULL, tft_int(1), tft_int(0)};
     if (m->a.shape.dims[3] != m->b.shape.dims[2]) return mismatch(a, b, "the inner sizes differ");
     return dtype_promote(dtype, a->dtype, b->dtype);
 }
 
 /* Allocates the result, whose axes are those of `stacked`, a rank-4 shape, less `dropped`. */
-static tft_status multiply(view *out, const multiplication *m, const shape *stacked, axis_set dropped, tft_dtype dtype) {
+static tft_status multiply(view *out, const multiplication *m, const shape *stacked,
+                           axis_set dropped, tft_dtype dtype) {
     TRY(shape_check(stacked));
     TRY(view_allocate(out, stacked, dtype, ROW_MAJOR));
     TRY(view_keep_if(out, multiply_into(out, m)));
@@ -56,7 +58,8 @@ static tft_status matmul(tft_array *out, const view *a, const view *b) {
     axis_set dropped = (a->shape.ndims == 1 ? 1u << 2 : 0) | (b->shape.ndims == 1 ? 1u << 3 : 0);
     for (int axis = 0; axis < 2; axis++) {
         tft_dim_t left = m.a.shape.dims[axis], right = m.b.shape.dims[axis];
-        if (left != right && left != 1 && right != 1) return mismatch(a, b, "the batch axes do not broadcast");
+        if (left != right && left != 1 && right != 1)
+            return mismatch(a, b, "the batch axes do not broadcast");
         stacked.dims[axis] = left == 1 ? right : left;
         if (a->shape.ndims < 4 - axis && b->shape.ndims < 4 - axis) dropped |= 1u << axis;
     }
@@ -80,15 +83,18 @@ static tft_status dot_with_stack(view *out, const view *a, const view *b) {
     TRY(begin(&m, &dtype, a, b));
     TRY(rank_check(a->shape.ndims + b->shape.ndims - 2));
     swap_axes(&m.a, 0, 1);
-    shape stacked = {4, {a->shape.ndims == 3 ? m.a.shape.dims[0] : m.b.shape.dims[0], m.b.shape.dims[1],
-                         m.a.shape.dims[2], m.b.shape.dims[3]}};
+    shape stacked = {4,
+                     {a->shape.ndims == 3 ? m.a.shape.dims[0] : m.b.shape.dims[0],
+                      m.b.shape.dims[1], m.a.shape.dims[2], m.b.shape.dims[3]}};
     TRY(shape_check(&stacked));
     bool rows_first = a->shape.ndims < 3;
-    TRY(view_allocate(out, &stacked, dtype, rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}}));
+    TRY(view_allocate(out, &stacked, dtype,
+                      rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}}));
     TRY(view_keep_if(out, multiply_into(out, &m)));
     swap_axes(out, 1, 2);
     if (rows_first) swap_axes(out, 0, 1);
-    if (rows_first) view_drop_axes(out, (a->shape.ndims == 1 ? 1u : 0) | (b->shape.ndims == 3 ? 2u : 0));
+    if (rows_first)
+        view_drop_axes(out, (a->shape.ndims == 1 ? 1u : 0) | (b->shape.ndims == 3 ? 2u : 0));
     return TFT_OK;
 }
 
@@ -124,18 +130,21 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
     REQUIRE(b);
     TRY(scalar_check(&alpha));
     TRY(scalar_check(&beta));
-    if (a->shape.ndims != f->a_rank || b->shape.ndims != f->b_rank || (f->a_rank == 3 && a->shape.dims[0] != b->shape.dims[0]))
+    if (a->shape.ndims != f->a_rank || b->shape.ndims != f->b_rank ||
+        (f->a_rank == 3 && a->shape.dims[0] != b->shape.dims[0]))
         return mismatch(a, b, f->operands);
     TRY(begin(&m, &dtype, a, b));
     TRY(dtype_promote(&dtype, dtype, input->dtype));
-    dtype = dtype_beside_scalar(dtype_beside_scalar(dtype, scalar_kind(&alpha)), scalar_kind(&beta));
+    dtype =
+        dtype_beside_scalar(dtype_beside_scalar(dtype, scalar_kind(&alpha)), scalar_kind(&beta));
     bool vector = f->b_rank == 1;
     shape result = {vector ? 1 : 2, {m.a.shape.dims[2], m.b.shape.dims[3], 1, 1}};
     TRY(shape_check(&result));
     TRY(shape_check_broadcasts_to(&input->shape, &result));
     if (in_place) {
         if (!shape_equal(&input->shape, &result))
-            return FAIL(TFT_ERR_SHAPE, "the result has shape %s, but the target %s", SHAPE_TEXT(&result), SHAPE_TEXT(&input->shape));
+            return FAIL(TFT_ERR_SHAPE, "the result has shape %s, but the target %s",
+                        SHAPE_TEXT(&result), SHAPE_TEXT(&input->shape));
         TRY(dtype_check_store(dtype, input->dtype));
         TRY(acquire(input, WRITE));
     }
@@ -152,7 +161,8 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
 static tft_status add_product_new(tft_array *out, const family_member *f, const view *input,
                                   const view *a, const view *b, tft_scalar beta, tft_scalar alpha) {
     view result;
-    tft_status status = out ? add_product(&result, f, input, a, b, beta, alpha, false) : FAIL(TFT_ERR_ARGUMENT, "out is null");
+    tft_status status = out ? add_product(&result, f, input, a, b, beta, alpha, false)
+                            : FAIL(TFT_ERR_ARGUMENT, "out is null");
     return named(f->name, status == TFT_OK ? handle_publish(out, &result) : status);
 }
 
@@ -166,8 +176,12 @@ static tft_status add_product_into(const family_member *f, const view *input, co
     return named(f->name, status);
 }
 
-tft_status tft_matmul(tft_array *out, tft_array a, tft_array b) { return named("matmul", matmul(out, a, b)); }
-tft_status tft_dot(tft_array *out, tft_array a, tft_array b) { return named("dot", dot(out, a, b)); }
+tft_status tft_matmul(tft_array *out, tft_array a, tft_array b) {
+    return named("matmul", matmul(out, a, b));
+}
+tft_status tft_dot(tft_array *out, tft_array a, tft_array b) {
+    return named("dot", dot(out, a, b));
+}
 
 #define PARAMETERS tft_array input, tft_array a, tft_array b, tft_scalar beta, tft_scalar alpha
 #define GIVEN input, a, b, beta, alpha

@@ -33,7 +33,8 @@ tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a) {
 
 tft_status tft_get_strides(tft_dim_t out[TFT_MAX_DIMS], tft_array a) {
     TRY(named("get_strides", check_query(out, a)));
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) out[axis] = axis < a->shape.ndims ? a->strides[axis] : 1;
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+        out[axis] = axis < a->shape.ndims ? a->strides[axis] : 1;
     return TFT_OK;
 }
 

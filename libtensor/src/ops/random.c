@@ -34,7 +34,8 @@ static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const u
     if (kind_of(dtype) < (normal ? KIND_INTEGER : KIND_FLOAT))
         return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
     TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
-    random_stream stream = seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
+    random_stream stream =
+        seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
     (normal ? cpu_normal : cpu_uniform)(view_data(&made), dtype, view_size(&made), stream);
     return handle_publish(out, &made);
 }

@@ -34,7 +34,8 @@ static tft_status extreme(arguments given, fold kind) {
     view result;
     TRY(begin(&r, given, NULL));
     if (kind_of(given.a->dtype) == KIND_COMPLEX)
-        return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order", dtype_name(given.a->dtype));
+        return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order",
+                    dtype_name(given.a->dtype));
     TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
     return reduction_publish(given.out, &r, &result);
 }
@@ -54,7 +55,8 @@ static tft_status truth(arguments given, bool every) {
 
 static int divided(program *p, int total, const void *divisor) {
     if (kind_of(value_dtype(p, total)) == KIND_INTEGER) total = program_cast(p, total, TFT_F64);
-    return program_binary(p, TFT_OP_DIV, total, program_number(p, *(const double *)divisor, value_dtype(p, total)));
+    return program_binary(p, TFT_OP_DIV, total,
+                          program_number(p, *(const double *)divisor, value_dtype(p, total)));
 }
 
 static int root_of_divided(program *p, int total, const void *divisor) {
@@ -75,14 +77,20 @@ static tft_status mean(arguments given, const tft_dtype *dtype) {
         return FAIL(TFT_ERR_TYPE, "the dtype must be float or complex, not %s", dtype_name(*dtype));
     tft_dtype own = given.a->dtype;
     bool may_wrap = own == TFT_I64 || own == TFT_U64;
-    TRY(mean_of(&result, &r, dtype ? *dtype : may_wrap ? TFT_F64 : own, dtype ? *dtype : dtype_inexact(own)));
+    TRY(mean_of(&result, &r,
+                dtype      ? *dtype
+                : may_wrap ? TFT_F64
+                           : own,
+                dtype ? *dtype : dtype_inexact(own)));
     return reduction_publish(given.out, &r, &result);
 }
 
 static int squared_deviation(program *p, int value, const void *mean) {
     int deviation = program_binary(p, TFT_OP_SUB, value, program_load(p, mean));
-    if (kind_of(value_dtype(p, value)) != KIND_COMPLEX) return program_binary(p, TFT_OP_MUL, deviation, deviation);
-    int re = program_unary(p, TFT_OP_REAL, deviation), im = program_unary(p, TFT_OP_IMAG, deviation);
+    if (kind_of(value_dtype(p, value)) != KIND_COMPLEX)
+        return program_binary(p, TFT_OP_MUL, deviation, deviation);
+    int re = program_unary(p, TFT_OP_REAL, deviation),
+        im = program_unary(p, TFT_OP_IMAG, deviation);
     re = program_binary(p, TFT_OP_MUL, re, re);
     return program_binary(p, TFT_OP_ADD, re, program_binary(p, TFT_OP_MUL, im, im));
 }
@@ -99,7 +107,8 @@ static tft_status variance(arguments given, double correction, bool take_root) {
     storage_release(centre.storage);
     TRY(status);
     double divisor = fmax((double)r.count - correction, 0);
-    TRY(reduction_adjust(&result, dtype_part(dtype), take_root ? root_of_divided : divided, &divisor));
+    TRY(reduction_adjust(&result, dtype_part(dtype), take_root ? root_of_divided : divided,
+                         &divisor));
     return reduction_publish(given.out, &r, &result);
 }
 
@@ -116,8 +125,16 @@ tft_status tft_argmin(PARAMETERS) { return named("argmin", extreme(GIVEN, FOLD_A
 tft_status tft_any(PARAMETERS) { return named("any", truth(GIVEN, false)); }
 tft_status tft_all(PARAMETERS) { return named("all", truth(GIVEN, true)); }
 
-tft_status tft_sum_as(PARAMETERS, tft_dtype dtype) { return named("sum", accumulate(GIVEN, FOLD_SUM, &dtype)); }
-tft_status tft_prod_as(PARAMETERS, tft_dtype dtype) { return named("prod", accumulate(GIVEN, FOLD_PROD, &dtype)); }
+tft_status tft_sum_as(PARAMETERS, tft_dtype dtype) {
+    return named("sum", accumulate(GIVEN, FOLD_SUM, &dtype));
+}
+tft_status tft_prod_as(PARAMETERS, tft_dtype dtype) {
+    return named("prod", accumulate(GIVEN, FOLD_PROD, &dtype));
+}
 tft_status tft_mean_as(PARAMETERS, tft_dtype dtype) { return named("mean", mean(GIVEN, &dtype)); }
-tft_status tft_var(PARAMETERS, double correction) { return named("var", variance(GIVEN, correction, false)); }
-tft_status tft_std(PARAMETERS, double correction) { return named("std", variance(GIVEN, correction, true)); }
+tft_status tft_var(PARAMETERS, double correction) {
+    return named("var", variance(GIVEN, correction, false));
+}
+tft_status tft_std(PARAMETERS, double correction) {
+    return named("std", variance(GIVEN, correction, true));
+}

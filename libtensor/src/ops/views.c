@@ -12,7 +12,8 @@ static tft_status infer_dim(shape *wanted, const view *a) {
         if (wanted->dims[axis] == -1) known.dims[open = axis] = 1;
     for (int axis = 0; axis < wanted->ndims; axis++)
         if (known.dims[axis] < 0)
-            return FAIL(TFT_ERR_SHAPE, "shape %s may have one -1 and no other negative dim", SHAPE_TEXT(wanted));
+            return FAIL(TFT_ERR_SHAPE, "shape %s may have one -1 and no other negative dim",
+                        SHAPE_TEXT(wanted));
     TRY(shape_check(&known));
     int64_t rest = shape_size(&known);
     if (open >= 0 ? rest == 0 || view_size(a) % rest != 0 : rest != view_size(a))
@@ -40,7 +41,8 @@ static tft_status flatten(tft_array *out, const view *a, int first, int last) {
     int ndims = a->shape.ndims > 0 ? a->shape.ndims : 1;
     TRY(axis_resolve(&first, first, ndims));
     TRY(axis_resolve(&last, last, ndims));
-    if (first > last) return FAIL(TFT_ERR_AXIS, "the first axis, %d, comes after the last, %d", first, last);
+    if (first > last)
+        return FAIL(TFT_ERR_AXIS, "the first axis, %d, comes after the last, %d", first, last);
     shape merged = RANK_ZERO;
     for (int axis = 0; axis < ndims; axis++) {
         if (axis <= first || axis > last) merged.ndims++;
@@ -114,7 +116,8 @@ static tft_status unsqueeze(tft_array *out, const view *a, int axis) {
 static tft_status complex_part(tft_array *out, const view *a, bool imaginary) {
     REQUIRE(out);
     REQUIRE(a);
-    if (kind_of(a->dtype) != KIND_COMPLEX) return FAIL(TFT_ERR_TYPE, "%s is not complex", dtype_name(a->dtype));
+    if (kind_of(a->dtype) != KIND_COMPLEX)
+        return FAIL(TFT_ERR_TYPE, "%s is not complex", dtype_name(a->dtype));
     view v = *a;
     v.dtype = dtype_part(a->dtype);
     if (imaginary && view_size(a) > 0) v.offset += dtype_width(v.dtype);

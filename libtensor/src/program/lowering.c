@@ -43,8 +43,10 @@ static int lower_comparison(program *p, tft_op op, int a, int b) {
     if (value_dtype(p, a) == value_dtype(p, b)) return program_binary(p, op, a, b);
     bool left_signed = value_dtype(p, b) == TFT_U64;
     int with_sign = left_signed ? a : b;
-    int negative = program_binary(p, TFT_OP_LT, with_sign, program_number(p, 0, value_dtype(p, with_sign)));
-    int as_unsigned = program_binary(p, op, program_cast(p, a, TFT_U64), program_cast(p, b, TFT_U64));
+    int negative =
+        program_binary(p, TFT_OP_LT, with_sign, program_number(p, 0, value_dtype(p, with_sign)));
+    int as_unsigned =
+        program_binary(p, op, program_cast(p, a, TFT_U64), program_cast(p, b, TFT_U64));
     if (op == TFT_OP_NE || (op != TFT_OP_EQ && left_signed))
         return program_binary(p, TFT_OP_LOGICAL_OR, negative, as_unsigned);
     return program_binary(p, TFT_OP_LT, negative, as_unsigned);
@@ -60,7 +62,8 @@ static int lower_for_exact(program *p, tft_op op, int a) {
     case TFT_OP_ISNAN:
     case TFT_OP_ISINF: return program_number(p, 0, TFT_BOOL);
     case TFT_OP_ISFINITE: return program_number(p, 1, TFT_BOOL);
-    case TFT_OP_SIGNBIT: return program_binary(p, TFT_OP_LT, a, program_number(p, 0, value_dtype(p, a)));
+    case TFT_OP_SIGNBIT:
+        return program_binary(p, TFT_OP_LT, a, program_number(p, 0, value_dtype(p, a)));
     default: return -1;
     }
 }
@@ -92,13 +95,15 @@ int program_apply(program *p, tft_op op, const int *operands) {
     case TFT_OP_LE: return lower_comparison(p, op, a, b);
     case TFT_OP_GT: return lower_comparison(p, TFT_OP_LT, b, a);
     case TFT_OP_GE: return lower_comparison(p, TFT_OP_LE, b, a);
-    case TFT_OP_CLIP: return program_binary(p, TFT_OP_MINIMUM, program_binary(p, TFT_OP_MAXIMUM, a, b), c);
+    case TFT_OP_CLIP:
+        return program_binary(p, TFT_OP_MINIMUM, program_binary(p, TFT_OP_MAXIMUM, a, b), c);
     case TFT_OP_ADD_SCALED: return program_binary(p, TFT_OP_ADD, a, times(p, c, b));
     case TFT_OP_SUB_SCALED: return program_binary(p, TFT_OP_SUB, a, times(p, c, b));
     case TFT_OP_ADDCMUL:
     case TFT_OP_ADDCDIV: {
         tft_op inner = op == TFT_OP_ADDCMUL ? TFT_OP_MUL : TFT_OP_DIV;
-        return program_binary(p, TFT_OP_ADD, a, program_binary(p, inner, times(p, operands[3], b), c));
+        return program_binary(p, TFT_OP_ADD, a,
+                              program_binary(p, inner, times(p, operands[3], b), c));
     }
     default: return program_ternary(p, op, a, b, c);
     }

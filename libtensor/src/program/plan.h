@@ -4,8 +4,8 @@
 
 #include "core/view.h"
 
-/* Axes run from fastest to slowest. Those of size 1 are gone and neighbours that continue each other
- * are merged, so a dense operand has rank 1. The rank is at least 1. */
+/* Axes run from fastest to slowest. Those of size 1 are gone and neighbours that continue each
+ * other are merged, so a dense operand has rank 1. The rank is at least 1. */
 typedef struct {
     char *data;
     int ndims, width;

@@ -10,8 +10,9 @@ static bool same_instruction(const instruction *a, const instruction *b) {
 static int emit(program *p, instruction_kind kind, tft_dtype dtype, int op, int a, int b, int c,
                 const cell *constant) {
     instruction *added = &p->code[p->length];
-    *added = (instruction){(uint8_t)kind, (uint8_t)dtype, (uint8_t)op,
-                           {(uint8_t)a, (uint8_t)b, (uint8_t)c}, 0, {{0, 0}}};
+    *added = (instruction){
+        (uint8_t)kind, (uint8_t)dtype, (uint8_t)op, {(uint8_t)a, (uint8_t)b, (uint8_t)c}, 0,
+        {{0, 0}}};
     if (constant) added->constant = *constant;
     for (int value = a > c ? a : c; value < p->length; value++)
         if (same_instruction(&p->code[value], added)) return value;

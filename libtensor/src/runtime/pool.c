@@ -12,9 +12,9 @@
 #include "runtime/status.h"
 
 enum {
-    SPIN_NANOSECONDS = 80000,  /* how long a thread waits awake before it sleeps */
-    SHARE_NANOSECONDS = 1500,  /* the least work that repays handing to a thread that is awake */
-    WAKE_NANOSECONDS = 40000,  /* the least work that repays waking one */
+    SPIN_NANOSECONDS = 80000, /* how long a thread waits awake before it sleeps */
+    SHARE_NANOSECONDS = 1500, /* the least work that repays handing to a thread that is awake */
+    WAKE_NANOSECONDS = 40000, /* the least work that repays waking one */
     PIECES_PER_SHARE = 8,
 };
 
@@ -89,7 +89,8 @@ static void work(int thread, int threads) {
 static uint64_t serial_of(uint64_t gate) { return gate / GATE_SERIAL; }
 
 /* The gate, `sleepers` and `caller_asleep` are sequentially consistent: a sleeper writes its mark
- * and then reads the gate, a waker writes the gate and then reads the mark, so one sees the other. */
+ * and then reads the gate, a waker writes the gate and then reads the mark, so one sees the other.
+ */
 static uint64_t await_job(uint64_t seen, bool stay_awake) {
     uint64_t gate;
     for (spinner s = {0}; stay_awake && spin(&s);)

@@ -39,7 +39,9 @@ ALWAYS_INLINE vreal scale_any(vreal value, vreal rounded) {
     return value * scale_normal(splat(1), first) * scale_normal(splat(1), second);
 }
 
-ALWAYS_INLINE vreal exp_clamp(vreal x) { return at_most(at_least(x, -EXP_SATURATED), EXP_SATURATED); }
+ALWAYS_INLINE vreal exp_clamp(vreal x) {
+    return at_most(at_least(x, -EXP_SATURATED), EXP_SATURATED);
+}
 
 ALWAYS_INLINE vreal vector_exp(vreal x) {
     bool unusual = any(~(magnitude(x) < EXP_NORMAL));
@@ -96,7 +98,8 @@ ALWAYS_INLINE vreal vector_cosh(vreal x) { return half_exp_and_mirror(magnitude(
 ALWAYS_INLINE vreal vector_sinh(vreal x) {
     vreal a = magnitude(x), square = a * a;
     vreal near_zero = fused(a * square, POLYNOMIAL(square, SINH_SERIES), a);
-    return flip_sign(choose(a < SINH_SERIES_END, near_zero, half_exp_and_mirror(a, -1)), sign_of(x));
+    return flip_sign(choose(a < SINH_SERIES_END, near_zero, half_exp_and_mirror(a, -1)),
+                     sign_of(x));
 }
 
 /* An odd series near zero, and 1 - 2 / (exp(2a) + 1) beyond it. NaN takes the series. */

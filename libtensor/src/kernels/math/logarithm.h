@@ -55,7 +55,8 @@ ALWAYS_INLINE vreal log_in_base(vreal x, real per_doubling_hi, real per_doubling
     vpair natural = ordered_sum(p.f, log_curve(p.f));
     vpair scaled = exact_product(natural.hi, splat(factor_hi));
     vpair sum = ordered_sum(p.k * per_doubling_hi, scaled.hi);
-    vreal rest = fused(natural.hi, splat(factor_lo), fused(natural.lo, splat(factor_hi), scaled.lo));
+    vreal rest =
+        fused(natural.hi, splat(factor_lo), fused(natural.lo, splat(factor_hi), scaled.lo));
     vreal result = sum.hi + (fused(p.k, splat(per_doubling_lo), rest) + sum.lo);
     return choose(magnitude(p.k) < INF, result, p.k);
 }

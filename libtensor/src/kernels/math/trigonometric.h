@@ -37,7 +37,8 @@ ALWAYS_INLINE vreal sine_in_quadrant(vbits quadrant, vpair r) {
     vreal sine = r.hi + fused(r.hi * square, POLYNOMIAL(square, SIN_SERIES), r.lo);
     vreal bend = fused(square, POLYNOMIAL(square, COS_SERIES), splat(-HALF));
     vreal cosine = 1 + fused(square, bend, -r.hi * r.lo);
-    return flip_sign(choose(is_odd(quadrant), cosine, sine), quadrant << (REAL_BITS - 2) & SIGN_BIT);
+    return flip_sign(choose(is_odd(quadrant), cosine, sine),
+                     quadrant << (REAL_BITS - 2) & SIGN_BIT);
 }
 
 ALWAYS_INLINE vreal vector_sin(vreal x) {

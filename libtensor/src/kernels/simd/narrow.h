@@ -4,7 +4,8 @@
 #ifdef __clang__
 #define SHUFFLE(type, a, b, ...) (vbytes) __builtin_shufflevector((type)(a), (type)(b), __VA_ARGS__)
 #else
-#define SHUFFLE(type, a, b, ...) (vbytes) __builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__})
+#define SHUFFLE(type, a, b, ...)                                                                   \
+    (vbytes) __builtin_shuffle((type)(a), (type)(b), (type){__VA_ARGS__})
 #endif
 
 ALWAYS_INLINE vf32 blend_f32(vbytes mask, vf32 a, vf32 b) {
@@ -15,7 +16,8 @@ ALWAYS_INLINE vf64 blend_f64(vbytes mask, vf64 a, vf64 b) {
 }
 
 ALWAYS_INLINE vbytes zip_low(vbytes a, vbytes b, int width) {
-    if (width == 1) return SHUFFLE(vbytes, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    if (width == 1)
+        return SHUFFLE(vbytes, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     if (width == 2) return SHUFFLE(vu16, a, b, 0, 8, 1, 9, 2, 10, 3, 11);
     return width == 4 ? SHUFFLE(vu32, a, b, 0, 4, 1, 5) : SHUFFLE(vu64, a, b, 0, 2);
 }

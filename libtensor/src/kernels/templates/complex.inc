@@ -81,7 +81,8 @@ static void expand(void *first, void *second, const void *in, const void *alpha,
     KERNEL(name) {                                                                                 \
         for (size_t i = 0; i < count; i++) {                                                       \
             element x = ((const element *)first)[i], y = ((const element *)second)[i];             \
-            __attribute__((unused)) double complex a = complex_of(x.re, x.im), b = complex_of(y.re, y.im); \
+            __attribute__((unused)) double complex a = complex_of(x.re, x.im),                     \
+                                                   b = complex_of(y.re, y.im);                     \
             double complex result = expression;                                                    \
             ((element *)out)[i] = (element){(real)creal(result), (real)cimag(result)};             \
         }                                                                                          \

@@ -24,11 +24,12 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
     }
     for (; i + 4 * STEP <= length; i += 4 * STEP) {
         vbytes found = {0};
-        UNROLLED for (size_t j = 0; j < 4; j++)
-            found |= (vbytes)((vector)load_bytes(in + i + j * STEP) == wanted);
+        UNROLLED for (size_t j = 0; j < 4; j++) found |=
+            (vbytes)((vector)load_bytes(in + i + j * STEP) == wanted);
         if (any_byte(found)) break;
     }
-    while (i + STEP < length && !any_byte((vbytes)((vector)load_bytes(in + i) == wanted))) i += STEP;
+    while (i + STEP < length && !any_byte((vbytes)((vector)load_bytes(in + i) == wanted)))
+        i += STEP;
     while (i + 1 < length && in[i] != wanted) i++;
     return i;
 }

@@ -38,8 +38,8 @@ static void OWN(columns)(partials out, const void *const *given, size_t count, s
         if (first_row == 0) {
             INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] = OWN(of_eight)(rows, i);
         } else {
-            INDEPENDENT for (size_t i = 0; i < width; i++)
-                totals[i] = OWN(join)(totals[i], OWN(of_eight)(rows, i));
+            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
+                OWN(join)(totals[i], OWN(of_eight)(rows, i));
         }
         return;
     }
@@ -48,8 +48,8 @@ static void OWN(columns)(partials out, const void *const *given, size_t count, s
         if (first_row + row == 0) {
             INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] = OWN(lift)(in[i]);
         } else {
-            INDEPENDENT for (size_t i = 0; i < width; i++)
-                totals[i] = OWN(join)(totals[i], OWN(lift)(in[i]));
+            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
+                OWN(join)(totals[i], OWN(lift)(in[i]));
         }
     }
 }

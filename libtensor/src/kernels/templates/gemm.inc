@@ -32,14 +32,15 @@ NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, siz
         vector addend = {0};
         if (s->addend)
             addend = fetch_first((const element *)s->addend + row * s->addend_row + column, count);
-        vector result = s->addend ? scale_add(alpha, sums[row], beta, addend)
-                                  : multiply(alpha, sums[row]);
+        vector result =
+            s->addend ? scale_add(alpha, sums[row], beta, addend) : multiply(alpha, sums[row]);
         copy_few_bytes((element *)s->c + row * s->c_row + column, &result, count * sizeof(element));
     }
 }
 
 /* The register tile. rows and vectors are constants, so the sums never leave their registers. */
-ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, int rows, int vectors) {
+ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, int rows,
+                        int vectors) {
     vector sums[TILE_ROWS][TILE_VECTORS] = {0};
     const element *a = s->a;
     element *c = (element *)s->c + column;
@@ -52,8 +53,8 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
         UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch(b + j * GEMM_LANES);
         UNROLLED for (int i = 0; i < rows; i++) {
             vector down = spread(a[i * a_row]);
-            UNROLLED for (int j = 0; j < vectors; j++)
-                sums[i][j] = multiply_add(down, across[j], sums[i][j]);
+            UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
+                multiply_add(down, across[j], sums[i][j]);
         }
     }
     vector alpha = spread(*(const element *)s->alpha), beta = spread(*(const element *)s->beta);
@@ -112,24 +113,23 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
     vector sums[DOT_ROWS][2] = {0};
     const element *a[DOT_ROWS], *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
     int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
-    UNROLLED for (int i = 0; i < DOT_ROWS; i++)
-        a[i] = (const element *)d->a + ((int64_t)row + min64(i, rows - 1)) * d->a_row;
+    UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
+        (const element *)d->a + ((int64_t)row + min64(i, rows - 1)) * d->a_row;
     size_t k = 0, depth = d->depth;
     for (; k + GEMM_LANES <= depth; k += GEMM_LANES)
-        UNROLLED for (int j = 0; j < columns; j++)
-            UNROLLED for (int i = 0; i < DOT_ROWS; i++)
-                sums[i][j] = multiply_add(fetch(a[i] + k), fetch(b + j * d->b_row + k), sums[i][j]);
+        UNROLLED for (int j = 0; j < columns; j++) UNROLLED for (int i = 0; i < DOT_ROWS; i++)
+            sums[i][j] = multiply_add(fetch(a[i] + k), fetch(b + j * d->b_row + k), sums[i][j]);
     UNROLLED for (int j = 0; j < columns; j++) {
         element *out = (element *)d->out + (ptrdiff_t)row * d->out_row +
                        ((ptrdiff_t)column + j) * d->out_column;
         element totals[DOT_ROWS];
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] = add_lanes(sums[i][j]);
         for (size_t rest = k; rest < depth; rest++)
-            UNROLLED for (int i = 0; i < DOT_ROWS; i++)
-                totals[i] = plus(totals[i], times(a[i][rest], b[j * d->b_row + (ptrdiff_t)rest]));
+            UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] =
+                plus(totals[i], times(a[i][rest], b[j * d->b_row + (ptrdiff_t)rest]));
         for (int64_t i = 0; i < rows; i++)
-            out[i * d->out_row] = plus(
-                out[i * d->out_row], times(*(const element *)d->alpha, totals[i]));
+            out[i * d->out_row] =
+                plus(out[i * d->out_row], times(*(const element *)d->alpha, totals[i]));
     }
 }
 

@@ -25,17 +25,19 @@ static void OWN(gather_row)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_
 }
 
 /* Weaves a constant number of contiguous columns into dense rows. */
-ALWAYS_INLINE void OWN(weave)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_t rows, int columns) {
+ALWAYS_INLINE void OWN(weave)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_t rows,
+                              int columns) {
     INDEPENDENT for (ptrdiff_t row = 0; row < rows; row++)
-        UNROLLED for (int column = 0; column < columns; column++)
-            to[row * columns + column] = from[column * step + row];
+        UNROLLED for (int column = 0; column < columns; column++) to[row * columns + column] =
+            from[column * step + row];
 }
 
 /* The long side goes in the inner loop. */
 static void OWN(copy_singly)(ITEM *to, steps t, const ITEM *from, steps f, ptrdiff_t rows,
                              ptrdiff_t columns) {
     if (columns < rows) {
-        OWN(copy_singly)(to, (steps){t.column, t.row}, from, (steps){f.column, f.row}, columns, rows);
+        OWN(copy_singly)(to, (steps){t.column, t.row}, from, (steps){f.column, f.row}, columns,
+                         rows);
         return;
     }
     for (ptrdiff_t row = 0; row < rows; row++, to += t.row, from += f.row)
@@ -57,7 +59,8 @@ static void OWN(transpose)(ITEM *to, ptrdiff_t to_row, const ITEM *from, ptrdiff
     }
 }
 
-static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t height, size_t width) {
+static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t height,
+                      size_t width) {
     ITEM *to = target;
     const ITEM *from = source;
     ptrdiff_t rows = (ptrdiff_t)height, columns = (ptrdiff_t)width;

@@ -32,7 +32,7 @@ MAP1(isfinite, flag, real, LIBM(fabs)(a) < INF)
 MAP1(signbit, flag, real_bits, (flag)(a >> (REAL_BITS - 1)))
 MAP2(add, real, real, a + b)
 MAP2(sub, real, real, a - b)
-MAP2(mul, real, real, a * b)
+MAP2(mul, real, real, a *b)
 MAP2(div, real, real, a / b)
 MAP2(maximum, real, real, larger(a, b))
 MAP2(minimum, real, real, smaller(a, b))
@@ -51,7 +51,9 @@ ALWAYS_INLINE vreal load_end(const real *from, size_t count) {
 }
 
 #define VECTOR_MAP(name, expression)                                                               \
-    ALWAYS_INLINE vreal name##_body(vreal a, __attribute__((unused)) vreal b) { return expression; } \
+    ALWAYS_INLINE vreal name##_body(vreal a, __attribute__((unused)) vreal b) {                    \
+        return expression;                                                                         \
+    }                                                                                              \
     KERNEL(name) {                                                                                 \
         const real *a = first, *b = second;                                                        \
         real *to = out;                                                                            \

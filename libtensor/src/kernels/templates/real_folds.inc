@@ -31,7 +31,8 @@ ALWAYS_INLINE vreal extreme_of(vreal a, vreal b, bool largest) {
 ALWAYS_INLINE real extreme_row(const real *in, size_t length, bool largest) {
     real best = in[0];
     if (length < LANES) {
-        for (size_t i = 1; i < length; i++) best = largest ? larger(best, in[i]) : smaller(best, in[i]);
+        for (size_t i = 1; i < length; i++)
+            best = largest ? larger(best, in[i]) : smaller(best, in[i]);
         return best;
     }
     vreal lanes = load(in + length - LANES); /* covers the ragged end; an overlap does no harm */
@@ -49,8 +50,8 @@ ALWAYS_INLINE real extreme_row(const real *in, size_t length, bool largest) {
         lanes = extreme_of(lanes, load(in + i), largest);
     }
     if (any(unordered)) return (real)NAN;
-    UNROLLED for (int lane = 0; lane < LANES; lane++)
-        best = (largest ? lanes[lane] > best : lanes[lane] < best) ? lanes[lane] : best;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) best =
+        (largest ? lanes[lane] > best : lanes[lane] < best) ? lanes[lane] : best;
     return best;
 }
 

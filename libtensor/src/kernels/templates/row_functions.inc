@@ -59,7 +59,8 @@ ALWAYS_INLINE real sum_of_exps(real *out, const real *in, size_t length, real sh
     double sum = total;
     for (size_t i = 0; i < whole;) {
         vreal part = splat(0);
-        for (size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE); i < end; i += LANES) {
+        for (size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE); i < end;
+             i += LANES) {
             vreal term = vector_exp(load(in + i) - shift);
             if (out) store(out + i, term);
             part += term;
@@ -70,7 +71,7 @@ ALWAYS_INLINE real sum_of_exps(real *out, const real *in, size_t length, real sh
 }
 
 #define ROW_KERNEL(name)                                                                           \
-    static void name##_rows(void *target, const void *source, size_t count, size_t length,        \
+    static void name##_rows(void *target, const void *source, size_t count, size_t length,         \
                             __attribute__((unused)) const norm_parameters *parameters)
 
 ROW_KERNEL(softmax) {
@@ -110,7 +111,8 @@ ROW_KERNEL(layer_norm) {
         double squares = 0;
         size_t i = 0;
         do {
-            for (size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE); i < end; i += LANES) {
+            for (size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE); i < end;
+                 i += LANES) {
                 vreal deviation = load(in + i) - mean;
                 drift += deviation;
                 spread += deviation * deviation;

@@ -10,7 +10,8 @@ ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from
                                    ptrdiff_t from_step, int width) {
     int side = 16 / width;
     vbytes rows[16], zipped[16];
-    UNROLLED for (int i = 0; i < side; i++) rows[i] = load_pieces(from + i * from_step, side * from_step);
+    UNROLLED for (int i = 0; i < side; i++) rows[i] =
+        load_pieces(from + i * from_step, side * from_step);
     UNROLLED for (int pass = 1; pass < side; pass *= 2) {
         UNROLLED for (int i = 0; i < side / 2; i++) {
             zipped[2 * i] = zip_low(rows[i], rows[i + side / 2], width);
