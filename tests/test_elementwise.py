@@ -159,12 +159,15 @@ def test_every_permutation(shape, dtype, rng):
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
 def test_beyond_the_cache(dtype, rng):
     """Streamed stores, with rows that start anywhere in a cache line."""
-    rows = 24_000_000 // np.dtype(dtype).itemsize // 2003
+    rows = 36_000_000 // np.dtype(dtype).itemsize // 2003
     x = rng.integers(0, 100, (rows, 2003), "uint8").astype(dtype)
     a = tft.tensor(x)
     assert_same(a + a[::-1], x + x[::-1])
     assert_same(a[1:, 1:] * 2 + a[:-1, :-1], x[1:, 1:] * 2 + x[:-1, :-1])
     assert_same(a.T.contiguous(), x.T)
+    narrow = x.reshape(-1)[: x.size // 3 * 3].reshape(3, -1)
+    assert_same(tft.tensor(narrow).T.contiguous(), narrow.T)  # its tiles are dense runs
+    assert_same(a * a[:1] - (a + 1) * a[::-1].clone().eval(), x * x[:1] - (x + 1) * x[::-1])
 
 
 def saturated(values, dtype):

@@ -20,8 +20,3 @@ static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t 
     if (one.data) one.data += offset * dtype_width(m->dtype);
     return one;
 }
-
-/* Cuts a length into pieces of at most `most` that are as even as multiples of `unit` allow. */
-static inline int64_t even_piece(int64_t length, int64_t most, int64_t unit) {
-    return length <= most ? length : round_up(ceil_div(length, ceil_div(length, most)), unit);
-}

@@ -10,7 +10,7 @@
 #include "runtime/status.h"
 
 enum {
-    MAX_DEPTH = 256,
+    MAX_DEPTH = 384,
     STREAMED_DEPTH = 16,       /* rows of b that the prefetchers can follow at once */
     STREAMED_BYTES = 16 << 10, /* of each such row */
     SMALL_BYTES = 16 << 10,    /* a matrix that the level 1 cache holds with any strides */

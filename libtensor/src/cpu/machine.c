@@ -14,7 +14,7 @@ static void *slot_address(machine *m, int value) {
 void machine_start(machine *m, const routine *r, int64_t longest) {
     const program *p = r->program;
     m->routine = r;
-    m->prefetch = false;
+    m->stream = false;
     for (int value = 0; value < p->length; value++) {
         const instruction *in = &p->code[value];
         m->values[value] = slot_address(m, value);
@@ -81,7 +81,7 @@ static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
     machine_input *in = &m->inputs[input];
     char *from = cursor_seek(&in->cursor, start);
     if (cursor_is_contiguous(&in->cursor, start + count)) {
-        int64_t bytes = m->prefetch ? count * in->cursor.walk.width : 0;
+        int64_t bytes = m->routine->prefetch ? count * in->cursor.walk.width : 0;
         for (int64_t i = 0; i < bytes; i += CACHE_LINE)
             __builtin_prefetch(from + PREFETCH_BYTES + i);
         return from;
@@ -91,23 +91,36 @@ static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
     return slot;
 }
 
+static void run_step(machine *m, const step *s, size_t count, bool stream) {
+    void **values = m->values;
+    if (s->kernel) {
+        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]], count);
+        return;
+    }
+    chain c = {m->routine->links + s->first_link, values, stream ? values[s->result] : NULL};
+    kernels.of[s->chain_dtype].run_chain(&c, count);
+}
+
 const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     const routine *r = m->routine;
-    void **values = m->values;
-    if (r->step_count == 0 && r->program->input_count == 1 && to) {
+    if (r->step_count == 0 && r->program->input_count == 1 && to && !m->stream) {
         cursor_gather(&m->inputs[0].cursor, to, start, count);
         return to;
     }
     for (int i = 0; i < r->program->input_count; i++)
-        values[r->value_of[i]] = fetch_input(m, i, start, count);
-    if (r->step_count == 0)
-        return to ? memcpy(to, values[0], (size_t)(count * r->result_width)) : values[0];
-    const step *s = r->steps, *last = s + r->step_count - 1;
-    for (; s < last; s++)
-        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]],
-                  (size_t)count);
-    if (!to) to = values[s->result];
-    s->kernel(to, values[s->args[0]], values[s->args[1]], values[s->args[2]], (size_t)count);
+        m->values[r->value_of[i]] = fetch_input(m, i, start, count);
+    if (to && r->prefetch && !m->stream)
+        for (int64_t i = 0; i < count * r->result_width; i += CACHE_LINE) __builtin_prefetch((char *)to + PREFETCH_BYTES + i, 1);
+    int result = r->program->length - 1, last = r->step_count - 1;
+    bool direct = to && last >= 0 && !(m->stream && r->steps[last].kernel);
+    if (last >= 0) m->values[result] = direct ? to : slot_address(m, result);
+    for (int i = 0; i <= last; i++) run_step(m, &r->steps[i], (size_t)count, i == last && direct && m->stream);
+    if (direct || !to) return m->values[result];
+    size_t bytes = (size_t)(count * r->result_width);
+    if (m->stream)
+        kernels.stream(to, m->values[result], bytes);
+    else
+        memmove(to, m->values[result], bytes);
     return to;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     const routine *routine;
     int64_t block;
-    bool prefetch; /* whether to ask for the inputs ahead; for data that is not in cache */
+    bool stream; /* whether results written to a given address bypass the caches */
     machine_input inputs[MAX_INPUTS];
     void *values[MAX_INSTRUCTIONS];
     alignas(CACHE_LINE) char scratch[SCRATCH_BYTES];

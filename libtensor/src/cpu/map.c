@@ -8,9 +8,8 @@
 #include "runtime/status.h"
 
 enum {
-    CACHED_BLOCK_BYTES = 4096,
-    STREAMED_BLOCK_BYTES = 512, /* short, so that loads, arithmetic and stores overlap */
     TASK_ELEMENTS = 1024,
+    UNPLANNED_ELEMENTS = 256, /* too few to repay any thought about threads or caches */
 };
 
 typedef struct {
@@ -25,19 +24,19 @@ typedef struct {
 
 /* Whether nothing passes through a slot, so that blocks can be of any length. */
 static bool needs_no_slots(const machine *m, const cursor *target) {
-    const program *p = m->routine->program;
-    bool direct =
-        p->length == p->input_count + m->routine->step_count && m->routine->step_count <= 1;
-    for (int i = 0; i < p->input_count && m->routine->step_count == 1; i++)
+    const routine *r = m->routine;
+    int inputs = r->program->input_count;
+    bool direct = !m->stream && !r->prefetch && r->program->length == inputs + r->step_count && r->step_count <= 1;
+    for (int i = 0; i < inputs && r->step_count == 1; i++)
         direct &= m->inputs[i].cursor.walk.ndims == 1 && m->inputs[i].cursor.walk.strides[0] == 1;
     return direct && target->walk.ndims == 1 && target->walk.strides[0] == 1;
 }
 
-static void run_range(const map_job *job, machine *m, const walk *target_walk, int64_t start,
+static void run_range(machine *m, const walk *target_walk, int64_t start,
                       int64_t end) {
     cursor target = {.walk = *target_walk};
     cursor_rewind(&target);
-    if (!job->beyond_cache && needs_no_slots(m, &target)) {
+    if (needs_no_slots(m, &target)) {
         machine_run(m, start, end - start, cursor_seek(&target, start));
         return;
     }
@@ -49,9 +48,6 @@ static void run_range(const map_job *job, machine *m, const walk *target_walk, i
         int64_t count = next - start;
         if (!cursor_is_contiguous(&target, next))
             cursor_scatter(&target, machine_run(m, start, count, NULL), start, count);
-        else if (job->stream)
-            kernels.stream(to, machine_run(m, start, count, NULL),
-                           (size_t)(count * target.walk.width));
         else
             machine_run(m, start, count, to);
     }
@@ -62,38 +58,35 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     walk inputs[MAX_INPUTS], target;
     machine m;
     machine_start(&m, &job->routine, job->size);
+    m.stream = job->stream;
     if (job->tile_memory) {
         char *memory = job->tile_memory + thread * job->tiles.scratch_bytes;
         for (int64_t tile = first; tile < last; tile++) {
             int64_t count = tiling_load(&job->tiles, tile, memory, inputs, &target);
             machine_bind(&m, inputs);
-            run_range(job, &m, &target, 0, count);
+            run_range(&m, &target, 0, count);
         }
     } else {
         walk_view(&target, job->target, job->order);
         machine_bind_in_order(&m, job->order);
-        m.prefetch = job->beyond_cache;
-        run_range(job, &m, &target, first * TASK_ELEMENTS, min64(last * TASK_ELEMENTS, job->size));
+        run_range(&m, &target, first * TASK_ELEMENTS, min64(last * TASK_ELEMENTS, job->size));
     }
     if (job->stream) kernels.stream_fence();
 }
 
-/* Streaming pays when the result would only push the inputs out of the cache, unless the target
- * is read too. */
-static void choose_memory_strategy(map_job *job, const program *p) {
-    const view *target = job->target;
-    int64_t bytes = job->size * dtype_width(target->dtype);
-    job->beyond_cache = job->stream = false;
-    if (job->size < 64 * TASK_ELEMENTS) return;
+static void copy_tiles(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    for (int64_t tile = first; tile < last; tile++) tiling_copy(context, tile);
+}
+
+/* Streaming pays when little of the result could stay in the cache anyway, unless the target is read
+ * too. For tiles it pays sooner, since their short rows defeat the prefetching of stores. */
+static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     bool in_place = false;
-    for (int i = 0; i < p->input_count; i++) {
-        if (p->inputs[i].storage == target->storage)
-            in_place = true;
-        else
-            bytes += view_distinct_bytes(&p->inputs[i]);
-    }
-    job->beyond_cache = bytes > processor_shared_cache();
-    job->stream = job->beyond_cache && !in_place;
+    for (int i = 0; i < p->input_count; i++) in_place |= p->inputs[i].storage == job->target->storage;
+    int64_t bytes = program_input_bytes(p) + (in_place ? 0 : (int64_t)view_bytes(job->target));
+    job->beyond_cache = !tiled && bytes > processor_shared_cache();
+    job->stream = !in_place && bytes > (tiled ? 1 : 2) * processor_shared_cache();
 }
 
 tft_status cpu_map(const program *p, const view *target) {
@@ -103,19 +96,23 @@ tft_status cpu_map(const program *p, const view *target) {
     job.target = target;
     job.order = view_order(target);
     job.tile_memory = NULL;
-    choose_memory_strategy(&job, p);
-    routine_prepare(&job.routine, p, job.beyond_cache ? STREAMED_BLOCK_BYTES : CACHED_BLOCK_BYTES);
-    if (job.size <= TASK_ELEMENTS / 4) {
-        run_tasks(&job, 0, 0, 1);
-        return TFT_OK;
-    }
-    int threads = pool_threads_for((double)job.size * program_cost(p));
+    job.beyond_cache = job.stream = false;
+    int threads = 1;
     int64_t tasks = ceil_div(job.size, TASK_ELEMENTS);
-    if (tiling_plan(&job.tiles, p, target, job.order)) {
-        tasks = job.tiles.count;
-        TRY(buffer_allocate((void **)&job.tile_memory, (size_t)(threads * job.tiles.scratch_bytes),
-                            NULL));
+    if (job.size > UNPLANNED_ELEMENTS) {
+        threads = pool_threads_for((double)job.size * program_cost(p));
+        bool tiled = tiling_plan(&job.tiles, p, target, job.order, threads);
+        choose_memory_strategy(&job, p, tiled);
+        if (tiled && p->length == 1 && !job.stream) {
+            pool_run(threads, job.tiles.count, copy_tiles, &job.tiles);
+            return TFT_OK;
+        }
+        if (tiled) {
+            tasks = job.tiles.count;
+            TRY(buffer_allocate((void **)&job.tile_memory, (size_t)(threads * job.tiles.scratch_bytes), NULL));
+        }
     }
+    routine_prepare(&job.routine, p, job.beyond_cache);
     pool_run(threads, tasks, run_tasks, &job);
     buffer_free(job.tile_memory);
     return TFT_OK;

@@ -17,8 +17,6 @@ enum {
     COMPUTED_BYTES = 2 << 10, /* the same, when its rows are computed and must stay in cache */
     NARROW_BYTES = 1 << 10,   /* narrower rows are laid side by side to about this width */
     TASKS_PER_THREAD = 8,
-    BLOCK_BYTES = 2048,
-    STREAMED_BLOCK_BYTES = 512,
     STACK_BYTES = 24 << 10,
 };
 
@@ -30,7 +28,7 @@ typedef struct {
     routine routine;
     const reduction_plan *plan;
     const fold_kernels *fold;
-    bool positions, prefetch;
+    bool positions;
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
     int64_t side_by_side;            /* narrow rows that count as one */
@@ -161,7 +159,6 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     machine m;
     machine_start(&m, &job->routine, shape_size(&p->shape));
     machine_bind_in_order(&m, plan->order);
-    m.prefetch = job->prefetch;
     char *memory = job->memory + thread * job->worker_bytes;
     worker w = {job, &m, memory, memory + job->buffer_bytes, 0, 0, 0};
     for (int64_t task = first; task < last; task++) {
@@ -208,7 +205,8 @@ static int64_t cut_into_groups(reduce_job *job) {
     if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * FOLD_ROW_GROUP)
         job->side_by_side =
             min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
-    job->leaf = COLUMN_LEAF_ROWS * job->side_by_side;
+    /* Positions need no tree for accuracy, and a new best grows rarer the longer a leaf is. */
+    job->leaf = (job->positions ? 16 : 1) * COLUMN_LEAF_ROWS * job->side_by_side;
     bool in_place = job->routine.step_count == 0 && plan->length >= FOLD_ROW_GROUP;
     job->group = min64(plan->inner, (in_place ? COLUMN_BYTES : COMPUTED_BYTES) / width);
     job->groups_per_outer = ceil_div(plan->inner, job->group);
@@ -243,8 +241,7 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     job.positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
     job.element_width = dtype_width(dtype);
     job.total_width = dtype_width(job.positions ? dtype : fold_dtype(kind, dtype));
-    job.prefetch = program_input_bytes(p) > processor_shared_cache();
-    routine_prepare(&job.routine, p, job.prefetch ? STREAMED_BLOCK_BYTES : BLOCK_BYTES);
+    routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());
 
     int threads = pool_threads_for((double)shape_size(&p->shape) * program_cost(p));
     int64_t groups = cut_into_groups(&job), count = plan->outer * plan->inner;

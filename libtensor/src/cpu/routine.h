@@ -1,4 +1,5 @@
-/* A program made ready for the CPU: kernels looked up, and values given slots of scratch memory. */
+/* A program made ready for the CPU: kernels looked up, runs of float arithmetic joined into chains,
+ * and values given slots of scratch memory. */
 #pragma once
 
 #include "kernels/kernels.h"
@@ -7,21 +8,25 @@
 /* All of one thread's slots together; they should stay in the level 1 cache. */
 enum { SCRATCH_BYTES = 24 << 10 };
 
+/* One kernel, or if that is NULL, one chain. */
 typedef struct {
     map_kernel kernel;
     uint8_t result, args[3]; /* values */
+    uint8_t chain_dtype;
+    uint16_t first_link;
 } step;
 
 typedef struct {
     const program *program;
-    int step_count;
-    step steps[MAX_INSTRUCTIONS];
-    uint8_t slot_of[MAX_INSTRUCTIONS]; /* by value */
+    int step_count, link_count;
+    int slot_bytes, result_width;
+    int64_t block;  /* the most elements that a slot holds */
+    bool prefetch;  /* whether to ask for the inputs ahead */
     uint8_t value_of[MAX_INPUTS];      /* by input */
-    int slot_bytes;
-    int result_width;
-    int64_t block; /* the most elements that a slot holds */
+    uint8_t slot_of[MAX_INSTRUCTIONS]; /* by value */
+    step steps[MAX_INSTRUCTIONS];
+    chain_link links[3 * MAX_INSTRUCTIONS];
 } routine;
 
-/* block_bytes is the size wanted for a slot; there may be room only for less. */
-void routine_prepare(routine *r, const program *p, int block_bytes);
+/* beyond_cache says that the data will come from main memory. */
+void routine_prepare(routine *r, const program *p, bool beyond_cache);

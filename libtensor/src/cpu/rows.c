@@ -5,7 +5,7 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { GROUP_BYTES = 8 << 10, BLOCK_BYTES = 2048 };
+enum { GROUP_BYTES = 8 << 10 };
 
 typedef struct {
     routine routine;
@@ -37,7 +37,7 @@ tft_status cpu_rows(void *results, const program *p, axis_order order, int64_t l
     int width = dtype_width(program_dtype(p));
     int64_t size = shape_size(&p->shape), rows = size / length;
     row_job job;
-    routine_prepare(&job.routine, p, BLOCK_BYTES);
+    routine_prepare(&job.routine, p, false);
     job.order = order;
     job.kernel = kernels.of[program_dtype(p)].row_functions[function];
     job.parameters = parameters;

@@ -1,8 +1,9 @@
 #include "cpu/tiling.h"
 
 #include "kernels/kernels.h"
+#include "runtime/processor.h"
 
-enum { TILE_BYTES = 64 << 10, TILE_ROW_BYTES = 1024 };
+enum { SOURCE_RUN_BYTES = 256 }; /* the least of a crosswise input to read in one place */
 
 static const view *operand_at(const tiling *t, int operand) {
     return operand < t->program->input_count ? &t->program->inputs[operand] : t->target;
@@ -40,7 +41,7 @@ static void swap(tft_dim_t *values, int a, int b) {
     values[b] = first;
 }
 
-bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order) {
+bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order, int threads) {
     if (target->shape.ndims < 2) return false;
     t->program = p;
     t->target = target;
@@ -59,12 +60,16 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
         bytes += dtype_width(p->inputs[i].dtype);
         widest = max64(widest, dtype_width(p->inputs[i].dtype));
     }
-    int64_t elements = TILE_BYTES / widest;
-    t->columns = min64(t->dims[0], max64(TILE_ROW_BYTES / widest, elements / t->dims[1]));
-    t->rows = min64(t->dims[1], elements / t->columns);
+    int64_t fair_share = threads > 1 ? view_size(target) / (4 * threads) : view_size(target);
+    int64_t elements = max64(min64(processor_private_cache() / 2 / bytes, fair_share), 4 * SOURCE_RUN_BYTES);
+    int64_t run = min64(t->dims[1], SOURCE_RUN_BYTES / widest);
+    t->columns = even_piece(t->dims[0], max64(elements / run, CACHE_LINE), CACHE_LINE);
+    t->rows = even_piece(t->dims[1], max64(elements / t->columns, run), SOURCE_RUN_BYTES / 4 / widest);
     t->count =
         ceil_div(t->dims[0], t->columns) * ceil_div(t->dims[1], t->rows) * t->dims[2] * t->dims[3];
-    t->scratch_bytes = round_up(t->rows * t->columns, CACHE_LINE) * bytes;
+    /* Rows a power of two apart would crowd into a few cache sets. */
+    t->padding = t->columns * widest >= 512 && t->columns * widest % (2 * CACHE_LINE) == 0 ? CACHE_LINE / widest : 0;
+    t->scratch_bytes = round_up(t->rows * (t->columns + t->padding), CACHE_LINE) * bytes;
     return true;
 }
 
@@ -74,31 +79,53 @@ static walk rectangle(char *data, int width, int64_t rows, int64_t columns, step
     return (walk){data, 2, width, {columns, rows, 1, 1}, {s.column, s.row, 0, 0}};
 }
 
-int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target) {
+typedef struct {
+    int64_t corner[TFT_MAX_DIMS], rows, columns;
+} tile_bounds;
+
+static tile_bounds locate(const tiling *t, int64_t tile) {
     const int64_t extent[TFT_MAX_DIMS] = {t->columns, t->rows, 1, 1};
-    int64_t corner[TFT_MAX_DIMS];
+    tile_bounds b;
     for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
         int64_t along = ceil_div(t->dims[axis], extent[axis]);
-        corner[axis] = tile % along * extent[axis];
+        b.corner[axis] = tile % along * extent[axis];
         tile /= along;
     }
-    int64_t columns = min64(t->columns, t->dims[0] - corner[0]);
-    int64_t rows = min64(t->rows, t->dims[1] - corner[1]);
+    b.columns = min64(t->columns, t->dims[0] - b.corner[0]);
+    b.rows = min64(t->rows, t->dims[1] - b.corner[1]);
+    return b;
+}
+
+static char *corner_of(const tiling *t, const tile_bounds *b, int operand) {
+    int64_t offset = 0;
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) offset += b->corner[axis] * t->strides[operand][axis];
+    return view_data(operand_at(t, operand)) + offset * dtype_width(operand_at(t, operand)->dtype);
+}
+
+static steps steps_of(const tiling *t, int operand) {
+    return (steps){t->strides[operand][1], t->strides[operand][0]};
+}
+
+void tiling_copy(const tiling *t, int64_t tile) {
+    tile_bounds b = locate(t, tile);
+    mover(dtype_width(t->target->dtype))->copy(corner_of(t, &b, 1), steps_of(t, 1), corner_of(t, &b, 0), steps_of(t, 0), (size_t)b.rows, (size_t)b.columns);
+}
+
+int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target) {
+    tile_bounds b = locate(t, tile);
     int input_count = t->program->input_count;
     for (int j = 0; j <= input_count; j++) {
         int width = dtype_width(operand_at(t, j)->dtype);
-        char *data = view_data(operand_at(t, j));
-        for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
-            data += corner[axis] * t->strides[j][axis] * width;
-        steps s = {t->strides[j][1], t->strides[j][0]};
+        char *data = corner_of(t, &b, j);
+        steps s = steps_of(t, j);
         if (j < input_count && t->crosswise[j]) {
-            steps dense = {columns, 1};
-            mover(width)->copy(scratch, dense, data, s, (size_t)rows, (size_t)columns);
+            steps staged = {b.columns + t->padding, 1};
+            mover(width)->copy(scratch, staged, data, s, (size_t)b.rows, (size_t)b.columns);
             data = scratch;
-            s = dense;
-            scratch += round_up(rows * columns, CACHE_LINE) * width;
+            s = staged;
+            scratch += round_up(b.rows * staged.row, CACHE_LINE) * width;
         }
-        *(j < input_count ? &inputs[j] : target) = rectangle(data, width, rows, columns, s);
+        *(j < input_count ? &inputs[j] : target) = rectangle(data, width, b.rows, b.columns, s);
     }
-    return rows * columns;
+    return b.rows * b.columns;
 }

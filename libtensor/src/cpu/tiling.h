@@ -13,11 +13,15 @@ typedef struct {
     tft_dim_t strides[MAX_INPUTS + 1][TFT_MAX_DIMS]; /* the target's come after the inputs' */
     bool crosswise[MAX_INPUTS];
     int64_t rows, columns; /* of a tile */
+    int64_t padding;       /* after each row in scratch memory */
     int64_t count, scratch_bytes;
 } tiling;
 
 /* False if no input lies crosswise. */
-bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order);
+bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order, int threads);
+
+/* For a program that only loads: moves one tile straight to the target. */
+void tiling_copy(const tiling *t, int64_t tile);
 
 /* Transposes one tile's crosswise inputs, describes the tile by walks, and returns its size. */
 int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target);

@@ -7,6 +7,27 @@
 /* Runs over contiguous elements. out may be exactly one of the inputs, if they are equally wide. */
 typedef void (*map_kernel)(void *out, const void *a, const void *b, const void *c, size_t count);
 
+/* ---- Chains of float arithmetic ---- */
+
+/* What a link does to the running value. Those before LINK_SQUARE read their operand. */
+typedef enum {
+    LINK_LOAD, LINK_ADD, LINK_SUB, LINK_SUB_FROM, LINK_MUL, LINK_DIV, LINK_DIV_INTO,
+    LINK_SQUARE, LINK_NEG, LINK_ABS, LINK_SQRT,
+    LINK_STORE,  /* into the operand */
+    LINK_FINISH, /* the same, and ends the chain */
+} link_kind;
+
+typedef struct {
+    uint8_t code, value;
+    int8_t moves; /* all ones, or 0 for a constant, of which only the start is read */
+} chain_link;
+
+typedef struct {
+    const chain_link *links;
+    void *const *values;
+    const void *stream_to; /* NULL, or the result's address if it is to bypass the caches */
+} chain;
+
 /* ---- Reductions ---- */
 
 typedef enum { FOLD_SUM, FOLD_PROD, FOLD_MAX, FOLD_MIN, FOLD_ARGMAX, FOLD_ARGMIN, FOLD_COUNT } fold;
@@ -108,6 +129,7 @@ typedef struct {
 typedef struct {
     map_kernel map[OP_COUNT]; /* by the dtype computed in */
     map_kernel cast_to[DTYPE_SLOTS];
+    void (*run_chain)(const chain *, size_t count);
     fold_kernels folds[FOLD_COUNT];
     row_kernel row_functions[ROW_FUNCTION_COUNT];
     gemm_kernels gemm;

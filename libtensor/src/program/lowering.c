@@ -25,6 +25,18 @@ static int half_power(program *p, int base) {
     return program_ternary(p, TFT_OP_WHERE, lowest, program_number(p, INFINITY, dtype), root);
 }
 
+/* Dividing by a power of two is multiplying by its inverse, to the bit, and much faster. */
+static int lower_div(program *p, int a, int b) {
+    const instruction *divisor = &p->code[b];
+    if (divisor->kind == CONSTANT && kind_of(divisor->dtype) == KIND_FLOAT) {
+        int exponent;
+        double value = scalar_from_element(&divisor->constant, divisor->dtype).as.f;
+        if (fabs(frexp(value, &exponent)) == 0.5 && abs64(exponent) < 100)
+            return program_binary(p, TFT_OP_MUL, a, program_number(p, 1 / value, divisor->dtype));
+    }
+    return program_binary(p, TFT_OP_DIV, a, b);
+}
+
 static int lower_pow(program *p, int base, int exponent) {
     if (is_constant(p, exponent, 1)) return base;
     if (is_constant(p, exponent, 2)) return program_binary(p, TFT_OP_MUL, base, base);
@@ -88,6 +100,7 @@ int program_apply(program *p, tft_op op, const int *operands) {
     case TFT_OP_RECIPROCAL: return one_over(p, a);
     case TFT_OP_RSQRT: return one_over(p, program_unary(p, TFT_OP_SQRT, a));
     case TFT_OP_RELU: return program_binary(p, TFT_OP_MAXIMUM, a, program_number(p, 0, dtype));
+    case TFT_OP_DIV: return lower_div(p, a, b);
     case TFT_OP_POW: return lower_pow(p, a, b);
     case TFT_OP_EQ:
     case TFT_OP_NE:

@@ -72,9 +72,16 @@ void program_copy(program *to, const program *from) {
 }
 
 int64_t program_input_bytes(const program *p) {
-    int64_t bytes = 0;
-    for (int i = 0; i < p->input_count; i++) bytes += view_distinct_bytes(&p->inputs[i]);
-    return bytes;
+    int64_t total = 0;
+    for (int i = 0; i < p->input_count; i++) {
+        /* Views of one storage, such as a stencil's, cannot read more than all of it. */
+        const storage *own = p->inputs[i].storage;
+        int64_t before = 0, most = own->borrowed ? INT64_MAX : (int64_t)own->bytes;
+        for (int j = 0; j < i; j++)
+            if (p->inputs[j].storage == own) before += view_distinct_bytes(&p->inputs[j]);
+        total += min64(before + view_distinct_bytes(&p->inputs[i]), most) - min64(before, most);
+    }
+    return total;
 }
 
 void program_finish(program *p, int result) {

@@ -19,3 +19,8 @@ static inline int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static inline int64_t round_up(int64_t a, int64_t multiple) {
     return ceil_div(a, multiple) * multiple;
 }
+
+/* Cuts a length into pieces of at most `most` that are as even as multiples of `unit` allow. */
+static inline int64_t even_piece(int64_t length, int64_t most, int64_t unit) {
+    return length <= most ? length : round_up(ceil_div(length, ceil_div(length, most)), unit);
+}

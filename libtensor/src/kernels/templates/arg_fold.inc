@@ -1,5 +1,5 @@
 /* The kernels of argmax or argmin. The includer defines FOLD, the prefix of the matching max or
- * min, which also has _beats(candidate, best); it gets FOLD's _arg_kernels. */
+ * min, which also has _beats(candidate, best) and, on vectors, _loses; it gets FOLD's _arg_kernels. */
 
 #define OWN(name) JOIN(FOLD, name)
 
@@ -13,28 +13,47 @@ static void OWN(arg_rows)(partials out, const void *in, size_t count, size_t len
     }
 }
 
+ALWAYS_INLINE void OWN(arg_column)(partials out, const element *const *rows, size_t i, size_t first_row) {
+    element *best = (element *)out.values + i;
+    for (size_t row = 0; row < FOLD_ROW_GROUP; row++) {
+        if (!OWN(beats)(rows[row][i], *best)) continue;
+        *best = rows[row][i];
+        out.positions[i] = (int64_t)(first_row + row);
+    }
+}
+
+/* Most groups of rows hold no new best for a vector of columns, and cost only the comparisons. */
+ALWAYS_INLINE void OWN(arg_vector)(partials out, const element *const *rows, size_t i, size_t first_row) {
+    element *bests = (element *)out.values + i;
+    element_vector best = (element_vector)load_bytes(bests);
+    index_vector holds = differ(best, best), all_lose = ~(index_vector){0};
+    UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++)
+        all_lose &= OWN(loses)((element_vector)load_bytes(rows[row] + i), best);
+    if (!any_byte((vbytes) ~(all_lose | holds))) return;
+    index_vector winner = (index_vector){0} + FOLD_ROW_GROUP;
+    UNROLLED for (element_index row = 0; row < FOLD_ROW_GROUP; row++) {
+        element_vector candidate = (element_vector)load_bytes(rows[row] + i);
+        holds = OWN(loses)(candidate, best) | differ(best, best);
+        best = (element_vector)(((index_vector)best & holds) | ((index_vector)candidate & ~holds));
+        winner = (winner & holds) | (row & ~holds);
+    }
+    store_bytes(bests, (vbytes)best);
+    element_index winners[VECTOR_ELEMENTS];
+    store_bytes(winners, (vbytes)winner);
+    record_winners(out.positions + i, winners, (int64_t)first_row);
+}
+
 static void OWN(arg_columns)(partials out, const void *const *given, size_t count, size_t width,
                              size_t first_row) {
-    element *bests = out.values;
     const element *rows[FOLD_ROW_GROUP]; /* a repeated row never wins, so it can pad the group */
     for (size_t row = 0; row < FOLD_ROW_GROUP; row++) rows[row] = given[row < count ? row : 0];
     if (first_row == 0) {
-        memcpy(bests, rows[0], width * sizeof(element));
+        memcpy(out.values, rows[0], width * sizeof(element));
         memset(out.positions, 0, width * sizeof(int64_t));
     }
-    INDEPENDENT for (size_t i = 0; i < width; i++) {
-        element best = bests[i];
-        element_index winner = FOLD_ROW_GROUP; /* as wide as an element, to share its lanes */
-        UNROLLED for (element_index row = 0; row < FOLD_ROW_GROUP; row++) {
-            element candidate = OWN(lift)(rows[row][i]);
-            bool wins = OWN(beats)(candidate, best);
-            best = wins ? candidate : best;
-            winner = wins ? row : winner;
-        }
-        int64_t before = out.positions[i];
-        bests[i] = best;
-        out.positions[i] = winner == FOLD_ROW_GROUP ? before : (int64_t)first_row + (int64_t)winner;
-    }
+    size_t i = 0;
+    for (; i + VECTOR_ELEMENTS <= width; i += VECTOR_ELEMENTS) OWN(arg_vector)(out, rows, i, first_row);
+    for (; i < width; i++) OWN(arg_column)(out, rows, i, first_row);
 }
 
 static void OWN(arg_merge)(partials into, partials from, size_t count) {

@@ -13,10 +13,29 @@ ALWAYS_INLINE bool same(element a, element b) { return a == b; }
 ALWAYS_INLINE bool max_beats(element a, element best) { return !(a <= best) & same(best, best); }
 ALWAYS_INLINE bool min_beats(element a, element best) { return !(a >= best) & same(best, best); }
 
+typedef VECTOR_OF(element) element_vector;
+typedef VECTOR_OF(element_index) index_vector;
+enum { VECTOR_ELEMENTS = VECTOR_BYTES / sizeof(element) };
+
+ALWAYS_INLINE index_vector differ(element_vector a, element_vector b) { return (index_vector)(a != b); }
+ALWAYS_INLINE index_vector max_loses(element_vector a, element_vector best) { return (index_vector)(a <= best); }
+ALWAYS_INLINE index_vector min_loses(element_vector a, element_vector best) { return (index_vector)(a >= best); }
+
+/* A winner of FOLD_ROW_GROUP means that no row of the group won. */
+ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winners, int64_t first_row) {
+    enum { WORDS = VECTOR_BYTES / sizeof(int64_t) };
+    typedef element_index narrow __attribute__((vector_size(WORDS * sizeof(element))));
+    UNROLLED for (int i = 0; i < VECTOR_ELEMENTS; i += WORDS) {
+        narrow some;
+        memcpy(&some, winners + i, sizeof some);
+        vu64 rows = __builtin_convertvector(some, vu64), none = (vu64)(rows == FOLD_ROW_GROUP);
+        store_bytes(positions + i, (vbytes)(((vu64)load_bytes(positions + i) & none) | ((rows + (uint64_t)first_row) & ~none)));
+    }
+}
+
 /* The first position of a value, NaN included, that the row is known to hold. */
 ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t length) {
-    typedef VECTOR_OF(element) vector;
-    enum { STEP = VECTOR_BYTES / sizeof(element) };
+    enum { STEP = VECTOR_ELEMENTS };
     size_t i = 0;
     if (!same(wanted, wanted)) {
         while (i + 1 < length && same(in[i], in[i])) i++;
@@ -25,10 +44,10 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
     for (; i + 4 * STEP <= length; i += 4 * STEP) {
         vbytes found = {0};
         UNROLLED for (size_t j = 0; j < 4; j++) found |=
-            (vbytes)((vector)load_bytes(in + i + j * STEP) == wanted);
+            (vbytes)((element_vector)load_bytes(in + i + j * STEP) == wanted);
         if (any_byte(found)) break;
     }
-    while (i + STEP < length && !any_byte((vbytes)((vector)load_bytes(in + i) == wanted)))
+    while (i + STEP < length && !any_byte((vbytes)((element_vector)load_bytes(in + i) == wanted)))
         i += STEP;
     while (i + 1 < length && in[i] != wanted) i++;
     return i;

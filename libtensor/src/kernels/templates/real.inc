@@ -101,6 +101,7 @@ KERNEL(nextafter) {
 }
 #endif
 
+#include "kernels/templates/chain.inc"
 #include "kernels/templates/real_folds.inc"
 #include "kernels/templates/row_functions.inc"
 
@@ -177,6 +178,7 @@ INSTALLER(PRECISION) {
     install_row_functions(k->row_functions);
     k->folds[FOLD_SUM] = sum_kernels;
     k->folds[FOLD_PROD] = prod_kernels;
+    k->run_chain = run_chain;
     k->gemm = own_gemm;
     k->uniform = uniform;
     k->normal = normal;

@@ -1,0 +1,98 @@
+"""Time tftensor beside NumPy and PyTorch.
+
+Each library has a process of its own and all cores. They take turns on each case, so that a change
+in the machine's load hits all alike. A figure is the lowest of the rounds' medians, and the speed-up
+is the faster peer's time over tftensor's.
+"""
+
+import argparse
+import contextlib
+import math
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import chart
+from cases import CASES
+
+import tftensor as tft
+
+HERE = Path(__file__).parent
+LIBRARIES = ("numpy", "torch", "tftensor")
+
+
+def start(library: str) -> "subprocess.Popen[str]":
+    # Some hosts set these two to hold OpenBLAS to an old kernel, which would flatter tftensor.
+    hobbles = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+    environment = {name: value for name, value in os.environ.items() if name not in hobbles}
+    command = [sys.executable, str(HERE / "worker.py"), library]
+    return subprocess.Popen(command, env=environment, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def ask(worker: "subprocess.Popen[str]", number: int) -> float:
+    assert worker.stdout
+    print(number, file=worker.stdin, flush=True)
+    return float(worker.stdout.readline() or sys.exit(f"the case {CASES[number].name!r} failed"))
+
+
+def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
+    speed_ups: dict[str, dict[str, float]] = {}
+    print(f"{'microseconds':>49}" + "".join(f"{library:>11}" for library in LIBRARIES), "  speed-up")
+    with contextlib.ExitStack() as stack:
+        judge, *workers = (stack.enter_context(start(name)) for name in ("verify", *LIBRARIES))
+        for done, number in enumerate(numbers, 1):
+            case = CASES[number]
+            print(f"{done:3}/{len(numbers):<4}{case.group:12}{case.name:29}", end="", flush=True)
+            ask(judge, number)
+            turns = [[ask(worker, number) for worker in workers] for _ in range(rounds)]
+            *peers, ours = times = [min(column) for column in zip(*turns, strict=True)]
+            ratio = min(peer for peer in peers if not math.isnan(peer)) / ours
+            speed_ups.setdefault(case.group, {})[case.name] = ratio
+            cells = ["-" if math.isnan(taken) else f"{taken * 1e6:.2f}" for taken in times]
+            print("".join(f"{cell:>11}" for cell in cells), f"{ratio:9.2f}x")
+    return speed_ups
+
+
+def machine_limits(folder: Path) -> str:
+    program = folder / "limits"
+    flags = ["-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
+    subprocess.run(["cc", *flags, HERE / "limits.c", "-o", program], check=True)
+    read, copy, flops = subprocess.check_output([program, str(tft.get_num_threads())], text=True).split()
+    return f"This machine reads {read} GB/s, copies {copy} GB/s and peaks at {flops} GFLOP/s."
+
+
+def main() -> None:
+    groups = list(dict.fromkeys(case.group for case in CASES))
+    parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
+    parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)}; default: all but sweep")
+    parser.add_argument("--match", default="", help="only cases whose names match this pattern")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--chart", type=Path, default=HERE.parent / "build/benchmark.png")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(groups):
+        parser.error(f"there is no group {unknown.pop()!r}; choose from {', '.join(groups)}")
+    wanted = options.groups or set(groups) - {"sweep"}
+    numbers = [i for i, case in enumerate(CASES) if case.group in wanted and re.search(options.match, case.name)]
+    if not numbers or options.rounds < 1:
+        parser.error("nothing to time")
+
+    options.chart.parent.mkdir(parents=True, exist_ok=True)
+    setting = "{isa}, {threads} threads".format_map(tft.info())
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"tftensor on {setting}. {machine_limits(Path(folder))}")
+    speed_ups = measure(numbers, options.rounds)
+    print("\n| group | cases | geomean | worst |\n| --- | --- | --- | --- |")
+    for group, ratios in speed_ups.items():
+        worst = min(ratios, key=ratios.__getitem__)
+        mean = statistics.geometric_mean(ratios.values())
+        print(f"| {group} | {len(ratios)} | {mean:.2f}x | {ratios[worst]:.2f}x ({worst}) |")
+    chart.draw(speed_ups, f"Speed-up over the faster of NumPy and PyTorch ({setting})", options.chart)
+    print(f"\nThe chart is {options.chart}")
+
+
+if __name__ == "__main__":
+    main()

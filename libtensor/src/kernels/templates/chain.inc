@@ -1,0 +1,74 @@
+/* Runs a chain of float arithmetic on several vectors at a time, with the running value in
+ * registers. Each link rounds as its own kernel would, so chaining changes no result. */
+
+enum { CHAIN_VECTORS = 8 };
+
+/* With 0 vectors, it works on `ragged` elements of one. */
+ALWAYS_INLINE vreal link_operand(const real *at, int i, int vectors, size_t ragged) {
+    return vectors ? load(at + i * LANES) : load_end(at, ragged);
+}
+
+ALWAYS_INLINE void link_store(real *at, int i, vreal v, int vectors, size_t ragged) {
+    if (vectors)
+        store(at + i * LANES, v);
+    else
+        copy_few_bytes(at, &v, ragged * sizeof(real));
+}
+
+ALWAYS_INLINE void chain_pass(const chain *c, size_t offset, int vectors, size_t ragged, bool stream) {
+    vreal v[CHAIN_VECTORS] = {0};
+    int held = vectors ? vectors : 1;
+#define EACH UNROLLED for (int i = 0; i < held; i++)
+#define OPERAND link_operand(at, i, vectors, ragged)
+    void *const *values = c->values;
+    for (const chain_link *link = c->links;; link++) {
+        real *at = (real *)values[link->value] + (offset & (size_t)(ptrdiff_t)link->moves);
+        switch (link->code) {
+        case LINK_LOAD: EACH v[i] = OPERAND; break;
+        case LINK_ADD: EACH v[i] += OPERAND; break;
+        case LINK_SUB: EACH v[i] -= OPERAND; break;
+        case LINK_SUB_FROM: EACH v[i] = OPERAND - v[i]; break;
+        case LINK_MUL: EACH v[i] *= OPERAND; break;
+        case LINK_DIV: EACH v[i] /= OPERAND; break;
+        case LINK_DIV_INTO: EACH v[i] = OPERAND / v[i]; break;
+        case LINK_SQUARE: EACH v[i] *= v[i]; break;
+        case LINK_NEG: EACH v[i] = -v[i]; break;
+        case LINK_ABS: EACH v[i] = magnitude(v[i]); break;
+        case LINK_SQRT: EACH v[i] = root(v[i]); break;
+        case LINK_STORE: EACH link_store(at, i, v[i], vectors, ragged); break;
+        case LINK_FINISH:
+            if (stream) {
+                EACH stream_bytes(at + i * LANES, (vbytes)v[i]);
+            } else {
+                EACH link_store(at, i, v[i], vectors, ragged);
+            }
+            return;
+        default: __builtin_unreachable();
+        }
+    }
+#undef EACH
+#undef OPERAND
+}
+
+/* Fewer elements than one full pass takes. */
+NEVER_INLINE static void chain_remainder(const chain *c, size_t offset, size_t count) {
+    UNROLLED for (int vectors = CHAIN_VECTORS / 2; vectors > 0; vectors /= 2) {
+        if (!(count & (size_t)vectors * LANES)) continue;
+        chain_pass(c, offset, vectors, 0, false);
+        offset += (size_t)vectors * LANES;
+    }
+    if (count % LANES != 0) chain_pass(c, offset, 0, count % LANES, false);
+}
+
+static void run_chain(const chain *c, size_t count) {
+    enum { STEP = CHAIN_VECTORS * LANES };
+    size_t done = 0;
+    if (c->stream_to) {
+        done = (size_t)min64((int64_t)(-(uintptr_t)c->stream_to % CACHE_LINE / sizeof(real)), (int64_t)count);
+        if (done > 0) chain_remainder(c, 0, done);
+        for (; done + STEP <= count; done += STEP) chain_pass(c, done, CHAIN_VECTORS, 0, true);
+    } else {
+        for (; done + STEP <= count; done += STEP) chain_pass(c, done, CHAIN_VECTORS, 0, false);
+    }
+    if (done < count) chain_remainder(c, done, count - done);
+}
