@@ -34,6 +34,8 @@ FLAGS = """-std=c11 -O2 -fPIC -pthread -D_GNU_SOURCE -fvisibility=hidden -fno-se
     -fno-strict-aliasing -ffp-contract=off -fno-math-errno -fno-trapping-math
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wmissing-prototypes
     -Wno-missing-field-initializers""".split()
+# In the chain interpreter, a tree of branches is predicted far better than one indirect jump.
+KERNEL_FLAGS = ["-O3", "-fno-jump-tables"]
 INSTRUCTION_SETS = {
     "x86_64": {
         "avx2": "-mavx2 -mfma",
@@ -141,7 +143,7 @@ def compile_steps(variant: Variant) -> list[Step]:
 
     for source in sorted(SOURCES.glob("kernels/units/*.c")):
         for name, flags in {"baseline": "", **sets}.items():
-            add(source, f"-{name}", ["-O3", *loops, f"-DBUILD_{name.upper()}", *flags.split()])
+            add(source, f"-{name}", [*KERNEL_FLAGS, *loops, f"-DBUILD_{name.upper()}", *flags.split()])
     for source in sorted(SOURCES.glob("*/*.c")):
         add(source, "", [])
     return steps

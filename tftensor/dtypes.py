@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import ctypes
 import operator
+import struct
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, SupportsIndex
@@ -21,6 +22,8 @@ __all__ = [
 c_dim_t = ctypes.c_int64
 _MAX_DIMS = 4
 _CDims = c_dim_t * _MAX_DIMS
+_pack_dims = struct.Struct(f"{_MAX_DIMS}q").pack
+_PADDING = [(1,) * (_MAX_DIMS - rank) for rank in range(_MAX_DIMS + 1)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -114,7 +117,7 @@ class CShape(tuple[int, ...]):
     def __new__(cls, *dims: SupportsIndex) -> CShape:
         if len(dims) > _MAX_DIMS:
             raise RankError(f"shape {dims} has rank {len(dims)}, above the limit of {_MAX_DIMS}")
-        shape = super().__new__(cls, map(operator.index, dims))
+        shape = tuple.__new__(cls, map(operator.index, dims))
         for dim in shape:
             if not -(2**63) <= dim < 2**63:  # ctypes would wrap it silently
                 raise OverflowError(f"the dim {dim} does not fit 64 bits")
@@ -125,7 +128,7 @@ class CShape(tuple[int, ...]):
 
     @property
     def _padded(self) -> tuple[int, ...]:
-        return (*self, 1, 1, 1, 1)[:_MAX_DIMS]
+        return self + _PADDING[len(self)]
 
     x1 = property(lambda self: self._padded[0], doc="The first dim, or 1.")
     x2 = property(lambda self: self._padded[1], doc="The second dim, or 1.")
@@ -140,7 +143,7 @@ class CShape(tuple[int, ...]):
     @property
     def c_array(self) -> ctypes.Array[ctypes.c_int64]:
         """The dims as a `c_dim_t * 4`, padded with 1."""
-        return _CDims(*self._padded)
+        return _CDims.from_buffer_copy(_pack_dims(*self, *_PADDING[len(self)]))
 
     def __repr__(self) -> str:
         return f"CShape{self._padded}"

@@ -1,9 +1,10 @@
 """Element-wise functions. Operands may be tensors, Python numbers, NumPy arrays or nested lists."""
 
+from typing import cast
+
 from .._native.marshal import Number
 from .._tensor.dispatch import apply
 from .._tensor.importing import Operand
-from .._tensor.scaled import scaled
 from .._tensor.tensor import Tensor
 from .creation import asarray
 
@@ -97,12 +98,12 @@ def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     >>> tft.add(tft.ones(2), 3, alpha=2).tolist()
     [7.0, 7.0]
     """
-    return apply(*scaled("add", input, other, alpha))
+    return Tensor.add(cast("Tensor", input), other, alpha=alpha)
 
 
 def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
     """input - alpha * other."""
-    return apply(*scaled("sub", input, other, alpha))
+    return Tensor.sub(cast("Tensor", input), other, alpha=alpha)
 
 
 subtract = sub
@@ -110,7 +111,7 @@ subtract = sub
 
 def pow(input: Operand, exponent: Operand) -> Tensor:
     """input ** exponent."""
-    return apply("pow", input, exponent)
+    return Tensor.pow(cast("Tensor", input), exponent)
 
 
 def addcmul(input: Operand, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Tensor:

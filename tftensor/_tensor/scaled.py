@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._native.marshal import Number
 from .base import TensorBase
-from .dispatch import apply, apply_into
+from .dispatch import apply, apply_into, binary, binary_in_place
 from .importing import Operand, as_number
 
 if TYPE_CHECKING:
@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 
-def scaled(name: str, x: Operand, other: Operand, alpha: Number) -> tuple[Any, ...]:
-    """The operation and operands for x ± alpha * other. The default alpha promotes nothing."""
-    if type(alpha) is int and alpha == 1:
-        return name, x, other
-    return f"{name}_scaled", x, other, as_number(alpha, f"{name}: alpha")
+_add, _sub, _pow = binary("add", ""), binary("sub", ""), binary("pow", "")
+_add_, _sub_, _pow_ = binary_in_place("add"), binary_in_place("sub"), binary_in_place("pow")
+
+
+def _is_default(alpha: Number) -> bool:
+    """The default factor promotes nothing, not even bool."""
+    return type(alpha) is int and alpha == 1
 
 
 def _clipping(x: TensorBase, low: Operand | None, high: Operand | None) -> tuple[Any, ...]:
@@ -43,19 +45,27 @@ class ScaledMethods(TensorBase):
         >>> tft.tensor([1, 2]).add(tft.tensor([10, 20]), alpha=2).tolist()
         [21, 42]
         """
-        return apply(*scaled("add", self, other, alpha))
+        if _is_default(alpha):
+            return _add(self, other)
+        return apply("add_scaled", self, other, as_number(alpha, "add: alpha"))
 
     def add_(self, other: Operand, *, alpha: Number = 1) -> Self:
         """`add` in place. Returns this tensor."""
-        return apply_into(self, *scaled("add", self, other, alpha))
+        if _is_default(alpha):
+            return _add_(self, other)
+        return apply_into(self, "add_scaled", self, other, as_number(alpha, "add: alpha"))
 
     def sub(self, other: Operand, *, alpha: Number = 1) -> Tensor:
         """self - alpha * other."""
-        return apply(*scaled("sub", self, other, alpha))
+        if _is_default(alpha):
+            return _sub(self, other)
+        return apply("sub_scaled", self, other, as_number(alpha, "sub: alpha"))
 
     def sub_(self, other: Operand, *, alpha: Number = 1) -> Self:
         """`sub` in place. Returns this tensor."""
-        return apply_into(self, *scaled("sub", self, other, alpha))
+        if _is_default(alpha):
+            return _sub_(self, other)
+        return apply_into(self, "sub_scaled", self, other, as_number(alpha, "sub: alpha"))
 
     subtract = sub
     subtract_ = sub_
@@ -91,11 +101,11 @@ class ScaledMethods(TensorBase):
 
     def pow(self, exponent: Operand) -> Tensor:
         """self ** exponent. An integer tensor refuses a negative Python exponent."""
-        return apply("pow", self, exponent)
+        return _pow(self, exponent)
 
     def pow_(self, exponent: Operand) -> Self:
         """`pow` in place. Returns this tensor."""
-        return apply_into(self, "pow", self, exponent)
+        return _pow_(self, exponent)
 
     def pow_scalar(self, value: Number) -> Tensor:
         """self ** value. On an integer tensor, a whole float such as 2.0 counts as an int."""

@@ -11,7 +11,7 @@
 
 enum {
     MAX_DEPTH = 384,
-    STREAMED_DEPTH = 16,       /* rows of b that the prefetchers can follow at once */
+    STREAMED_DEPTH = 32,       /* rows of b that the prefetchers can follow at once */
     STREAMED_BYTES = 16 << 10, /* of each such row */
     SMALL_BYTES = 16 << 10,    /* a matrix that the level 1 cache holds with any strides */
     PACKED_STRIPS = 8,         /* of a, packed together so that whole cache lines are read */

@@ -4,6 +4,7 @@
 
 enum {
     LONG_ROW_BYTES = 256, /* from here up, a row is worth a block of its own instead of a copy */
+    REPEATED_BYTES = 1024, /* the same for one repeated element, and how much of it to make */
     PREFETCH_BYTES = 1024,
 };
 
@@ -25,20 +26,24 @@ void machine_start(machine *m, const routine *r, int64_t longest) {
 }
 
 static bool has_long_rows(const walk *w) {
-    return w->strides[0] == 1 && w->dims[0] * w->width >= LONG_ROW_BYTES;
+    int64_t bytes = w->dims[0] * w->width;
+    return w->strides[0] == 0 ? bytes >= REPEATED_BYTES : w->strides[0] == 1 && bytes >= LONG_ROW_BYTES;
 }
 
 void machine_bind(machine *m, const walk *inputs) {
     m->block = m->routine->block;
+    m->periodic = false;
     for (int i = 0; i < m->routine->program->input_count; i++) {
         const walk *w = &inputs[i];
         m->inputs[i].cursor.walk = *w;
         m->inputs[i].held_from = NULL;
         cursor_rewind(&m->inputs[i].cursor);
+        if (w->ndims > 1 && w->strides[0] == 0 && has_long_rows(w)) m->block = min64(m->block, REPEATED_BYTES / w->width);
         /* With blocks of whole rows, a short repeated row looks the same in each. */
         if (w->ndims > 1 && w->strides[1] == 0 && !has_long_rows(w) && w->dims[0] <= m->block) {
             int64_t unit = 16 * w->dims[0] <= m->block ? 16 * w->dims[0] : w->dims[0];
             m->block -= m->block % unit;
+            m->periodic = true;
         }
     }
 }
@@ -51,7 +56,8 @@ void machine_bind_in_order(machine *m, axis_order order) {
 }
 
 int64_t machine_block_end(machine *m, int64_t start, int64_t end) {
-    if (end - start > m->block) end = start - start % m->block + m->block;
+    /* Blocks on a fixed grid keep to whole cache lines, and to one phase of a repeated row. */
+    if (end - start > m->block) end = start + m->block - (m->stream || m->periodic ? start % m->block : 0);
     for (int i = 0; i < m->routine->program->input_count; i++) {
         cursor *c = &m->inputs[i].cursor;
         if (c->walk.ndims == 1 || !has_long_rows(&c->walk)) continue;
@@ -103,7 +109,7 @@ static void run_step(machine *m, const step *s, size_t count, bool stream) {
 
 const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     const routine *r = m->routine;
-    if (r->step_count == 0 && r->program->input_count == 1 && to && !m->stream) {
+    if (routine_only_loads(r) && to && !m->stream) {
         cursor_gather(&m->inputs[0].cursor, to, start, count);
         return to;
     }
@@ -124,13 +130,17 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     return to;
 }
 
+const void *machine_in_place(machine *m, int64_t start, int64_t count) {
+    if (!routine_only_loads(m->routine)) return NULL;
+    const char *from = cursor_seek(&m->inputs[0].cursor, start);
+    return cursor_is_contiguous(&m->inputs[0].cursor, start + count) ? from : NULL;
+}
+
 const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer) {
     const routine *r = m->routine;
-    if (r->step_count == 0 && r->program->input_count == 1) {
-        const char *from = cursor_seek(&m->inputs[0].cursor, start);
-        if (cursor_is_contiguous(&m->inputs[0].cursor, start + count)) return from;
-        return machine_run(m, start, count, buffer);
-    }
+    const void *in_place = machine_in_place(m, start, count);
+    if (in_place) return in_place;
+    if (routine_only_loads(r)) return machine_run(m, start, count, buffer);
     for (int64_t at = start, next; at < start + count; at = next) {
         next = machine_block_end(m, at, start + count);
         machine_run(m, at, next - at, (char *)buffer + (at - start) * r->result_width);

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     const routine *routine;
     int64_t block;
+    bool periodic; /* whether an input repeats a short row */
     bool stream; /* whether results written to a given address bypass the caches */
     machine_input inputs[MAX_INPUTS];
     void *values[MAX_INSTRUCTIONS];
@@ -38,6 +39,9 @@ int64_t machine_block_end(machine *m, int64_t start, int64_t end);
 /* Computes one block and returns its address: `to`, or if that is NULL, memory that stays valid
  * until the next call. */
 const void *machine_run(machine *m, int64_t start, int64_t count, void *to);
+
+/* The run's address if the program only loads it and it is contiguous; otherwise NULL. */
+const void *machine_in_place(machine *m, int64_t start, int64_t count);
 
 /* Computes a run of any length. Returns `buffer`, or the input itself if it is that run already. */
 const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer);

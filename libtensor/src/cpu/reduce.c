@@ -16,6 +16,7 @@ enum {
     COLUMN_BYTES = 8 << 10,   /* the widest band of columns */
     COMPUTED_BYTES = 2 << 10, /* the same, when its rows are computed and must stay in cache */
     NARROW_BYTES = 1 << 10,   /* narrower rows are laid side by side to about this width */
+    LEAVES_AT_ONCE = 128,
     TASKS_PER_THREAD = 8,
     STACK_BYTES = 24 << 10,
 };
@@ -76,12 +77,14 @@ static void copy_partials(const reduce_job *job, partials to, partials from, int
 static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing,
                          int64_t width) {
     int64_t pitch = round_up(width * w->job->element_width, CACHE_LINE);
+    bool adjacent = spacing == width && width * w->job->element_width <= NARROW_BYTES / 2;
     for (int64_t row = 0; row < rows; row += FOLD_ROW_GROUP) {
         const void *runs[FOLD_ROW_GROUP];
-        int64_t count = min64(rows - row, FOLD_ROW_GROUP);
-        for (int64_t i = 0; i < count; i++)
-            runs[i] =
-                machine_read(w->machine, start + (row + i) * spacing, width, w->buffer + i * pitch);
+        int64_t count = min64(rows - row, FOLD_ROW_GROUP), at = start + row * spacing;
+        runs[0] = machine_read(w->machine, at, adjacent ? count * width : width, w->buffer);
+        for (int64_t i = 1; i < count; i++)
+            runs[i] = adjacent ? (const char *)runs[0] + i * width * w->job->element_width
+                               : machine_read(w->machine, at + i * spacing, width, w->buffer + i * pitch);
         w->job->fold->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
     }
 }
@@ -123,6 +126,28 @@ static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
     for (int64_t i = 0; job->positions && from > 0 && i < w->count; i++) out.positions[i] += from;
 }
 
+/* Merges `count` neighbours of `each` results into the first, level by level, as the tree does. */
+static void merge_levels(const reduce_job *job, partials all, int64_t count, int64_t each) {
+    for (int64_t gap = 1; gap < count; gap *= 2)
+        for (int64_t left = 0; left + gap < count; left += 2 * gap)
+            job->fold->merge(skip(job, all, left * each), skip(job, all, (left + gap) * each), (size_t)each);
+}
+
+/* A subtree of whole leaves that lie in memory as they are takes one call, so that the kernel can
+ * read several of them at once. */
+static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t to) {
+    const reduce_job *job = w->job;
+    int64_t leaves = (to - from) / job->leaf;
+    if (job->plan->inner > 1 || job->positions || leaves > LEAVES_AT_ONCE || (to - from) % job->leaf != 0) return false;
+    const void *in = machine_in_place(w->machine, w->start + from, to - from);
+    if (!in) return false;
+    cell totals[LEAVES_AT_ONCE];
+    job->fold->rows((partials){totals}, in, (size_t)leaves, (size_t)job->leaf);
+    merge_levels(job, (partials){totals}, leaves, 1);
+    memcpy(out.values, totals, (size_t)job->total_width);
+    return true;
+}
+
 /* The left subtree is the largest power of two of leaves that leaves something for the right. */
 static void fold_tree(worker *w, partials out, int64_t from, int64_t to, int depth) {
     int64_t half = w->job->leaf;
@@ -130,6 +155,7 @@ static void fold_tree(worker *w, partials out, int64_t from, int64_t to, int dep
         fold_leaf(w, out, from, to);
         return;
     }
+    if (fold_leaves_in_place(w, out, from, to)) return;
     while (2 * half < to - from) half *= 2;
     partials right = level(w, depth + 1);
     fold_tree(w, out, from, from + half, depth);
@@ -144,8 +170,8 @@ static void locate_group(worker *w, int64_t group) {
         w->count = min64(w->job->group, plan->outer - w->first);
         w->start = w->first * plan->length;
     } else {
-        int64_t outer = group / w->job->groups_per_outer;
-        int64_t column = group % w->job->groups_per_outer * w->job->group;
+        int64_t bands = w->job->groups_per_outer, outer = bands > 1 ? group / bands : group;
+        int64_t column = (group - outer * bands) * w->job->group;
         w->first = outer * plan->inner + column;
         w->count = min64(w->job->group, plan->inner - column);
         w->start = outer * plan->length * plan->inner + column;
@@ -161,9 +187,13 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     machine_bind_in_order(&m, plan->order);
     char *memory = job->memory + thread * job->worker_bytes;
     worker w = {job, &m, memory, memory + job->buffer_bytes, 0, 0, 0};
-    for (int64_t task = first; task < last; task++) {
-        int64_t chunk = task % job->chunks;
-        locate_group(&w, task / job->chunks);
+    int64_t group = first / job->chunks, chunk = first % job->chunks;
+    for (int64_t task = first; task < last; task++, chunk++) {
+        if (chunk == job->chunks) {
+            chunk = 0;
+            group++;
+        }
+        locate_group(&w, group);
         partials out = level(&w, 0);
         if (job->chunks > 1)
             out = skip(job, job->chunk_results, chunk * plan->outer * plan->inner + w.first);
@@ -175,33 +205,40 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     }
 }
 
-/* The top of the same tree, level by level. */
 static void merge_chunks(const reduce_job *job) {
     int64_t count = job->plan->outer * job->plan->inner;
     partials all = job->chunk_results;
-    for (int64_t gap = 1; gap < job->chunks; gap *= 2)
-        for (int64_t left = 0; left + gap < job->chunks; left += 2 * gap)
-            job->fold->merge(skip(job, all, left * count), skip(job, all, (left + gap) * count),
-                             (size_t)count);
+    merge_levels(job, all, job->chunks, count);
     if (job->positions)
         memcpy(job->results, all.positions, (size_t)count * sizeof(int64_t));
     else
         memcpy(job->results, all.values, (size_t)(count * job->total_width));
 }
 
+static int64_t cut_rows(reduce_job *job, int threads) {
+    const reduction_plan *plan = job->plan;
+    const program *p = job->routine.program;
+    int width = job->element_width;
+    job->leaf = ROW_LEAF_BYTES / width;
+    /* A leaf that stays within one run of the source is read without a copy. */
+    bool by_runs = plan->run <= min64(plan->length, job->leaf) && plan->run * width >= NARROW_BYTES;
+    if (by_runs) job->leaf = plan->run;
+    job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
+    job->buffer_bytes = round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
+    /* Rows that need no buffer go to the kernel in larger numbers. */
+    if (plan->outer > job->group && routine_only_loads(&job->routine) && !job->positions && plan->length <= job->leaf && view_is_dense(&p->inputs[0], plan->order))
+        job->group = min64(job->group * LEAVES_AT_ONCE, ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
+    job->room = job->positions || plan->length > job->leaf ? job->group : 0;
+    return ceil_div(plan->outer, job->group);
+}
+
 /* Sets the leaf and the group, and returns the number of groups. Only the leaf and side_by_side
  * shape the tree, so the rest is free to suit the program. */
-static int64_t cut_into_groups(reduce_job *job) {
+static int64_t cut_into_groups(reduce_job *job, int threads) {
     const reduction_plan *plan = job->plan;
     int width = job->element_width;
     job->side_by_side = 1;
-    if (plan->inner == 1) {
-        job->leaf = ROW_LEAF_BYTES / width;
-        job->room = job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
-        job->buffer_bytes =
-            round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
-        return ceil_div(plan->outer, job->group);
-    }
+    if (plan->inner == 1) return cut_rows(job, threads);
     if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * FOLD_ROW_GROUP)
         job->side_by_side =
             min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
@@ -244,7 +281,7 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());
 
     int threads = pool_threads_for((double)shape_size(&p->shape) * program_cost(p));
-    int64_t groups = cut_into_groups(&job), count = plan->outer * plan->inner;
+    int64_t groups = cut_into_groups(&job, threads), count = plan->outer * plan->inner;
     cut_into_chunks(&job, groups, threads);
     job.worker_bytes = job.buffer_bytes + job.levels * partials_bytes(&job, job.room);
     int64_t workers_bytes = threads * job.worker_bytes;

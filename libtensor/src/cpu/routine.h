@@ -30,3 +30,7 @@ typedef struct {
 
 /* beyond_cache says that the data will come from main memory. */
 void routine_prepare(routine *r, const program *p, bool beyond_cache);
+
+static inline bool routine_only_loads(const routine *r) {
+    return r->step_count == 0 && r->program->input_count == 1;
+}

@@ -34,6 +34,8 @@ typedef enum { FOLD_SUM, FOLD_PROD, FOLD_MAX, FOLD_MIN, FOLD_ARGMAX, FOLD_ARGMIN
 
 enum {
     FOLD_ROW_GROUP = 8,      /* the rows that a column kernel takes at once */
+    FOLD_STREAMS = 4,        /* the long rows that a row kernel reads side by side */
+    STREAMED_ROW_BYTES = 512, /* what counts as long */
     FOLD_MAX_LENGTH = 16384, /* of a row; narrow accumulators rely on it */
 };
 

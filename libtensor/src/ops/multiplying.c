@@ -45,7 +45,7 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
     int b = program_cast(&p, program_load(&p, &column), c->dtype);
     program_finish(&p, program_binary(&p, TFT_OP_MUL, a, b));
     return cpu_reduce(view_data(c), &p, FOLD_SUM,
-                      &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1});
+                      &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
 tft_status multiply_into(const view *c, const multiplication *m) {

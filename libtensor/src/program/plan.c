@@ -3,8 +3,8 @@
 /* Rows shorter than this are folded side by side, as columns. */
 enum { SHORT_ROW = 8 };
 
-void walk_view(walk *out, const view *v, axis_order order) {
-    *out = (walk){view_data(v), 0, dtype_width(v->dtype), {1, 1, 1, 1}, {1, 0, 0, 0}};
+static void merge_axes(walk *out, const view *v, axis_order order) {
+    *out = (walk){NULL, 0, dtype_width(v->dtype), {1, 1, 1, 1}, {1, 0, 0, 0}};
     for (int i = v->shape.ndims - 1; i >= 0; i--) {
         tft_dim_t dim = v->shape.dims[order.axes[i]], stride = v->strides[order.axes[i]];
         int last = out->ndims - 1;
@@ -17,6 +17,11 @@ void walk_view(walk *out, const view *v, axis_order order) {
         }
     }
     if (out->ndims == 0) out->ndims = 1;
+}
+
+void walk_view(walk *out, const view *v, axis_order order) {
+    merge_axes(out, v, order);
+    out->data = view_data(v);
 }
 
 reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions) {
@@ -33,7 +38,7 @@ reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions) 
     for (int i = first_inner; i < s->ndims; i++)
         if (!has_axis(axes, memory.axes[i])) slab *= s->dims[memory.axes[i]];
     /* A kernel call for each tiny slab would cost more than gathering across all of them. */
-    if (slab < (slab == plan.length ? SHORT_ROW : SHORT_ROW * SHORT_ROW * 2)) first_inner = 0;
+    if (slab < (slab == plan.length ? SHORT_ROW : 4 * SHORT_ROW)) first_inner = 0;
 
     int placed = 0;
     for (int i = 0; i < first_inner; i++) {
@@ -50,5 +55,8 @@ reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions) 
         plan.order.axes[placed++] = memory.axes[i];
         plan.inner *= s->dims[memory.axes[i]];
     }
+    walk w;
+    merge_axes(&w, guide, plan.order);
+    plan.run = w.dims[0];
     return plan;
 }

@@ -19,6 +19,7 @@ void walk_view(walk *out, const view *v, axis_order order);
 typedef struct {
     axis_order order;
     int64_t outer, length, inner;
+    int64_t run; /* the guide's elements in that order lie in evenly spaced runs of this many */
 } reduction_plan;
 
 /* Follows the layout of `guide`. With `positions`, the folded axes keep their row-major order. */

@@ -56,6 +56,7 @@ ALWAYS_INLINE vreal root(vreal a) { return JOIN(sqrt, PRECISION)(a); }
 ALWAYS_INLINE vreal greater_of(vreal a, vreal b) { return JOIN(max, PRECISION)(a, b); }
 ALWAYS_INLINE vreal lesser_of(vreal a, vreal b) { return JOIN(min, PRECISION)(a, b); }
 ALWAYS_INLINE bool any(vmask mask) { return any_lane((vbytes)mask); }
+ALWAYS_INLINE vmask either_nan(vreal a, vreal b) { return (vmask)JOIN(unordered, PRECISION)(a, b); }
 ALWAYS_INLINE vreal choose(vmask mask, vreal a, vreal b) {
     return JOIN(blend, PRECISION)((vbytes)mask, a, b);
 }
@@ -67,7 +68,9 @@ ALWAYS_INLINE vreal magnitude(vreal a) { return (vreal)((vbits)a & ~SIGN_BIT); }
 ALWAYS_INLINE vbits sign_of(vreal a) { return (vbits)a & SIGN_BIT; }
 ALWAYS_INLINE vreal flip_sign(vreal a, vbits sign) { return (vreal)((vbits)a ^ sign); }
 
-/* These two keep NaN. */
+/* These four keep NaN. */
+ALWAYS_INLINE vreal vector_maximum(vreal a, vreal b) { return choose(a != a, a, greater_of(a, b)); }
+ALWAYS_INLINE vreal vector_minimum(vreal a, vreal b) { return choose(a != a, a, lesser_of(a, b)); }
 ALWAYS_INLINE vreal at_most(vreal a, real limit) { return choose(a > limit, splat(limit), a); }
 ALWAYS_INLINE vreal at_least(vreal a, real limit) { return choose(a < limit, splat(limit), a); }
 

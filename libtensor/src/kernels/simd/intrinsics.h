@@ -1,13 +1,15 @@
 /* What each instruction set's header defines:
  *
- *   HAS_FMA                 whether fma_* rounds once
- *   fma_, sqrt_             for f32 and f64
- *   max_, min_              for f32 and f64; unspecified if either is NaN
- *   blend_(mask, a, b)      for f32 and f64: a where the mask's lane is all ones, b where it is
- * zero any_lane(mask)          whether a comparison held in any lane multiply_low(a, b)      the
- * 64-bit products of each 64-bit lane's low halves zip_low, zip_high       interleave elements of a
- * given width within each 16 bytes load_pieces(from, step) 16 bytes from each of from, from + step,
- * ... stream_bytes(to, v)     an aligned store that bypasses the caches; stream_fence() orders it
+ *   HAS_FMA                  whether fma_* rounds once
+ *   fma_, sqrt_              for f32 and f64, like the next three
+ *   max_, min_               b if that is NaN, unspecified if a is
+ *   blend_(mask, a, b)       a where the mask's lane is all ones, b where it is zero
+ *   unordered_(a, b)         the mask of lanes where either is NaN
+ *   any_lane(mask)           whether a comparison of floats held in any lane
+ *   multiply_low(a, b)       the 64-bit products of each 64-bit lane's low halves
+ *   zip_low, zip_high        interleave elements of a given width within each 16 bytes
+ *   load_pieces(from, step)  16 bytes from each of from, from + step, ...
+ *   stream_bytes(to, v)      an aligned store that bypasses the caches; stream_fence() orders it
  */
 #pragma once
 

@@ -15,6 +15,9 @@ ALWAYS_INLINE vf64 blend_f64(vbytes mask, vf64 a, vf64 b) {
     return (vf64)blend_f32(mask, (vf32)a, (vf32)b);
 }
 
+ALWAYS_INLINE vbytes unordered_f32(vf32 a, vf32 b) { return (vbytes)((a != a) | (b != b)); }
+ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) { return (vbytes)((a != a) | (b != b)); }
+
 ALWAYS_INLINE vbytes zip_low(vbytes a, vbytes b, int width) {
     if (width == 1)
         return SHUFFLE(vbytes, a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);

@@ -41,6 +41,10 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
         while (i + 1 < length && same(in[i], in[i])) i++;
         return i;
     }
+    if (length <= 16) { /* too short to repay a mispredicted exit */
+        for (size_t j = length; j-- > 0;) i = in[j] == wanted ? j : i;
+        return i;
+    }
     for (; i + 4 * STEP <= length; i += 4 * STEP) {
         vbytes found = {0};
         UNROLLED for (size_t j = 0; j < 4; j++) found |=

@@ -3,7 +3,10 @@
  *   _lift(element)        an element as a total
  *   _join(total, total)   associative
  *   _row(in, length)      the total of one row; with FOLD_PLAIN_ROW it is made here
- * and gets FOLD's _kernels. */
+ * With FOLD_IN_VECTORS, a total is a real and there are also:
+ *   _vector_join(a, b)    the same as _join, lane by lane
+ *   _streams(totals, in, length, gap)   _row for FOLD_STREAMS rows, `gap` elements apart
+ * It gets FOLD's _kernels. */
 
 #define OWN(name) JOIN(FOLD, name)
 
@@ -16,8 +19,19 @@ ALWAYS_INLINE OWN(total) OWN(row)(const element *in, size_t length) {
 #endif
 
 static void OWN(rows)(partials out, const void *in, size_t count, size_t length) {
-    for (size_t row = 0; row < count; row++)
-        ((OWN(total) *)out.values)[row] = OWN(row)((const element *)in + row * length, length);
+    OWN(total) *totals = out.values;
+    size_t row = 0;
+#ifdef FOLD_IN_VECTORS
+    /* Memory delivers more to several distant streams than to one. */
+    size_t each = length * sizeof(element) >= STREAMED_ROW_BYTES ? count / FOLD_STREAMS : 0;
+    for (; row < each; row++) {
+        OWN(total) some[FOLD_STREAMS];
+        OWN(streams)(some, (const element *)in + row * length, length, each * length);
+        for (size_t i = 0; i < FOLD_STREAMS; i++) totals[row + i * each] = some[i];
+    }
+    row = FOLD_STREAMS * each;
+#endif
+    for (; row < count; row++) totals[row] = OWN(row)((const element *)in + row * length, length);
 }
 
 ALWAYS_INLINE OWN(total) OWN(of_two)(const element *const *rows, size_t i) {
@@ -29,34 +43,53 @@ ALWAYS_INLINE OWN(total) OWN(of_eight)(const element *const *rows, size_t i) {
                      OWN(join)(OWN(of_two)(rows + 4, i), OWN(of_two)(rows + 6, i)));
 }
 
+ALWAYS_INLINE void OWN(fold_eight)(OWN(total) *totals, const element *const *rows, size_t width, bool fresh) {
+    size_t i = 0;
+#ifdef FOLD_IN_VECTORS
+    for (; i + LANES <= width; i += LANES) {
+        vreal v[FOLD_ROW_GROUP];
+        UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) v[row] = load(rows[row] + i);
+        UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] = OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
+        vreal all = OWN(vector_join)(OWN(vector_join)(v[0], v[1]), OWN(vector_join)(v[2], v[3]));
+        store(totals + i, fresh ? all : OWN(vector_join)(load(totals + i), all));
+    }
+#endif
+    INDEPENDENT for (; i < width; i++)
+        totals[i] = fresh ? OWN(of_eight)(rows, i) : OWN(join)(totals[i], OWN(of_eight)(rows, i));
+}
+
+static void OWN(merge)(partials into, partials from, size_t count) {
+    OWN(total) *totals = into.values, *others = from.values;
+    size_t i = 0;
+#ifdef FOLD_IN_VECTORS
+    for (; i + LANES <= count; i += LANES) store(totals + i, OWN(vector_join)(load(totals + i), load(others + i)));
+#endif
+    INDEPENDENT for (; i < count; i++) totals[i] = OWN(join)(totals[i], others[i]);
+}
+
 static void OWN(columns)(partials out, const void *const *given, size_t count, size_t width,
                          size_t first_row) {
     OWN(total) *totals = out.values;
     if (count == FOLD_ROW_GROUP) {
         const element *rows[FOLD_ROW_GROUP]; /* a copy, which the stores below cannot alias */
         memcpy(rows, given, sizeof rows);
-        if (first_row == 0) {
-            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] = OWN(of_eight)(rows, i);
-        } else {
-            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
-                OWN(join)(totals[i], OWN(of_eight)(rows, i));
-        }
+        if (first_row == 0)
+            OWN(fold_eight)(totals, rows, width, true);
+        else
+            OWN(fold_eight)(totals, rows, width, false);
         return;
     }
     for (size_t row = 0; row < count; row++) {
         const element *in = given[row];
         if (first_row + row == 0) {
             INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] = OWN(lift)(in[i]);
+        } else if (sizeof(OWN(total)) == sizeof(element)) {
+            OWN(merge)(out, (partials){(void *)in}, width);
         } else {
-            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
-                OWN(join)(totals[i], OWN(lift)(in[i]));
+            INDEPENDENT for (size_t i = 0; i < width; i++)
+                totals[i] = OWN(join)(totals[i], OWN(lift)(in[i]));
         }
     }
-}
-
-static void OWN(merge)(partials into, partials from, size_t count) {
-    OWN(total) *totals = into.values, *others = from.values;
-    INDEPENDENT for (size_t i = 0; i < count; i++) totals[i] = OWN(join)(totals[i], others[i]);
 }
 
 static const fold_kernels OWN(kernels) = {OWN(rows), OWN(columns), OWN(merge)};

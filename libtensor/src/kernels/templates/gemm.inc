@@ -6,6 +6,8 @@ enum {
     TILE_VECTORS = VECTOR_REGISTERS / 8,
     TILE_ROWS = 6,
     TILE_COLUMNS = TILE_VECTORS * GEMM_LANES,
+    WIDE_VECTORS = 8, /* for a single row, which needs as many sums to keep busy */
+    AHEAD_BYTES = 256,
     DOT_ROWS = 4,
 };
 
@@ -41,7 +43,7 @@ NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, siz
 /* The register tile. rows and vectors are constants, so the sums never leave their registers. */
 ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, int rows,
                         int vectors) {
-    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    vector sums[TILE_ROWS][WIDE_VECTORS] = {0};
     const element *a = s->a;
     element *c = (element *)s->c + column;
     ptrdiff_t a_row = s->a_row, a_step = s->a_step, b_step = s->b_step, c_row = s->c_row;
@@ -49,7 +51,9 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
         UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
             __builtin_prefetch((char *)(c + i * c_row) + vectors * VECTOR_BYTES - 1 - j, 1);
     for (size_t left = s->depth; left > 0; left--, a += a_step, b += b_step) {
-        vector across[TILE_VECTORS];
+        vector across[WIDE_VECTORS];
+        UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
+            __builtin_prefetch((const char *)b + AHEAD_BYTES + j);
         UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch(b + j * GEMM_LANES);
         UNROLLED for (int i = 0; i < rows; i++) {
             vector down = spread(a[i * a_row]);
@@ -81,6 +85,9 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
 ALWAYS_INLINE void strip_of(const gemm_strip *s, int rows) {
     const element *b = s->b;
     size_t column = 0;
+    if (rows == 1 && s->b_panel == TILE_COLUMNS)
+        for (; column + WIDE_VECTORS * GEMM_LANES <= s->columns; column += WIDE_VECTORS * GEMM_LANES, b += WIDE_VECTORS * GEMM_LANES)
+            tile(s, b, column, 1, WIDE_VECTORS);
     for (; column + TILE_COLUMNS - GEMM_LANES < s->columns; column += TILE_COLUMNS, b += s->b_panel)
         tile(s, b, column, rows, TILE_VECTORS);
     if (TILE_VECTORS > 2 && column + GEMM_LANES < s->columns) {

@@ -71,6 +71,8 @@ static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t
     ITEM *to = target;
     const ITEM *from = source;
     ptrdiff_t rows = (ptrdiff_t)height, columns = (ptrdiff_t)width;
+    ptrdiff_t item_bytes = sizeof(ITEM);
+    size_t bytes = width * sizeof(ITEM);
     bool crosswise = t.column == 1 && f.row == 1 && f.column != 0 && f.column != 1;
     bool weavable = t.column == 1 && f.row == 1 && t.row == columns;
     if (weavable && columns == 2) {
@@ -79,8 +81,10 @@ static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t
         OWN(weave)(to, from, f.column, rows, 3);
     } else if (weavable && columns == 4) {
         OWN(weave)(to, from, f.column, rows, 4);
-    } else if (crosswise && height * sizeof(ITEM) >= 16 && width * sizeof(ITEM) >= VECTOR_BYTES) {
+    } else if (crosswise && height * sizeof(ITEM) >= 16 && bytes >= VECTOR_BYTES) {
         OWN(transpose)(to, t.row, from, f.column, rows, columns);
+    } else if (t.column == 1 && f.column == 1 && bytes >= 16 && bytes <= 4 * CACHE_LINE) {
+        copy_short_rows(target, t.row * item_bytes, source, f.row * item_bytes, height, bytes);
     } else if (t.column == 1 && columns >= SHORT_ROW) {
         for (ptrdiff_t row = 0; row < rows; row++)
             OWN(gather_row)(to + row * t.row, from + row * f.row, f.column, columns);

@@ -34,8 +34,6 @@ MAP2(add, real, real, a + b)
 MAP2(sub, real, real, a - b)
 MAP2(mul, real, real, a *b)
 MAP2(div, real, real, a / b)
-MAP2(maximum, real, real, larger(a, b))
-MAP2(minimum, real, real, smaller(a, b))
 MAP2(copysign, real, real, LIBM(copysign)(a, b))
 MAP2(eq, flag, real, a == b)
 MAP2(ne, flag, real, a != b)
@@ -64,6 +62,8 @@ ALWAYS_INLINE vreal load_end(const real *from, size_t count) {
         copy_few_bytes(to, &end, count * sizeof(real));                                            \
     }
 
+VECTOR_MAP(maximum, vector_maximum(a, b))
+VECTOR_MAP(minimum, vector_minimum(a, b))
 VECTOR_MAP(exp, vector_exp(a))
 VECTOR_MAP(exp2, vector_exp2(a))
 VECTOR_MAP(expm1, vector_expm1(a))

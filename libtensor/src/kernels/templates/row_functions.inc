@@ -16,9 +16,8 @@ ALWAYS_INLINE vreal load_ragged(const real *row, size_t length, real padding) {
 }
 
 ALWAYS_INLINE real total_of(vreal v) {
-    real lanes[LANES], total;
-    store(lanes, v);
-    sum_interleaved(&total, lanes, LANES, 1);
+    real total;
+    sum_lanes(&total, v, NULL, 0, 1);
     return total;
 }
 

@@ -22,6 +22,26 @@ ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from
     UNROLLED for (int i = 0; i < side; i++) store_bytes(to + i * to_step, rows[i]);
 }
 
+/* Rows of 16 bytes up to a few cache lines, for which a call each would cost more than the copy.
+ * The last piece of a row steps back to end with it. Steps are in bytes. */
+ALWAYS_INLINE void copy_in_pieces(char *to, const char *from, size_t bytes, size_t piece) {
+    for (size_t i = 0; i < bytes; i += piece) {
+        size_t at = i + piece < bytes ? i : bytes - piece;
+        vbytes moved;
+        memcpy(&moved, from + at, piece);
+        memcpy(to + at, &moved, piece);
+    }
+}
+
+static void copy_short_rows(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step, size_t rows, size_t bytes) {
+    for (; rows > 0; rows--, to += to_step, from += from_step) {
+        if (bytes >= VECTOR_BYTES)
+            copy_in_pieces(to, from, bytes, VECTOR_BYTES);
+        else
+            copy_in_pieces(to, from, bytes, 16);
+    }
+}
+
 /* A complex number is aligned only as its parts are. */
 typedef uint8_t item1;
 typedef uint16_t item2;
