@@ -7,6 +7,7 @@ much as the call: they take only handles, bytes and small ints, and the caller c
 
 import ctypes
 import functools
+import struct
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
@@ -61,14 +62,13 @@ def _query(name: str, answer: Any, *argtypes: Any) -> Callable[..., Any]:
 
 
 fast_apply: Callable[[int, int, bytes], Handle] = _declare("private_apply", Handle)
-fast_unary: Callable[[int, Handle], Handle] = _declare("private_unary", Handle)
-fast_binary: Callable[[int, Handle, Handle], Handle] = _declare("private_binary", Handle)
-fast_array_scalar: Callable[[int, Handle, bytes], Handle] = _declare("private_array_scalar", Handle)
-fast_scalar_array: Callable[[int, bytes, Handle], Handle] = _declare("private_scalar_array", Handle)
+fast_with_scalar: Callable[[Handle, bytes], Handle] = _declare("private_with_scalar", Handle)
+fast_reduce: Callable[[Handle, bytes], Handle] = _declare("private_reduce", Handle)
+fast_reshape: Callable[[Handle, int, Any], Handle] = _declare("private_reshape", Handle)
 fast_matmul: Callable[[Handle, Handle], Handle] = _declare("private_matmul", Handle)
 fast_index: Callable[[Handle, int, bytes], Handle] = _declare("private_index", Handle, gil=True)
 fast_update: Callable[[int, Handle, Handle], int] = _declare("private_update", c_int)
-fast_update_scalar: Callable[[int, Handle, bytes], int] = _declare("private_update_scalar", c_int)
+fast_update_scalar: Callable[[Handle, bytes], int] = _declare("private_update_scalar", c_int)
 fast_apply_into: Callable[[Handle, int, int, bytes], int] = _declare("apply_into", c_int)
 fast_eval: Callable[[Handle], int] = _declare("eval", c_int)
 
@@ -86,7 +86,6 @@ arange = _maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
 rand = _maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
 randn = _maker("randn", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
 
-reshape = _maker("reshape")
 flatten = _maker("flatten")
 permute = _maker("permute")
 swap_axes = _maker("swap_axes")
@@ -100,10 +99,7 @@ cast = _maker("cast")
 assign = _action("assign")
 fill = _action("fill", _ARRAY, CScalar)
 
-reductions = {
-    name: _maker(name)
-    for name in "sum prod mean max min argmax argmin any all logsumexp sum_as prod_as mean_as".split()
-}
+typed_reductions = {name: _maker(f"{name}_as") for name in ("sum", "prod", "mean")}
 spreads = {name: _maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}
 softmax = _maker("softmax")
 log_softmax = _maker("log_softmax")
@@ -171,6 +167,23 @@ def find_op(name: str) -> int:
     if op < 0:
         raise ImportError(f"the loaded libtensor has no operation {name}")
     return op
+
+
+def fast_operation(name: str) -> Callable[..., Handle]:
+    """The unary or binary operation of that name, on handles."""
+    function: Callable[..., Handle] = _declare(f"private_{name}", Handle)
+    return function
+
+
+def scalar_request(name: str, scalar_first: bool = False) -> bytes:
+    """What goes before a packed scalar, for `fast_with_scalar` and `fast_update_scalar`."""
+    return struct.pack("2i", find_op(name), scalar_first)
+
+
+@functools.lru_cache(maxsize=1024)
+def reduction_request(name: str, keepdims: int, count: int, axes: bytes | None) -> bytes:
+    function = ctypes.cast(library[f"tft_{name}"], c_void_p).value
+    return struct.pack("P2i", function, keepdims, count) + (axes or b"")
 
 
 def item(handle: Handle) -> Number:

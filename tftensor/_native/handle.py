@@ -1,7 +1,6 @@
 """Handles that release themselves, and statuses as exceptions."""
 
 import ctypes
-from collections.abc import Callable
 
 from ..errors import AxisError, FormatError, RankError, ShapeError
 from .library import library, library_with_gil
@@ -19,18 +18,16 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     10: RuntimeError,
 }
 
-_release = library_with_gil.tft_release
+_release = library_with_gil["tft_release"]
 _release.restype = None
+_as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("PyInstanceMethod_New", ctypes.pythonapi))
 
 
 class Handle(ctypes.c_void_p):
     """A tft_array that is released with this object. It is false if it is NULL."""
 
     __slots__ = ()
-
-    # The default argument outlives the module's globals at interpreter exit.
-    def __del__(self, release: Callable[["Handle"], None] = _release) -> None:
-        release(self)
+    __del__ = _as_method(_release)  # the C function itself, which spares a Python frame
 
 
 def last_error() -> Exception:
@@ -42,3 +39,10 @@ def last_error() -> Exception:
 def check(status: int) -> None:
     if status:
         raise last_error()
+
+
+def made(handle: Handle) -> Handle:
+    """Checks the result of a call that returns a handle."""
+    if not handle:
+        raise last_error()
+    return handle

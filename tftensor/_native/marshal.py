@@ -1,6 +1,7 @@
 """Python values as C arguments. ctypes wraps integers silently, so each is checked here."""
 
 import ctypes
+import functools
 import operator
 import struct
 from collections.abc import Iterable, Sequence
@@ -111,7 +112,7 @@ def spread(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     """The integers of an argument given as one, as a sequence, or one after another."""
     if more:
         return (first, *more)
-    if isinstance(first, tuple | list):
+    if isinstance(first, (tuple, list)):
         return tuple(first)
     is_sequence = isinstance(first, Iterable) and getattr(first, "ndim", 1) > 0
     return tuple(first) if is_sequence else (first,)
@@ -119,6 +120,17 @@ def spread(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
 
 def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
     return CShape(*spread(shape, more))
+
+
+@functools.lru_cache(maxsize=256)
+def _c_shape_of(*dims: SupportsIndex) -> tuple[int, Any]:
+    shape = CShape(*dims)
+    return shape.original_shape, shape.c_array
+
+
+def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> tuple[int, Any]:
+    """The rank and the C array, which is shared and must not be changed."""
+    return _c_shape_of(*map(operator.index, spread(shape, more)))
 
 
 def c_axis(axis: SupportsIndex) -> int:

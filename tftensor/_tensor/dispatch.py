@@ -7,14 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._native import calls
-from .._native.calls import (
-    fast_array_scalar,
-    fast_binary,
-    fast_scalar_array,
-    fast_unary,
-    fast_update,
-    fast_update_scalar,
-)
+from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
 from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
 from .base import TensorBase, result
@@ -72,11 +65,11 @@ def _in_place_doc(name: str) -> str:
 
 def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
     """It serves as both the method and the function."""
-    op = calls.find_op(name)
+    quick = calls.fast_operation(name)
 
     def operation(x: Operand, /) -> Tensor:
         if isinstance(x, TensorBase):
-            return result(fast_unary(op, x._handle))
+            return result(quick(x._handle))
         return apply(name, x)
 
     return _named(operation, name, doc)
@@ -121,37 +114,37 @@ def _is_operand(value: object) -> bool:
 
 
 def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
-    op = calls.find_op(name)
+    quick, request = calls.fast_operation(name), calls.scalar_request(name)
 
     def operation(self: TensorBase, other: Any, /) -> Tensor:
         if isinstance(other, TensorBase):
-            return result(fast_binary(op, self._handle, other._handle))
+            return result(quick(self._handle, other._handle))
         if type(other) is float or _is_plain(other):
-            return result(fast_array_scalar(op, self._handle, pack_scalar(other)))
+            return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
         return apply(name, self, other) if _is_operand(other) else NotImplemented
 
     return operation
 
 
 def operator_reflected(name: str) -> Callable[[TensorBase, Any], Tensor]:
-    op = calls.find_op(name)
+    request = calls.scalar_request(name, scalar_first=True)
 
     def operation(self: TensorBase, other: Any, /) -> Tensor:
         if type(other) is float or _is_plain(other):
-            return result(fast_scalar_array(op, pack_scalar(other), self._handle))
+            return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
         return apply(name, other, self) if _is_operand(other) else NotImplemented
 
     return operation
 
 
 def operator_in_place(name: str) -> Callable[[T, Any], T]:
-    op = calls.find_op(name)
+    op, request = calls.find_op(name), calls.scalar_request(name)
 
     def operation(self: T, other: Any, /) -> T:
         if isinstance(other, TensorBase):
             failed = fast_update(op, self._handle, other._handle)
         elif _is_plain(other):
-            failed = fast_update_scalar(op, self._handle, pack_scalar(other))
+            failed = fast_update_scalar(self._handle, request + pack_scalar(other))
         else:
             return apply_into(self, name, self, other) if _is_operand(other) else NotImplemented
         if failed:

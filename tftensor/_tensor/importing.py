@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import dtypes
 from .._native import calls, memory
-from .._native.handle import Handle
+from .._native.handle import Handle, made
 from .._native.marshal import Number, as_dtype
 from ..dtypes import CShape, Dtype
 from ..errors import RankError, ShapeError
@@ -97,9 +97,9 @@ def copy(data: Any, dtype: Dtype | None) -> Handle:
     source = share(data, dtype)
     layout = calls.layout_of(source)
     shape = CShape(*layout.shape)
-    made = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, calls.CPU)
-    calls.assign(made, source)
-    return made
+    target = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, calls.CPU)
+    calls.assign(target, source)
+    return target
 
 
 def from_flat(data: Any, shape: CShape, dtype: Dtype | None) -> Handle:
@@ -109,7 +109,7 @@ def from_flat(data: Any, shape: CShape, dtype: Dtype | None) -> Handle:
         raise ShapeError(f"the data must be flat, but has shape {given}")
     if any(dim < 0 for dim in shape):
         raise ShapeError(f"shape {tuple(shape)} has a negative dim")
-    return calls.reshape(flat, len(shape), shape.c_array)
+    return made(calls.fast_reshape(flat, len(shape), shape.c_array))
 
 
 def optional_dtype(spec: Any) -> Dtype | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Protocol, SupportsIndex, cast, overload
 
 from .._native import calls
+from .._native.calls import fast_reduce, reduction_request
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis
 from .base import TensorBase, result
 from .importing import Operand, share
@@ -49,7 +50,7 @@ def _refuse_out(name: str, out: None) -> None:
 
 
 def _reduction(name: str, summary: str, example: str = "") -> Reduction:
-    plain, typed = calls.reductions[name], calls.reductions.get(f"{name}_as")
+    whole, typed = reduction_request(name, 0, -1, None), calls.typed_reductions.get(name)
 
     def reduce(
         x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
@@ -57,14 +58,15 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
         out: None = None,
     ) -> Tensor:  # fmt: skip
         handle = x._handle if isinstance(x, TensorBase) else share(x)
-        count, axes = c_axes(dim if axis is None else either(dim, axis))
         keep = 1 if keepdims or keepdim else 0
         if dtype is None and out is None:
-            return result(plain(handle, count, axes, keep))
+            if dim is None and axis is None and not keep:
+                return result(fast_reduce(handle, whole))
+            return result(fast_reduce(handle, reduction_request(name, keep, *c_axes(either(dim, axis)))))
         _refuse_out(name, out)
         if typed is None or dtype is None:
             raise TypeError(f"{name} takes no dtype")
-        return result(typed(handle, count, axes, keep, as_dtype(dtype).c_api_value))
+        return result(typed(handle, *c_axes(either(dim, axis)), keep, as_dtype(dtype).c_api_value))
 
     reduce.__name__ = reduce.__qualname__ = name
     reduce.__doc__ = summary + _ARGUMENTS + example.replace("\n", "\n    ")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, SupportsIndex
 
 from .._native import calls
-from .._native.handle import Handle
-from .._native.marshal import ShapeLike, as_shape, c_axes, c_axis, spread
+from .._native.handle import Handle, made
+from .._native.marshal import ShapeLike, c_axes, c_axis, c_shape, spread
 from .base import TensorBase, result
 from .dispatch import apply
 from .options import either
@@ -21,8 +21,7 @@ class ViewMethods(TensorBase):
     __slots__ = ()
 
     def _reshaped(self, shape: ShapeLike, more: tuple[SupportsIndex, ...]) -> Handle:
-        dims = as_shape(shape, more)
-        return calls.reshape(self._handle, len(dims), dims.c_array)
+        return calls.fast_reshape(self._handle, *c_shape(shape, more))
 
     def reshape(self, shape: ShapeLike, *more: SupportsIndex) -> Tensor:
         """The same elements in another shape, with at most one -1. A view if the strides allow.
@@ -34,7 +33,7 @@ class ViewMethods(TensorBase):
 
     def reshape_(self, shape: ShapeLike, *more: SupportsIndex) -> Self:
         """Become what `reshape` gives, and return this tensor. Other views keep their shapes."""
-        return self._adopt(self._reshaped(shape, more))
+        return self._adopt(made(self._reshaped(shape, more)))
 
     def flatten(self, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1) -> Tensor:
         """Merge the axes from start_dim to end_dim, both included. A view if the strides allow."""
@@ -64,8 +63,7 @@ class ViewMethods(TensorBase):
 
     def expand(self, size: ShapeLike, *more: SupportsIndex) -> Tensor:
         """A view broadcast to a larger shape, where -1 keeps a dim. It cannot be written to."""
-        dims = as_shape(size, more)
-        return result(calls.expand(self._handle, len(dims), dims.c_array))
+        return result(calls.expand(self._handle, *c_shape(size, more)))
 
     def squeeze(self, dim: ShapeLike | None = None, *, axis: ShapeLike | None = None) -> Tensor:
         """A view without the axes of size 1, or without those of the given axes that have it."""

@@ -25,28 +25,57 @@ PRIVATE(tft_array tft_private_apply(tft_op op, int count, const tft_operand *ope
     return out;
 }
 
-PRIVATE(tft_array tft_private_unary(tft_op op, tft_array a)) {
-    return tft_private_apply(op, 1, &(tft_operand){.array = a});
-}
+/* tft_private_abs(a), tft_private_add(a, b) and so on, which spare the argument that names them. */
+/* clang-format off */
+#define DEFINE_UNARY(op, name) \
+    PRIVATE(tft_array tft_private_##name(tft_array a)) { \
+        return tft_private_apply(op, 1, &(tft_operand){.array = a}); }
+#define DEFINE_BINARY(op, name) \
+    PRIVATE(tft_array tft_private_##name(tft_array a, tft_array b)) { \
+        return tft_private_apply(op, 2, (tft_operand[]){{.array = a}, {.array = b}}); }
+/* clang-format on */
+#define DEFINE_TERNARY(op, name)
+#define DEFINE_SCALED2(op, name)
+#define DEFINE_SCALED3(op, name)
+#define DEFINE(NAME, name, form, ...) DEFINE_##form(TFT_OP_##NAME, name)
 
-PRIVATE(tft_array tft_private_binary(tft_op op, tft_array a, tft_array b)) {
-    return tft_private_apply(op, 2, (tft_operand[]){{.array = a}, {.array = b}});
-}
+OP_TABLE(DEFINE)
 
-PRIVATE(tft_array tft_private_array_scalar(tft_op op, tft_array a, const tft_scalar *b)) {
-    return tft_private_apply(op, 2, (tft_operand[]){{.array = a}, {.scalar = *b}});
-}
+typedef struct {
+    tft_op op;
+    int32_t scalar_first;
+    tft_scalar scalar;
+} scalar_request;
 
-PRIVATE(tft_array tft_private_scalar_array(tft_op op, const tft_scalar *a, tft_array b)) {
-    return tft_private_apply(op, 2, (tft_operand[]){{.scalar = *a}, {.array = b}});
+PRIVATE(tft_array tft_private_with_scalar(tft_array a, const scalar_request *request)) {
+    tft_operand operands[] = {{NULL, request->scalar}, {NULL, request->scalar}};
+    operands[request->scalar_first].array = a;
+    return tft_private_apply(request->op, 2, operands);
 }
 
 PRIVATE(tft_status tft_private_update(tft_op op, tft_array a, tft_array b)) {
     return tft_apply_into(a, op, 2, (tft_operand[]){{.array = a}, {.array = b}});
 }
 
-PRIVATE(tft_status tft_private_update_scalar(tft_op op, tft_array a, const tft_scalar *b)) {
-    return tft_apply_into(a, op, 2, (tft_operand[]){{.array = a}, {.scalar = *b}});
+PRIVATE(tft_status tft_private_update_scalar(tft_array a, const scalar_request *request)) {
+    return tft_apply_into(a, request->op, 2, (tft_operand[]){{.array = a}, {NULL, request->scalar}});
+}
+
+typedef struct {
+    tft_status (*function)(tft_array *, tft_array, int, const int *, bool);
+    int keepdims, naxes, axes[];
+} reduction_request;
+
+PRIVATE(tft_array tft_private_reduce(tft_array a, const reduction_request *request)) {
+    tft_array out = NULL;
+    request->function(&out, a, request->naxes, request->axes, request->keepdims);
+    return out;
+}
+
+PRIVATE(tft_array tft_private_reshape(tft_array a, int ndims, const tft_dim_t *dims)) {
+    tft_array out = NULL;
+    tft_reshape(&out, a, ndims, dims);
+    return out;
 }
 
 PRIVATE(tft_array tft_private_matmul(tft_array a, tft_array b)) {

@@ -5,7 +5,11 @@
 #include "runtime/status.h"
 
 void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order) {
-    *out = (view){.dtype = dtype, .shape = *s};
+    out->storage = NULL;
+    out->offset = 0;
+    out->dtype = dtype;
+    out->read_only = false;
+    out->shape = *s;
     tft_dim_t stride = 1;
     for (int i = TFT_MAX_DIMS - 1; i >= 0; i--) {
         out->strides[order.axes[i]] = stride;
@@ -61,20 +65,24 @@ int64_t view_distinct_bytes(const view *v) {
 }
 
 bool view_is_dense(const view *v, axis_order order) {
-    view dense;
-    view_dense(&dense, &v->shape, v->dtype, order);
-    return view_size(v) == 0 || view_same_strides(v, &dense);
+    tft_dim_t stride = 1;
+    for (int i = v->shape.ndims - 1; i >= 0; i--) {
+        int axis = order.axes[i];
+        if (v->shape.dims[axis] > 1 && v->strides[axis] != stride) return view_size(v) == 0;
+        stride *= v->shape.dims[axis];
+    }
+    return true;
 }
 
 void view_broadcast(view *out, const view *v, const shape *s) {
-    view wide = *v;
     int added = s->ndims - v->shape.ndims;
-    wide.shape = *s;
+    *out = *v;
+    if (shape_equal(&v->shape, s)) return;
+    out->shape = *s;
     for (int axis = 0; axis < s->ndims; axis++) {
         bool kept = axis >= added && v->shape.dims[axis - added] == s->dims[axis];
-        wide.strides[axis] = kept ? v->strides[axis - added] : 0;
+        out->strides[axis] = kept ? v->strides[axis - added] : 0;
     }
-    *out = wide;
 }
 
 bool view_reshape(view *v, const shape *s) {

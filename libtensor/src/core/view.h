@@ -57,7 +57,7 @@ int64_t view_distinct_bytes(const view *v);
 
 bool view_is_dense(const view *v, axis_order order);
 
-/* The shape must be one that the view broadcasts to. */
+/* The shape must be one that the view broadcasts to. out must not be v. */
 void view_broadcast(view *out, const view *v, const shape *s);
 
 /* Gives the view another shape of the same size; false if its strides do not allow that. */

@@ -101,6 +101,14 @@ static void run_pass(const tile_job *job, const pass *s) {
     }
 }
 
+/* Whole panels are dealt out as evenly as they go. */
+static int64_t column_of_block(const tile_job *job, int64_t block) {
+    if (block == 0 || block == job->column_blocks) return block ? job->p->columns : 0;
+    int64_t unit = job->kernels->tile_columns / job->parts, panels = ceil_div(job->p->columns, unit);
+    int64_t each = panels / job->column_blocks, extra = panels % job->column_blocks;
+    return (each * block + ceil_div(extra * block, job->column_blocks)) * unit;
+}
+
 /* Neighbouring tasks down one column block are done as one, so that b is packed once for them. */
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     const tile_job *job = context;
@@ -114,8 +122,8 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
         blocks = min64(job->row_blocks - row_block, last - task);
         s.row = row_block * job->rows;
         s.rows = min64(blocks * job->rows, p->rows - s.row);
-        s.column = rest % job->column_blocks * job->columns;
-        s.columns = min64(job->columns, p->columns - s.column);
+        s.column = column_of_block(job, rest % job->column_blocks);
+        s.columns = column_of_block(job, rest % job->column_blocks + 1) - s.column;
         s.c = matrix_of_batch(p, &p->c, index, 0);
         s.addend = matrix_of_batch(p, &p->addend, index, 0);
         s.beta = &p->beta;
@@ -161,19 +169,20 @@ static void choose_blocks(tile_job *job) {
     job->rows = p->rows;
 }
 
-/* Cuts further until every thread has a like share: along the longer side, which repeats less. */
+/* Cuts further until every thread has a like share. Cutting rows repeats the packing of b, and cutting
+ * columns the reading of a. */
 static void share_out(tile_job *job, int threads) {
     const product *p = job->p;
     int64_t batch = p->batch[0] * p->batch[1], unit = job->kernels->tile_columns / job->parts;
-    int64_t blocks = ceil_div(p->columns, job->columns);
+    int64_t blocks = job->column_blocks = ceil_div(p->columns, job->columns);
     if (threads == 1 || batch * blocks % threads == 0 || batch * blocks >= 8 * threads) return;
-    int64_t narrower = round_up(ceil_div(p->columns, round_up(blocks, threads)), unit);
-    bool balanced = narrower * round_up(blocks, threads) <= p->columns + p->columns / 16;
-    if (p->rows <= 2 * job->kernels->tile_rows || (balanced && 2 * narrower >= min64(p->rows, 256)))
-        job->columns = narrower;
+    int64_t panels = ceil_div(p->columns, unit), more = min64(round_up(blocks, threads), panels);
+    bool balanced = ceil_div(panels, threads) * threads * unit <= p->columns + p->columns / 24;
+    bool wide_enough = blocks > 1 || 2 * p->columns / more >= min64(p->rows, 256);
+    if (p->rows <= 2 * job->kernels->tile_rows || (balanced && wide_enough))
+        job->column_blocks = more;
     else
-        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads),
-                             job->kernels->tile_rows);
+        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads), job->kernels->tile_rows);
 }
 
 tft_status product_by_tiles(const product *p, int threads) {
@@ -188,7 +197,6 @@ tft_status product_by_tiles(const product *p, int threads) {
     choose_blocks(&job);
     share_out(&job, threads);
     job.row_blocks = ceil_div(p->rows, job.rows);
-    job.column_blocks = ceil_div(p->columns, job.columns);
 
     int64_t packed_columns =
         round_up(job.pack_b ? job.columns * job.parts : 1, job.kernels->tile_columns);

@@ -4,8 +4,8 @@
 
 enum {
     LONG_ROW_BYTES = 256, /* from here up, a row is worth a block of its own instead of a copy */
-    REPEATED_BYTES = 1024, /* the same for one repeated element, and how much of it to make */
-    PREFETCH_BYTES = 1024,
+    REPEATED_BYTES = 768, /* the same for one repeated element, and how much of it to make */
+    PREFETCH_BYTES = 1536,
 };
 
 static void *slot_address(machine *m, int value) {
@@ -53,6 +53,16 @@ void machine_bind_in_order(machine *m, axis_order order) {
     walk inputs[MAX_INPUTS];
     for (int i = 0; i < p->input_count; i++) walk_view(&inputs[i], &p->inputs[i], order);
     machine_bind(m, inputs);
+}
+
+void machine_unbound_blocks(machine *m) {
+    const routine *r = m->routine;
+    bool direct = r->slotless && (!m->stream || r->link_count > 0);
+    for (int i = 0; i < r->program->input_count && r->step_count > 0; i++) {
+        const walk *w = &m->inputs[i].cursor.walk;
+        direct &= w->strides[0] == 1 && (w->ndims == 1 || has_long_rows(w));
+    }
+    if (direct) m->block = MAX_ELEMENTS;
 }
 
 int64_t machine_block_end(machine *m, int64_t start, int64_t end) {

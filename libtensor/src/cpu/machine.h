@@ -33,6 +33,10 @@ void machine_bind(machine *m, const walk *inputs);
 /* Points it at the program's own inputs. */
 void machine_bind_in_order(machine *m, axis_order order);
 
+/* Lifts the limit on a block's length, if nothing needs a slot. Every block must then be given a
+ * contiguous place for its result. */
+void machine_unbound_blocks(machine *m);
+
 /* Where the block that begins at `start` should end. */
 int64_t machine_block_end(machine *m, int64_t start, int64_t end);
 

@@ -9,7 +9,6 @@
 
 enum {
     TASK_ELEMENTS = 1024,
-    UNPLANNED_ELEMENTS = 256, /* too few to repay any thought about threads or caches */
 };
 
 typedef struct {
@@ -22,26 +21,12 @@ typedef struct {
     char *tile_memory;
 } map_job;
 
-/* Whether nothing passes through a slot, so that blocks can be of any length. */
-static bool needs_no_slots(const machine *m, const cursor *target) {
-    const routine *r = m->routine;
-    int inputs = r->program->input_count;
-    bool direct = !m->stream && !r->prefetch && r->program->length == inputs + r->step_count && r->step_count <= 1;
-    for (int i = 0; i < inputs && r->step_count == 1; i++)
-        direct &= m->inputs[i].cursor.walk.ndims == 1 && m->inputs[i].cursor.walk.strides[0] == 1;
-    return direct && target->walk.ndims == 1 && target->walk.strides[0] == 1;
-}
-
 static void run_range(machine *m, const walk *target_walk, int64_t start,
                       int64_t end) {
     cursor target = {.walk = *target_walk};
     cursor_rewind(&target);
-    if (needs_no_slots(m, &target)) {
-        machine_run(m, start, end - start, cursor_seek(&target, start));
-        return;
-    }
-    bool long_rows =
-        target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
+    bool long_rows = target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
+    if (long_rows) machine_unbound_blocks(m);
     for (int64_t next; start < end; start = next) {
         char *to = cursor_seek(&target, start);
         next = machine_block_end(m, start, long_rows ? min64(end, target.row_end) : end);
@@ -99,7 +84,7 @@ tft_status cpu_map(const program *p, const view *target) {
     job.beyond_cache = job.stream = false;
     int threads = 1;
     int64_t tasks = ceil_div(job.size, TASK_ELEMENTS);
-    if (job.size > UNPLANNED_ELEMENTS) {
+    if (job.size > MAX_TINY_SIZE) {
         threads = pool_threads_for((double)job.size * program_cost(p));
         bool tiled = tiling_plan(&job.tiles, p, target, job.order, threads);
         choose_memory_strategy(&job, p, tiled);
@@ -116,4 +101,15 @@ tft_status cpu_map(const program *p, const view *target) {
     pool_run(threads, tasks, run_tasks, &job);
     buffer_free(job.tile_memory);
     return TFT_OK;
+}
+
+void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands, const cell *constants, int64_t size) {
+    cell repeated[2][MAX_TINY_SIZE];
+    int last = op_infos[op].arity - 1;
+    for (int i = 0; i <= last; i++) {
+        if (operands[i]) continue;
+        mover(dtype_width(dtype))->fill(repeated[i], &constants[i], (size_t)size);
+        operands[i] = repeated[i];
+    }
+    kernels.of[dtype].map[op](out, operands[0], operands[last], operands[last], (size_t)size);
 }

@@ -1,8 +1,8 @@
 #include "cpu/routine.h"
 
 enum {
-    BLOCK_BYTES = 4096,
-    PREFETCHED_BLOCK_BYTES = 1024, /* short, so that loads, arithmetic and stores overlap */
+    BLOCK_BYTES = 3072, /* both are whole passes of a chain */
+    PREFETCHED_BLOCK_BYTES = 1536, /* short, so that loads, arithmetic and stores overlap */
     NO_LINK = -1,
 };
 
@@ -93,6 +93,14 @@ static int assign_slots(routine *r, uint8_t *last_use) {
     return count;
 }
 
+static bool is_slotless(const routine *r) {
+    if (r->prefetch || r->step_count > 1) return false;
+    if (r->link_count == 0) return r->program->length == r->program->input_count + r->step_count;
+    for (int i = 0; i < r->link_count; i++)
+        if (r->links[i].code == LINK_STORE) return false;
+    return r->slot_bytes == BLOCK_BYTES; /* which holds all that a chain reads of a constant */
+}
+
 void routine_prepare(routine *r, const program *p, bool beyond_cache) {
     uint8_t last_use[MAX_INSTRUCTIONS];
     int widest = 1;
@@ -109,5 +117,6 @@ void routine_prepare(routine *r, const program *p, bool beyond_cache) {
     r->slot_bytes = r->prefetch ? PREFETCHED_BLOCK_BYTES : BLOCK_BYTES;
     while (slots * r->slot_bytes > SCRATCH_BYTES) r->slot_bytes /= 2;
     r->block = r->slot_bytes >> __builtin_ctz((unsigned)widest);
+    r->slotless = is_slotless(r);
     r->result_width = dtype_width(program_dtype(p));
 }

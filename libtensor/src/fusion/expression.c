@@ -131,7 +131,8 @@ static tft_status detach(view *input) {
     program_load(&p, &narrow);
     TRY(view_allocate(&copy, &narrow.shape, narrow.dtype, view_order(&narrow)));
     TRY(view_keep_if(&copy, cpu_map(&p, &copy)));
-    view_broadcast(input, &copy, &input->shape);
+    shape wide = input->shape;
+    view_broadcast(input, &copy, &wide);
     return TFT_OK;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 } chain_link;
 
 typedef struct {
-    const chain_link *links;
+    const chain_link *links; /* from a LINK_LOAD to a LINK_FINISH */
     void *const *values;
     const void *stream_to; /* NULL, or the result's address if it is to bypass the caches */
 } chain;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/handle.h"
+#include "cpu/map.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
 #include "program/lowering.h"
@@ -123,11 +124,35 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
     return order;
 }
 
+/* Whether the call suits cpu_map_tiny(). Lowering would change the bits only of a power. */
+static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *operands) {
+    bool tiny = shape_size(&c->shape) <= MAX_TINY_SIZE && count <= 2 && op != TFT_OP_POW &&
+                cpu_has_kernel(op, c->computed[0]) && c->computed[0] == c->computed[count - 1];
+    for (int i = 0; tiny && i < count; i++) {
+        const view *v = operands[i].array;
+        tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) && view_is_dense(v, ROW_MAJOR));
+    }
+    return tiny;
+}
+
+static tft_status apply_tiny(view *out, const call *c, tft_op op, int count, const tft_operand *operands) {
+    const void *data[2] = {NULL, NULL};
+    for (int i = 0; i < count; i++) {
+        if (!operands[i].array) continue;
+        TRY(acquire(operands[i].array, READ));
+        data[i] = view_data(operands[i].array);
+    }
+    TRY(view_allocate(out, &c->shape, op_result_dtype(op, c->computed[0]), ROW_MAJOR));
+    cpu_map_tiny(view_data(out), op, c->computed[0], data, c->constants, view_size(out));
+    return TFT_OK;
+}
+
 tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {
     call c;
     expression e;
     int result;
     TRY(resolve(&c, op, count, operands));
+    if (is_tiny(&c, op, count, operands)) return apply_tiny(out, &c, op, count, operands);
     expression_begin(&e, &c.shape);
     tft_status status = build(&e, &c, op, operands, &result);
     if (status == TFT_OK)

@@ -7,6 +7,7 @@
 #define NEVER_INLINE __attribute__((noinline))
 #define EXPORTED __attribute__((visibility("default")))
 #define ON_LOAD __attribute__((constructor)) static
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 

@@ -29,9 +29,11 @@
 #if defined(__clang__)
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) interleave_count(1)")
 #define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_FOUR _Pragma("unroll 4")
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #define UNROLLED _Pragma("GCC unroll 32")
+#define UNROLLED_BY_FOUR _Pragma("GCC unroll 4")
 #endif
 
 #define VECTOR_OF(type) type __attribute__((vector_size(VECTOR_BYTES)))

@@ -1,7 +1,7 @@
 /* Runs a chain of float arithmetic on several vectors at a time, with the running value in
  * registers. Each link rounds as its own kernel would, so chaining changes no result. */
 
-enum { CHAIN_VECTORS = 8 };
+enum { CHAIN_VECTORS = 12 };
 
 /* With 0 vectors, it works on `ragged` elements of one. */
 ALWAYS_INLINE vreal link_operand(const real *at, int i, int vectors, size_t ragged) {
@@ -20,39 +20,47 @@ ALWAYS_INLINE void chain_pass(const chain *c, size_t offset, int vectors, size_t
     int held = vectors ? vectors : 1;
 #define EACH UNROLLED for (int i = 0; i < held; i++)
 #define OPERAND link_operand(at, i, vectors, ragged)
+#define ADDRESS ((real *)values[link->value] + (offset & (size_t)(ptrdiff_t)link->moves))
     void *const *values = c->values;
-    for (const chain_link *link = c->links;; link++) {
-        real *at = (real *)values[link->value] + (offset & (size_t)(ptrdiff_t)link->moves);
+    const chain_link *link = c->links;
+    real *at = ADDRESS;
+    EACH v[i] = OPERAND;
+    /* Tests in order of frequency: branches are predicted far better than one indirect jump. */
+    for (link++, at = ADDRESS; link->code != LINK_FINISH; link++, at = ADDRESS) {
+        if (LIKELY(link->code == LINK_MUL)) {
+            EACH v[i] *= OPERAND;
+            continue;
+        }
+        if (LIKELY(link->code == LINK_ADD)) {
+            EACH v[i] += OPERAND;
+            continue;
+        }
         switch (link->code) {
         case LINK_LOAD: EACH v[i] = OPERAND; break;
-        case LINK_ADD: EACH v[i] += OPERAND; break;
         case LINK_SUB: EACH v[i] -= OPERAND; break;
         case LINK_SUB_FROM: EACH v[i] = OPERAND - v[i]; break;
-        case LINK_MUL: EACH v[i] *= OPERAND; break;
         case LINK_DIV: EACH v[i] /= OPERAND; break;
         case LINK_DIV_INTO: EACH v[i] = OPERAND / v[i]; break;
         case LINK_SQUARE: EACH v[i] *= v[i]; break;
         case LINK_NEG: EACH v[i] = -v[i]; break;
         case LINK_ABS: EACH v[i] = magnitude(v[i]); break;
         case LINK_SQRT: EACH v[i] = root(v[i]); break;
-        case LINK_STORE: EACH link_store(at, i, v[i], vectors, ragged); break;
-        case LINK_FINISH:
-            if (stream) {
-                EACH stream_bytes(at + i * LANES, (vbytes)v[i]);
-            } else {
-                EACH link_store(at, i, v[i], vectors, ragged);
-            }
-            return;
-        default: __builtin_unreachable();
+        default: EACH link_store(at, i, v[i], vectors, ragged);
         }
     }
+    if (stream) {
+        EACH stream_bytes(at + i * LANES, (vbytes)v[i]);
+    } else {
+        EACH link_store(at, i, v[i], vectors, ragged);
+    }
+#undef ADDRESS
 #undef EACH
 #undef OPERAND
 }
 
 /* Fewer elements than one full pass takes. */
 NEVER_INLINE static void chain_remainder(const chain *c, size_t offset, size_t count) {
-    UNROLLED for (int vectors = CHAIN_VECTORS / 2; vectors > 0; vectors /= 2) {
+    UNROLLED for (int vectors = 8; vectors > 0; vectors /= 2) {
         if (!(count & (size_t)vectors * LANES)) continue;
         chain_pass(c, offset, vectors, 0, false);
         offset += (size_t)vectors * LANES;

@@ -50,7 +50,7 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
             __builtin_prefetch((char *)(c + i * c_row) + vectors * VECTOR_BYTES - 1 - j, 1);
-    for (size_t left = s->depth; left > 0; left--, a += a_step, b += b_step) {
+    UNROLLED_BY_FOUR for (size_t left = s->depth; left > 0; left--, a += a_step, b += b_step) {
         vector across[WIDE_VECTORS];
         UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
             __builtin_prefetch((const char *)b + AHEAD_BYTES + j);
