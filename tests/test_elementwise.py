@@ -246,6 +246,20 @@ def test_scaled_and_clipped(dtype, rng):
     assert_same(tft.addcdiv(a, b, c, value=2), x + 2 * y / z)
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(
+    "formula",
+    ["a * b + c", "c - a * b", "a / b + c", "(a - b) * (a - b)", "(a - c) * b", "(a - c) / 3", "2 * a * b + c",
+     "2 * a / b + c", "a / c", "c - a", "1 / (a + a) - abs(-b) ** 2", "(a * b + c * a) / (a * b - 0.5) / 8 + a"],
+)  # fmt: skip
+def test_chained_arithmetic_rounds_at_each_step(formula, dtype, rng):
+    for width, is_column in itertools.product([70, 203, 1777], [False, True]):
+        x, y = sample(rng, (2, 250, width), dtype, specials=True)
+        z = x[:, :1] + 1 if is_column else x[0] + 1
+        tensors = dict(zip("abc", map(tft.tensor, (x, y, z)), strict=True))
+        assert_same_bits(eval(formula, tensors), eval(formula, {"a": x, "b": y, "c": z}))
+
+
 def test_any_byte_but_zero_is_true():
     odd = tft.from_numpy(np.array([0, 1, 2, 255] * 20, "uint8").view("bool"))
     truth = tft.tensor([False, True, True, True] * 20)

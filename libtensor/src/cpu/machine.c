@@ -4,7 +4,6 @@
 
 enum {
     LONG_ROW_BYTES = 256, /* from here up, a row is worth a block of its own instead of a copy */
-    REPEATED_BYTES = 768, /* the same for one repeated element, and how much of it to make */
     PREFETCH_BYTES = 1536,
 };
 
@@ -19,6 +18,7 @@ void machine_start(machine *m, const routine *r, int64_t longest) {
     for (int value = 0; value < p->length; value++) {
         const instruction *in = &p->code[value];
         m->values[value] = slot_address(m, value);
+        m->moves[value] = in->kind == CONSTANT ? 0 : -1;
         if (in->kind == CONSTANT)
             mover(dtype_width(in->dtype))
                 ->fill(m->values[value], &in->constant, (size_t)min64(r->block, longest));
@@ -27,7 +27,7 @@ void machine_start(machine *m, const routine *r, int64_t longest) {
 
 static bool has_long_rows(const walk *w) {
     int64_t bytes = w->dims[0] * w->width;
-    return w->strides[0] == 0 ? bytes >= REPEATED_BYTES : w->strides[0] == 1 && bytes >= LONG_ROW_BYTES;
+    return w->strides[0] == 0 ? bytes >= 2 * LONG_ROW_BYTES : w->strides[0] == 1 && bytes >= LONG_ROW_BYTES;
 }
 
 void machine_bind(machine *m, const walk *inputs) {
@@ -38,7 +38,11 @@ void machine_bind(machine *m, const walk *inputs) {
         m->inputs[i].cursor.walk = *w;
         m->inputs[i].held_from = NULL;
         cursor_rewind(&m->inputs[i].cursor);
-        if (w->ndims > 1 && w->strides[0] == 0 && has_long_rows(w)) m->block = min64(m->block, REPEATED_BYTES / w->width);
+        /* A lone chain needs only the start of a repeated element; a kernel needs a whole block. */
+        bool repeats = w->strides[0] == 0 && has_long_rows(w);
+        bool chained = m->routine->step_count == 1 && m->routine->link_count > 0;
+        m->moves[m->routine->value_of[i]] = repeats && chained ? 0 : -1;
+        if (repeats && !chained && w->ndims > 1) m->block = min64(m->block, CHAIN_PASS_BYTES / w->width);
         /* With blocks of whole rows, a short repeated row looks the same in each. */
         if (w->ndims > 1 && w->strides[1] == 0 && !has_long_rows(w) && w->dims[0] <= m->block) {
             int64_t unit = 16 * w->dims[0] <= m->block ? 16 * w->dims[0] : w->dims[0];
@@ -60,7 +64,7 @@ void machine_unbound_blocks(machine *m) {
     bool direct = r->slotless && (!m->stream || r->link_count > 0);
     for (int i = 0; i < r->program->input_count && r->step_count > 0; i++) {
         const walk *w = &m->inputs[i].cursor.walk;
-        direct &= w->strides[0] == 1 && (w->ndims == 1 || has_long_rows(w));
+        direct &= !m->moves[r->value_of[i]] || (w->strides[0] == 1 && (w->ndims == 1 || has_long_rows(w)));
     }
     if (direct) m->block = MAX_ELEMENTS;
 }
@@ -102,7 +106,9 @@ static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
             __builtin_prefetch(from + PREFETCH_BYTES + i);
         return from;
     }
-    void *slot = slot_address(m, m->routine->value_of[input]);
+    int value = m->routine->value_of[input];
+    void *slot = slot_address(m, value);
+    if (!m->moves[value]) count = min64(count, CHAIN_PASS_BYTES / in->cursor.walk.width);
     if (!note_repetition(in, from, start, count)) cursor_gather(&in->cursor, slot, start, count);
     return slot;
 }
@@ -113,7 +119,7 @@ static void run_step(machine *m, const step *s, size_t count, bool stream) {
         s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]], count);
         return;
     }
-    chain c = {m->routine->links + s->first_link, values, stream ? values[s->result] : NULL};
+    chain c = {m->routine->links + s->first_link, values, m->moves, stream ? values[s->result] : NULL};
     kernels.of[s->chain_dtype].run_chain(&c, count);
 }
 

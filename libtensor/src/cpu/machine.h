@@ -20,6 +20,7 @@ typedef struct {
     bool periodic; /* whether an input repeats a short row */
     bool stream; /* whether results written to a given address bypass the caches */
     machine_input inputs[MAX_INPUTS];
+    int8_t moves[MAX_INSTRUCTIONS]; /* as chains take it */
     void *values[MAX_INSTRUCTIONS];
     alignas(CACHE_LINE) char scratch[SCRATCH_BYTES];
 } machine;

@@ -22,8 +22,7 @@ static int link_code(const instruction *in, bool first) {
 }
 
 static void add_link(routine *r, link_kind code, int value) {
-    int8_t moves = r->program->code[value].kind == CONSTANT ? 0 : -1;
-    r->links[r->link_count++] = (chain_link){(uint8_t)code, (uint8_t)value, moves};
+    r->links[r->link_count++] = (chain_link){(uint8_t)code, (uint8_t)value};
 }
 
 /* The first instruction after `value` that computes something, if it can join the same chain. */
@@ -54,15 +53,21 @@ static int add_chain(routine *r, int value, const uint8_t *last_use) {
     }
 }
 
+static bool has_broadcast_input(const program *p) {
+    for (int i = 0; i < p->input_count; i++)
+        if (view_distinct_bytes(&p->inputs[i]) < (int64_t)view_bytes(&p->inputs[i])) return true;
+    return false;
+}
+
 static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
     const program *p = r->program;
     r->step_count = r->link_count = 0;
     for (int value = 0; value < p->length; value++) {
         const instruction *in = &p->code[value];
         if (in->kind < CAST) continue;
-        /* Alone, a link beats its kernel only by streaming the result. */
-        bool streams = beyond_cache && value == p->length - 1;
-        if (link_code(in, true) != NO_LINK && (streams || next_in_chain(p, value) >= 0)) {
+        /* Alone, a link beats its kernel only by streaming, or by not spreading a column out. */
+        bool gains = value == p->length - 1 && (beyond_cache || has_broadcast_input(p));
+        if (link_code(in, true) != NO_LINK && (gains || next_in_chain(p, value) >= 0)) {
             value = add_chain(r, value, last_use);
             continue;
         }

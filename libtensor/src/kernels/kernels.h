@@ -19,12 +19,15 @@ typedef enum {
 
 typedef struct {
     uint8_t code, value;
-    int8_t moves; /* all ones, or 0 for a constant, of which only the start is read */
 } chain_link;
+
+/* Of an operand that repeats one element, a chain reads no more than this. */
+enum { CHAIN_PASS_BYTES = 768 };
 
 typedef struct {
     const chain_link *links; /* from a LINK_LOAD to a LINK_FINISH */
     void *const *values;
+    const int8_t *moves;   /* by value: all ones, or 0 if it repeats one element */
     const void *stream_to; /* NULL, or the result's address if it is to bypass the caches */
 } chain;
 
