@@ -8,6 +8,7 @@ need Python packages install them in .venv.
 from __future__ import annotations
 
 import argparse
+import configparser
 import importlib
 import os
 import re
@@ -117,7 +118,8 @@ class Step:
 
 
 def soname() -> str:
-    return "libtensor.so." + re.findall(r"define TFT_VERSION_MAJOR (\d+)", HEADER.read_text())[0]
+    major = re.findall(r"define TFT_VERSION_MAJOR (\d+)", HEADER.read_text())[0]
+    return f"libtensor.so.{major}"
 
 
 def compile_steps(variant: Variant) -> list[Step]:
@@ -143,7 +145,11 @@ def compile_steps(variant: Variant) -> list[Step]:
 
     for source in sorted(SOURCES.glob("kernels/units/*.c")):
         for name, flags in {"baseline": "", **sets}.items():
-            add(source, f"-{name}", [*KERNEL_FLAGS, *loops, f"-DBUILD_{name.upper()}", *flags.split()])
+            add(
+                source,
+                f"-{name}",
+                [*KERNEL_FLAGS, *loops, f"-DBUILD_{name.upper()}", *flags.split()],
+            )
     for source in sorted(SOURCES.glob("*/*.c")):
         add(source, "", [])
     return steps
@@ -191,8 +197,6 @@ def package_library(root: Path) -> None:
 
 def environment(*extras: str) -> Path:
     """The Python of .venv, with the package's requirements and those of its extras installed."""
-    import configparser
-
     config = configparser.ConfigParser()
     config.read(ROOT / "setup.cfg")
     lists = [config["options"]["install_requires"]]
@@ -235,7 +239,7 @@ def run_pytest(arguments: Sequence[str], **variables: str) -> None:
 
 
 def test_sanitized(arguments: Sequence[str]) -> None:
-    # Unoptimised kernels compile in a fraction of the time, and touch the same memory.
+    # At -O1 the instrumented kernels compile much faster.
     variant = Variant("sanitized", flags=[*SANITIZE, "-O1", "-g1"])
     run_c_program(variant, "test_api.c")
     run_pytest(

@@ -1,7 +1,7 @@
 """The work that is timed.
 
-An expression is written once for tftensor and PyTorch, and again for NumPy where that differs. In it
-`xp` is the library, and the inputs are `a`, `b`, `c` and `d`.
+An expression is written once for tftensor and PyTorch, and again for NumPy where that differs.
+In it `xp` is the library, and the inputs are `a`, `b`, `c` and `d`.
 """
 
 from dataclasses import dataclass
@@ -81,13 +81,21 @@ def reductions() -> None:
         add(group, f"sum odd axis {axis}", [ODD], f"a.sum({axis})", dtype="float64")
         add(group, f"mean (n,3) axis {axis}", [(M, 3)], f"a.mean({axis})")
         add(group, f"sum (n,20) axis {axis}", [(100_000, 20)], f"a.sum({axis})")
-        add(group, f"max (n,100) axis {axis}", [(30_000, 100)], f"a.max({axis})", torch=f"a.amax({axis})")
+        add(
+            group,
+            f"max (n,100) axis {axis}",
+            [(30_000, 100)],
+            f"a.max({axis})",
+            torch=f"a.amax({axis})",
+        )
         add(group, f"argmax 2000² axis {axis}", [SQUARE], f"a.argmax({axis})")
         add(group, f"argmin (n,10) axis {axis}", [(200_000, 10)], f"a.argmin({axis})")
 
 
 def layouts() -> None:
-    def copy(name: str, shape: tuple[int, ...], axes: tuple[int, ...], dtype: str = "float32") -> None:
+    def copy(
+        name: str, shape: tuple[int, ...], axes: tuple[int, ...], dtype: str = "float32"
+    ) -> None:
         ours, theirs = f"a.permute{axes}.contiguous()", f"a.transpose{axes}.copy()"
         add("layout", name, [shape], ours, theirs, dtype=dtype, **WHOLE)
 
@@ -99,7 +107,15 @@ def layouts() -> None:
     copy("CHW to HWC", (3, 1080, 1920), (1, 2, 0))
     copy("split heads", (16, 128, 12, 64), (0, 2, 1, 3))
     add("layout", "every 2nd", [SQUARE], "a[::2, ::2].contiguous()", "a[::2, ::2].copy()")
-    add("layout", "to float32", [10 * M], "a.to(xp.float32)", "a.astype('f')", dtype="uint8", **WHOLE)
+    add(
+        "layout",
+        "to float32",
+        [10 * M],
+        "a.to(xp.float32)",
+        "a.astype('f')",
+        dtype="uint8",
+        **WHOLE,
+    )
     add("layout", "to int32", [M], "a.to(xp.int32)", "a.astype('i')", **WHOLE)
 
 
@@ -109,7 +125,13 @@ def products() -> None:
 
     for side in (33, 64, 127, 256, 1000, 2048):
         product(side, side, side)
-    for size in ((20_000, 64, 64), (8, 768, 3072), (32, 1024, 1024), (1, 2000, 2000), (5000, 500, 10)):
+    for size in (
+        (20_000, 64, 64),
+        (8, 768, 3072),
+        (32, 1024, 1024),
+        (1, 2000, 2000),
+        (5000, 500, 10),
+    ):
         product(*size)
     product(1000, 1000, 1000, "float64")
     product(400, 400, 400, "complex64")
@@ -120,8 +142,20 @@ def products() -> None:
     add("matmul", "dot 1e6", [M] * 2, "a @ b")
     add("matmul", "batched 96x128x64x128", [(8, 12, 128, 64), (8, 12, 64, 128)], "a @ b")
     add("matmul", "batched 20000x4x4x4", [(20_000, 4, 4)] * 2, "a @ b")
-    add("matmul", "addmm 512", [(512, 512)] * 3, "c.addmm(a, b, beta=0.5, alpha=2)", "0.5 * c + 2 * (a @ b)")
-    add("matmul", "addbmm 32x128", [(32, 128, 128)] * 2 + [(128, 128)], "c.addbmm(a, b)", "c + (a @ b).sum(0)")
+    add(
+        "matmul",
+        "addmm 512",
+        [(512, 512)] * 3,
+        "c.addmm(a, b, beta=0.5, alpha=2)",
+        "0.5 * c + 2 * (a @ b)",
+    )
+    add(
+        "matmul",
+        "addbmm 32x128",
+        [(32, 128, 128)] * 2 + [(128, 128)],
+        "c.addbmm(a, b)",
+        "c + (a @ b).sum(0)",
+    )
     add("matmul", "addmv 2000", [SQUARE, 2000, 2000], "c.addmv(a, b)", "c + a @ b")
 
 
@@ -163,7 +197,11 @@ def activations() -> None:
     neural("softmax axis 0", [(512, 2048)], "a.softmax(0)")
     neural("log_softmax axis 0", [(512, 2048)], "a.log_softmax(0)")
     for rows, width in ((1024, 384), (20_000, 32)):
-        neural(f"layer_norm {rows}x{width}", [(rows, width), width, width], f"xp.layer_norm(a, [{width}], b, c)")
+        neural(
+            f"layer_norm {rows}x{width}",
+            [(rows, width), width, width],
+            f"xp.layer_norm(a, [{width}], b, c)",
+        )
     for name in ("gelu", "relu", "sigmoid"):
         neural(f"{name} 1e6", [M], f"xp.{name}(a)")
     neural("gelu tanh 1e6", [M], "xp.gelu(a, approximate='tanh')")
@@ -171,8 +209,27 @@ def activations() -> None:
 
 def sweep() -> None:
     """Sizes from 1 to 1e8, to show any cliff. Run only when asked for."""
-    sizes = [1, 100, 1000, 4096, 16_383, 16_384, 50_001, 2**17, 300_007, 2**20, 3 * M, 10 * M, 2**25, 100 * M]
-    for name, inputs, expression in (("add", 2, "a + b"), ("exp", 1, "xp.exp(a)"), ("sum", 1, "a.sum()")):
+    sizes = [
+        1,
+        100,
+        1000,
+        4096,
+        16_383,
+        16_384,
+        50_001,
+        2**17,
+        300_007,
+        2**20,
+        3 * M,
+        10 * M,
+        2**25,
+        100 * M,
+    ]
+    for name, inputs, expression in (
+        ("add", 2, "a + b"),
+        ("exp", 1, "xp.exp(a)"),
+        ("sum", 1, "a.sum()"),
+    ):
         for size in sizes:
             add("sweep", f"{name} {size}", [size] * inputs, expression)
 

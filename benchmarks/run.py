@@ -1,8 +1,8 @@
 """Time tftensor beside NumPy and PyTorch.
 
 Each library has a process of its own and all cores. They take turns on each case, so that a change
-in the machine's load hits all alike. A figure is the lowest of the rounds' medians, and the speed-up
-is the faster peer's time over tftensor's.
+in the machine's load hits all alike. A figure is the lowest of the rounds' medians, and the
+speed-up is the faster peer's time over tftensor's.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 
 import chart
+import footprint
 from cases import CASES
 
 import tftensor as tft
@@ -30,7 +31,9 @@ def start(library: str) -> "subprocess.Popen[str]":
     hobbles = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     environment = {name: value for name, value in os.environ.items() if name not in hobbles}
     command = [sys.executable, str(HERE / "worker.py"), library]
-    return subprocess.Popen(command, env=environment, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    return subprocess.Popen(
+        command, env=environment, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    )
 
 
 def ask(worker: "subprocess.Popen[str]", number: int) -> float:
@@ -41,7 +44,9 @@ def ask(worker: "subprocess.Popen[str]", number: int) -> float:
 
 def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
     speed_ups: dict[str, dict[str, float]] = {}
-    print(f"{'microseconds':>49}" + "".join(f"{library:>11}" for library in LIBRARIES), "  speed-up")
+    print(
+        f"{'microseconds':>49}" + "".join(f"{library:>11}" for library in LIBRARIES), "  speed-up"
+    )
     with contextlib.ExitStack() as stack:
         judge, *workers = (stack.enter_context(start(name)) for name in ("verify", *LIBRARIES))
         for done, number in enumerate(numbers, 1):
@@ -61,7 +66,9 @@ def machine_limits(folder: Path) -> str:
     program = folder / "limits"
     flags = ["-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
     subprocess.run(["cc", *flags, HERE / "limits.c", "-o", program], check=True)
-    read, copy, flops = subprocess.check_output([program, str(tft.get_num_threads())], text=True).split()
+    read, copy, flops = subprocess.check_output(
+        [program, str(tft.get_num_threads())], text=True
+    ).split()
     return f"This machine reads {read} GB/s, copies {copy} GB/s and peaks at {flops} GFLOP/s."
 
 
@@ -76,7 +83,11 @@ def main() -> None:
     if unknown := set(options.groups) - set(groups):
         parser.error(f"there is no group {unknown.pop()!r}; choose from {', '.join(groups)}")
     wanted = options.groups or set(groups) - {"sweep"}
-    numbers = [i for i, case in enumerate(CASES) if case.group in wanted and re.search(options.match, case.name)]
+    numbers = [
+        i
+        for i, case in enumerate(CASES)
+        if case.group in wanted and re.search(options.match, case.name)
+    ]
     if not numbers or options.rounds < 1:
         parser.error("nothing to time")
 
@@ -84,13 +95,17 @@ def main() -> None:
     setting = "{isa}, {threads} threads".format_map(tft.info())
     with tempfile.TemporaryDirectory() as folder:
         print(f"tftensor on {setting}. {machine_limits(Path(folder))}")
+    if not options.groups and not options.match:
+        footprint.report()
     speed_ups = measure(numbers, options.rounds)
     print("\n| group | cases | geomean | worst |\n| --- | --- | --- | --- |")
     for group, ratios in speed_ups.items():
         worst = min(ratios, key=ratios.__getitem__)
         mean = statistics.geometric_mean(ratios.values())
         print(f"| {group} | {len(ratios)} | {mean:.2f}x | {ratios[worst]:.2f}x ({worst}) |")
-    chart.draw(speed_ups, f"Speed-up over the faster of NumPy and PyTorch ({setting})", options.chart)
+    chart.draw(
+        speed_ups, f"Speed-up over the faster of NumPy and PyTorch ({setting})", options.chart
+    )
     print(f"\nThe chart is {options.chart}")
 
 

@@ -21,7 +21,7 @@ REALS = INTEGERS + FLOATS
 NUMBERS = REALS + COMPLEX
 DTYPES = ["bool", *NUMBERS]
 
-# Rank 0, empty, a tail alone, a vector body and a tail, and past the thresholds of threads and fusion.
+# Rank 0, empty, a tail alone, a vector body and a tail, and enough for threads and fusion.
 SHAPES = [(), (0, 3), (3,), (5, 67), (2, 3, 4, 5), (131, 257)]
 LAYOUTS = ["contiguous", "transposed", "reversed", "strided", "broadcast"]
 

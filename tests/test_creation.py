@@ -20,6 +20,10 @@ CODES = {
 }  # fmt: skip
 
 
+ENDLESS = [[]]
+ENDLESS.append(ENDLESS)
+
+
 @pytest.mark.parametrize("name", DTYPES)
 def test_dtypes(name):
     dtype, twin = getattr(dtypes, name), np.dtype(name)
@@ -57,7 +61,8 @@ def test_cshape():
         (1.5, "float32"), ([1, 2], "int64"), ([[1j, 2]], "complex64"), ([True], "bool"),
         ([True, 2], "int64"), ([1, 2.5], "float32"), ([], "float32"), ([[], []], "float32"),
         (range(3), "int64"), ([2**70, 0.5], "float32"), (np.float64(2), "float64"),
-        ([np.float64(2)], "float64"), ([np.ones(2, "int8")] * 2, "int8"), (np.ones((2, 3), "uint16").T, "uint16"),
+        ([np.float64(2)], "float64"), ([np.ones(2, "int8")] * 2, "int8"),
+        (np.ones((2, 3), "uint16").T, "uint16"),
     ],
 )  # fmt: skip
 def test_default_dtypes(data, dtype):
@@ -176,6 +181,7 @@ def test_python_conversions():
     [
         (lambda: tft.tensor([[1, 2], [3]]), tft.ShapeError, "ragged"),
         (lambda: tft.tensor([1, [2]]), tft.ShapeError, "ragged"),
+        (lambda: tft.tensor(ENDLESS), tft.RankError, "nested"),
         (lambda: tft.tensor([[[[[1]]]]]), tft.RankError, "nested"),
         (lambda: tft.tensor(np.zeros((1,) * 5)), tft.RankError, "rank 5"),
         (lambda: tft.tensor(["1.5"], "float32"), TypeError, "not str"),

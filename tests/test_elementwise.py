@@ -249,9 +249,21 @@ def test_scaled_and_clipped(dtype, rng):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(
     "formula",
-    ["a * b + c", "c - a * b", "a / b + c", "(a - b) * (a - b)", "(a - c) * b", "(a - c) / 3", "2 * a * b + c",
-     "2 * a / b + c", "a / c", "c - a", "1 / (a + a) - abs(-b) ** 2", "(a * b + c * a) / (a * b - 0.5) / 8 + a"],
-)  # fmt: skip
+    [
+        "a * b + c",
+        "c - a * b",
+        "a / b + c",
+        "(a - b) * (a - b)",
+        "(a - c) * b",
+        "(a - c) / 3",
+        "2 * a * b + c",
+        "2 * a / b + c",
+        "a / c",
+        "c - a",
+        "1 / (a + a) - abs(-b) ** 2",
+        "(a * b + c * a) / (a * b - 0.5) / 8 + a",
+    ],
+)
 def test_chained_arithmetic_rounds_at_each_step(formula, dtype, rng):
     for width, is_column in itertools.product([70, 203, 1777], [False, True]):
         x, y = sample(rng, (2, 250, width), dtype, specials=True)

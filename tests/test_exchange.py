@@ -8,7 +8,19 @@ import weakref
 
 import numpy as np
 import pytest
-from support import DTYPES, LAYOUTS, SHAPES, assert_same, laid_out, run_python, sample
+from support import (
+    COMPLEX,
+    DTYPES,
+    FLOATS,
+    LAYOUTS,
+    SHAPES,
+    SIGNED,
+    UNSIGNED,
+    assert_same,
+    laid_out,
+    run_python,
+    sample,
+)
 
 import tftensor as tft
 
@@ -98,7 +110,7 @@ def test_handles_pass_through_c():
         tft.Tensor_f32.from_handle(tensor.handle)
 
 
-CODED = "float32 float64 uint8 uint16 uint32 uint64 int8 int16 int32 int64 bool complex64 complex128".split()
+CODED = [*FLOATS, *UNSIGNED, *SIGNED, "bool", *COMPLEX]  # in the order of their codes
 
 
 def encoded(count, code, body, *axes):

@@ -47,6 +47,25 @@ def test_work_waits_until_it_is_needed():
     assert grown() == BYTES
 
 
+def test_common_subexpressions_take_no_room():
+    inputs = [tft.ones(COUNT) for _ in range(12)]
+    grown = Growth()
+    total = sum(inputs[1:], inputs[0])
+    result = (total * total + total).max()
+    assert (result.item(), grown()) == (156, 4)
+
+
+@pytest.mark.parametrize("count", range(10, 20))
+def test_expressions_at_the_limits(count):
+    inputs = [tft.full([COUNT], i, dtype="int16") for i in range(count)]
+    wide, long = sum(inputs[1:], inputs[0]), inputs[1]
+    for _ in range(60 + count):
+        long = long + 1
+    total = count * (count - 1) // 2
+    assert (wide.addcmul(long, tft.ones(COUNT), value=2) == total + 2 * (61 + count)).all()
+    assert (tft.where(inputs[1] > 0, long**-0.5, wide) < 0.2).all()
+
+
 def test_small_tensors_stay_eager():
     x = tft.ones(100)
     grown = Growth()

@@ -9,7 +9,7 @@ import tftensor as tft
 
 pytestmark = pytest.mark.kernels
 
-# rows, depth, columns: ragged tiles, each way of packing, few rows or columns, several blocks, slices.
+# (rows, depth, columns): ragged tiles, each way of packing, thin shapes, several blocks, slices.
 SIZES = [
     (1, 1, 1), (3, 4, 5), (8, 8, 8), (7, 33, 16), (13, 70, 67), (64, 64, 64), (50, 129, 1),
     (50, 129, 3), (1, 99, 150), (8, 70, 333), (55, 530, 300), (1100, 9, 20), (3, 9001, 2),
@@ -75,9 +75,15 @@ def test_rounding_and_thread_counts(dtype, rng):
 
 @pytest.mark.parametrize(
     ("first", "second", "result"),
-    [("int8", "float32", "float32"), ("float64", "int16", "float64"), ("uint8", "int8", "int16"),
-     ("float32", "complex64", "complex64"), ("complex64", "float64", "complex128"), ("bool", "int32", "int32")],
-)  # fmt: skip
+    [
+        ("int8", "float32", "float32"),
+        ("float64", "int16", "float64"),
+        ("uint8", "int8", "int16"),
+        ("float32", "complex64", "complex64"),
+        ("complex64", "float64", "complex128"),
+        ("bool", "int32", "int32"),
+    ],
+)
 def test_mixed_dtypes(first, second, result, rng):
     for (m, k, n), layout in itertools.product(
         [(60, 70, 50), (40, 70, 1), (1, 2000, 1), (2, 70, 90)], LAYOUTS
@@ -94,7 +100,8 @@ def test_mixed_dtypes(first, second, result, rng):
     [((5,), (5,)), ((5,), (5, 3)), ((4, 5), (5,)), ((2, 4, 5), (5,)), ((5,), (2, 5, 3)),
      ((2, 4, 5), (5, 3)), ((4, 5), (2, 5, 3)), ((2, 4, 5), (2, 5, 3)), ((2, 3, 4, 5), (5, 6)),
      ((2, 3, 1, 5), (5, 6)), ((4, 5), (2, 3, 5, 6)), ((5,), (2, 3, 5, 6)), ((2, 3, 4, 40), (40,)),
-     ((3, 4, 40), (3, 40, 1)), ((40, 3), (2, 3, 1)), ((2, 1, 4, 5), (3, 5, 6)), ((0, 4, 5), (1, 5, 3))],
+     ((3, 4, 40), (3, 40, 1)), ((40, 3), (2, 3, 1)), ((2, 1, 4, 5), (3, 5, 6)),
+     ((0, 4, 5), (1, 5, 3))],
 )  # fmt: skip
 def test_batches_and_dot(left, right, rng):
     for layout in LAYOUTS:

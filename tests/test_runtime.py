@@ -76,13 +76,31 @@ def test_fork_while_other_threads_work():
     """, TFTENSOR_NUM_THREADS="3")  # fmt: skip
 
 
+@pytest.mark.unsanitized
+def test_the_documented_stack_is_enough():
+    run_python("""
+        import threading
+        def work():
+            x = tft.ones(300, 9000, dtype="int16")
+            (x * 0.5 + x).sum(0), (x + 1.0).softmax(1), x.T @ x[:, 0], x.to("float32") @ x[0]
+            x[:9] @ (x[:9] * 1j).T, x[:, :300].addmm_(x, x.T), (x.T * 2 + 1).var(0)
+            done.append(True)
+        done = []
+        threading.stack_size(160 * 1024)
+        thread = threading.Thread(target=work)
+        thread.start(), thread.join()
+        assert done
+    """)
+
+
 def test_idle_workers_go_to_sleep():
     run_python("""
         import glob, os, time
         (tft.ones(1_000_000) + 1).sum()
         others = [p for p in glob.glob("/proc/self/task/*") if p.split("/")[-1] != str(os.getpid())]
         def switches():
-            return [line for p in others for line in open(p + "/status") if "ctxt" in line or "State" in line]
+            lines = [line for p in others for line in open(p + "/status")]
+            return [line for line in lines if "ctxt" in line or "State" in line]
         for _ in range(200):
             before = switches()
             time.sleep(0.05)
@@ -95,7 +113,11 @@ def test_idle_workers_go_to_sleep():
 
 
 def test_a_clean_exit_with_everything_alive():
-    code = "a = tft.from_numpy(np.ones(9)); b = tft.ones(99999) * 2; c = a.numpy(); cycle = [a, b, c]; cycle += [cycle]"
+    code = """
+        shared = tft.from_numpy(np.ones(9))
+        cycle = [shared, shared.numpy(), tft.ones(99999) * 2]
+        cycle.append(cycle)
+    """
     assert run_python(code) == ""
 
 
@@ -106,8 +128,10 @@ def test_the_cache_keeps_to_its_limit():
     before = tft.memory_stats()
     tensors = [tft.ones(1_000_000) for _ in range(4)]
     assert tft.memory_stats() == {
-        "live_arrays": before["live_arrays"] + 4, "live_bytes": before["live_bytes"] + 16_000_000, "cached_bytes": 0,
-    }  # fmt: skip
+        "live_arrays": before["live_arrays"] + 4,
+        "live_bytes": before["live_bytes"] + 16_000_000,
+        "cached_bytes": 0,
+    }
     del tensors
     assert tft.memory_stats()["cached_bytes"] >= 16_000_000
     tft.set_cache_limit(9_000_000)
@@ -144,7 +168,10 @@ def test_bad_settings_are_named(variable, value):
 
 def test_a_custom_library(tmp_path):
     custom = shutil.copy(tft.info()["library"], tmp_path / "my build.so")
-    code = "print(tft.info()['library'], tft.ones(3).sum().item(), open('/proc/self/maps').read().count('libtensor.so'))"
+    code = """
+        others = open("/proc/self/maps").read().count("libtensor.so")
+        print(tft.info()["library"], tft.ones(3).sum().item(), others)
+    """
     assert run_python(code, TFTENSOR_LIBRARY=str(custom)).strip() == f"{custom} 3.0 0"
 
 

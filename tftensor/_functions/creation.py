@@ -14,9 +14,13 @@ from .._tensor.tensor import Tensor
 
 
 def tensor(
-    data: Any, dtype: DtypeLike | None = None, device: str | None = None,
-    requires_grad: bool = False, *, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    data: Any,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    *,
+    pin_memory: bool = False,
+) -> Tensor:
     """A row-major copy of nested lists, a number, a NumPy array or a tensor.
 
     Python floats give float32, ints int64 and complex numbers complex64. Others keep their dtype.
@@ -71,18 +75,26 @@ def asarray(
 
 
 def empty(
-    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
-    requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    shape: ShapeLike,
+    *more: SupportsIndex,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """A tensor whose elements are not set."""
     check_options(device, requires_grad, pin_memory)
     return result(factories.shaped(calls.empty, as_shape(shape, more), optional_dtype(dtype)))
 
 
 def zeros(
-    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
-    requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    shape: ShapeLike,
+    *more: SupportsIndex,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """A tensor of zeros.
 
     >>> tft.zeros((1, 2), dtype="int8")
@@ -93,27 +105,42 @@ def zeros(
 
 
 def ones(
-    shape: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None, device: str | None = None,
-    requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    shape: ShapeLike,
+    *more: SupportsIndex,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """A tensor of ones."""
     check_options(device, requires_grad, pin_memory)
     return result(factories.shaped(calls.ones, as_shape(shape, more), optional_dtype(dtype)))
 
 
 def full(
-    shape: ShapeLike, fill_value: Number, *, dtype: DtypeLike | None = None, device: str | None = None,
-    requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    shape: ShapeLike,
+    fill_value: Number,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """A tensor of one value, whose kind decides the dtype unless that is given."""
     check_options(device, requires_grad, pin_memory)
     return result(factories.full(as_shape(shape), fill_value, optional_dtype(dtype)))
 
 
 def arange(
-    start: float, stop: float | None = None, step: float | None = None, *, dtype: DtypeLike | None = None,
-    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    start: float,
+    stop: float | None = None,
+    step: float | None = None,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """start, start + step, ... up to but not including stop; with one argument, from 0 up to it.
 
     >>> tft.arange(3).tolist(), tft.arange(1, 0, -0.5).tolist()
@@ -124,18 +151,28 @@ def arange(
 
 
 def rand(
-    shape: ShapeLike, seed: SupportsIndex | None = None, *, dtype: DtypeLike | None = None,
-    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
-    """Uniform values in [0, 1). The second argument is the seed, so give the shape as a sequence."""
+    shape: ShapeLike,
+    seed: SupportsIndex | None = None,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """Uniform values in [0, 1). Give the shape as a sequence: the second argument is the seed."""
     check_options(device, requires_grad, pin_memory)
     return result(factories.random(calls.rand, as_shape(shape), seed, optional_dtype(dtype)))
 
 
 def randn(
-    shape: ShapeLike, seed: SupportsIndex | None = None, *, dtype: DtypeLike | None = None,
-    device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-) -> Tensor:  # fmt: skip
+    shape: ShapeLike,
+    seed: SupportsIndex | None = None,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
     """Standard normal values. A seed gives the same ones at any thread count.
 
     >>> tft.randn([2, 3], seed=7).tolist() == tft.randn([2, 3], seed=7).tolist()

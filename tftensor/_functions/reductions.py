@@ -49,8 +49,12 @@ def log_softmax(
 
 
 def layer_norm(
-    x: Operand, /, normalized_shape: ShapeLike, weight: "Operand | None" = None,
-    bias: "Operand | None" = None, eps: float = 1e-5,
-) -> Tensor:  # fmt: skip
+    x: Operand,
+    /,
+    normalized_shape: ShapeLike,
+    weight: "Operand | None" = None,
+    bias: "Operand | None" = None,
+    eps: float = 1e-5,
+) -> Tensor:
     """(x - mean) / sqrt(var + eps) * weight + bias over the last axes, which have that shape."""
     return asarray(x).layer_norm(normalized_shape, weight, bias, eps)

@@ -20,7 +20,9 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
 
 _release = library_with_gil["tft_release"]
 _release.restype = None
-_as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(("PyInstanceMethod_New", ctypes.pythonapi))
+_as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
+    ("PyInstanceMethod_New", ctypes.pythonapi)
+)
 
 
 class Handle(ctypes.c_void_p):

@@ -108,9 +108,14 @@ class Constructors(TensorBase):
         return self.dtype if dtype is None else as_dtype(dtype)
 
     def new_tensor(
-        self, data: Operand, *, dtype: DtypeLike | None = None, device: str | None = None,
-        requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        data: Operand,
+        *,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A copy of the data. Like all `new_*` methods, it takes this tensor's dtype and device.
 
         >>> tft.zeros(1, dtype=tft.int8).new_tensor([[0, 1]])
@@ -121,25 +126,42 @@ class Constructors(TensorBase):
         )
 
     def new_full(
-        self, size: ShapeLike, fill_value: Number, *, dtype: DtypeLike | None = None,
-        device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        size: ShapeLike,
+        fill_value: Number,
+        *,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A tensor of that size, filled with the value."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         return result(factories.full(as_shape(size), fill_value, chosen))
 
     def new_empty(
-        self, size: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None,
-        device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        size: ShapeLike,
+        *more: SupportsIndex,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A tensor of that size, whose elements are not set."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         return result(factories.shaped(calls.empty, as_shape(size, more), chosen))
 
     def new_empty_strided(
-        self, size: ShapeLike, stride: ShapeLike, *, dtype: DtypeLike | None = None,
-        device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        size: ShapeLike,
+        stride: ShapeLike,
+        *,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A tensor of that size and those strides, whose elements are not set."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         shape, strides = as_shape(size), as_shape(stride)
@@ -148,17 +170,27 @@ class Constructors(TensorBase):
         return result(factories.shaped(calls.empty_strided, shape, chosen, strides.c_array))
 
     def new_ones(
-        self, size: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None,
-        device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        size: ShapeLike,
+        *more: SupportsIndex,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A tensor of that size, filled with ones."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         return result(factories.shaped(calls.ones, as_shape(size, more), chosen))
 
     def new_zeros(
-        self, size: ShapeLike, *more: SupportsIndex, dtype: DtypeLike | None = None,
-        device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
-    ) -> Tensor:  # fmt: skip
+        self,
+        size: ShapeLike,
+        *more: SupportsIndex,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        requires_grad: bool = False,
+        pin_memory: bool = False,
+    ) -> Tensor:
         """A tensor of that size, filled with zeros."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         return result(factories.shaped(calls.zeros, as_shape(size, more), chosen))

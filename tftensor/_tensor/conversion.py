@@ -50,10 +50,13 @@ class ConversionMethods(TensorBase):
         return result(calls.cast(self._handle, target.c_api_value))
 
     def to(
-        self, *targets: DtypeLike | TensorBase, dtype: DtypeLike | None = None,
-        device: str | None = None, copy: bool = False,
-    ) -> Tensor:  # fmt: skip
-        """In a dtype, on a device, or like another tensor. It copies only if it must, or is told."""
+        self,
+        *targets: DtypeLike | TensorBase,
+        dtype: DtypeLike | None = None,
+        device: str | None = None,
+        copy: bool = False,
+    ) -> Tensor:
+        """In a dtype, on a device, or like another tensor. It copies only if it must or is told."""
         for target in targets:
             if isinstance(target, str) and names_device(target):
                 device = target
@@ -106,7 +109,7 @@ class ConversionMethods(TensorBase):
     def __index__(self) -> int:
         if self.ndim != 0 or self.dtype.kind not in "iu":
             raise TypeError(
-                f"only an integer tensor of rank 0 is an index, not {self.dtype} of shape {self.shape}"
+                f"an index is an integer of rank 0, not {self.dtype} of shape {self.shape}"
             )
         return int(self)
 

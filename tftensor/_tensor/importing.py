@@ -33,7 +33,8 @@ def is_number(value: object) -> bool:
 
 def as_number(value: Any, meaning: str) -> Number:
     """A Python number, also from a NumPy scalar or anything of rank 0."""
-    number = value.item() if isinstance(value, _ARRAYS) and value.ndim == 0 else value
+    is_scalar = isinstance(value, _ARRAYS) and value.ndim == 0
+    number = value.item() if is_scalar else value
     if not isinstance(number, _NUMBERS):
         raise TypeError(f"{meaning} must be a number, not {type(value).__name__}")
     return number
@@ -42,9 +43,12 @@ def as_number(value: Any, meaning: str) -> Number:
 def _leaf_types(data: Any) -> set[type]:
     """The types at the first depth where not everything is a list."""
     level = [data]
-    while (types := set(map(type, level))) and all(issubclass(kind, _NESTS) for kind in types):
+    for _ in range(5):
+        types = set(map(type, level))
+        if not types or not all(issubclass(kind, _NESTS) for kind in types):
+            return types
         level = list(itertools.chain.from_iterable(level))
-    return types
+    raise RankError("the lists are nested more than 4 deep, which is the limit of the rank")
 
 
 def _default_for(leaves: set[type]) -> Dtype:
@@ -56,11 +60,6 @@ def _default_for(leaves: set[type]) -> Dtype:
 
 def _parse(data: Any, dtype: Dtype | None) -> np.ndarray[Any, Any]:
     """Nested lists as an array. Python numbers must fit the dtype; others are cast later."""
-    depth, first = 0, data
-    while isinstance(first, _NESTS) and depth <= 4:
-        depth, first = depth + 1, first[0] if first else None
-    if depth > 4:
-        raise RankError("the lists are nested more than 4 deep, which is the limit of the rank")
     leaves = _leaf_types(data)
     for leaf in leaves:
         if not issubclass(leaf, (*_NUMBERS, *ARRAY_LIKES)) and not hasattr(leaf, "__array__"):

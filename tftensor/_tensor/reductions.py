@@ -17,18 +17,30 @@ if TYPE_CHECKING:
 
 class BoundReduction(Protocol):
     def __call__(
-        self, dim: ShapeLike | None = None, keepdims: bool = False, *, axis: ShapeLike | None = None,
-        keepdim: bool = False, dtype: DtypeLike | None = None,
-    ) -> Tensor: ...  # fmt: skip
+        self,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+        dtype: DtypeLike | None = None,
+    ) -> Tensor: ...
 
 
 class Reduction(Protocol):
     """A function that is a method too."""
 
     def __call__(
-        self, x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
-        axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    ) -> Tensor: ...  # fmt: skip
+        self,
+        x: Operand,
+        /,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+        dtype: DtypeLike | None = None,
+    ) -> Tensor: ...
 
     @overload
     def __get__(self, instance: None, owner: type, /) -> Reduction: ...
@@ -53,16 +65,24 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
     whole, typed = reduction_request(name, 0, -1, None), calls.typed_reductions.get(name)
 
     def reduce(
-        x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
-        axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
+        x: Operand,
+        /,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+        dtype: DtypeLike | None = None,
         out: None = None,
-    ) -> Tensor:  # fmt: skip
+    ) -> Tensor:
         handle = x._handle if isinstance(x, TensorBase) else share(x)
         keep = 1 if keepdims or keepdim else 0
         if dtype is None and out is None:
             if dim is None and axis is None and not keep:
                 return result(fast_reduce(handle, whole))
-            return result(fast_reduce(handle, reduction_request(name, keep, *c_axes(either(dim, axis)))))
+            return result(
+                fast_reduce(handle, reduction_request(name, keep, *c_axes(either(dim, axis))))
+            )
         _refuse_out(name, out)
         if typed is None or dtype is None:
             raise TypeError(f"{name} takes no dtype")
@@ -98,9 +118,15 @@ class ReductionMethods(TensorBase):
     logsumexp = _reduction("logsumexp", "log(sum(exp(x))), without overflow.")
 
     def _spread(
-        self, name: str, axes: ShapeLike | None, keep: bool, correction: float | None,
-        ddof: float | None, dtype: DtypeLike | None, out: None,
-    ) -> Tensor:  # fmt: skip
+        self,
+        name: str,
+        axes: ShapeLike | None,
+        keep: bool,
+        correction: float | None,
+        ddof: float | None,
+        dtype: DtypeLike | None,
+        out: None,
+    ) -> Tensor:
         _refuse_out(name, out)
         if correction is not None and ddof is not None:
             raise TypeError(f"{name}: give correction or ddof, not both")
@@ -112,10 +138,17 @@ class ReductionMethods(TensorBase):
         )
 
     def var(
-        self, dim: ShapeLike | None = None, keepdims: bool = False, *, axis: ShapeLike | None = None,
-        keepdim: bool = False, correction: float | None = None, ddof: float | None = None,
-        dtype: DtypeLike | None = None, out: None = None,
-    ) -> Tensor:  # fmt: skip
+        self,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+        correction: float | None = None,
+        ddof: float | None = None,
+        dtype: DtypeLike | None = None,
+        out: None = None,
+    ) -> Tensor:
         """The variance. The divisor is the count less `correction` (or `ddof`), by default 0.
 
         >>> tft.tensor([1.0, 3.0]).var().item(), tft.tensor([1.0, 3.0]).var(correction=1).item()
@@ -126,10 +159,17 @@ class ReductionMethods(TensorBase):
         )
 
     def std(
-        self, dim: ShapeLike | None = None, keepdims: bool = False, *, axis: ShapeLike | None = None,
-        keepdim: bool = False, correction: float | None = None, ddof: float | None = None,
-        dtype: DtypeLike | None = None, out: None = None,
-    ) -> Tensor:  # fmt: skip
+        self,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+        correction: float | None = None,
+        ddof: float | None = None,
+        dtype: DtypeLike | None = None,
+        out: None = None,
+    ) -> Tensor:
         """The square root of `var`."""
         return self._spread(
             "std", either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out
@@ -152,9 +192,12 @@ class ReductionMethods(TensorBase):
         return result(calls.log_softmax(self._handle, _one_axis(dim, axis)))
 
     def layer_norm(
-        self, normalized_shape: ShapeLike, weight: Operand | None = None, bias: Operand | None = None,
+        self,
+        normalized_shape: ShapeLike,
+        weight: Operand | None = None,
+        bias: Operand | None = None,
         eps: float = 1e-5,
-    ) -> Tensor:  # fmt: skip
+    ) -> Tensor:
         """(x - mean) / sqrt(var + eps) * weight + bias over the last axes, which have that shape.
 
         >>> tft.tensor([[1.0, 3.0]]).layer_norm(2, eps=0).tolist()

@@ -58,7 +58,8 @@ PRIVATE(tft_status tft_private_update(tft_op op, tft_array a, tft_array b)) {
 }
 
 PRIVATE(tft_status tft_private_update_scalar(tft_array a, const scalar_request *request)) {
-    return tft_apply_into(a, request->op, 2, (tft_operand[]){{.array = a}, {NULL, request->scalar}});
+    return tft_apply_into(a, request->op, 2,
+                          (tft_operand[]){{.array = a}, {NULL, request->scalar}});
 }
 
 typedef struct {

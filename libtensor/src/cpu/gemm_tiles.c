@@ -104,7 +104,8 @@ static void run_pass(const tile_job *job, const pass *s) {
 /* Whole panels are dealt out as evenly as they go. */
 static int64_t column_of_block(const tile_job *job, int64_t block) {
     if (block == 0 || block == job->column_blocks) return block ? job->p->columns : 0;
-    int64_t unit = job->kernels->tile_columns / job->parts, panels = ceil_div(job->p->columns, unit);
+    int64_t unit = job->kernels->tile_columns / job->parts,
+            panels = ceil_div(job->p->columns, unit);
     int64_t each = panels / job->column_blocks, extra = panels % job->column_blocks;
     return (each * block + ceil_div(extra * block, job->column_blocks)) * unit;
 }
@@ -169,8 +170,8 @@ static void choose_blocks(tile_job *job) {
     job->rows = p->rows;
 }
 
-/* Cuts further until every thread has a like share. Cutting rows repeats the packing of b, and cutting
- * columns the reading of a. */
+/* Cuts further until every thread has a like share. Cutting rows repeats the packing of b, and
+ * cutting columns the reading of a. */
 static void share_out(tile_job *job, int threads) {
     const product *p = job->p;
     int64_t batch = p->batch[0] * p->batch[1], unit = job->kernels->tile_columns / job->parts;
@@ -182,7 +183,8 @@ static void share_out(tile_job *job, int threads) {
     if (p->rows <= 2 * job->kernels->tile_rows || (balanced && wide_enough))
         job->column_blocks = more;
     else
-        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads), job->kernels->tile_rows);
+        job->rows = round_up(ceil_div(p->rows, p->rows > 1024 ? 4 * threads : threads),
+                             job->kernels->tile_rows);
 }
 
 tft_status product_by_tiles(const product *p, int threads) {

@@ -27,7 +27,8 @@ void machine_start(machine *m, const routine *r, int64_t longest) {
 
 static bool has_long_rows(const walk *w) {
     int64_t bytes = w->dims[0] * w->width;
-    return w->strides[0] == 0 ? bytes >= 2 * LONG_ROW_BYTES : w->strides[0] == 1 && bytes >= LONG_ROW_BYTES;
+    return w->strides[0] == 0 ? bytes >= 2 * LONG_ROW_BYTES
+                              : w->strides[0] == 1 && bytes >= LONG_ROW_BYTES;
 }
 
 void machine_bind(machine *m, const walk *inputs) {
@@ -42,7 +43,8 @@ void machine_bind(machine *m, const walk *inputs) {
         bool repeats = w->strides[0] == 0 && has_long_rows(w);
         bool chained = m->routine->step_count == 1 && m->routine->link_count > 0;
         m->moves[m->routine->value_of[i]] = repeats && chained ? 0 : -1;
-        if (repeats && !chained && w->ndims > 1) m->block = min64(m->block, CHAIN_PASS_BYTES / w->width);
+        if (repeats && !chained && w->ndims > 1)
+            m->block = min64(m->block, CHAIN_PASS_BYTES / w->width);
         /* With blocks of whole rows, a short repeated row looks the same in each. */
         if (w->ndims > 1 && w->strides[1] == 0 && !has_long_rows(w) && w->dims[0] <= m->block) {
             int64_t unit = 16 * w->dims[0] <= m->block ? 16 * w->dims[0] : w->dims[0];
@@ -64,14 +66,16 @@ void machine_unbound_blocks(machine *m) {
     bool direct = r->slotless && (!m->stream || r->link_count > 0);
     for (int i = 0; i < r->program->input_count && r->step_count > 0; i++) {
         const walk *w = &m->inputs[i].cursor.walk;
-        direct &= !m->moves[r->value_of[i]] || (w->strides[0] == 1 && (w->ndims == 1 || has_long_rows(w)));
+        direct &= !m->moves[r->value_of[i]] ||
+                  (w->strides[0] == 1 && (w->ndims == 1 || has_long_rows(w)));
     }
     if (direct) m->block = MAX_ELEMENTS;
 }
 
 int64_t machine_block_end(machine *m, int64_t start, int64_t end) {
     /* Blocks on a fixed grid keep to whole cache lines, and to one phase of a repeated row. */
-    if (end - start > m->block) end = start + m->block - (m->stream || m->periodic ? start % m->block : 0);
+    if (end - start > m->block)
+        end = start + m->block - (m->stream || m->periodic ? start % m->block : 0);
     for (int i = 0; i < m->routine->program->input_count; i++) {
         cursor *c = &m->inputs[i].cursor;
         if (c->walk.ndims == 1 || !has_long_rows(&c->walk)) continue;
@@ -116,10 +120,12 @@ static void *fetch_input(machine *m, int input, int64_t start, int64_t count) {
 static void run_step(machine *m, const step *s, size_t count, bool stream) {
     void **values = m->values;
     if (s->kernel) {
-        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]], count);
+        s->kernel(values[s->result], values[s->args[0]], values[s->args[1]], values[s->args[2]],
+                  count);
         return;
     }
-    chain c = {m->routine->links + s->first_link, values, m->moves, stream ? values[s->result] : NULL};
+    chain c = {m->routine->links + s->first_link, values, m->moves,
+               stream ? values[s->result] : NULL};
     kernels.of[s->chain_dtype].run_chain(&c, count);
 }
 
@@ -132,11 +138,13 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     for (int i = 0; i < r->program->input_count; i++)
         m->values[r->value_of[i]] = fetch_input(m, i, start, count);
     if (to && r->prefetch && !m->stream)
-        for (int64_t i = 0; i < count * r->result_width; i += CACHE_LINE) __builtin_prefetch((char *)to + PREFETCH_BYTES + i, 1);
+        for (int64_t i = 0; i < count * r->result_width; i += CACHE_LINE)
+            __builtin_prefetch((char *)to + PREFETCH_BYTES + i, 1);
     int result = r->program->length - 1, last = r->step_count - 1;
     bool direct = to && last >= 0 && !(m->stream && r->steps[last].kernel);
     if (last >= 0) m->values[result] = direct ? to : slot_address(m, result);
-    for (int i = 0; i <= last; i++) run_step(m, &r->steps[i], (size_t)count, i == last && direct && m->stream);
+    for (int i = 0; i <= last; i++)
+        run_step(m, &r->steps[i], (size_t)count, i == last && direct && m->stream);
     if (direct || !to) return m->values[result];
     size_t bytes = (size_t)(count * r->result_width);
     if (m->stream)

@@ -18,7 +18,7 @@ typedef struct {
     const routine *routine;
     int64_t block;
     bool periodic; /* whether an input repeats a short row */
-    bool stream; /* whether results written to a given address bypass the caches */
+    bool stream;   /* whether results written to a given address bypass the caches */
     machine_input inputs[MAX_INPUTS];
     int8_t moves[MAX_INSTRUCTIONS]; /* as chains take it */
     void *values[MAX_INSTRUCTIONS];

@@ -21,11 +21,11 @@ typedef struct {
     char *tile_memory;
 } map_job;
 
-static void run_range(machine *m, const walk *target_walk, int64_t start,
-                      int64_t end) {
+static void run_range(machine *m, const walk *target_walk, int64_t start, int64_t end) {
     cursor target = {.walk = *target_walk};
     cursor_rewind(&target);
-    bool long_rows = target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
+    bool long_rows =
+        target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
     if (long_rows) machine_unbound_blocks(m);
     for (int64_t next; start < end; start = next) {
         char *to = cursor_seek(&target, start);
@@ -64,11 +64,12 @@ static void copy_tiles(void *context, int thread, int64_t first, int64_t last) {
     for (int64_t tile = first; tile < last; tile++) tiling_copy(context, tile);
 }
 
-/* Streaming pays when little of the result could stay in the cache anyway, unless the target is read
- * too. For tiles it pays sooner, since their short rows defeat the prefetching of stores. */
+/* Streaming pays when little of the result could stay in the cache anyway, unless the target is
+ * read too. For tiles it pays sooner, since their short rows defeat the prefetching of stores. */
 static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     bool in_place = false;
-    for (int i = 0; i < p->input_count; i++) in_place |= p->inputs[i].storage == job->target->storage;
+    for (int i = 0; i < p->input_count; i++)
+        in_place |= p->inputs[i].storage == job->target->storage;
     int64_t bytes = program_input_bytes(p) + (in_place ? 0 : (int64_t)view_bytes(job->target));
     job->beyond_cache = !tiled && bytes > processor_shared_cache();
     job->stream = !in_place && bytes > (tiled ? 1 : 2) * processor_shared_cache();
@@ -94,7 +95,8 @@ tft_status cpu_map(const program *p, const view *target) {
         }
         if (tiled) {
             tasks = job.tiles.count;
-            TRY(buffer_allocate((void **)&job.tile_memory, (size_t)(threads * job.tiles.scratch_bytes), NULL));
+            TRY(buffer_allocate((void **)&job.tile_memory,
+                                (size_t)(threads * job.tiles.scratch_bytes), NULL));
         }
     }
     routine_prepare(&job.routine, p, job.beyond_cache);
@@ -103,7 +105,8 @@ tft_status cpu_map(const program *p, const view *target) {
     return TFT_OK;
 }
 
-void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands, const cell *constants, int64_t size) {
+void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
+                  const cell *constants, int64_t size) {
     cell repeated[2][MAX_TINY_SIZE];
     int last = op_infos[op].arity - 1;
     for (int i = 0; i <= last; i++) {

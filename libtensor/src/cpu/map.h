@@ -11,7 +11,9 @@ tft_status cpu_map(const program *p, const view *target);
 enum { MAX_TINY_SIZE = 256 };
 
 /* For the commonest call, where building and planning a program would take longer than running it:
- * one kernel over dense operands that all have `dtype`. Those that are NULL come from `constants`. */
-void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands, const cell *constants, int64_t size);
+ * one kernel over dense operands that all have `dtype`. Those that are NULL come from `constants`.
+ */
+void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
+                  const cell *constants, int64_t size);
 
 static inline bool cpu_has_kernel(tft_op op, tft_dtype dtype) { return kernels.of[dtype].map[op]; }

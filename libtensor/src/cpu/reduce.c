@@ -83,8 +83,9 @@ static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, i
         int64_t count = min64(rows - row, FOLD_ROW_GROUP), at = start + row * spacing;
         runs[0] = machine_read(w->machine, at, adjacent ? count * width : width, w->buffer);
         for (int64_t i = 1; i < count; i++)
-            runs[i] = adjacent ? (const char *)runs[0] + i * width * w->job->element_width
-                               : machine_read(w->machine, at + i * spacing, width, w->buffer + i * pitch);
+            runs[i] =
+                adjacent ? (const char *)runs[0] + i * width * w->job->element_width
+                         : machine_read(w->machine, at + i * spacing, width, w->buffer + i * pitch);
         w->job->fold->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
     }
 }
@@ -130,7 +131,8 @@ static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
 static void merge_levels(const reduce_job *job, partials all, int64_t count, int64_t each) {
     for (int64_t gap = 1; gap < count; gap *= 2)
         for (int64_t left = 0; left + gap < count; left += 2 * gap)
-            job->fold->merge(skip(job, all, left * each), skip(job, all, (left + gap) * each), (size_t)each);
+            job->fold->merge(skip(job, all, left * each), skip(job, all, (left + gap) * each),
+                             (size_t)each);
 }
 
 /* A subtree of whole leaves that lie in memory as they are takes one call, so that the kernel can
@@ -138,7 +140,9 @@ static void merge_levels(const reduce_job *job, partials all, int64_t count, int
 static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t to) {
     const reduce_job *job = w->job;
     int64_t leaves = (to - from) / job->leaf;
-    if (job->plan->inner > 1 || job->positions || leaves > LEAVES_AT_ONCE || (to - from) % job->leaf != 0) return false;
+    if (job->plan->inner > 1 || job->positions || leaves > LEAVES_AT_ONCE ||
+        (to - from) % job->leaf != 0)
+        return false;
     const void *in = machine_in_place(w->machine, w->start + from, to - from);
     if (!in) return false;
     cell totals[LEAVES_AT_ONCE];
@@ -226,8 +230,10 @@ static int64_t cut_rows(reduce_job *job, int threads) {
     job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
     job->buffer_bytes = round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
     /* Rows that need no buffer go to the kernel in larger numbers. */
-    if (plan->outer > job->group && routine_only_loads(&job->routine) && !job->positions && plan->length <= job->leaf && view_is_dense(&p->inputs[0], plan->order))
-        job->group = min64(job->group * LEAVES_AT_ONCE, ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
+    if (plan->outer > job->group && routine_only_loads(&job->routine) && !job->positions &&
+        plan->length <= job->leaf && view_is_dense(&p->inputs[0], plan->order))
+        job->group = min64(job->group * LEAVES_AT_ONCE,
+                           ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
     job->room = job->positions || plan->length > job->leaf ? job->group : 0;
     return ceil_div(plan->outer, job->group);
 }

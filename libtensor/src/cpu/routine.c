@@ -1,7 +1,7 @@
 #include "cpu/routine.h"
 
 enum {
-    BLOCK_BYTES = 3072, /* both are whole passes of a chain */
+    BLOCK_BYTES = 3072,            /* both are whole passes of a chain */
     PREFETCHED_BLOCK_BYTES = 1536, /* short, so that loads, arithmetic and stores overlap */
     NO_LINK = -1,
 };
@@ -43,7 +43,8 @@ static int add_chain(routine *r, int value, const uint8_t *last_use) {
         const instruction *in = &p->code[value];
         bool first = in->args[0] == running || in->args[1] != running;
         int code = link_code(in, first), other = in->args[first];
-        if (running >= 0 && (last_use[running] != value || (other == running && code < LINK_SQUARE)))
+        if (running >= 0 &&
+            (last_use[running] != value || (other == running && code < LINK_SQUARE)))
             add_link(r, LINK_STORE, running);
         if (in->args[!first] != running) add_link(r, LINK_LOAD, in->args[0]);
         add_link(r, code, other);
@@ -72,8 +73,10 @@ static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
             continue;
         }
         const dtype_kernels *k = &kernels.of[value_dtype(p, in->args[2])];
-        r->steps[r->step_count++] = (step){in->kind == CAST ? k->cast_to[in->dtype] : k->map[in->op],
-                                           (uint8_t)value, {in->args[0], in->args[1], in->args[2]}};
+        r->steps[r->step_count++] =
+            (step){in->kind == CAST ? k->cast_to[in->dtype] : k->map[in->op],
+                   (uint8_t)value,
+                   {in->args[0], in->args[1], in->args[2]}};
     }
 }
 

@@ -20,10 +20,10 @@ typedef struct {
     const program *program;
     int step_count, link_count;
     int slot_bytes, result_width;
-    int64_t block;  /* the most elements that a slot holds */
-    bool prefetch;  /* whether to ask for the inputs ahead */
-    bool slotless;  /* whether it is one step that needs no slot as long as a block */
-    uint8_t value_of[MAX_INPUTS];      /* by input */
+    int64_t block;                /* the most elements that a slot holds */
+    bool prefetch;                /* whether to ask for the inputs ahead */
+    bool slotless;                /* whether it is one step that needs no slot as long as a block */
+    uint8_t value_of[MAX_INPUTS]; /* by input */
     uint8_t slot_of[MAX_INSTRUCTIONS]; /* by value */
     step steps[MAX_INSTRUCTIONS];
     chain_link links[3 * MAX_INSTRUCTIONS];

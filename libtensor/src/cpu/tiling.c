@@ -61,14 +61,18 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
         widest = max64(widest, dtype_width(p->inputs[i].dtype));
     }
     int64_t fair_share = threads > 1 ? view_size(target) / (4 * threads) : view_size(target);
-    int64_t elements = max64(min64(processor_private_cache() / 2 / bytes, fair_share), 4 * SOURCE_RUN_BYTES);
+    int64_t elements =
+        max64(min64(processor_private_cache() / 2 / bytes, fair_share), 4 * SOURCE_RUN_BYTES);
     int64_t run = min64(t->dims[1], SOURCE_RUN_BYTES / widest);
     t->columns = even_piece(t->dims[0], max64(elements / run, CACHE_LINE), CACHE_LINE);
-    t->rows = even_piece(t->dims[1], max64(elements / t->columns, run), SOURCE_RUN_BYTES / 4 / widest);
+    t->rows =
+        even_piece(t->dims[1], max64(elements / t->columns, run), SOURCE_RUN_BYTES / 4 / widest);
     t->count =
         ceil_div(t->dims[0], t->columns) * ceil_div(t->dims[1], t->rows) * t->dims[2] * t->dims[3];
     /* Rows a power of two apart would crowd into a few cache sets. */
-    t->padding = t->columns * widest >= 512 && t->columns * widest % (2 * CACHE_LINE) == 0 ? CACHE_LINE / widest : 0;
+    t->padding = t->columns * widest >= 512 && t->columns * widest % (2 * CACHE_LINE) == 0
+                     ? CACHE_LINE / widest
+                     : 0;
     t->scratch_bytes = round_up(t->rows * (t->columns + t->padding), CACHE_LINE) * bytes;
     return true;
 }
@@ -98,7 +102,8 @@ static tile_bounds locate(const tiling *t, int64_t tile) {
 
 static char *corner_of(const tiling *t, const tile_bounds *b, int operand) {
     int64_t offset = 0;
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) offset += b->corner[axis] * t->strides[operand][axis];
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+        offset += b->corner[axis] * t->strides[operand][axis];
     return view_data(operand_at(t, operand)) + offset * dtype_width(operand_at(t, operand)->dtype);
 }
 
@@ -108,7 +113,9 @@ static steps steps_of(const tiling *t, int operand) {
 
 void tiling_copy(const tiling *t, int64_t tile) {
     tile_bounds b = locate(t, tile);
-    mover(dtype_width(t->target->dtype))->copy(corner_of(t, &b, 1), steps_of(t, 1), corner_of(t, &b, 0), steps_of(t, 0), (size_t)b.rows, (size_t)b.columns);
+    mover(dtype_width(t->target->dtype))
+        ->copy(corner_of(t, &b, 1), steps_of(t, 1), corner_of(t, &b, 0), steps_of(t, 0),
+               (size_t)b.rows, (size_t)b.columns);
 }
 
 int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target) {

@@ -67,16 +67,15 @@ static bool try_to_splice(expression *e, const view *operand, pending *source, i
     if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) ||
         size * dtype_width(operand->dtype) != view_distinct_bytes(operand))
         return false;
-    if (p->length + other->length > MAX_INSTRUCTIONS - MAX_LOWERED ||
-        p->input_count + other->input_count > MAX_INPUTS - (MAX_OPERANDS - 1))
-        return false;
     if (holds_too_much(other) || (pending_is_worn(source) && is_costly(source))) return false;
     view inputs[MAX_INPUTS];
     for (int i = 0; i < other->input_count; i++)
         if (!see_through(&inputs[i], &other->inputs[i], &source->result, operand)) return false;
+    *value = program_splice(p, other, inputs, MAX_INSTRUCTIONS - MAX_LOWERED,
+                            MAX_INPUTS - (MAX_OPERANDS - 1));
+    if (*value < 0) return false;
     for (int i = 0; i < other->input_count; i++) loan_add(&e->loan, inputs[i].storage);
     source->splices++;
-    *value = program_splice(p, other, inputs);
     return true;
 }
 

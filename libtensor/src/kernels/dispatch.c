@@ -6,10 +6,12 @@ kernel_table kernels;
 static isa chosen;
 
 /* The files of units/, each built once per instruction set. */
-#define UNITS(X, set)                                                                              \
-    X(boolean, set)                                                                                \
-    X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) X(i32, set) X(i64, set)  \
-        X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) X(random, set)
+/* clang-format off */
+#define UNITS(X, set) \
+    X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) \
+    X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
+    X(random, set)
+/* clang-format on */
 
 #define INSTALL_UNIT(unit, set)                                                                    \
     extern void install_##unit##_##set(kernel_table *);                                            \

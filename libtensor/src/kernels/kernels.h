@@ -11,8 +11,17 @@ typedef void (*map_kernel)(void *out, const void *a, const void *b, const void *
 
 /* What a link does to the running value. Those before LINK_SQUARE read their operand. */
 typedef enum {
-    LINK_LOAD, LINK_ADD, LINK_SUB, LINK_SUB_FROM, LINK_MUL, LINK_DIV, LINK_DIV_INTO,
-    LINK_SQUARE, LINK_NEG, LINK_ABS, LINK_SQRT,
+    LINK_LOAD,
+    LINK_ADD,
+    LINK_SUB,
+    LINK_SUB_FROM,
+    LINK_MUL,
+    LINK_DIV,
+    LINK_DIV_INTO,
+    LINK_SQUARE,
+    LINK_NEG,
+    LINK_ABS,
+    LINK_SQRT,
     LINK_STORE,  /* into the operand */
     LINK_FINISH, /* the same, and ends the chain */
 } link_kind;
@@ -36,10 +45,10 @@ typedef struct {
 typedef enum { FOLD_SUM, FOLD_PROD, FOLD_MAX, FOLD_MIN, FOLD_ARGMAX, FOLD_ARGMIN, FOLD_COUNT } fold;
 
 enum {
-    FOLD_ROW_GROUP = 8,      /* the rows that a column kernel takes at once */
-    FOLD_STREAMS = 4,        /* the long rows that a row kernel reads side by side */
+    FOLD_ROW_GROUP = 8,       /* the rows that a column kernel takes at once */
+    FOLD_STREAMS = 4,         /* the long rows that a row kernel reads side by side */
     STREAMED_ROW_BYTES = 512, /* what counts as long */
-    FOLD_MAX_LENGTH = 16384, /* of a row; narrow accumulators rely on it */
+    FOLD_MAX_LENGTH = 16384,  /* of a row; narrow accumulators rely on it */
 };
 
 /* Results so far. Integer sums and products are 64 bits wide, other values as the input. */

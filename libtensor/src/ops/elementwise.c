@@ -130,12 +130,14 @@ static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *oper
                 cpu_has_kernel(op, c->computed[0]) && c->computed[0] == c->computed[count - 1];
     for (int i = 0; tiny && i < count; i++) {
         const view *v = operands[i].array;
-        tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) && view_is_dense(v, ROW_MAJOR));
+        tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) &&
+                      view_is_dense(v, ROW_MAJOR));
     }
     return tiny;
 }
 
-static tft_status apply_tiny(view *out, const call *c, tft_op op, int count, const tft_operand *operands) {
+static tft_status apply_tiny(view *out, const call *c, tft_op op, int count,
+                             const tft_operand *operands) {
     const void *data[2] = {NULL, NULL};
     for (int i = 0; i < count; i++) {
         if (!operands[i].array) continue;

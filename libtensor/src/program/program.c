@@ -49,8 +49,10 @@ int program_ternary(program *p, tft_op op, int a, int b, int c) {
     return emit(p, APPLY, op_result_dtype(op, value_dtype(p, c)), (int)op, a, b, c, NULL);
 }
 
-int program_splice(program *p, const program *other, const view *inputs) {
-    int renumbered[MAX_INSTRUCTIONS], added = 0;
+int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
+                   int most_inputs) {
+    int renumbered[MAX_INSTRUCTIONS], added = 0, length = p->length, input_count = p->input_count;
+    if (length > most_instructions || input_count > most_inputs) return -1;
     for (int value = 0; value < other->length; value++) {
         const instruction *in = &other->code[value];
         if (in->kind == LOAD)
@@ -60,6 +62,11 @@ int program_splice(program *p, const program *other, const view *inputs) {
         else
             added = emit(p, in->kind, in->dtype, in->op, renumbered[in->args[0]],
                          renumbered[in->args[1]], renumbered[in->args[2]], NULL);
+        if (p->length > most_instructions || p->input_count > most_inputs) {
+            p->length = length;
+            p->input_count = input_count;
+            return -1;
+        }
         if (in->tag) p->code[added].tag = in->tag;
         renumbered[value] = added;
     }

@@ -49,8 +49,10 @@ static inline int program_unary(program *p, tft_op op, int a) {
     return program_ternary(p, op, a, a, a);
 }
 
-/* Adds another program's instructions, reading `inputs` in place of its own. */
-int program_splice(program *p, const program *other, const view *inputs);
+/* Adds another program's instructions, reading `inputs` in place of its own. If that would take the
+ * program past either limit, it adds nothing and returns -1. */
+int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
+                   int most_inputs);
 
 void program_copy(program *to, const program *from);
 

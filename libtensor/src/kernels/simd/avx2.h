@@ -20,8 +20,12 @@ ALWAYS_INLINE vf64 blend_f64(vbytes mask, vf64 a, vf64 b) {
     return _mm256_blendv_pd(b, a, (__m256d)mask);
 }
 
-ALWAYS_INLINE vbytes unordered_f32(vf32 a, vf32 b) { return (vbytes)_mm256_cmp_ps(a, b, _CMP_UNORD_Q); }
-ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) { return (vbytes)_mm256_cmp_pd(a, b, _CMP_UNORD_Q); }
+ALWAYS_INLINE vbytes unordered_f32(vf32 a, vf32 b) {
+    return (vbytes)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+}
+ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) {
+    return (vbytes)_mm256_cmp_pd(a, b, _CMP_UNORD_Q);
+}
 
 ALWAYS_INLINE bool any_lane(vbytes mask) { return _mm256_movemask_ps((__m256)mask) != 0; }
 

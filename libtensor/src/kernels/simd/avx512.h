@@ -27,8 +27,12 @@ ALWAYS_INLINE vf64 blend_f64(vbytes mask, vf64 a, vf64 b) {
     return (vf64)(((vu64)mask & (vu64)a) | (~(vu64)mask & (vu64)b));
 }
 
-ALWAYS_INLINE vbytes unordered_f32(vf32 a, vf32 b) { return (vbytes)_mm512_movm_epi32(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q)); }
-ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) { return (vbytes)_mm512_movm_epi64(_mm512_cmp_pd_mask(a, b, _CMP_UNORD_Q)); }
+ALWAYS_INLINE vbytes unordered_f32(vf32 a, vf32 b) {
+    return (vbytes)_mm512_movm_epi32(_mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q));
+}
+ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) {
+    return (vbytes)_mm512_movm_epi64(_mm512_cmp_pd_mask(a, b, _CMP_UNORD_Q));
+}
 
 ALWAYS_INLINE bool any_lane(vbytes mask) { return _mm512_movepi32_mask((__m512i)mask) != 0; }
 

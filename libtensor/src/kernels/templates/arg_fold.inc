@@ -1,5 +1,6 @@
 /* The kernels of argmax or argmin. The includer defines FOLD, the prefix of the matching max or
- * min, which also has _beats(candidate, best) and, on vectors, _loses; it gets FOLD's _arg_kernels. */
+ * min, which also has _beats(candidate, best) and, on vectors, _loses; it gets FOLD's _arg_kernels.
+ */
 
 #define OWN(name) JOIN(FOLD, name)
 
@@ -13,7 +14,8 @@ static void OWN(arg_rows)(partials out, const void *in, size_t count, size_t len
     }
 }
 
-ALWAYS_INLINE void OWN(arg_column)(partials out, const element *const *rows, size_t i, size_t first_row) {
+ALWAYS_INLINE void OWN(arg_column)(partials out, const element *const *rows, size_t i,
+                                   size_t first_row) {
     element *best = (element *)out.values + i;
     for (size_t row = 0; row < FOLD_ROW_GROUP; row++) {
         if (!OWN(beats)(rows[row][i], *best)) continue;
@@ -23,12 +25,13 @@ ALWAYS_INLINE void OWN(arg_column)(partials out, const element *const *rows, siz
 }
 
 /* Most groups of rows hold no new best for a vector of columns, and cost only the comparisons. */
-ALWAYS_INLINE void OWN(arg_vector)(partials out, const element *const *rows, size_t i, size_t first_row) {
+ALWAYS_INLINE void OWN(arg_vector)(partials out, const element *const *rows, size_t i,
+                                   size_t first_row) {
     element *bests = (element *)out.values + i;
     element_vector best = (element_vector)load_bytes(bests);
     index_vector holds = differ(best, best), all_lose = ~(index_vector){0};
-    UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++)
-        all_lose &= OWN(loses)((element_vector)load_bytes(rows[row] + i), best);
+    UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) all_lose &=
+        OWN(loses)((element_vector)load_bytes(rows[row] + i), best);
     if (!any_byte((vbytes) ~(all_lose | holds))) return;
     index_vector winner = (index_vector){0} + FOLD_ROW_GROUP;
     UNROLLED for (element_index row = 0; row < FOLD_ROW_GROUP; row++) {
@@ -52,7 +55,8 @@ static void OWN(arg_columns)(partials out, const void *const *given, size_t coun
         memset(out.positions, 0, width * sizeof(int64_t));
     }
     size_t i = 0;
-    for (; i + VECTOR_ELEMENTS <= width; i += VECTOR_ELEMENTS) OWN(arg_vector)(out, rows, i, first_row);
+    for (; i + VECTOR_ELEMENTS <= width; i += VECTOR_ELEMENTS)
+        OWN(arg_vector)(out, rows, i, first_row);
     for (; i < width; i++) OWN(arg_column)(out, rows, i, first_row);
 }
 

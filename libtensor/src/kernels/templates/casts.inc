@@ -30,8 +30,10 @@ static void install_integer_casts(dtype_kernels *k) {
 #else
 /* The limits are powers of two or their neighbours, so a rounded one still separates the values
  * that fit from those that do not. */
-#define WITHIN(lowest, highest) (a < (element)(highest) ? (a > (element)(lowest) ? a : (element)(lowest)) : 0)
-#define SATURATE(Type, lowest, highest) ((Type)WITHIN(lowest, highest) | (-(Type)(a >= (element)(highest)) & (highest)))
+#define WITHIN(lowest, highest)                                                                    \
+    (a < (element)(highest) ? (a > (element)(lowest) ? a : (element)(lowest)) : 0)
+#define SATURATE(Type, lowest, highest)                                                            \
+    ((Type)WITHIN(lowest, highest) | (-(Type)(a >= (element)(highest)) & (highest)))
 
 MAP1(to_u8, uint8_t, element, (uint8_t)SATURATE(int32_t, 0, UINT8_MAX))
 MAP1(to_u16, uint16_t, element, (uint16_t)SATURATE(int32_t, 0, UINT16_MAX))

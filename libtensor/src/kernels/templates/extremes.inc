@@ -17,19 +17,27 @@ typedef VECTOR_OF(element) element_vector;
 typedef VECTOR_OF(element_index) index_vector;
 enum { VECTOR_ELEMENTS = VECTOR_BYTES / sizeof(element) };
 
-ALWAYS_INLINE index_vector differ(element_vector a, element_vector b) { return (index_vector)(a != b); }
-ALWAYS_INLINE index_vector max_loses(element_vector a, element_vector best) { return (index_vector)(a <= best); }
-ALWAYS_INLINE index_vector min_loses(element_vector a, element_vector best) { return (index_vector)(a >= best); }
+ALWAYS_INLINE index_vector differ(element_vector a, element_vector b) {
+    return (index_vector)(a != b);
+}
+ALWAYS_INLINE index_vector max_loses(element_vector a, element_vector best) {
+    return (index_vector)(a <= best);
+}
+ALWAYS_INLINE index_vector min_loses(element_vector a, element_vector best) {
+    return (index_vector)(a >= best);
+}
 
 /* A winner of FOLD_ROW_GROUP means that no row of the group won. */
-ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winners, int64_t first_row) {
+ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winners,
+                                  int64_t first_row) {
     enum { WORDS = VECTOR_BYTES / sizeof(int64_t) };
     typedef element_index narrow __attribute__((vector_size(WORDS * sizeof(element))));
     UNROLLED for (int i = 0; i < VECTOR_ELEMENTS; i += WORDS) {
         narrow some;
         memcpy(&some, winners + i, sizeof some);
         vu64 rows = __builtin_convertvector(some, vu64), none = (vu64)(rows == FOLD_ROW_GROUP);
-        store_bytes(positions + i, (vbytes)(((vu64)load_bytes(positions + i) & none) | ((rows + (uint64_t)first_row) & ~none)));
+        store_bytes(positions + i, (vbytes)(((vu64)load_bytes(positions + i) & none) |
+                                            ((rows + (uint64_t)first_row) & ~none)));
     }
 }
 

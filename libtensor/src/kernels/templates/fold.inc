@@ -43,26 +43,29 @@ ALWAYS_INLINE OWN(total) OWN(of_eight)(const element *const *rows, size_t i) {
                      OWN(join)(OWN(of_two)(rows + 4, i), OWN(of_two)(rows + 6, i)));
 }
 
-ALWAYS_INLINE void OWN(fold_eight)(OWN(total) *totals, const element *const *rows, size_t width, bool fresh) {
+ALWAYS_INLINE void OWN(fold_eight)(OWN(total) * totals, const element *const *rows, size_t width,
+                                   bool fresh) {
     size_t i = 0;
 #ifdef FOLD_IN_VECTORS
     for (; i + LANES <= width; i += LANES) {
         vreal v[FOLD_ROW_GROUP];
         UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) v[row] = load(rows[row] + i);
-        UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] = OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
+        UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] =
+            OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
         vreal all = OWN(vector_join)(OWN(vector_join)(v[0], v[1]), OWN(vector_join)(v[2], v[3]));
         store(totals + i, fresh ? all : OWN(vector_join)(load(totals + i), all));
     }
 #endif
-    INDEPENDENT for (; i < width; i++)
-        totals[i] = fresh ? OWN(of_eight)(rows, i) : OWN(join)(totals[i], OWN(of_eight)(rows, i));
+    INDEPENDENT for (; i < width; i++) totals[i] =
+        fresh ? OWN(of_eight)(rows, i) : OWN(join)(totals[i], OWN(of_eight)(rows, i));
 }
 
 static void OWN(merge)(partials into, partials from, size_t count) {
     OWN(total) *totals = into.values, *others = from.values;
     size_t i = 0;
 #ifdef FOLD_IN_VECTORS
-    for (; i + LANES <= count; i += LANES) store(totals + i, OWN(vector_join)(load(totals + i), load(others + i)));
+    for (; i + LANES <= count; i += LANES)
+        store(totals + i, OWN(vector_join)(load(totals + i), load(others + i)));
 #endif
     INDEPENDENT for (; i < count; i++) totals[i] = OWN(join)(totals[i], others[i]);
 }
@@ -86,8 +89,8 @@ static void OWN(columns)(partials out, const void *const *given, size_t count, s
         } else if (sizeof(OWN(total)) == sizeof(element)) {
             OWN(merge)(out, (partials){(void *)in}, width);
         } else {
-            INDEPENDENT for (size_t i = 0; i < width; i++)
-                totals[i] = OWN(join)(totals[i], OWN(lift)(in[i]));
+            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
+                OWN(join)(totals[i], OWN(lift)(in[i]));
         }
     }
 }

@@ -86,7 +86,8 @@ ALWAYS_INLINE void strip_of(const gemm_strip *s, int rows) {
     const element *b = s->b;
     size_t column = 0;
     if (rows == 1 && s->b_panel == TILE_COLUMNS)
-        for (; column + WIDE_VECTORS * GEMM_LANES <= s->columns; column += WIDE_VECTORS * GEMM_LANES, b += WIDE_VECTORS * GEMM_LANES)
+        for (; column + WIDE_VECTORS * GEMM_LANES <= s->columns;
+             column += WIDE_VECTORS * GEMM_LANES, b += WIDE_VECTORS * GEMM_LANES)
             tile(s, b, column, 1, WIDE_VECTORS);
     for (; column + TILE_COLUMNS - GEMM_LANES < s->columns; column += TILE_COLUMNS, b += s->b_panel)
         tile(s, b, column, rows, TILE_VECTORS);

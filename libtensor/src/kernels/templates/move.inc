@@ -50,17 +50,25 @@ static void OWN(copy_singly)(ITEM *to, steps t, const ITEM *from, steps f, ptrdi
  * follow, so each band asks for the next. */
 static void OWN(transpose)(ITEM *to, ptrdiff_t to_row, const ITEM *from, ptrdiff_t from_column,
                            ptrdiff_t rows, ptrdiff_t columns) {
-    enum { WIDTH = sizeof(ITEM), HIGH = 16 / WIDTH, WIDE = VECTOR_BYTES / WIDTH, BAND = CACHE_LINE / WIDTH };
+    enum {
+        WIDTH = sizeof(ITEM),
+        HIGH = 16 / WIDTH,
+        WIDE = VECTOR_BYTES / WIDTH,
+        BAND = CACHE_LINE / WIDTH
+    };
     for (ptrdiff_t band = 0; band < columns; band += BAND) {
         ptrdiff_t end = min64(band + BAND, columns);
         for (ptrdiff_t row = 0; row < rows; row += HIGH) {
             ptrdiff_t i = min64(row, rows - HIGH), next = band + BAND + row % BAND;
             UNROLLED for (int k = 0; k < HIGH; k++)
-                __builtin_prefetch((const void *)((uintptr_t)(from + row - row % BAND) + (uintptr_t)((next + k) * from_column * WIDTH)), 0, 2);
+                __builtin_prefetch((const void *)((uintptr_t)(from + row - row % BAND) +
+                                                  (uintptr_t)((next + k) * from_column * WIDTH)),
+                                   0, 2);
             for (ptrdiff_t column = band; column < end; column += WIDE) {
                 ptrdiff_t j = min64(column, columns - WIDE);
                 transpose_block((char *)(to + i * to_row + j), to_row * WIDTH,
-                                (const char *)(from + j * from_column + i), from_column * WIDTH, WIDTH);
+                                (const char *)(from + j * from_column + i), from_column * WIDTH,
+                                WIDTH);
             }
         }
     }

@@ -27,34 +27,38 @@ ALWAYS_INLINE vreal extreme_of(vreal a, vreal b, bool largest) {
     return largest ? greater_of(a, b) : lesser_of(a, b);
 }
 
-/* The vector max and min lose NaN, so it is looked for on the side. The rows hold a vector at least. */
-ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int rows, size_t gap, bool largest) {
+/* The vector max and min lose NaN, so it is looked for on the side. The rows hold a vector at
+ * least. */
+ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int rows, size_t gap,
+                                bool largest) {
     vreal lanes[FOLD_STREAMS];
     vmask unordered[FOLD_STREAMS];
 #define EACH_ROW UNROLLED for (int row = 0; row < rows; row++)
     EACH_ROW {
-        lanes[row] = load(in + row * gap + length - LANES); /* the ragged end; an overlap does no harm */
+        lanes[row] =
+            load(in + row * gap + length - LANES); /* the ragged end; an overlap does no harm */
         unordered[row] = lanes[row] != lanes[row];
     }
     size_t i = 0;
     for (; i + 4 * LANES <= length; i += 4 * LANES) EACH_ROW {
-        const real *at = in + row * gap + i;
-        vreal a = load(at), b = load(at + LANES), c = load(at + 2 * LANES), d = load(at + 3 * LANES);
-        unordered[row] |= either_nan(a, b) | either_nan(c, d);
-        vreal four = extreme_of(extreme_of(a, b, largest), extreme_of(c, d, largest), largest);
-        lanes[row] = extreme_of(lanes[row], four, largest);
-    }
+            const real *at = in + row * gap + i;
+            vreal a = load(at), b = load(at + LANES), c = load(at + 2 * LANES),
+                  d = load(at + 3 * LANES);
+            unordered[row] |= either_nan(a, b) | either_nan(c, d);
+            vreal four = extreme_of(extreme_of(a, b, largest), extreme_of(c, d, largest), largest);
+            lanes[row] = extreme_of(lanes[row], four, largest);
+        }
     for (; i + LANES <= length; i += LANES) EACH_ROW {
-        vreal a = load(in + row * gap + i);
-        unordered[row] |= a != a;
-        lanes[row] = extreme_of(lanes[row], a, largest);
-    }
+            vreal a = load(in + row * gap + i);
+            unordered[row] |= a != a;
+            lanes[row] = extreme_of(lanes[row], a, largest);
+        }
     EACH_ROW {
         real v[LANES];
         store(v, lanes[row]);
         UNROLLED for (int half = LANES / 2; half > 0; half /= 2)
-            UNROLLED for (int j = 0; j < half; j++)
-                v[j] = (largest ? v[j] > v[j + half] : v[j] < v[j + half]) ? v[j] : v[j + half];
+            UNROLLED for (int j = 0; j < half; j++) v[j] =
+                (largest ? v[j] > v[j + half] : v[j] < v[j + half]) ? v[j] : v[j + half];
         out[row] = any(unordered[row]) ? (real)NAN : v[0];
     }
 #undef EACH_ROW
@@ -63,7 +67,8 @@ ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int ro
 ALWAYS_INLINE real extreme_row(const real *in, size_t length, bool largest) {
     real best = in[0];
     if (length >= LANES) extreme_rows(&best, in, length, 1, 0, largest);
-    for (size_t i = 1; i < length && length < LANES; i++) best = largest ? larger(best, in[i]) : smaller(best, in[i]);
+    for (size_t i = 1; i < length && length < LANES; i++)
+        best = largest ? larger(best, in[i]) : smaller(best, in[i]);
     return best;
 }
 
@@ -77,7 +82,8 @@ ALWAYS_INLINE vreal min_vector_join(vreal a, vreal b) { return vector_minimum(a,
 ALWAYS_INLINE void sum_streams(real *totals, const real *in, size_t length, size_t gap) {
     vreal lanes[FOLD_STREAMS];
     sum_vectors(lanes, in, length / LANES, FOLD_STREAMS, gap);
-    UNROLLED for (size_t i = 0; i < FOLD_STREAMS; i++) sum_lanes(totals + i, lanes[i], in + i * gap, length, 1);
+    UNROLLED for (size_t i = 0; i < FOLD_STREAMS; i++)
+        sum_lanes(totals + i, lanes[i], in + i * gap, length, 1);
 }
 
 ALWAYS_INLINE void max_streams(real *totals, const real *in, size_t length, size_t gap) {

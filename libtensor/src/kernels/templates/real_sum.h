@@ -8,9 +8,10 @@ ALWAYS_INLINE vreal sum_of_four(const real *in) {
     return (load(in) + load(in + LANES)) + (load(in + 2 * LANES) + load(in + 3 * LANES));
 }
 
-/* Adds up the whole vectors of each of `rows` rows, lane by lane. Trees of eight are summed eight at
- * a time, so no chain of additions is long. */
-ALWAYS_INLINE void sum_vectors(vreal *totals, const real *in, size_t vectors, int rows, size_t gap) {
+/* Adds up the whole vectors of each of `rows` rows, lane by lane. Trees of eight are summed eight
+ * at a time, so no chain of additions is long. */
+ALWAYS_INLINE void sum_vectors(vreal *totals, const real *in, size_t vectors, int rows,
+                               size_t gap) {
     const vreal zero = splat(-(real)0);
     vreal parts[FOLD_STREAMS];
 #define EACH_ROW UNROLLED for (int row = 0; row < rows; row++)
@@ -18,7 +19,8 @@ ALWAYS_INLINE void sum_vectors(vreal *totals, const real *in, size_t vectors, in
     while (vectors >= 8) {
         EACH_ROW parts[row] = zero;
         for (int tree = 0; tree < 8 && vectors >= 8; tree++, vectors -= 8, in += 8 * LANES)
-            EACH_ROW parts[row] += sum_of_four(in + row * gap) + sum_of_four(in + row * gap + 4 * LANES);
+            EACH_ROW parts[row] +=
+                sum_of_four(in + row * gap) + sum_of_four(in + row * gap + 4 * LANES);
         EACH_ROW totals[row] += parts[row];
     }
     EACH_ROW parts[row] = zero;

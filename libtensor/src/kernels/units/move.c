@@ -33,7 +33,8 @@ ALWAYS_INLINE void copy_in_pieces(char *to, const char *from, size_t bytes, size
     }
 }
 
-static void copy_short_rows(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step, size_t rows, size_t bytes) {
+static void copy_short_rows(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step,
+                            size_t rows, size_t bytes) {
     for (; rows > 0; rows--, to += to_step, from += from_step) {
         if (bytes >= VECTOR_BYTES)
             copy_in_pieces(to, from, bytes, VECTOR_BYTES);
