@@ -44,9 +44,7 @@ INSTRUCTION_SETS = {
     },
     "aarch64": {"neon": ""},
 }
-SANITIZE = (
-    "-fsanitize=address,undefined -fno-sanitize-recover=all -DTFT_CHECKED_ALLOCATIONS".split()
-)
+INSTRUMENTED = ["-O1", "-g1", "-DTFT_INSTRUMENTED"]
 
 
 def words_of(variable: str, default: str = "") -> list[str]:
@@ -239,8 +237,8 @@ def run_pytest(arguments: Sequence[str], **variables: str) -> None:
 
 
 def test_sanitized(arguments: Sequence[str]) -> None:
-    # At -O1 the instrumented kernels compile much faster.
-    variant = Variant("sanitized", flags=[*SANITIZE, "-O1", "-g1"])
+    flags = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", *INSTRUMENTED]
+    variant = Variant("sanitized", flags=flags)
     run_c_program(variant, "test_api.c")
     run_pytest(
         ["-m", "not packaging and not unsanitized", *arguments],
@@ -255,12 +253,15 @@ def test_other_targets() -> None:
     clang = Variant("clang", ["clang"])
     run_c_program(clang, "test_kernels.c")
     run_pytest(["-m", "not packaging"], TFTENSOR_LIBRARY=str(clang.library))
-    threads = Variant("threads", ["clang"], ["-fsanitize=thread", "-O1", "-g1"])
+    threads = Variant("threads", ["clang"], ["-fsanitize=thread", *INSTRUMENTED])
     run_c_program(threads, "test_threads.c", emulator=["setarch", "-R"])
 
     sets = {"avx2": "-mavx2 -mfma", "avx512": "-mavx2 -mfma -w"}
     emulated = replace(
-        clang, name="emulated-avx512", flags=["-DTFT_EMULATE_AVX512"], instruction_sets=sets
+        clang,
+        name="emulated-avx512",
+        flags=["-DTFT_EMULATE_AVX512", *INSTRUMENTED],
+        instruction_sets=sets,
     )
     run_c_program(emulated, "test_kernels.c")
     run_pytest(["-m", "kernels"], TFTENSOR_LIBRARY=str(emulated.library))
@@ -273,10 +274,10 @@ def test_other_targets() -> None:
 
 
 def test(options: argparse.Namespace, arguments: list[str]) -> None:
-    package_library(ROOT)
     if options.sanitize:
         test_sanitized(arguments)
         return
+    package_library(ROOT)
     for source in ("test_api.c", "test_kernels.c", "test_threads.c"):
         run_c_program(Variant(), source)
     run_pytest(["--full", *arguments] if options.full else arguments)

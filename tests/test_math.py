@@ -83,6 +83,11 @@ def test_exact_answers_are_exact(dtype):
     assert_same(tft.exp2(steps), 2**steps)
 
 
+@pytest.mark.parametrize("x", [np.float32(-0.838416338), np.float64(-0.84097094985811038)])
+def test_asin_just_below_a_binade(x):
+    assert_close(tft.asin(x), np.arcsin(np.longdouble(x)), x.dtype, 2)
+
+
 def test_acosh_does_not_overflow():
     assert tft.tensor([1e25]).acosh().item() == np.float32(58.257774)
 

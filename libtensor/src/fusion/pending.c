@@ -82,7 +82,8 @@ static bool try_to_list(pending *p) {
     p->program.code[p->program.length - 1].tag = last_tag;
     storage *s = p->result.storage;
     s->release = discard;
-    s->context = s->pending = p;
+    s->context = p;
+    s->pending = p;
     return true;
 }
 

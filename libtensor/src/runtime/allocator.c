@@ -85,7 +85,7 @@ static void *allocate_mapped(size_t bytes, bool *zeroed) {
 }
 
 static void *allocate(size_t bytes, bool *zeroed) {
-#ifndef TFT_CHECKED_ALLOCATIONS /* a sanitizer sees overruns only in malloc's memory */
+#ifndef __SANITIZE_ADDRESS__ /* a sanitizer sees overruns only in malloc's memory */
     if (bytes >= MAPPED_BYTES) return allocate_mapped(bytes, zeroed);
 #else
     (void)allocate_mapped;

@@ -3,7 +3,12 @@
 
 #include "libtensor.h"
 
+/* Instrumented or emulated kernels would take minutes to compile if inlined and unrolled. */
+#ifdef TFT_INSTRUMENTED
+#define ALWAYS_INLINE static inline __attribute__((unused))
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 #define NEVER_INLINE __attribute__((noinline))
 #define EXPORTED __attribute__((visibility("default")))
 #define ON_LOAD __attribute__((constructor)) static

@@ -6,8 +6,8 @@
 /* quarters pi/4 + (hi + lo), where hi + lo is the smaller term unless quarters is 0. The products
  * are exact for 0, 1, 2 and 4 quarters, and for 3 lose less than the last rounding. */
 ALWAYS_INLINE vreal add_quarters(vreal quarters, vpair angle) {
-    vreal head = fused(quarters, splat(HALF_PI_HI / 2), angle.hi);
-    return head + fused(quarters, splat(HALF_PI_LO / 2), angle.lo);
+    vpair head = ordered_sum(quarters * (HALF_PI_HI / 2), angle.hi);
+    return head.hi + (fused(quarters, splat(HALF_PI_LO / 2), angle.lo) + head.lo);
 }
 
 /* asin(a) up to 1/2. Above it, 2 asin(sqrt((1 - a) / 2)), which is acos(a). */

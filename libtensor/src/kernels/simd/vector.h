@@ -26,7 +26,11 @@
 
 /* INDEPENDENT goes before a loop whose iterations may run side by side; UNROLLED before one of a
  * small constant length, whose arrays must become registers. */
-#if defined(__clang__)
+#if defined(TFT_INSTRUMENTED)
+#define INDEPENDENT
+#define UNROLLED
+#define UNROLLED_BY_FOUR
+#elif defined(__clang__)
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety) interleave_count(1)")
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_BY_FOUR _Pragma("unroll 4")

@@ -95,7 +95,7 @@ MAP2(ne, flag, element, a != b)
 MAP2(and, element, element, a &b)
 MAP2(or, element, element, a | b)
 MAP2(xor, element, element, a ^ b)
-MAP2(shift_left, element, element, b < INTEGER_BITS ? (element)((wrapping)a << b) : 0)
+MAP2(shift_left, element, element, (element)(b < INTEGER_BITS ? (wrapping)a << b : 0))
 MAP3(where, flag, element, a ? b : c)
 
 typedef VECTOR_OF(element) vector;

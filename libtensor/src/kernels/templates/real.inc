@@ -15,8 +15,8 @@ typedef real_bits element_index;
 
 ALWAYS_INLINE real plus(real a, real b) { return a + b; }
 ALWAYS_INLINE real times(real a, real b) { return a * b; }
-ALWAYS_INLINE real larger(real a, real b) { return (a > b) | (a != a) ? a : b; }
-ALWAYS_INLINE real smaller(real a, real b) { return (a < b) | (a != a) ? a : b; }
+ALWAYS_INLINE real larger(real a, real b) { return a > b || a != a ? a : b; }
+ALWAYS_INLINE real smaller(real a, real b) { return a < b || a != a ? a : b; }
 
 MAP1(abs, real, real, LIBM(fabs)(a))
 MAP1(neg, real, real, -a)

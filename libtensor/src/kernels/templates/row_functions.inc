@@ -81,19 +81,39 @@ ROW_KERNEL(softmax) {
     }
 }
 
+/* For up to LANES rows, whose logarithms then take one vector: the largest value of each, and the
+ * logarithm of the sum of exp(value - largest). */
+NEVER_INLINE static void log_sums(real *tops, real *logs, const real *in, size_t rows,
+                                  size_t length) {
+    store(logs, splat(1));
+    for (size_t row = 0; row < rows; row++) tops[row] = max_row(in + row * length, length);
+    for (size_t row = 0; row < rows; row++)
+        logs[row] = sum_of_exps(NULL, in + row * length, length, tops[row]);
+    store(logs, vector_log(load(logs)));
+}
+
+/* Long rows go one at a time, so that each stays in cache between its passes. */
+ALWAYS_INLINE size_t rows_at_once(size_t left, size_t length) {
+    return length > ROW_PIECE ? 1 : left < LANES ? left : LANES;
+}
+
 ROW_KERNEL(log_softmax) {
-    real *out = target;
-    for (const real *in = source; count > 0; count--, in += length, out += length) {
-        real top = max_row(in, length), sum = sum_of_exps(NULL, in, length, top);
-        affine_row(out, in, length, top, vector_log(splat(sum))[0], 1, NULL, NULL);
+    real *out = target, tops[LANES], logs[LANES];
+    for (const real *in = source; count > 0;) {
+        size_t rows = rows_at_once(count, length);
+        log_sums(tops, logs, in, rows, length);
+        for (size_t row = 0; row < rows; row++, count--, in += length, out += length)
+            affine_row(out, in, length, tops[row], logs[row], 1, NULL, NULL);
     }
 }
 
 ROW_KERNEL(logsumexp) {
-    real *out = target;
-    for (const real *in = source; count > 0; count--, in += length, out++) {
-        real top = max_row(in, length);
-        *out = isfinite(top) ? top + vector_log(splat(sum_of_exps(NULL, in, length, top)))[0] : top;
+    real *out = target, tops[LANES], logs[LANES];
+    for (const real *in = source; count > 0;) {
+        size_t rows = rows_at_once(count, length);
+        log_sums(tops, logs, in, rows, length);
+        for (size_t row = 0; row < rows; row++, count--, in += length)
+            *out++ = isfinite(tops[row]) ? tops[row] + logs[row] : tops[row];
     }
 }
 
@@ -110,11 +130,16 @@ ROW_KERNEL(layer_norm) {
         double squares = 0;
         size_t i = 0;
         do {
-            for (size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE); i < end;
-                 i += LANES) {
-                vreal deviation = load(in + i) - mean;
-                drift += deviation;
-                spread += deviation * deviation;
+            size_t end = (size_t)min64((int64_t)whole, (int64_t)i + ROW_PIECE);
+            for (; i + 2 * LANES <= end;
+                 i += 2 * LANES) { /* in pairs, to halve the chains of sums */
+                vreal first = load(in + i) - mean, second = load(in + i + LANES) - mean;
+                drift += first + second;
+                spread += fused(first, first, second * second);
+            }
+            for (; i < end; i += LANES) {
+                drift += load(in + i) - mean;
+                spread += (load(in + i) - mean) * (load(in + i) - mean);
             }
             squares += total_of(spread);
             spread = splat(0);
