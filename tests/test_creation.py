@@ -170,6 +170,7 @@ def test_python_conversions():
     assert [
         type(tft.ones(1, dtype=d).item()) for d in ("bool", "uint8", "float32", "complex64")
     ] == [bool, int, float, complex]
+    assert (2 in tft.full((2, 2), 2), 3 in two) == (True, False)
     assert two.to("cpu") is two.to(tft.int64) is two
     assert (
         two.to("cpu", "float64").dtype == two.to(tft.ones(1, dtype="float64")).dtype == tft.float64
@@ -188,6 +189,7 @@ def test_python_conversions():
         (lambda: tft.tensor([None]), TypeError, "not NoneType"),
         (lambda: tft.tensor({1: 2}), TypeError, "not dict"),
         (lambda: tft.tensor(np.array(["a"])), TypeError, "not supported"),
+        (lambda: tft.tensor(np.ma.masked_array([1], [True])), TypeError, "mask"),
         (lambda: tft.tensor([2**63]), OverflowError, "int64"),
         (lambda: tft.tensor([-1, 2**63]), OverflowError, "int64"),
         (lambda: tft.tensor([1j], "float32"), TypeError, "complex"),

@@ -53,7 +53,9 @@ typedef struct {
 static inline double error_in_ulps(double actual, long double exact, tft_dtype dtype) {
     double rounded = dtype == TFT_F32 ? (double)(float)exact : (double)exact;
     if (isnan(rounded) || isnan(actual)) return isnan(rounded) && isnan(actual) ? 0 : INFINITY;
-    if (isinf(rounded) || isinf(actual) || exact == 0)
+    /* The largest float is judged by its distance, also from a value that just rounds to infinity.
+     */
+    if (isinf(exact) || isinf(actual) || exact == 0)
         return actual == rounded && !signbit(actual) == !signbit(rounded) ? 0 : INFINITY;
     int lowest = dtype == TFT_F32 ? FLT_MIN_EXP : DBL_MIN_EXP, exponent;
     frexpl(exact, &exponent);

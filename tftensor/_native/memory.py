@@ -30,6 +30,8 @@ def can_share(array: np.ndarray[Any, Any]) -> bool:
 
 def wrap_numpy(array: np.ndarray[Any, Any]) -> Handle:
     """A handle over the array's memory if it can be shared, otherwise over a copy."""
+    if hasattr(array, "mask"):
+        raise TypeError("a masked array would lose its mask; pass its filled() instead")
     dtype, shape = as_dtype(array.dtype), CShape(*array.shape)
     if array.size == 0:  # its address need not be aligned
         return calls.empty(len(shape), shape.c_array, dtype.c_api_value, calls.CPU)

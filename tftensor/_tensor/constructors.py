@@ -110,7 +110,6 @@ class Constructors(TensorBase):
     def new_tensor(
         self,
         data: Operand,
-        *,
         dtype: DtypeLike | None = None,
         device: str | None = None,
         requires_grad: bool = False,
@@ -129,7 +128,6 @@ class Constructors(TensorBase):
         self,
         size: ShapeLike,
         fill_value: Number,
-        *,
         dtype: DtypeLike | None = None,
         device: str | None = None,
         requires_grad: bool = False,
@@ -156,7 +154,6 @@ class Constructors(TensorBase):
         self,
         size: ShapeLike,
         stride: ShapeLike,
-        *,
         dtype: DtypeLike | None = None,
         device: str | None = None,
         requires_grad: bool = False,

@@ -85,7 +85,7 @@ def share(data: Any, dtype: Dtype | None = None) -> Handle:
     """A handle over the data's own memory where that can be. `dtype` guides only Python numbers."""
     if isinstance(data, TensorBase):
         return data._handle
-    array = _parse(data, dtype) if is_python_data(data) else np.asarray(data)
+    array = _parse(data, dtype) if is_python_data(data) else np.asanyarray(data)
     if array.dtype.kind in "OUS" and not isinstance(data, np.ndarray):
         raise TypeError(f"a tensor holds numbers, not {type(data).__name__}")
     return memory.wrap_numpy(array)

@@ -10,6 +10,7 @@ from .._native.calls import fast_index
 from .._native.marshal import Number, ShapeLike, as_shape, c_scalar, pack_indexer
 from ..errors import ShapeError
 from .base import TensorBase, result
+from .dispatch import apply
 from .importing import Operand, as_number, from_flat, is_number, share
 
 if TYPE_CHECKING:
@@ -50,6 +51,9 @@ class IndexingMethods(TensorBase):
 
     def __iter__(self) -> Iterator[Tensor]:
         return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Operand) -> bool:
+        return bool(apply("eq", self, value).any())
 
     def fill_(self, value: Number | TensorBase) -> Self:
         """Set every element to the value, and return this tensor."""
