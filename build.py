@@ -126,7 +126,9 @@ def compile_steps(variant: Variant) -> list[Step]:
     if sets is None:
         sets = INSTRUCTION_SETS.get(variant.ask("-dumpmachine").split("-")[0], {})
     # A vector loop's remainder is short, so GCC's second vector loop for it only adds size.
-    loops = [] if "clang" in variant.ask("--version") else ["--param=vect-epilogues-nomask=0"]
+    # Clang warns about each loop that it cannot vectorise for a set, which is no fault.
+    is_clang = "clang" in variant.ask("--version")
+    loops = ["-Wno-pass-failed" if is_clang else "--param=vect-epilogues-nomask=0"]
     steps = []
 
     def add(source: Path, suffix: str, flags: list[str]) -> None:

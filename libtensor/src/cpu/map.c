@@ -70,9 +70,10 @@ static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     bool in_place = false;
     for (int i = 0; i < p->input_count; i++)
         in_place |= p->inputs[i].storage == job->target->storage;
-    int64_t bytes = program_input_bytes(p) + (in_place ? 0 : (int64_t)view_bytes(job->target));
-    job->beyond_cache = !tiled && bytes > processor_shared_cache();
-    job->stream = !in_place && bytes > (tiled ? 1 : 2) * processor_shared_cache();
+    int64_t read = program_input_bytes(p), cache = processor_shared_cache();
+    int64_t bytes = read + (in_place ? 0 : (int64_t)view_bytes(job->target));
+    job->beyond_cache = !tiled && bytes > cache;
+    job->stream = !in_place && (read > cache || bytes > (tiled ? 1 : 2) * cache);
 }
 
 tft_status cpu_map(const program *p, const view *target) {

@@ -12,9 +12,10 @@
 #include "runtime/status.h"
 
 enum {
-    SPIN_NANOSECONDS = 80000, /* how long a thread waits awake before it sleeps */
-    SHARE_NANOSECONDS = 1500, /* the least work that repays handing to a thread that is awake */
-    WAKE_NANOSECONDS = 40000, /* the least work that repays waking one */
+    SPIN_NANOSECONDS = 80000,  /* how long a thread waits awake before it sleeps */
+    SHARE_NANOSECONDS = 1500,  /* the least work that repays handing to a thread that is awake */
+    WAKE_NANOSECONDS = 40000,  /* the least work that repays waking one */
+    HOP_NANOSECONDS = 2000000, /* the least time between a worker's moves to another core */
     PIECES_PER_SHARE = 8,
 };
 
@@ -26,15 +27,16 @@ static const uint64_t GATE_INSIDE = 0xffff, GATE_OPEN = 0x10000, GATE_SERIAL = 0
  * cache, and then takes pieces of the others. */
 typedef struct {
     alignas(CACHE_LINE) _Atomic int64_t next;
-    int64_t end;
+    int64_t start, end;
 } share;
 
 static struct {
     alignas(CACHE_LINE) _Atomic uint64_t gate;
-    atomic_int threads;
+    atomic_int threads, caller_core;
     pool_function function;
     void *context;
     int64_t piece;
+    bool backwards;
     share shares[MAX_THREADS];
 } job;
 
@@ -57,13 +59,12 @@ typedef struct {
     unsigned turns;
 } spinner;
 
-/* One turn of a wait; false once it is time to sleep. It yields now and then, so that on a
- * crowded machine waiting does not take the core from someone who has work. */
+/* One turn of a wait; false once it is time to sleep. It does not yield: beside another library's
+ * spinning thread, that would give up the core for good. */
 static bool spin(spinner *s) {
     processor_pause();
     if (++s->turns % 256 != 0) return true;
     if (s->deadline == 0) s->deadline = now() + SPIN_NANOSECONDS;
-    sched_yield();
     return now() < s->deadline;
 }
 
@@ -80,8 +81,10 @@ static void work(int thread, int threads) {
         /* Relaxed: these only deal out numbers. The gate orders the memory that tasks touch. */
         while (atomic_load_explicit(&s->next, memory_order_relaxed) < s->end) {
             int64_t first = atomic_fetch_add_explicit(&s->next, job.piece, memory_order_relaxed);
-            if (first < s->end)
-                job.function(job.context, thread, first, min64(first + job.piece, s->end));
+            int64_t last = min64(first + job.piece, s->end), mirror = s->start + s->end;
+            if (first >= last) break;
+            job.function(job.context, thread, job.backwards ? mirror - last : first,
+                         job.backwards ? mirror - first : last);
         }
     }
 }
@@ -104,10 +107,28 @@ static uint64_t await_job(uint64_t seen, bool stay_awake) {
     return gate;
 }
 
+/* When another library's thread spins on a core, the system tends to leave a worker on its caller's
+ * core, where it adds nothing. Part of another core is worth more, so it hops off. */
+static void leave_callers_core(int64_t *last_hop) {
+    int core = sched_getcpu();
+    /* Relaxed: it is only a hint. */
+    if (core < 0 || core != atomic_load_explicit(&job.caller_core, memory_order_relaxed)) return;
+    cpu_set_t allowed, others;
+    if (now() - *last_hop < HOP_NANOSECONDS || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    *last_hop = now();
+    others = allowed;
+    CPU_CLR(core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 static void *worker_main(void *number) {
     int thread = (int)(intptr_t)number;
+    int64_t last_hop = 0;
     for (uint64_t seen = 0;;) {
         uint64_t gate = await_job(seen, thread < tft_get_num_threads());
+        if (thread < atomic_load(&job.threads)) leave_callers_core(&last_hop);
         bool inside = false;
         while (!inside && (gate & GATE_OPEN) && thread < atomic_load(&job.threads))
             inside = atomic_compare_exchange_weak(&job.gate, &gate, gate + 1);
@@ -167,14 +188,18 @@ void pool_run(int threads, int64_t count, pool_function function, void *context)
     if (workers < threads - 1) start_workers(threads - 1);
     for (int i = 0; i < threads; i++) {
         int64_t each = count / threads, extra = count % threads;
-        atomic_store_explicit(&job.shares[i].next, each * i + min64(i, extra),
-                              memory_order_relaxed); /* published by opening the gate */
+        job.shares[i].start = each * i + min64(i, extra);
+        /* Relaxed: opening the gate publishes it. */
+        atomic_store_explicit(&job.shares[i].next, job.shares[i].start, memory_order_relaxed);
         job.shares[i].end = each * (i + 1) + min64(i + 1, extra);
     }
+    /* Each job starts where the last one ended, since that part of its data is still in cache. */
+    job.backwards = !job.backwards;
     job.function = function;
     job.context = context;
     job.piece = max64(count / (threads * PIECES_PER_SHARE), 1);
     atomic_store(&job.threads, threads);
+    atomic_store_explicit(&job.caller_core, sched_getcpu(), memory_order_relaxed);
     atomic_fetch_add(&job.gate, GATE_SERIAL + GATE_OPEN);
     if (workers - atomic_load(&sleepers) < threads - 1) signal_all(&job_posted);
     work(0, threads);
