@@ -74,6 +74,8 @@ static int lower_for_exact(program *p, tft_op op, int a) {
     case TFT_OP_ISNAN:
     case TFT_OP_ISINF: return program_number(p, 0, TFT_BOOL);
     case TFT_OP_ISFINITE: return program_number(p, 1, TFT_BOOL);
+    case TFT_OP_RELU:
+        return program_binary(p, TFT_OP_MAXIMUM, a, program_number(p, 0, value_dtype(p, a)));
     case TFT_OP_SIGNBIT:
         return program_binary(p, TFT_OP_LT, a, program_number(p, 0, value_dtype(p, a)));
     default: return -1;
@@ -99,7 +101,6 @@ int program_apply(program *p, tft_op op, const int *operands) {
     case TFT_OP_SQUARE: return program_binary(p, TFT_OP_MUL, a, a);
     case TFT_OP_RECIPROCAL: return one_over(p, a);
     case TFT_OP_RSQRT: return one_over(p, program_unary(p, TFT_OP_SQRT, a));
-    case TFT_OP_RELU: return program_binary(p, TFT_OP_MAXIMUM, a, program_number(p, 0, dtype));
     case TFT_OP_DIV: return lower_div(p, a, b);
     case TFT_OP_POW: return lower_pow(p, a, b);
     case TFT_OP_EQ:

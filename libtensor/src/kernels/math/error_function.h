@@ -22,13 +22,22 @@ ALWAYS_INLINE vreal vector_erf(vreal x) {
     return flip_sign(result, sign_of(x));
 }
 
-/* x Phi(x) = max(x, 0) - |x| erfc(|x| / sqrt 2) / 2, which does not cancel for negative x. */
+/* x Phi(x) = max(x, 0) - |x| erfc(|x| / sqrt 2) / 2, which does not cancel for negative x. The
+ * exponential is made 2^HEADROOM too large, so that it needs no check for underflow. */
 ALWAYS_INLINE vreal vector_gelu(vreal x) {
-    vreal a = lesser_of(magnitude(x), splat(ERFC_SERIES_END / SQRT_HALF)), half = HALF * a;
-    vpair exponent = exact_product(-half, a);
-    vreal weight = half * scaled_erfc(a * SQRT_HALF);
-    vreal tail = fused(weight, exponent.lo, weight) * vector_exp(exponent.hi);
-    return flip_sign(magnitude(only(~(x < 0), x) - tail), sign_of(x));
+    enum { HEADROOM = BY_PRECISION(60, 120) };
+    const real centre = ERFC_CENTRE / SQRT_HALF,
+               shrink = SQRT_HALF * BY_PRECISION(0x1p-60f, 0x1p-120);
+    vreal a = lesser_of(magnitude(x), splat(ERFC_SERIES_END / SQRT_HALF)),
+          inverse = 1 / (a + centre);
+    vreal weight =
+        POLYNOMIAL(fused(inverse, splat(-2 * centre), splat(1)), ERFC_SERIES) * (a * inverse);
+    vpair exponent = exact_product(-HALF * a, a);
+    vreal rounded = fused(exponent.hi, splat(LOG2_E_HI), splat(ROUNDER + HEADROOM));
+    vreal n = rounded - (ROUNDER + HEADROOM);
+    vreal r = fused(n, splat(-LN2_HI), exponent.hi) + fused(n, splat(-LN2_LO), exponent.lo);
+    vreal tail = fused(weight, exp_excess(r), weight) * scale_normal(splat(1), rounded);
+    return fused(tail, splat(-shrink), greater_of(splat(0), x));
 }
 
 /* x (1 + tanh u) / 2 = x sigmoid(2u), with u = sqrt(2 / pi) (x + 0.044715 x³). */

@@ -21,6 +21,7 @@ ALWAYS_INLINE real smaller(real a, real b) { return a < b || a != a ? a : b; }
 MAP1(abs, real, real, LIBM(fabs)(a))
 MAP1(neg, real, real, -a)
 MAP1(sign, real, real, a > 0 ? 1 : a < 0 ? -1 : a == 0 ? 0 : a)
+MAP1(relu, real, real, a <= 0 ? 0 : a)
 MAP1(sqrt, real, real, LIBM(sqrt)(a))
 MAP1(floor, real, real, LIBM(floor)(a))
 MAP1(ceil, real, real, LIBM(ceil)(a))
@@ -114,6 +115,7 @@ static void install_maps(map_kernel *map) {
     map[TFT_OP_ABS] = abs_kernel;
     map[TFT_OP_NEG] = neg_kernel;
     map[TFT_OP_SIGN] = sign_kernel;
+    map[TFT_OP_RELU] = relu_kernel;
     map[TFT_OP_SQRT] = sqrt_kernel;
     map[TFT_OP_FLOOR] = floor_kernel;
     map[TFT_OP_CEIL] = ceil_kernel;
