@@ -8,6 +8,7 @@ need Python packages install them in .venv.
 from __future__ import annotations
 
 import argparse
+import compileall
 import configparser
 import importlib
 import os
@@ -190,6 +191,8 @@ def package_library(root: Path) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.unlink(missing_ok=True)  # a running process may have the old one mapped
             shutil.copy2(source, target)
+    if root == ROOT:  # as pip does on installing; it is most of the time of an import
+        compileall.compile_dir(ROOT / "tftensor", quiet=1)
 
 
 # ---- Commands ----

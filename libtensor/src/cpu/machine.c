@@ -76,6 +76,7 @@ int64_t machine_block_end(machine *m, int64_t start, int64_t end) {
     /* Blocks on a fixed grid keep to whole cache lines, and to one phase of a repeated row. */
     if (end - start > m->block)
         end = start + m->block - (m->stream || m->periodic ? start % m->block : 0);
+    if (routine_only_loads(m->routine) && !m->stream) return end; /* it copies many rows at once */
     for (int i = 0; i < m->routine->program->input_count; i++) {
         cursor *c = &m->inputs[i].cursor;
         if (c->walk.ndims == 1 || !has_long_rows(&c->walk)) continue;
