@@ -283,6 +283,10 @@ def test(options: argparse.Namespace, arguments: list[str]) -> None:
         test_sanitized(arguments)
         return
     package_library(ROOT)
+    if options.ecosystem:
+        environment("ecosystem")
+        run_pytest(["tests/ecosystem", *arguments])
+        return
     for source in ("test_api.c", "test_kernels.c", "test_threads.c"):
         run_c_program(Variant(), source)
     run_pytest(["--full", *arguments] if options.full else arguments)
@@ -310,6 +314,7 @@ def main() -> None:
     mode = tests.add_mutually_exclusive_group()
     mode.add_argument("--full", action="store_true", help="add the slow checks and other targets")
     mode.add_argument("--sanitize", action="store_true", help="under AddressSanitizer and UBSan")
+    mode.add_argument("--ecosystem", action="store_true", help="with PyTorch, SciPy, Dask and more")
     linter = commands.add_parser("lint", help="run ruff, clang-format and mypy")
     linter.add_argument("--fix", action="store_true", help="reformat instead of complaining")
     commands.add_parser("bench", add_help=False, help="time tftensor beside NumPy and PyTorch")

@@ -42,6 +42,10 @@ from .tftensor_core import (
     TensorType, Tensor_f32, Tensor_f64, Tensor_i16, Tensor_i32, Tensor_i64, Tensor_i8, Tensor_u16,
     Tensor_u32, Tensor_u64, Tensor_u8,
 )
+from ._functions.sorting import *  # noqa: F403
+from ._gradients import *  # noqa: F403
+from ._interop import *  # noqa: F403
+from ._io import *  # noqa: F403
 from ._tensor.options import MemoryFormat as _MemoryFormat
 from ._tensor.tensor import _rebuild as _rebuild
 
@@ -75,3 +79,12 @@ __all__ = [
     "tftensor_core", "true_divide", "trunc", "uint16", "uint32", "uint64", "uint8", "var", "where",
     "zeros",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The submodules are imported on first use, to keep `import tftensor` quick."""
+    if name not in ("fft", "linalg", "nn", "optim", "ppx"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import importlib
+
+    return importlib.import_module(f"{__name__}.{name}")

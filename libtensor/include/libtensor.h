@@ -54,7 +54,8 @@ typedef enum {
     TFT_ERR_DEVICE = 10
 } tft_status;
 
-/* The values are ArrayFire's af_dtype. 12 and 14 are reserved for float16 and bfloat16. */
+/* The values up to 13 are ArrayFire's af_dtype. float16 and bfloat16 are stored so, but every
+ * operation computes in float32 and rounds its result once. */
 typedef enum {
     TFT_F32 = 0,
     TFT_C64 = 1, /* two floats: real, imaginary */
@@ -68,7 +69,9 @@ typedef enum {
     TFT_U64 = 9,
     TFT_I16 = 10,
     TFT_U16 = 11,
-    TFT_I8 = 13
+    TFT_F16 = 12,
+    TFT_I8 = 13,
+    TFT_BF16 = 14
 } tft_dtype;
 
 typedef enum {
@@ -186,6 +189,19 @@ tft_status tft_get_encoded_size(size_t *out, tft_array a);
 tft_status tft_to_bytes(void *out, size_t capacity, tft_array a);
 tft_status tft_from_bytes(tft_array *out, const void *bytes, size_t size);
 
+/* DLPack 1.x, without a copy. The structures are those of dlpack.h; the _legacy forms use the one
+ * that has no version and no read-only flag, and refuse to export a read-only array.
+ *
+ * The receiver of an export calls its deleter once, from any thread, and a may be released before
+ * that. An import takes the tensor over and calls its deleter after the last use; if the import
+ * fails, the tensor stays the caller's. */
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
+tft_status tft_to_dlpack(struct DLManagedTensorVersioned **out, tft_array a);
+tft_status tft_from_dlpack(tft_array *out, struct DLManagedTensorVersioned *tensor);
+tft_status tft_to_dlpack_legacy(struct DLManagedTensor **out, tft_array a);
+tft_status tft_from_dlpack_legacy(tft_array *out, struct DLManagedTensor *tensor);
+
 /* ---- Factories ------------------------------------------------------------------------------ */
 
 /* Elements are left unset. Strides must not be negative. */
@@ -204,6 +220,15 @@ tft_status tft_full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar
 /* start, start + step, ... up to but not including stop. Exact when all three are integers. */
 tft_status tft_arange(tft_array *out, tft_scalar start, tft_scalar stop, tft_scalar step,
                       tft_dtype dtype, tft_device device);
+
+/* count evenly spaced values from start to stop, which is the last of them if endpoint is set. They
+ * are computed in double precision, and rounded down for an integer dtype. */
+tft_status tft_linspace(tft_array *out, tft_scalar start, tft_scalar stop, tft_dim_t count,
+                        bool endpoint, tft_dtype dtype, tft_device device);
+
+/* Ones on one diagonal: 0 is the main one, and positive ones lie above it. */
+tft_status tft_eye(tft_array *out, tft_dim_t rows, tft_dim_t columns, tft_dim_t diagonal,
+                   tft_dtype dtype, tft_device device);
 
 /* Uniform on [0, 1), and standard normal. A NULL seed draws from the process's stream; the same
  * seed gives the same values. Complex values have independent parts, for tft_randn of variance 1/2
@@ -237,6 +262,12 @@ tft_status tft_expand(tft_array *out, tft_array a, int ndims, const tft_dim_t *d
 /* Drops those of the given axes that have size 1 (naxes -1: of all axes), or inserts one. */
 tft_status tft_squeeze(tft_array *out, tft_array a, int naxes, const int *axes);
 tft_status tft_unsqueeze(tft_array *out, tft_array a, int axis);
+
+/* Reverses the elements along the given axes (naxes -1: along all). */
+tft_status tft_flip(tft_array *out, tft_array a, int naxes, const int *axes);
+
+/* One diagonal of two axes, numbered as for tft_eye(). It becomes the last axis. */
+tft_status tft_diagonal(tft_array *out, tft_array a, tft_dim_t diagonal, int first, int second);
 
 /* The real or the imaginary parts of a complex array, in its own storage. */
 tft_status tft_complex_part(tft_array *out, tft_array a, bool imaginary);
@@ -275,6 +306,76 @@ tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype);
  * all inputs were read first, and refuse a target that is read-only or overlaps itself. */
 tft_status tft_assign(tft_array target, tft_array source);
 tft_status tft_fill(tft_array target, tft_scalar value);
+
+/* ---- Joining and repeating ------------------------------------------------------------------- */
+
+/* Joins arrays along one of their axes, or along a new one. Their dtypes promote. */
+tft_status tft_concat(tft_array *out, int count, const tft_array *arrays, int axis);
+tft_status tft_stack(tft_array *out, int count, const tft_array *arrays, int axis);
+
+/* Repeats the whole array. The shorter of its dims and repeats is padded with 1 in front. */
+tft_status tft_tile(tft_array *out, tft_array a, int count, const tft_dim_t *repeats);
+
+/* Repeats each position of an axis. repeats holds integers: one for all, or one for each. */
+tft_status tft_repeat(tft_array *out, tft_array a, tft_array repeats, int axis);
+
+/* Shifts axes[i] by shifts[i]; what leaves at one end comes back at the other. */
+tft_status tft_roll(tft_array *out, tft_array a, int count, const tft_dim_t *shifts,
+                    const int *axes);
+
+/* A copy with zeros above, or below, one diagonal of the last two axes. */
+tft_status tft_tril(tft_array *out, tft_array a, tft_dim_t diagonal);
+tft_status tft_triu(tft_array *out, tft_array a, tft_dim_t diagonal);
+
+/* ---- Indexing by arrays ---------------------------------------------------------------------
+ * Index arrays hold integers, and a negative one counts from the end. One that is out of range is
+ * TFT_ERR_INDEX, and nothing is written. */
+
+/* The positions `indices` of one axis, whose place their axes take. */
+tft_status tft_take(tft_array *out, tft_array a, tft_array indices, int axis);
+
+/* The same with indices of a's rank, which broadcast with a along the other axes. */
+tft_status tft_take_along_axis(tft_array *out, tft_array a, tft_array indices, int axis);
+
+/* NumPy's a[key]. Entry i of the key is indexers[i], or arrays[i] unless that is NULL. An array is
+ * of integers, or is a bool mask that covers as many axes as it has. The result is a copy. */
+tft_status tft_gather(tft_array *out, tft_array a, int count, const tft_indexer *indexers,
+                      const tft_array *arrays);
+
+/* target[key] = values, which are broadcast and cast. Where an index repeats, tft_scatter keeps the
+ * last value, and tft_scatter_add adds them all to what is there, in order. */
+tft_status tft_scatter(tft_array target, int count, const tft_indexer *indexers,
+                       const tft_array *arrays, tft_array values);
+tft_status tft_scatter_add(tft_array target, int count, const tft_indexer *indexers,
+                           const tft_array *arrays, tft_array values);
+
+/* The int64 positions of the elements other than zero, in row-major order: one row for each axis.
+ */
+tft_status tft_nonzero(tft_array *out, tft_array a);
+
+/* ---- Sorting and sets -----------------------------------------------------------------------
+ * For every dtype but complex ones, which only the sets take. NaN sorts as the largest value, and
+ * -0 equals 0. Positions and counts are int64. */
+
+/* Without stable, equal elements may come in any order. */
+tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
+tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
+
+/* Where each value would go in an ascending vector: before its equals, or with right after them.
+ * sorter, unless NULL, holds the positions that put the vector in order. */
+tft_status tft_searchsorted(tft_array *out, tft_array sorted, tft_array values, bool right,
+                            tft_array sorter);
+
+/* The distinct elements in ascending order, each NaN being distinct; the row-major position where
+ * each first occurs; for each element of a, its place among them; and how often each occurs. */
+tft_status tft_unique_values(tft_array *values, tft_array a);
+tft_status tft_unique_counts(tft_array *values, tft_array *counts, tft_array a);
+tft_status tft_unique_inverse(tft_array *values, tft_array *inverse, tft_array a);
+tft_status tft_unique_all(tft_array *values, tft_array *positions, tft_array *inverse,
+                          tft_array *counts, tft_array a);
+
+/* Whether each element of a equals an element of set, or with invert, equals none. */
+tft_status tft_isin(tft_array *out, tft_array a, tft_array set, bool invert);
 
 /* ---- Element-wise operations ----------------------------------------------------------------
  * Operands broadcast and promote. Integer arithmetic wraps, and never traps. Functions whose
@@ -580,6 +681,21 @@ tft_status tft_argmin(tft_array *out, tft_array a, int naxes, const int *axes, b
 tft_status tft_any(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
 tft_status tft_all(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
 
+/* How many elements are other than zero, as int64. */
+tft_status tft_count_nonzero(tft_array *out, tft_array a, int naxes, const int *axes,
+                             bool keepdims);
+
+/* Running sums and products along one axis, in the dtype that tft_sum() gives, or in *dtype unless
+ * that is NULL. include_initial puts the 0 or the 1 first. */
+tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
+                              bool include_initial);
+tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
+                               bool include_initial);
+
+/* Each element less the one before it along an axis, `order` times over. For bool, whether the two
+ * differ. */
+tft_status tft_diff(tft_array *out, tft_array a, int axis, tft_dim_t order);
+
 /* ---- Normalising ----------------------------------------------------------------------------
  * For real dtypes; integers and bool give float32. Large values do not overflow them. */
 
@@ -611,6 +727,14 @@ tft_status tft_fuse_end(void);
 /* As NumPy's matmul and dot, for every dtype. */
 tft_status tft_matmul(tft_array *out, tft_array a, tft_array b);
 tft_status tft_dot(tft_array *out, tft_array a, tft_array b);
+
+/* Sums products over axis a_axes[i] of a and b_axes[i] of b. a's other axes come first, then b's.
+ */
+tft_status tft_tensordot(tft_array *out, tft_array a, tft_array b, int naxes, const int *a_axes,
+                         const int *b_axes);
+
+/* The sum of conj(a) * b along an axis, which each counts in its own rank. The rest broadcast. */
+tft_status tft_vecdot(tft_array *out, tft_array a, tft_array b, int axis);
 
 /* beta * input + alpha * (a @ b): of two matrices, of a matrix and a vector, and summed over a
  * batch of matrices. input broadcasts to the result. A beta of 0 ignores it, NaN included. */

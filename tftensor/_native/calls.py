@@ -9,13 +9,14 @@ import ctypes
 import functools
 import struct
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
 from typing import Any, NamedTuple
 
 from ..dtypes import Dtype, c_dim_t
-from .handle import Handle, check, last_error
-from .library import library, library_with_gil
+from .handle import Handle
+from .library import library
 from .marshal import DTYPE_OF_VALUE, CScalar, Number
+from .prototypes import action, declare, maker, query
 
 _ARRAY = c_void_p
 _SHAPE = (c_int, POINTER(c_dim_t))
@@ -23,113 +24,75 @@ _AXES = (c_int, c_char_p)
 _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
 CPU = 0
 
+fast_apply: Callable[[int, int, bytes], Handle] = declare("private_apply", Handle)
+fast_with_scalar: Callable[[Handle, bytes], Handle] = declare("private_with_scalar", Handle)
+fast_reduce: Callable[[Handle, bytes], Handle] = declare("private_reduce", Handle)
+fast_reshape: Callable[[Handle, int, Any], Handle] = declare("private_reshape", Handle)
+fast_matmul: Callable[[Handle, Handle], Handle] = declare("private_matmul", Handle)
+fast_index: Callable[[Handle, int, bytes], Handle] = declare("private_index", Handle, gil=True)
+fast_update: Callable[[int, Handle, Handle], int] = declare("private_update", c_int)
+fast_update_scalar: Callable[[Handle, bytes], int] = declare("private_update_scalar", c_int)
+fast_apply_into: Callable[[Handle, int, int, bytes], int] = declare("apply_into", c_int)
+fast_eval: Callable[[Handle], int] = declare("eval", c_int)
 
-def _declare(name: str, result: Any, *argtypes: Any, gil: bool = False) -> Any:
-    function = (library_with_gil if gil else library)[f"tft_{name}"]
-    function.restype = result
-    if argtypes:
-        function.argtypes = argtypes
-    return function
-
-
-def _maker(name: str, *argtypes: Any) -> Callable[..., Handle]:
-    """Without argtypes the arguments must be fit for a `fast_` call."""
-    function = _declare(name, c_int, *((c_void_p, *argtypes) if argtypes else ()))
-
-    def make(*arguments: Any) -> Handle:
-        out = Handle()
-        if function(byref(out), *arguments):
-            raise last_error()
-        return out
-
-    return make
-
-
-def _action(name: str, *argtypes: Any) -> Callable[..., None]:
-    function = _declare(name, c_int, *argtypes)
-    return lambda *arguments: check(function(*arguments))
-
-
-def _query(name: str, answer: Any, *argtypes: Any) -> Callable[..., Any]:
-    function = _declare(name, c_int, c_void_p, *argtypes)
-
-    def ask(*arguments: Any) -> Any:
-        out = answer()
-        check(function(byref(out), *arguments))
-        return out
-
-    return ask
-
-
-fast_apply: Callable[[int, int, bytes], Handle] = _declare("private_apply", Handle)
-fast_with_scalar: Callable[[Handle, bytes], Handle] = _declare("private_with_scalar", Handle)
-fast_reduce: Callable[[Handle, bytes], Handle] = _declare("private_reduce", Handle)
-fast_reshape: Callable[[Handle, int, Any], Handle] = _declare("private_reshape", Handle)
-fast_matmul: Callable[[Handle, Handle], Handle] = _declare("private_matmul", Handle)
-fast_index: Callable[[Handle, int, bytes], Handle] = _declare("private_index", Handle, gil=True)
-fast_update: Callable[[int, Handle, Handle], int] = _declare("private_update", c_int)
-fast_update_scalar: Callable[[Handle, bytes], int] = _declare("private_update_scalar", c_int)
-fast_apply_into: Callable[[Handle, int, int, bytes], int] = _declare("apply_into", c_int)
-fast_eval: Callable[[Handle], int] = _declare("eval", c_int)
-
-wrap_buffer = _maker(
+wrap_buffer = maker(
     "wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p
 )
-from_bytes = _maker("from_bytes", c_void_p, c_size_t)
-retain = _maker("retain", _ARRAY)
-empty = _maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)
-empty_strided = _maker("empty_strided", *_SHAPE, POINTER(c_dim_t), *_DTYPE_AND_DEVICE)
-zeros = _maker("zeros", *_SHAPE, *_DTYPE_AND_DEVICE)
-ones = _maker("ones", *_SHAPE, *_DTYPE_AND_DEVICE)
-full = _maker("full", *_SHAPE, CScalar, *_DTYPE_AND_DEVICE)
-arange = _maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
-rand = _maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
-randn = _maker("randn", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
+from_bytes = maker("from_bytes", c_void_p, c_size_t)
+retain = maker("retain", _ARRAY)
+empty = maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)
+empty_strided = maker("empty_strided", *_SHAPE, POINTER(c_dim_t), *_DTYPE_AND_DEVICE)
+zeros = maker("zeros", *_SHAPE, *_DTYPE_AND_DEVICE)
+ones = maker("ones", *_SHAPE, *_DTYPE_AND_DEVICE)
+full = maker("full", *_SHAPE, CScalar, *_DTYPE_AND_DEVICE)
+arange = maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
+rand = maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
+randn = maker("randn", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
 
-flatten = _maker("flatten")
-permute = _maker("permute")
-swap_axes = _maker("swap_axes")
-transpose = _maker("transpose")
-expand = _maker("expand")
-squeeze = _maker("squeeze")
-unsqueeze = _maker("unsqueeze")
-complex_part = _maker("complex_part")
-clone = _maker("clone")
-cast = _maker("cast")
-assign = _action("assign")
-fill = _action("fill", _ARRAY, CScalar)
+flatten = maker("flatten")
+permute = maker("permute")
+swap_axes = maker("swap_axes")
+transpose = maker("transpose")
+expand = maker("expand")
+squeeze = maker("squeeze")
+unsqueeze = maker("unsqueeze")
+complex_part = maker("complex_part")
+clone = maker("clone")
+cast = maker("cast")
+assign = action("assign")
+fill = action("fill", _ARRAY, CScalar)
 
-typed_reductions = {name: _maker(f"{name}_as") for name in ("sum", "prod", "mean")}
-spreads = {name: _maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}
-softmax = _maker("softmax")
-log_softmax = _maker("log_softmax")
-layer_norm = _maker("layer_norm", _ARRAY, *_SHAPE, _ARRAY, _ARRAY, c_double)
+typed_reductions = {name: maker(f"{name}_as") for name in ("sum", "prod", "mean")}
+spreads = {name: maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}
+softmax = maker("softmax")
+log_softmax = maker("log_softmax")
+layer_norm = maker("layer_norm", _ARRAY, *_SHAPE, _ARRAY, _ARRAY, c_double)
 
-dot = _maker("dot")
+dot = maker("dot")
 _PRODUCT = (_ARRAY, _ARRAY, _ARRAY, CScalar, CScalar)
-products = {name: _maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm")}
-products_into = {name: _action(f"{name}_into", *_PRODUCT) for name in products}
+products = {name: maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm")}
+products_into = {name: action(f"{name}_into", *_PRODUCT) for name in products}
 
-to_bytes = _action("to_bytes", c_void_p, c_size_t, _ARRAY)
-unlock_data = _action("unlock_data")
-fuse_begin: Callable[[], None] = _declare("fuse_begin", None)
-fuse_end = _action("fuse_end")
-manual_seed: Callable[[int], None] = _declare("manual_seed", None, c_uint64)
-set_num_threads = _action("set_num_threads", c_int)
-get_num_threads: Callable[[], int] = _declare("get_num_threads", c_int)
-set_cache_limit: Callable[[int], None] = _declare("set_cache_limit", None, c_size_t)
-get_cache_limit: Callable[[], int] = _declare("get_cache_limit", c_size_t)
-empty_cache: Callable[[], None] = _declare("empty_cache", None)
-isa: Callable[[], bytes] = _declare("isa", c_char_p)
+to_bytes = action("to_bytes", c_void_p, c_size_t, _ARRAY)
+unlock_data = action("unlock_data")
+fuse_begin: Callable[[], None] = declare("fuse_begin", None)
+fuse_end = action("fuse_end")
+manual_seed: Callable[[int], None] = declare("manual_seed", None, c_uint64)
+set_num_threads = action("set_num_threads", c_int)
+get_num_threads: Callable[[], int] = declare("get_num_threads", c_int)
+set_cache_limit: Callable[[int], None] = declare("set_cache_limit", None, c_size_t)
+get_cache_limit: Callable[[], int] = declare("get_cache_limit", c_size_t)
+empty_cache: Callable[[], None] = declare("empty_cache", None)
+isa: Callable[[], bytes] = declare("isa", c_char_p)
 
-_find_op = _declare("private_find_op", c_int)
-_describe = _declare("private_describe", None, gil=True)
+_find_op = declare("private_find_op", c_int)
+_describe = declare("private_describe", None, gil=True)
 _Description = c_dim_t * 11
-_item = _query("get_item", CScalar, _ARRAY)
-_is_contiguous = _query("is_contiguous", c_bool, _ARRAY, c_int)
-_encoded_size = _query("get_encoded_size", c_size_t, _ARRAY)
-_lock_data = _query("lock_data", c_void_p, _ARRAY)
-_memory_stats = _query("get_memory_stats", ctypes.c_int64 * 3)
+_item = query("get_item", CScalar, _ARRAY)
+_is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
+_encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
+_lock_data = query("lock_data", c_void_p, _ARRAY)
+_memory_stats = query("get_memory_stats", ctypes.c_int64 * 3)
 
 
 class Dims(tuple[int, ...]):
@@ -171,7 +134,7 @@ def find_op(name: str) -> int:
 
 def fast_operation(name: str) -> Callable[..., Handle]:
     """The unary or binary operation of that name, on handles."""
-    function: Callable[..., Handle] = _declare(f"private_{name}", Handle)
+    function: Callable[..., Handle] = declare(f"private_{name}", Handle)
     return function
 
 

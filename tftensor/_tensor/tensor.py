@@ -8,18 +8,23 @@ from .base import set_result_class
 from .binary import BinaryMethods
 from .constructors import Constructors
 from .conversion import ConversionMethods
+from .gradients import GradientMethods
 from .indexing import IndexingMethods
 from .operators import Operators
 from .products import ProductMethods
+from .protocols import Protocols
 from .reductions import ReductionMethods
 from .scaled import ScaledMethods
+from .sorting import SortingMethods
+from .standard import StandardMethods
 from .unary import UnaryMethods
 from .views import ViewMethods
 
 
 class Tensor(
     Operators, Constructors, UnaryMethods, BinaryMethods, ScaledMethods, ProductMethods,
-    ReductionMethods, ViewMethods, IndexingMethods, ConversionMethods,
+    ReductionMethods, ViewMethods, IndexingMethods, SortingMethods, ConversionMethods,
+    StandardMethods, Protocols, GradientMethods,
 ):  # fmt: skip
     """A strided array of rank 0 to 4. `Tensor(data_flatten, shape)` makes one from a flat list.
 

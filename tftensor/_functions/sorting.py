@@ -1,0 +1,3 @@
+"""Sorting, searching, sets and running totals."""
+
+__all__: list[str] = []

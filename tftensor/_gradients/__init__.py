@@ -1,0 +1,3 @@
+"""Reverse-mode gradients."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Working with other array libraries."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Saving and loading files."""
+
+__all__: list[str] = []
