@@ -189,6 +189,21 @@ tft_status tft_get_encoded_size(size_t *out, tft_array a);
 tft_status tft_to_bytes(void *out, size_t capacity, tft_array a);
 tft_status tft_from_bytes(tft_array *out, const void *bytes, size_t size);
 
+/* The Tensor table of PPX, pyprob's FlatBuffers protocol, as the root of a buffer. Elements become
+ * float64, so integers above 2**53 round. Complex data is TFT_ERR_TYPE; a dim past int32, or a
+ * buffer of 2 GiB or more, is TFT_ERR_SHAPE. */
+tft_status tft_get_ppx_size(size_t *out, tft_array a);
+tft_status tft_to_ppx(void *out, size_t capacity, tft_array a);
+
+/* Copy a PPX tensor out of a buffer, cast to dtype. tft_from_ppx reads the root, whose offset is
+ * stored at `offset`: 0, or 4 after a size prefix. tft_from_ppx_table reads the table at
+ * `position`, as inside a message. Every offset is checked, and the buffer need not be aligned. A
+ * fault in it is TFT_ERR_FORMAT, or TFT_ERR_RANK for too many dims. */
+tft_status tft_from_ppx(tft_array *out, const void *buffer, size_t size, size_t offset,
+                        tft_dtype dtype);
+tft_status tft_from_ppx_table(tft_array *out, const void *buffer, size_t size, size_t position,
+                              tft_dtype dtype);
+
 /* DLPack 1.x, without a copy. The structures are those of dlpack.h; the _legacy forms use the one
  * that has no version and no read-only flag, and refuse to export a read-only array.
  *

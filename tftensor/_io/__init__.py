@@ -1,3 +1,5 @@
 """Saving and loading files."""
 
-__all__: list[str] = []
+from .files import load, save
+
+__all__ = ["load", "save"]

@@ -8,10 +8,10 @@
 
 enum { WORD = 8, HEADER_BYTES = 2 * WORD, AXIS_BYTES = 2 * WORD };
 
-/* By stored code, from 1. Codes 14 and 15 are reserved for float16 and bfloat16. */
-static const tft_dtype coded_dtypes[] = {TFT_F32,  TFT_F64, TFT_U8,  TFT_U16, TFT_U32,
-                                         TFT_U64,  TFT_I8,  TFT_I16, TFT_I32, TFT_I64,
-                                         TFT_BOOL, TFT_C64, TFT_C128};
+/* By stored code, from 1. */
+static const tft_dtype coded_dtypes[] = {TFT_F32,  TFT_F64, TFT_U8,   TFT_U16, TFT_U32,
+                                         TFT_U64,  TFT_I8,  TFT_I16,  TFT_I32, TFT_I64,
+                                         TFT_BOOL, TFT_C64, TFT_C128, TFT_F16, TFT_BF16};
 
 static uint64_t read_word(const char *at) {
     uint64_t word;

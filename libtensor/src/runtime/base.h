@@ -11,10 +11,16 @@
 #endif
 #define NEVER_INLINE __attribute__((noinline))
 #define EXPORTED __attribute__((visibility("default")))
-#define ON_LOAD __attribute__((constructor)) static
+/* With a priority, so that in a static link it runs before the program's own constructors. */
+#define ON_LOAD __attribute__((constructor(101))) static
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+/* Starts the definition of an entry point that is for the Python package alone. */
+#define PRIVATE(declaration)                                                                       \
+    EXPORTED declaration;                                                                          \
+    declaration
 
 enum { CACHE_LINE = 64 };
 

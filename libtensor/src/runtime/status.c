@@ -23,4 +23,6 @@ void prefix_failure(const char *operation) {
 
 tft_status last_failure(void) { return last_status; }
 
+tft_status restate_failure(tft_status status) { return last_status = status; }
+
 const char *tft_last_error(void) { return message; }

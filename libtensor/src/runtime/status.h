@@ -20,6 +20,9 @@ __attribute__((cold, format(printf, 2, 3))) void record_failure(tft_status statu
 __attribute__((cold)) void prefix_failure(const char *operation);
 tft_status last_failure(void);
 
+/* Gives the last failure another status, and keeps its message. */
+tft_status restate_failure(tft_status status);
+
 /* Entry points return through this, so that a message starts with the operation's name. */
 static inline tft_status named(const char *operation, tft_status status) {
     if (UNLIKELY(status != TFT_OK)) prefix_failure(operation);

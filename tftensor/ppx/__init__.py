@@ -1,0 +1,21 @@
+"""The Tensor of PPX, pyprob's FlatBuffers protocol, with no need of the flatbuffers package.
+
+>>> tft.ppx.decode(tft.ppx.encode(tft.arange(3)))
+Tensor([0., 1., 2.], shape=(3,), dtype=float64)
+"""
+
+from ._codec import decode, encode, read, write
+from ._table import (
+    Tensor,
+    TensorAddData,
+    TensorAddShape,
+    TensorEnd,
+    TensorStart,
+    TensorStartDataVector,
+    TensorStartShapeVector,
+)
+
+__all__ = [
+    "Tensor", "TensorAddData", "TensorAddShape", "TensorEnd", "TensorStart",
+    "TensorStartDataVector", "TensorStartShapeVector", "decode", "encode", "read", "write",
+]  # fmt: skip
