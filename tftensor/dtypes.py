@@ -15,8 +15,9 @@ import numpy as np
 from .errors import RankError
 
 __all__ = [
-    "CShape", "Dtype", "bool", "c_dim_t", "complex64", "complex128", "float32", "float64", "int8",
-    "int16", "int32", "int64", "supported_dtypes", "uint8", "uint16", "uint32", "uint64",
+    "CShape", "Dtype", "bfloat16", "bool", "c_dim_t", "complex64", "complex128", "float16",
+    "float32", "float64", "int8", "int16", "int32", "int64", "supported_dtypes", "uint8", "uint16",
+    "uint32", "uint64",
 ]  # fmt: skip
 
 c_dim_t = ctypes.c_int64
@@ -40,24 +41,32 @@ class Dtype:
     c_api_value: int
 
     @cached_property
-    def dtype(self) -> np.dtype[Any]:
-        """The NumPy twin, which is where `np.dtype()` looks for it."""
+    def _twin(self) -> np.dtype[Any] | None:
+        if self.typecode == "E":
+            return None
         return np.dtype("?" if self.c_type is ctypes.c_bool else self.typecode)
 
-    @property
+    @cached_property
+    def dtype(self) -> np.dtype[Any]:
+        """The NumPy twin, which is where `np.dtype()` looks for it. bfloat16 has none."""
+        if self._twin is None:
+            raise TypeError(f"NumPy has no {self.name}; cast to float32 first")
+        return self._twin
+
+    @cached_property
     def name(self) -> str:
         """NumPy's name for it, such as "float32"."""
-        return str(self.dtype.name)
+        return "bfloat16" if self._twin is None else str(self._twin.name)
 
-    @property
+    @cached_property
     def kind(self) -> str:
         """One of "b", "i", "u", "f" and "c", as in NumPy."""
-        return str(self.dtype.kind)
+        return "f" if self._twin is None else str(self._twin.kind)
 
-    @property
+    @cached_property
     def itemsize(self) -> int:
         """The bytes in one element."""
-        return self.dtype.itemsize
+        return ctypes.sizeof(self.c_type)
 
     @property
     def type(self) -> Any:
@@ -67,12 +76,15 @@ class Dtype:
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, Dtype):
             return self.c_api_value == other.c_api_value
-        if isinstance(other, np.dtype | str | builtins.type):
-            return builtins.bool(self.dtype == other)
-        return NotImplemented
+        if not isinstance(other, np.dtype | str | builtins.type):
+            return NotImplemented
+        try:
+            return str(other) == self.name if self._twin is None else self._twin == other
+        except TypeError:  # it names no NumPy dtype
+            return False
 
     def __hash__(self) -> int:
-        return hash(self.dtype)
+        return hash(self.name if self._twin is None else self._twin)
 
     def __reduce__(self) -> str:
         return self.name
@@ -96,11 +108,13 @@ int64 = Dtype("l", ctypes.c_int64, "long int", 8)
 uint64 = Dtype("L", ctypes.c_uint64, "unsigned long int", 9)
 int16 = Dtype("h", ctypes.c_int16, "short int", 10)
 uint16 = Dtype("H", ctypes.c_uint16, "unsigned short int", 11)
+float16 = Dtype("e", ctypes.c_uint16, "_Float16", 12)  # ctypes can only hold their bits
 int8 = Dtype("b", ctypes.c_int8, "signed char", 13)
+bfloat16 = Dtype("E", ctypes.c_uint16, "__bf16", 14)
 
 supported_dtypes = (
     float32, float64, uint8, uint16, uint32, uint64, int8, int16, int32, int64, bool, complex64,
-    complex128,
+    complex128, float16, bfloat16,
 )  # fmt: skip
 
 

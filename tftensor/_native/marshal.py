@@ -79,7 +79,7 @@ def pack_operands(operands: Iterable[Handle | Number]) -> bytes:
 # ---- Dtypes, shapes, axes and seeds ----
 
 DTYPE_OF_VALUE = {dtype.c_api_value: dtype for dtype in dtypes.supported_dtypes}
-_DTYPE_OF_NUMPY = {dtype.dtype: dtype for dtype in dtypes.supported_dtypes}
+_DTYPE_OF_NUMPY: dict[object, Dtype] = {dtype: dtype for dtype in dtypes.supported_dtypes}
 _DTYPE_OF_PYTHON: dict[type, Dtype] = {
     bool: dtypes.bool,
     int: dtypes.int64,
@@ -91,6 +91,8 @@ _DTYPE_OF_PYTHON: dict[type, Dtype] = {
 def as_dtype(spec: DtypeLike) -> Dtype:
     if isinstance(spec, Dtype):
         return spec
+    if isinstance(spec, str) and spec == dtypes.bfloat16.name:
+        return dtypes.bfloat16
     try:
         twin = None if spec is None else np.dtype(spec)
     except (TypeError, ValueError, SyntaxError):

@@ -12,6 +12,8 @@ const dtype_info dtypes[DTYPE_SLOTS] = {
     [TFT_I16] = {"int16", 2, KIND_INTEGER, false},
     [TFT_I32] = {"int32", 4, KIND_INTEGER, false},
     [TFT_I64] = {"int64", 8, KIND_INTEGER, false},
+    [TFT_F16] = {"float16", 2, KIND_FLOAT, false},
+    [TFT_BF16] = {"bfloat16", 2, KIND_FLOAT, false},
     [TFT_F32] = {"float32", 4, KIND_FLOAT, false},
     [TFT_F64] = {"float64", 8, KIND_FLOAT, false},
     [TFT_C64] = {"complex64", 8, KIND_COMPLEX, false},
@@ -35,6 +37,7 @@ bool dtypes_clash(tft_dtype a, tft_dtype b) {
 }
 
 static tft_dtype promote_same_kind(tft_dtype a, tft_dtype b) {
+    if (a != b && is_half(a) && is_half(b)) return TFT_F32;
     if (dtypes[a].is_unsigned == dtypes[b].is_unsigned)
         return dtype_width(a) > dtype_width(b) ? a : b;
     tft_dtype with_sign = dtypes[a].is_unsigned ? b : a, without = dtypes[a].is_unsigned ? a : b;

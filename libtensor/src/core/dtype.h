@@ -31,6 +31,11 @@ static inline tft_dtype dtype_inexact(tft_dtype dtype) {
     return kind_of(dtype) < KIND_FLOAT ? TFT_F32 : dtype;
 }
 
+static inline bool is_half(tft_dtype dtype) { return dtype == TFT_F16 || dtype == TFT_BF16; }
+
+/* What arithmetic on a dtype is done in. */
+static inline tft_dtype dtype_working(tft_dtype dtype) { return is_half(dtype) ? TFT_F32 : dtype; }
+
 /* The widest dtype of the same kind and sign; for bool, int64. */
 tft_dtype dtype_widest(tft_dtype dtype);
 

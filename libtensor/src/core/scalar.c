@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/half.h"
 #include "runtime/status.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
@@ -65,8 +66,21 @@ static bool fits_integer(const tft_scalar *scalar, tft_dtype dtype) {
     }
 }
 
+static uint16_t nearest_half(const tft_scalar *scalar, tft_dtype dtype) {
+    float odd = odd_float(scalar->kind == TFT_SCALAR_INT    ? odd_signed_double(scalar->as.i)
+                          : scalar->kind == TFT_SCALAR_UINT ? odd_double(scalar->as.u)
+                                                            : scalar_real(scalar));
+    return dtype == TFT_F16 ? narrow_to_f16(odd) : narrow_to_bf16(odd);
+}
+
+static bool fits_half(const tft_scalar *scalar, tft_dtype dtype) {
+    int infinity = dtype == TFT_F16 ? F16_INFINITY : BF16_INFINITY;
+    return (nearest_half(scalar, dtype) & 0x7fff) != infinity || isinf(scalar_real(scalar));
+}
+
 bool scalar_fits(const tft_scalar *scalar, tft_dtype dtype) {
     if (kind_of(dtype) == KIND_INTEGER) return fits_integer(scalar, dtype);
+    if (is_half(dtype)) return fits_half(scalar, dtype);
     if (dtype_part(dtype) != TFT_F32) return true;
     return fits_float32(scalar_real(scalar)) && fits_float32(scalar_imag(scalar));
 }
@@ -104,6 +118,8 @@ tft_status scalar_to_cell(cell *out, const tft_scalar *scalar, tft_dtype dtype) 
         out->words[0] = !scalar_equals(scalar, 0);
     } else if (kind_of(dtype) == KIND_INTEGER) {
         out->words[0] = integer_bits(scalar) & (UINT64_MAX >> (64 - 8 * dtype_width(dtype)));
+    } else if (is_half(dtype)) {
+        out->words[0] = nearest_half(scalar, dtype);
     } else if (dtype_part(dtype) == TFT_F32) {
         out->f32[0] = nearest_float32(scalar);
         out->f32[1] = (float)scalar_imag(scalar);
@@ -126,6 +142,8 @@ tft_scalar scalar_from_element(const void *element, tft_dtype dtype) {
     memcpy(&value, element, (size_t)dtype_width(dtype));
     switch (dtype) {
     case TFT_BOOL: return tft_bool(value.words[0] != 0);
+    case TFT_F16: return tft_float(widen_f16((uint16_t)value.words[0]));
+    case TFT_BF16: return tft_float(widen_bf16((uint16_t)value.words[0]));
     case TFT_F32: return tft_float(value.f32[0]);
     case TFT_F64: return tft_float(value.f64[0]);
     case TFT_C64: return tft_complex(value.f32[0], value.f32[1]);

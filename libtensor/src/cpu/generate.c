@@ -72,6 +72,10 @@ static size_t make_bits(const generator *g, void *block, int64_t first, int coun
 
 static void make_uniform(const generator *g, void *block, int64_t first, int count) {
     kernels.of[g->source].uniform(block, make_bits(g, block, first, count));
+    if (!is_half(g->dtype)) return;
+    /* Down to the grid that it holds just below 1, since rounding could give 1 itself. */
+    float *values = block, grid = g->dtype == TFT_F16 ? 0x1p11f : 0x1p8f;
+    for (int i = 0; i < count; i++) values[i] = (float)(int)(values[i] * grid) / grid;
 }
 
 static void make_normal(const generator *g, void *block, int64_t first, int count) {
@@ -86,7 +90,7 @@ static void make_normal(const generator *g, void *block, int64_t first, int coun
 static generator random_generator(void *out, tft_dtype dtype, int64_t count, random_stream stream) {
     tft_dtype part = dtype_part(dtype);
     return (generator){.out = out,
-                       .source = dtype_inexact(part),
+                       .source = dtype_working(dtype_inexact(part)),
                        .dtype = part,
                        .count = part == dtype ? count : 2 * count,
                        .stream = stream,

@@ -13,6 +13,7 @@
 typedef struct {
     shape shape;
     tft_dtype computed[MAX_OPERANDS]; /* what each operand is converted to */
+    tft_dtype rounded;                /* the 16-bit float that float32 stands in for, or float32 */
     cell constants[MAX_OPERANDS];
 } call;
 
@@ -68,6 +69,17 @@ static tft_status choose_dtypes(call *c, const op_info *info, const tft_operand 
     return TFT_OK;
 }
 
+/* Beside a 16-bit float, a scalar is rounded to it as in NumPy, unless it is too large for that or
+ * is a factor such as alpha. */
+static tft_status convert_scalar(cell *out, const call *c, tft_scalar scalar, int position,
+                                 bool is_factor) {
+    if (c->rounded != TFT_F32 && !is_factor && scalar_fits(&scalar, c->rounded)) {
+        TRY(scalar_to_cell(out, &scalar, c->rounded));
+        scalar = scalar_from_element(out, c->rounded);
+    }
+    return scalar_to_cell(out, &scalar, c->computed[position]);
+}
+
 static tft_status resolve(call *c, tft_op op, int count, const tft_operand *operands) {
     const op_info *info = &op_infos[op];
     if (count != info->arity)
@@ -87,9 +99,15 @@ static tft_status resolve(call *c, tft_op op, int count, const tft_operand *oper
         scalar_real(&operands[1].scalar) < 0)
         return FAIL(TFT_ERR_ARGUMENT, "%s cannot be raised to a negative power; cast it to a float",
                     dtype_name(c->computed[0]));
+    c->rounded = TFT_F32;
+    if (UNLIKELY(is_half(c->computed[count - 1])) && op != TFT_OP_NEXTAFTER) {
+        c->rounded = c->computed[count - 1];
+        for (int i = 0; i < count; i++) c->computed[i] = dtype_working(c->computed[i]);
+    }
     for (int i = 0; i < count; i++)
         if (!operands[i].array)
-            TRY(scalar_to_cell(&c->constants[i], &operands[i].scalar, c->computed[i]));
+            TRY(convert_scalar(&c->constants[i], c, operands[i].scalar, i,
+                               op >= TFT_OP_ADD_SCALED && op <= TFT_OP_ADDCDIV && i == count - 1));
     return TFT_OK;
 }
 
@@ -105,6 +123,8 @@ static tft_status build(expression *e, const call *c, tft_op op, const tft_opera
         }
     }
     *result = program_apply(&e->program, op, values);
+    if (value_dtype(&e->program, *result) == TFT_F32)
+        *result = program_cast(&e->program, *result, c->rounded);
     return TFT_OK;
 }
 

@@ -40,7 +40,8 @@ tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dt
     expression_begin(&e, &r->source->shape);
     tft_status status = expression_operand(&e, r->source, &value);
     if (status == TFT_OK) {
-        value = program_cast(&e.program, value, dtype);
+        value =
+            program_cast(&e.program, program_cast(&e.program, value, dtype), dtype_working(dtype));
         status = fold_value(out, r, kind, &e, term ? term(&e.program, value, context) : value);
     }
     expression_end(&e);

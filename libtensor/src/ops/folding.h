@@ -19,7 +19,8 @@ tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, in
 typedef int (*fold_term)(program *p, int value, const void *context);
 
 /* Casts the source to dtype, applies `term` unless it is NULL, and folds that into a new array. A
- * sum or product of nothing is its identity; other folds refuse an empty axis. */
+ * sum or product of nothing is its identity; other folds refuse an empty axis. A 16-bit float goes
+ * on in float32. */
 tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dtype, fold_term term,
                           const void *context);
 

@@ -48,7 +48,17 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
                       &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
+static tft_status multiply_in_float32(const view *c, const multiplication *m) {
+    view wide;
+    TRY(view_allocate(&wide, &c->shape, TFT_F32, ROW_MAJOR));
+    tft_status status = multiply_into(&wide, m);
+    if (status == TFT_OK) status = assign(c, &wide);
+    storage_release(wide.storage);
+    return status;
+}
+
 tft_status multiply_into(const view *c, const multiplication *m) {
+    if (is_half(c->dtype)) return multiply_in_float32(c, m);
     const tft_dim_t *dims = c->shape.dims;
     product p = {dims[2],
                  dims[3],

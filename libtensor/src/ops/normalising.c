@@ -103,10 +103,11 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
     TRY(check_real(a));
     reduction_plan plan = plan_reduction(a, r.axes, false);
     bool rows = plan.inner == 1 || view_size(a) == 0;
-    TRY(view_allocate(&result, &a->shape, dtype_inexact(a->dtype),
-                      rows ? plan.order : view_order(a)));
+    tft_dtype dtype = dtype_inexact(a->dtype);
+    TRY(view_allocate(&result, &a->shape, dtype_working(dtype), rows ? plan.order : view_order(a)));
     TRY(rows ? by_rows(&result, &r, plan.order, take_log ? ROW_LOG_SOFTMAX : ROW_SOFTMAX, NULL)
              : softmax_by_columns(&result, &r, take_log));
+    TRY(reduction_adjust(&result, dtype, NULL, NULL));
     return handle_publish(out, &result);
 }
 
@@ -127,7 +128,7 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     view result;
     TRY(reduction_begin(&r, out, a, naxes, axes, keepdims));
     TRY(check_real(a));
-    tft_dtype dtype = dtype_inexact(a->dtype);
+    tft_dtype dtype = dtype_working(dtype_inexact(a->dtype));
     reduction_plan plan = plan_reduction(a, r.axes, false);
     if (view_size(a) > 0 && (plan.inner > 1 || r.count > LONGEST_ROW)) {
         TRY(logsumexp_by_folds(&result, &r, dtype));
@@ -136,6 +137,7 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
         TRY(r.count == 0 ? view_keep_if(&result, fill(&result, tft_float(-INFINITY)))
                          : by_rows(&result, &r, plan.order, ROW_LOGSUMEXP, NULL));
     }
+    TRY(reduction_adjust(&result, dtype_inexact(a->dtype), NULL, NULL));
     return reduction_publish(out, &r, &result);
 }
 
@@ -170,10 +172,11 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     TRY(check_parameter(&dtype, weight, &row, "weight"));
     TRY(check_parameter(&dtype, bias, &row, "bias"));
 
+    tft_dtype working = dtype_working(dtype);
     view result, weights = {0}, biases = {0};
-    tft_status status = weight ? copy_now(&weights, weight, dtype, ROW_MAJOR) : TFT_OK;
-    if (status == TFT_OK && bias) status = copy_now(&biases, bias, dtype, ROW_MAJOR);
-    if (status == TFT_OK) status = view_allocate(&result, &a->shape, dtype, ROW_MAJOR);
+    tft_status status = weight ? copy_now(&weights, weight, working, ROW_MAJOR) : TFT_OK;
+    if (status == TFT_OK && bias) status = copy_now(&biases, bias, working, ROW_MAJOR);
+    if (status == TFT_OK) status = view_allocate(&result, &a->shape, working, ROW_MAJOR);
     if (status == TFT_OK) {
         norm_parameters parameters = {weight ? view_data(&weights) : NULL,
                                       bias ? view_data(&biases) : NULL, epsilon};
@@ -181,7 +184,9 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     }
     storage_release(weights.storage);
     storage_release(biases.storage);
-    return status == TFT_OK ? handle_publish(out, &result) : status;
+    TRY(status);
+    TRY(reduction_adjust(&result, dtype, NULL, NULL));
+    return handle_publish(out, &result);
 }
 
 tft_status tft_softmax(tft_array *out, tft_array a, int axis) {

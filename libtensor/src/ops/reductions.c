@@ -24,8 +24,9 @@ static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype)
     reduction r;
     view totals;
     TRY(begin(&r, given, dtype));
-    TRY(reduction_fold(&totals, &r, kind, dtype ? *dtype : given.a->dtype, NULL, NULL));
-    if (dtype) TRY(reduction_adjust(&totals, *dtype, NULL, NULL));
+    tft_dtype folded = dtype ? *dtype : given.a->dtype;
+    TRY(reduction_fold(&totals, &r, kind, folded, NULL, NULL));
+    if (dtype || is_half(folded)) TRY(reduction_adjust(&totals, folded, NULL, NULL));
     return reduction_publish(given.out, &r, &totals);
 }
 
@@ -37,6 +38,7 @@ static tft_status extreme(arguments given, fold kind) {
         return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order",
                     dtype_name(given.a->dtype));
     TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
+    if (result.dtype == TFT_F32) TRY(reduction_adjust(&result, given.a->dtype, NULL, NULL));
     return reduction_publish(given.out, &r, &result);
 }
 
@@ -51,6 +53,14 @@ static tft_status truth(arguments given, bool every) {
         TRY(view_keep_if(&result, fill(&result, tft_bool(every))));
     }
     return reduction_publish(given.out, &r, &result);
+}
+
+static tft_status count_nonzero(arguments given) {
+    reduction r;
+    view counts;
+    TRY(begin(&r, given, NULL));
+    TRY(reduction_fold(&counts, &r, FOLD_SUM, TFT_BOOL, NULL, NULL));
+    return reduction_publish(given.out, &r, &counts);
 }
 
 static int divided(program *p, int total, const void *divisor) {
@@ -124,6 +134,7 @@ tft_status tft_argmax(PARAMETERS) { return named("argmax", extreme(GIVEN, FOLD_A
 tft_status tft_argmin(PARAMETERS) { return named("argmin", extreme(GIVEN, FOLD_ARGMIN)); }
 tft_status tft_any(PARAMETERS) { return named("any", truth(GIVEN, false)); }
 tft_status tft_all(PARAMETERS) { return named("all", truth(GIVEN, true)); }
+tft_status tft_count_nonzero(PARAMETERS) { return named("count_nonzero", count_nonzero(GIVEN)); }
 
 tft_status tft_sum_as(PARAMETERS, tft_dtype dtype) {
     return named("sum", accumulate(GIVEN, FOLD_SUM, &dtype));

@@ -12,6 +12,7 @@ typedef real_bits element_index;
 
 #define VALUE(a) (a)
 #include "kernels/templates/casts.inc"
+#include "kernels/templates/half_casts.inc"
 
 ALWAYS_INLINE real plus(real a, real b) { return a + b; }
 ALWAYS_INLINE real times(real a, real b) { return a * b; }
@@ -176,6 +177,7 @@ INSTALLER(PRECISION) {
     install_maps(k->map);
     install_inexact_casts(k);
     install_integer_casts(k);
+    install_half_casts(table, BY_PRECISION(TFT_F32, TFT_F64));
     install_extremes(k);
     install_row_functions(k->row_functions);
     k->folds[FOLD_SUM] = sum_kernels;
