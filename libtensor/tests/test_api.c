@@ -42,7 +42,7 @@ static void test_bad_arguments(void) {
     CHECK(strstr(tft_last_error(), "matmul: shapes (2, 3) and (2, 3)"), "%s", tft_last_error());
     EXPECT(TFT_ERR_AXIS, tft_sum(&out, a, 1, &(int){INT32_MIN}, false));
     EXPECT(TFT_ERR_INDEX, tft_index(&out, a, 1, &(tft_indexer){TFT_INDEX_AT, INT64_MIN}));
-    EXPECT(TFT_ERR_TYPE, tft_zeros(&out, DIMS(1), (tft_dtype)12, TFT_CPU));
+    EXPECT(TFT_ERR_TYPE, tft_zeros(&out, DIMS(1), (tft_dtype)15, TFT_CPU));
     EXPECT(TFT_ERR_TYPE, tft_cast(&out, a, (tft_dtype)-1));
     EXPECT(TFT_ERR_OVERFLOW, tft_add_scalar(&out, a, tft_int(128)));
     EXPECT(TFT_ERR_DEVICE, tft_zeros(&out, DIMS(1), TFT_F32, 1));

@@ -11,8 +11,10 @@ const char *const isa_names[ISA_COUNT] = {"baseline", "avx2", "avx512", "neon"};
 static isa best_isa(void) {
 #if defined(TFT_EMULATE_AVX512)
     return ISA_AVX512;
+#elif defined(TFT_BASELINE_ONLY)
+    return ISA_BASELINE;
 #elif defined(__x86_64__)
-    __builtin_cpu_init();
+    __builtin_cpu_init(); /* every processor with AVX2 and FMA has F16C too */
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return ISA_BASELINE;
     bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                   __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");

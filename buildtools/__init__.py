@@ -1,0 +1,1 @@
+"""The commands of build.py. They need nothing but the standard library."""

@@ -1,0 +1,35 @@
+"""Fuzzing the parsers with libFuzzer: those in C directly, and those in Python through Atheris."""
+
+import shutil
+from collections.abc import Sequence
+
+from .compiling import Variant, compile_program, package_library
+from .shell import BUILD, ROOT, environment, run
+from .testing import SANITIZE
+
+# With the number of inputs in a short run, which takes a few seconds for each.
+TARGETS = {"ppx": 200_000, "tobytes": 200_000, "safetensors": 20_000, "npy": 10_000, "npz": 10_000}
+
+
+def fuzz(targets: Sequence[str], seconds: int | None) -> None:
+    """Without a time, a short run from a fixed seed. With one, the corpus is kept and grows."""
+    python, folder = environment("test", "fuzz"), BUILD / "fuzz"
+    package_library(ROOT)
+    for target in targets:
+        if (source := ROOT / f"fuzz/{target}.c").exists():
+            variant = Variant("fuzz", ["clang"], ["-fsanitize=fuzzer-no-link", *SANITIZE], {})
+            # Clang's AddressSanitizer can fail to start under address randomisation.
+            command = ["setarch", "-R", compile_program(variant, source, ["-fsanitize=fuzzer"])]
+        else:
+            command = [python, "fuzz/files.py", target]
+        corpus = folder / ("corpus" if seconds else "short") / target
+        if not seconds:
+            shutil.rmtree(corpus, ignore_errors=True)
+        run([python, "fuzz/seeds.py", target, corpus], PYTHONPATH=str(ROOT))
+        length = (
+            [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={TARGETS[target]}"]
+        )
+        limits = ["-max_len=2048", "-timeout=60", "-malloc_limit_mb=64"]
+        report = ["-verbosity=0", "-print_final_stats=1", f"-artifact_prefix={folder}/{target}-"]
+        print(f"Fuzzing {target}", flush=True)
+        run([*command, corpus, *length, *limits, *report], PYTHONPATH=str(ROOT))

@@ -1,0 +1,81 @@
+"""Running the C tests and pytest on each build of the library."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from .compiling import INSTRUMENTED, Variant, compile_library, compile_program, package_library
+from .shell import ROOT, environment, run
+
+C_TESTS = ROOT / "libtensor/tests"
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", *INSTRUMENTED]
+
+# test_faults/injection.c stands in for these.
+_INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_create".split()
+_LINK_OPTIONS = {"test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED]}
+
+
+def run_c_tests(
+    variant: Variant, pattern: str = "test_*", launcher: Sequence[str] = (), **variables: str
+) -> None:
+    for source in sorted(C_TESTS.glob(pattern)):
+        program = compile_program(variant, source, _LINK_OPTIONS.get(source.name, []))
+        run([*launcher, program], **variables)
+
+
+def run_pytest(arguments: Sequence[str], library: Path | None = None, **variables: str) -> None:
+    if library:
+        variables["TFTENSOR_LIBRARY"] = str(library)
+    run([environment("test"), "-m", "pytest", *arguments], **variables)
+
+
+def test_c() -> None:
+    run_c_tests(Variant())
+
+
+def test_c_sanitized() -> None:
+    run_c_tests(Variant("sanitized", flags=SANITIZE), ASAN_OPTIONS="detect_leaks=1")
+    threads = Variant("threads", flags=["-fsanitize=thread", *INSTRUMENTED], instruction_sets={})
+    # ThreadSanitizer cannot lay out its memory under the address randomisation of newer kernels.
+    run_c_tests(threads, launcher=["setarch", "-R"])
+
+
+def test_python(arguments: Sequence[str]) -> None:
+    package_library(ROOT)
+    run_pytest(arguments)
+
+
+def test_python_sanitized(arguments: Sequence[str]) -> None:
+    variant = Variant("sanitized", flags=SANITIZE)
+    run_pytest(
+        ["-m", "not packaging and not unsanitized", *arguments],
+        compile_library(variant),
+        LD_PRELOAD=variant.ask("-print-file-name=libasan.so"),
+        ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",  # Python itself leaks at exit
+    )
+
+
+def test_ecosystem(arguments: Sequence[str]) -> None:
+    environment("ecosystem")
+    test_python(["tests/ecosystem", *arguments])
+
+
+def test_other_targets() -> None:
+    """Clang, AVX-512 through SIMDe, and aarch64 under qemu."""
+    clang = Variant("clang", ["clang"])
+    run_c_tests(clang)
+    run_pytest(["-m", "not packaging"], compile_library(clang))
+
+    emulated = replace(
+        clang,
+        name="emulated-avx512",
+        flags=["-DTFT_EMULATE_AVX512", *INSTRUMENTED],
+        instruction_sets={"avx2": "-mavx2 -mfma -mf16c", "avx512": "-mavx2 -mfma -mf16c -w"},
+    )
+    run_c_tests(emulated, "test_kernels.c")
+    run_pytest(["-m", "kernels"], compile_library(emulated))
+
+    arm = Variant("aarch64", ["aarch64-linux-gnu-gcc"])
+    qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
+    run_c_tests(arm, "test_*.c", qemu)
+    run_c_tests(arm, "test_kernels.c", qemu, TFTENSOR_ISA="baseline")

@@ -1,0 +1,56 @@
+"""Writes valid inputs for a fuzz target to start from: seeds.py TARGET FOLDER."""
+
+import hashlib
+import io
+import itertools
+import sys
+from pathlib import Path
+
+import flatbuffers
+import numpy as np
+import safetensors.numpy
+
+import tftensor as tft
+
+SHAPES = [(), (0,), (3,), (2, 0, 3), (2, 1, 2, 3)]
+DTYPES = ["bool", "uint8", "int16", "float32", "int64", "float64"]
+ARRAYS = [np.ones(shape, dtype) for shape, dtype in itertools.product(SHAPES, DTYPES)]
+
+
+def written(save, *arrays, **named):
+    file = io.BytesIO()
+    save(file, *arrays, **named)
+    return file.getvalue()
+
+
+def ppx_seeds(array):
+    yield tft.ppx.encode(array)
+    builder = flatbuffers.Builder()
+    builder.FinishSizePrefixed(tft.ppx.write(builder, array))
+    yield builder.Output()
+
+
+def tobytes_seeds(array):
+    yield tft.tensor(array).tobytes()
+
+
+def safetensors_seeds(array):
+    yield safetensors.numpy.save({"a": array})
+    yield safetensors.numpy.save({"a": array, "é": np.ones(3, "uint8")}, {"format": "np"})
+
+
+def npy_seeds(array):
+    yield written(np.save, array)
+    yield written(np.save, array.T.astype(array.dtype.newbyteorder()))
+
+
+def npz_seeds(array):
+    yield written(np.savez, a=array)
+    yield written(np.savez_compressed, a=array, b=array.T)
+
+
+if __name__ == "__main__":
+    seeds_of, folder = globals()[f"{sys.argv[1]}_seeds"], Path(sys.argv[2])
+    folder.mkdir(parents=True, exist_ok=True)
+    for seed in itertools.chain.from_iterable(map(seeds_of, ARRAYS)):
+        (folder / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
