@@ -61,6 +61,9 @@ clone = maker("clone")
 cast = maker("cast")
 assign = action("assign")
 fill = action("fill", _ARRAY, CScalar)
+gather = maker("gather")
+scatter = action("scatter")
+scatter_add = action("scatter_add")
 
 typed_reductions = {name: maker(f"{name}_as") for name in ("sum", "prod", "mean")}
 spreads = {name: maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}

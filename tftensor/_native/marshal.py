@@ -203,12 +203,27 @@ def pack_indexer(key: Any) -> bytes:
     return _pack_indexer(_AT, key, 0, 0)
 
 
+class NotBasicError(Exception):
+    """A key holds more than integers, slices, None and the ellipsis."""
+
+
 def _position(key: Any) -> int:
+    is_mask = isinstance(key, bool) or getattr(key, "dtype", None) == dtypes.bool
+    if is_mask or getattr(key, "ndim", 0) > 0 or isinstance(key, list | tuple | range):
+        raise NotBasicError
     try:
-        if not isinstance(key, bool):
-            return operator.index(key)
+        return operator.index(key)
     except TypeError:
-        pass
-    raise IndexError(
-        f"index: only integers, slices, None and ... can index, not {type(key).__name__}"
-    )
+        name = getattr(key, "dtype", type(key).__name__)
+        raise IndexError(
+            f"index: only integers, slices, None, ... and arrays of integers or bools can index, "
+            f"not {name}"
+        ) from None
+
+
+def pack_key(entries: Sequence[Handle | bytes]) -> tuple[int, bytes, bytes]:
+    """The count, indexers and arrays of tft_gather. The caller keeps the handles alive."""
+    unused = _pack_indexer(_AT, 0, 0, 0)
+    indexers = [unused if isinstance(entry, Handle) else entry for entry in entries]
+    arrays = [_pack_pointer(e.value) if isinstance(e, Handle) else _NO_ARRAY for e in entries]
+    return len(entries), b"".join(indexers), b"".join(arrays)

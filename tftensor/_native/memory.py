@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..dtypes import CShape
+from ..dtypes import CShape, Dtype
 from . import calls
 from .handle import Handle
 from .library import library
@@ -28,15 +28,18 @@ def can_share(array: np.ndarray[Any, Any]) -> bool:
     return array.dtype.isnative and array.flags.aligned and (whole_steps or array.size <= 1)
 
 
-def wrap_numpy(array: np.ndarray[Any, Any]) -> Handle:
-    """A handle over the array's memory if it can be shared, otherwise over a copy."""
+def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handle:
+    """A handle over the array's memory if it can be shared, otherwise over a copy.
+
+    `dtype`, if given, is what the bits mean, and is as wide as the array's own.
+    """
     if hasattr(array, "mask"):
         raise TypeError("a masked array would lose its mask; pass its filled() instead")
-    dtype, shape = as_dtype(array.dtype), CShape(*array.shape)
+    dtype, shape = dtype or as_dtype(array.dtype), CShape(*array.shape)
     if array.size == 0:  # its address need not be aligned
         return calls.empty(len(shape), shape.c_array, dtype.c_api_value, calls.CPU)
     if not can_share(array):
-        array = np.array(array, dtype.dtype, order="C")
+        array = np.array(array, array.dtype.newbyteorder("="), order="C")
     strides = CShape(*(stride // array.itemsize for stride in array.strides))
     address, read_only = array.__array_interface__["data"]
     handle = calls.wrap_buffer(

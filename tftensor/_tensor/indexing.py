@@ -5,10 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+import numpy as np
+
 from .._native import calls
 from .._native.calls import fast_index
-from .._native.marshal import Number, ShapeLike, as_shape, c_scalar, pack_indexer
+from .._native.handle import Handle
+from .._native.marshal import (
+    NotBasicError,
+    Number,
+    ShapeLike,
+    as_shape,
+    c_scalar,
+    pack_indexer,
+    pack_key,
+)
+from ..dtypes import CShape
 from ..errors import ShapeError
+from . import factories
 from .base import TensorBase, result
 from .dispatch import apply
 from .importing import Operand, as_number, from_flat, is_number, share
@@ -28,21 +41,63 @@ def _as_key(slicing: Slicing) -> tuple[slice, ...]:
     return tuple(slice(*bounds) for bounds in slicing)
 
 
+def _entry(item: Any) -> Handle | bytes:
+    """An array of indices, or a packed indexer."""
+    try:
+        return pack_indexer(item)
+    except NotBasicError:
+        pass
+    if isinstance(item, TensorBase):
+        return item._handle
+    array = np.asarray(item)
+    if array.size == 0 and not hasattr(item, "dtype"):  # NumPy makes floats of an empty list
+        array = array.astype(np.int64)
+    if array.dtype.kind not in "biu":
+        raise IndexError(f"index: indices must be integers or bools, not {array.dtype}")
+    return share(array)
+
+
+def _entries(key: Any) -> list[Handle | bytes]:
+    return [_entry(item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def _values_for(target: TensorBase, value: Operand) -> Handle:
+    if is_number(value):
+        return factories.full(CShape(), value, target.dtype)
+    return share(value, target.dtype)
+
+
+def add_at(target: TensorBase, key: Any, value: Operand) -> None:
+    """`target[key] += value`, where an index that repeats is added to each time."""
+    entries = _entries(key)
+    calls.scatter_add(target._handle, *pack_key(entries), _values_for(target, value))
+
+
 class IndexingMethods(TensorBase):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Tensor:
-        """A view, by integers, slices, None and `...` as in NumPy.
+        """As in NumPy: a view by integers, slices, None and `...`; a copy by masks and arrays.
 
-        >>> tft.arange(6).reshape(2, 3)[::-1, 1].tolist()
-        [4, 1]
+        >>> t = tft.arange(6).reshape(2, 3)
+        >>> t[::-1, 1].tolist(), t[t > 3].tolist(), t[[1, 0], [0, 2]].tolist()
+        ([4, 1], [4, 5], [3, 2])
         """
-        if isinstance(key, tuple):
-            return result(fast_index(self._handle, len(key), b"".join(map(pack_indexer, key))))
-        return result(fast_index(self._handle, 1, pack_indexer(key)))
+        try:
+            if isinstance(key, tuple):
+                return result(fast_index(self._handle, len(key), b"".join(map(pack_indexer, key))))
+            return result(fast_index(self._handle, 1, pack_indexer(key)))
+        except NotBasicError:
+            pass
+        entries = _entries(key)
+        return result(calls.gather(self._handle, *pack_key(entries)))
 
     def __setitem__(self, key: Any, value: Operand) -> None:
-        self[key].copy_(value)
+        entries = _entries(key)
+        if any(isinstance(entry, Handle) for entry in entries):
+            calls.scatter(self._handle, *pack_key(entries), _values_for(self, value))
+        else:
+            self[key].copy_(value)
 
     def __len__(self) -> int:
         if not self.shape:

@@ -6,10 +6,6 @@
 #include "core/view.h"
 #include "runtime/status.h"
 
-#define PRIVATE(declaration)                                                                       \
-    EXPORTED declaration;                                                                          \
-    declaration
-
 PRIVATE(int tft_private_last_status(void)) { return (int)last_failure(); }
 
 /* The tft_op of that name, or -1. */

@@ -72,19 +72,20 @@ static footprint footprint_of(const view *v) {
     return f;
 }
 
-bool write_disturbs(const view *target, const view *source) {
-    if (target->storage != source->storage && !target->storage->borrowed &&
-        !source->storage->borrowed)
-        return false;
-    int target_width = dtype_width(target->dtype), source_width = dtype_width(source->dtype);
-    if (view_data(target) == view_data(source) && target_width == source_width &&
-        view_same_strides(target, source))
-        return false;
-    footprint written = footprint_of(target), read = footprint_of(source);
-    if (written.high <= read.low || read.high <= written.low) return false;
+bool views_may_overlap(const view *a, const view *b) {
+    if (a->storage != b->storage && !a->storage->borrowed && !b->storage->borrowed) return false;
+    footprint first = footprint_of(a), second = footprint_of(b);
+    if (first.high <= second.low || second.high <= first.low) return false;
     /* Interleaved views, such as two columns of a matrix, never meet. */
-    int64_t period = gcd(written.spacing, read.spacing);
+    int64_t period = gcd(first.spacing, second.spacing);
     if (period == 0) return true;
-    int64_t phase = ((read.low - written.low) % period + period) % period;
-    return phase < target_width || phase + source_width > period;
+    int64_t phase = ((second.low - first.low) % period + period) % period;
+    return phase < dtype_width(a->dtype) || phase + dtype_width(b->dtype) > period;
+}
+
+bool write_disturbs(const view *target, const view *source) {
+    bool in_step = view_data(target) == view_data(source) &&
+                   dtype_width(target->dtype) == dtype_width(source->dtype) &&
+                   view_same_strides(target, source);
+    return !in_step && views_may_overlap(target, source);
 }

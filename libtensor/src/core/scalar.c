@@ -39,7 +39,7 @@ double scalar_real(const tft_scalar *scalar) {
     }
 }
 
-static double scalar_imag(const tft_scalar *scalar) {
+double scalar_imag(const tft_scalar *scalar) {
     return scalar->kind == TFT_SCALAR_COMPLEX ? scalar->as.c[1] : 0;
 }
 

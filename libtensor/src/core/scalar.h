@@ -13,8 +13,9 @@ typedef union {
 tft_status scalar_check(const tft_scalar *scalar);
 dtype_kind scalar_kind(const tft_scalar *scalar);
 
-/* The real part, rounded. */
+/* The parts, rounded. */
 double scalar_real(const tft_scalar *scalar);
+double scalar_imag(const tft_scalar *scalar);
 
 bool scalar_equals(const tft_scalar *scalar, double value);
 

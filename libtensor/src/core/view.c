@@ -108,6 +108,37 @@ bool view_reshape(view *v, const shape *s) {
     return true;
 }
 
+view view_narrowed(const view *v, int axis, tft_dim_t start, tft_dim_t length) {
+    view part = *v;
+    part.shape.dims[axis] = length;
+    if (view_size(&part) > 0) part.offset += start * v->strides[axis] * dtype_width(v->dtype);
+    return part;
+}
+
+view view_permuted(const view *v, const int *axes) {
+    view permuted = *v;
+    for (int i = 0; i < v->shape.ndims; i++) {
+        permuted.shape.dims[i] = v->shape.dims[axes[i]];
+        permuted.strides[i] = v->strides[axes[i]];
+    }
+    return permuted;
+}
+
+view view_complex_part(const view *v, bool imaginary) {
+    view part = *v;
+    part.dtype = dtype_part(v->dtype);
+    if (imaginary && view_size(v) > 0) part.offset += dtype_width(part.dtype);
+    for (int axis = 0; axis < v->shape.ndims; axis++) part.strides[axis] *= 2;
+    return part;
+}
+
+view view_without_repeats(const view *v) {
+    view narrow = *v;
+    for (int axis = 0; axis < v->shape.ndims; axis++)
+        if (v->strides[axis] == 0) narrow.shape.dims[axis] = min64(v->shape.dims[axis], 1);
+    return narrow;
+}
+
 void view_insert_axis(view *v, int axis) {
     tft_dim_t stride = axis < v->shape.ndims ? v->strides[axis] * max64(v->shape.dims[axis], 1) : 1;
     for (int moved = v->shape.ndims++; moved > axis; moved--) {

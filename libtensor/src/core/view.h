@@ -63,6 +63,17 @@ void view_broadcast(view *out, const view *v, const shape *s);
 /* Gives the view another shape of the same size; false if its strides do not allow that. */
 bool view_reshape(view *v, const shape *s);
 
+/* `length` positions of an axis, from `start` on. */
+view view_narrowed(const view *v, int axis, tft_dim_t start, tft_dim_t length);
+
+/* Axis i of the result is axis axes[i], which is not negative. */
+view view_permuted(const view *v, const int *axes);
+
+view view_complex_part(const view *v, bool imaginary);
+
+/* With each broadcast axis cut to size 1. */
+view view_without_repeats(const view *v);
+
 /* Adds an axis of size 1, below rank 4; and removes some. */
 void view_insert_axis(view *v, int axis);
 void view_drop_axes(view *v, axis_set axes);

@@ -122,9 +122,7 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
 
 /* Replaces an input with a copy, which the caller releases. A broadcast axis is copied once. */
 static tft_status detach(view *input) {
-    view narrow = *input, copy;
-    for (int axis = 0; axis < narrow.shape.ndims; axis++)
-        if (narrow.strides[axis] == 0) narrow.shape.dims[axis] = 1;
+    view narrow = view_without_repeats(input), copy;
     program p;
     program_begin(&p, &narrow.shape);
     program_load(&p, &narrow);

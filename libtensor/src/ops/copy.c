@@ -21,14 +21,38 @@ tft_status copy_now(view *out, const view *source, tft_dtype dtype, axis_order o
     return view_keep_if(out, acquire(out, READ));
 }
 
+tft_status dense_view(view *out, const view *source, tft_dtype dtype) {
+    if (source->dtype != dtype || !view_is_dense(source, ROW_MAJOR))
+        return copy_as(out, source, dtype, ROW_MAJOR);
+    *out = *source;
+    storage_retain(out->storage);
+    return TFT_OK;
+}
+
+tft_status reshaped_view(view *out, const view *source, const shape *s) {
+    view v = *source;
+    if (view_reshape(&v, s)) {
+        storage_retain(v.storage);
+    } else {
+        TRY(copy_as(&v, source, source->dtype, ROW_MAJOR));
+        view_reshape(&v, s);
+    }
+    *out = v;
+    return TFT_OK;
+}
+
+tft_status fit_source(view *source, const view *target) {
+    while (source->shape.ndims > target->shape.ndims && source->shape.dims[0] == 1)
+        view_drop_axes(source, 1);
+    TRY(shape_check_broadcasts_to(&source->shape, &target->shape));
+    return dtype_check_cast(source->dtype, target->dtype);
+}
+
 tft_status assign(const view *target, const view *given) {
     REQUIRE(target);
     if (!given) return FAIL(TFT_ERR_ARGUMENT, "source is null");
     view source = *given;
-    while (source.shape.ndims > target->shape.ndims && source.shape.dims[0] == 1)
-        view_drop_axes(&source, 1);
-    TRY(shape_check_broadcasts_to(&source.shape, &target->shape));
-    TRY(dtype_check_cast(source.dtype, target->dtype));
+    TRY(fit_source(&source, target));
     TRY(acquire(target, WRITE));
     /* Python's t[i] += x ends by assigning the view to itself. */
     if (source.storage == target->storage && source.offset == target->offset &&

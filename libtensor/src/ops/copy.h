@@ -9,5 +9,13 @@ tft_status copy_as(view *out, const view *source, tft_dtype dtype, axis_order or
 /* The same, already computed, for a caller that reads its data. */
 tft_status copy_now(view *out, const view *source, tft_dtype dtype, axis_order order);
 
+/* These two give a reference of their own: to the source's storage where that will do, otherwise to
+ * a copy. One is row-major in that dtype, the other has another shape of the same size. */
+tft_status dense_view(view *out, const view *source, tft_dtype dtype);
+tft_status reshaped_view(view *out, const view *source, const shape *s);
+
+/* Drops the source's extra leading axes of size 1, and checks that it can be assigned. */
+tft_status fit_source(view *source, const view *target);
+
 tft_status assign(const view *target, const view *source);
 tft_status fill(const view *target, tft_scalar value);

@@ -77,7 +77,7 @@ static tft_status wrap_buffer(tft_array *out, void *data, int ndims, const tft_d
     return handle_publish(out, &v);
 }
 
-static tft_status get_item(tft_scalar *out, const view *a) {
+tft_status get_item(tft_scalar *out, const view *a) {
     REQUIRE(out);
     REQUIRE(a);
     if (view_size(a) != 1)

@@ -5,3 +5,4 @@
 
 tft_status copy_from_host(tft_array *out, const void *data, const shape *s, tft_dtype dtype);
 tft_status copy_to_host(void *out, size_t capacity, const view *a);
+tft_status get_item(tft_scalar *out, const view *a);

@@ -7,6 +7,7 @@
 #include "core/scalar.h"
 #include "cpu/generate.h"
 #include "ops/copy.h"
+#include "ops/elementwise.h"
 #include "runtime/status.h"
 
 static tft_status lay_out(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
@@ -125,6 +126,51 @@ static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype d
     else
         cpu_float_range(view_data(&made), dtype, r.count, scalar_real(start), scalar_real(step));
     return handle_publish(out, &made);
+}
+
+/* Fills a vector of a real dtype. */
+static tft_status space_evenly(const view *target, double start, double stop, bool endpoint) {
+    tft_dim_t count = view_size(target);
+    double intervals = (double)max64(count - endpoint, 1), step = (stop - start) / intervals;
+    if (isinf(step)) step = stop / intervals - start / intervals;
+    bool inexact = kind_of(target->dtype) == KIND_FLOAT;
+    view exact = *target;
+    if (!inexact || target->strides[0] != 1)
+        TRY(view_allocate(&exact, &target->shape, TFT_F64, ROW_MAJOR));
+    cpu_float_range(view_data(&exact), exact.dtype, count, start, step);
+    view first = view_narrowed(&exact, 0, 0, 1), last = view_narrowed(&exact, 0, count - 1, 1);
+    tft_status status = endpoint ? fill(&last, tft_float(stop)) : TFT_OK;
+    if (status == TFT_OK) status = fill(&first, tft_float(start));
+    if (exact.storage == target->storage) return status;
+    if (status == TFT_OK && kind_of(target->dtype) == KIND_INTEGER)
+        status = apply_into(&exact, TFT_OP_FLOOR, 1, (tft_operand[]){array_operand(&exact)});
+    if (status == TFT_OK) status = assign(target, &exact);
+    storage_release(exact.storage);
+    return status;
+}
+
+static tft_status linspace(tft_array *out, tft_scalar start, tft_scalar stop, tft_dim_t count,
+                           bool endpoint, tft_dtype dtype, tft_device device) {
+    cell unused;
+    view made;
+    TRY(dtype_check(dtype));
+    TRY(scalar_check(&start));
+    TRY(scalar_check(&stop));
+    TRY(scalar_to_cell(&unused, &start, dtype));
+    TRY(scalar_to_cell(&unused, &stop, dtype));
+    TRY(factory_allocate(&made, out, 1, &count, dtype, device));
+    for (int imaginary = 0; imaginary <= (kind_of(dtype) == KIND_COMPLEX) && count > 0;
+         imaginary++) {
+        view part = kind_of(dtype) == KIND_COMPLEX ? view_complex_part(&made, imaginary) : made;
+        double (*part_of)(const tft_scalar *) = imaginary ? scalar_imag : scalar_real;
+        TRY(view_keep_if(&made, space_evenly(&part, part_of(&start), part_of(&stop), endpoint)));
+    }
+    return handle_publish(out, &made);
+}
+
+tft_status tft_linspace(tft_array *out, tft_scalar start, tft_scalar stop, tft_dim_t count,
+                        bool endpoint, tft_dtype dtype, tft_device device) {
+    return named("linspace", linspace(out, start, stop, count, endpoint, dtype, device));
 }
 
 tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,

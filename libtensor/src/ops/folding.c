@@ -4,6 +4,7 @@
 #include "cpu/map.h"
 #include "cpu/reduce.h"
 #include "ops/copy.h"
+#include "ops/exchange.h"
 #include "runtime/status.h"
 
 tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, int naxes,
@@ -59,6 +60,16 @@ tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const
     tft_status status = view_allocate(totals, &before.shape, dtype, view_order(&before));
     if (status == TFT_OK) status = view_keep_if(totals, cpu_map(&p, totals));
     storage_release(before.storage);
+    return status;
+}
+
+tft_status fold_to_scalar(tft_scalar *out, const view *a, fold kind, fold_term term) {
+    reduction r = {
+        a, (1u << a->shape.ndims) - 1, true, {a->shape.ndims, {1, 1, 1, 1}}, view_size(a)};
+    view result;
+    TRY(reduction_fold(&result, &r, kind, a->dtype, term, NULL));
+    tft_status status = get_item(out, &result);
+    storage_release(result.storage);
     return status;
 }
 

@@ -27,5 +27,8 @@ tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dt
 /* Replaces `totals` with term(totals), cast to dtype. On failure it is released. */
 tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const void *context);
 
+/* Folds term(a) over all axes, in a's dtype, and reads the result. */
+tft_status fold_to_scalar(tft_scalar *out, const view *a, fold kind, fold_term term);
+
 /* Drops the folded axes unless they are to be kept, and hands the result over. */
 tft_status reduction_publish(tft_array *out, const reduction *r, view *result);

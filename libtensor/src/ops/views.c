@@ -29,10 +29,8 @@ static tft_status reshape(tft_array *out, const view *a, int ndims, const tft_di
     REQUIRE(a);
     TRY(shape_read(&wanted, ndims, dims));
     TRY(infer_dim(&wanted, a));
-    view v = *a;
-    if (view_reshape(&v, &wanted)) return handle_share(out, &v);
-    TRY(copy_as(&v, a, a->dtype, ROW_MAJOR));
-    view_reshape(&v, &wanted);
+    view v;
+    TRY(reshaped_view(&v, a, &wanted));
     return handle_publish(out, &v);
 }
 
@@ -58,12 +56,9 @@ static tft_status permute(tft_array *out, const view *a, int naxes, const int *a
     if (naxes != a->shape.ndims)
         return FAIL(TFT_ERR_SHAPE, "%d axes were given for shape %s", naxes, SHAPE_TEXT(&a->shape));
     TRY(axes_resolve(&unused, naxes, axes, naxes));
-    view v = *a;
-    for (int i = 0; i < naxes; i++) {
-        int axis = (axes[i] + naxes) % naxes;
-        v.shape.dims[i] = a->shape.dims[axis];
-        v.strides[i] = a->strides[axis];
-    }
+    int order[TFT_MAX_DIMS];
+    for (int i = 0; i < naxes; i++) order[i] = (axes[i] + naxes) % naxes;
+    view v = view_permuted(a, order);
     return handle_share(out, &v);
 }
 
@@ -113,20 +108,35 @@ static tft_status unsqueeze(tft_array *out, const view *a, int axis) {
     return handle_share(out, &v);
 }
 
+static tft_status flip(tft_array *out, const view *a, int naxes, const int *axes) {
+    axis_set chosen;
+    REQUIRE(out);
+    REQUIRE(a);
+    TRY(axes_resolve(&chosen, naxes, axes, a->shape.ndims));
+    view v = *a;
+    for (int axis = 0; axis < v.shape.ndims && view_size(a) > 0; axis++) {
+        if (!has_axis(chosen, axis)) continue;
+        v.offset += (v.shape.dims[axis] - 1) * v.strides[axis] * dtype_width(v.dtype);
+        v.strides[axis] = -v.strides[axis];
+    }
+    return handle_share(out, &v);
+}
+
 static tft_status complex_part(tft_array *out, const view *a, bool imaginary) {
     REQUIRE(out);
     REQUIRE(a);
     if (kind_of(a->dtype) != KIND_COMPLEX)
         return FAIL(TFT_ERR_TYPE, "%s is not complex", dtype_name(a->dtype));
-    view v = *a;
-    v.dtype = dtype_part(a->dtype);
-    if (imaginary && view_size(a) > 0) v.offset += dtype_width(v.dtype);
-    for (int axis = 0; axis < v.shape.ndims; axis++) v.strides[axis] *= 2;
+    view v = view_complex_part(a, imaginary);
     return handle_share(out, &v);
 }
 
 tft_status tft_complex_part(tft_array *out, tft_array a, bool imaginary) {
     return named("complex_part", complex_part(out, a, imaginary));
+}
+
+tft_status tft_flip(tft_array *out, tft_array a, int naxes, const int *axes) {
+    return named("flip", flip(out, a, naxes, axes));
 }
 
 tft_status tft_reshape(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims) {

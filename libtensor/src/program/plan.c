@@ -24,6 +24,24 @@ void walk_view(walk *out, const view *v, axis_order order) {
     out->data = view_data(v);
 }
 
+void walk_jointly(joint_walk *out, const view *const *views, int count, axis_order order) {
+    const shape *s = &views[0]->shape;
+    *out = (joint_walk){0, {1, 1, 1, 1}, {{0}}};
+    for (int i = s->ndims - 1; i >= 0; i--) {
+        int axis = order.axes[i], last = out->ndims - 1;
+        if (s->dims[axis] == 1) continue;
+        bool continues = last >= 0;
+        for (int v = 0; v < count && continues; v++)
+            continues = views[v]->strides[axis] == out->strides[v][last] * out->dims[last];
+        if (!continues) {
+            last = out->ndims++;
+            for (int v = 0; v < count; v++) out->strides[v][last] = views[v]->strides[axis];
+        }
+        out->dims[last] *= s->dims[axis];
+    }
+    if (out->ndims == 0) out->ndims = 1;
+}
+
 reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions) {
     const shape *s = &guide->shape;
     axis_order memory = view_order(guide);

@@ -2,7 +2,7 @@
  * walk says where each number lies in one operand's memory. */
 #pragma once
 
-#include "core/view.h"
+#include "program/program.h"
 
 /* Axes run from fastest to slowest. Those of size 1 are gone and neighbours that continue each
  * other are merged, so a dense operand has rank 1. The rank is at least 1. */
@@ -14,6 +14,14 @@ typedef struct {
 
 /* The view must have been acquired. */
 void walk_view(walk *out, const view *v, axis_order order);
+
+/* One numbering for several views of a shape: axes merge only where they do in all of them. */
+typedef struct {
+    int ndims;
+    tft_dim_t dims[TFT_MAX_DIMS], strides[MAX_INPUTS + 1][TFT_MAX_DIMS];
+} joint_walk;
+
+void walk_jointly(joint_walk *out, const view *const *views, int count, axis_order order);
 
 /* A reduction as outer x length x inner elements, of which the middle is folded. */
 typedef struct {

@@ -1,0 +1,139 @@
+#include "cpu/transfer.h"
+
+#include <string.h>
+
+#include "kernels/kernels.h"
+#include "program/plan.h"
+#include "runtime/pool.h"
+
+enum { BASE, OTHER, FIRST_ARRAY, BLOCK = 256 };
+
+/* A slab is a run along the fastest axis in which no index changes; it may be one element. */
+typedef struct {
+    const selection *selection;
+    char *base, *other;
+    transfer_kind kind;
+    int width;
+    map_kernel add;
+    joint_walk slabs;
+    int64_t slab_length, base_step, other_step;
+} transfer_job;
+
+static void find_offsets(int64_t *offsets, const transfer_job *job, const int64_t *at, int count) {
+    for (int k = 0; k < job->selection->count; k++) {
+        const index_array *array = &job->selection->arrays[k];
+        const int64_t *positions = (int64_t *)view_data(&array->positions) + at[FIRST_ARRAY + k];
+        int64_t step = job->slabs.strides[FIRST_ARRAY + k][0], extent = array->extent;
+        int64_t stride = array->stride * job->width;
+        int64_t along = job->slabs.strides[BASE][0] * job->width;
+        for (int i = 0; i < count; i++) {
+            int64_t position = positions[i * step];
+            offsets[i] =
+                (k ? offsets[i] : i * along) + (position + (position >> 63 & extent)) * stride;
+        }
+    }
+}
+
+ALWAYS_INLINE void move_pieces(char *base, const int64_t *offsets, char *other, int64_t step,
+                               int count, size_t bytes, bool gather) {
+    for (int i = 0; i < count && gather; i++) memcpy(other + i * step, base + offsets[i], bytes);
+    for (int i = 0; i < count && !gather; i++) memcpy(base + offsets[i], other + i * step, bytes);
+}
+
+/* A copy of a size that the compiler knows is one instruction. */
+static void move_contiguous(char *base, const int64_t *offsets, char *other, int64_t step,
+                            int count, size_t bytes, bool gather) {
+    switch (bytes) {
+    case 1: move_pieces(base, offsets, other, step, count, 1, gather); break;
+    case 2: move_pieces(base, offsets, other, step, count, 2, gather); break;
+    case 4: move_pieces(base, offsets, other, step, count, 4, gather); break;
+    case 8: move_pieces(base, offsets, other, step, count, 8, gather); break;
+    case 12: move_pieces(base, offsets, other, step, count, 12, gather); break;
+    case 16: move_pieces(base, offsets, other, step, count, 16, gather); break;
+    default: move_pieces(base, offsets, other, step, count, bytes, gather);
+    }
+}
+
+static void add_slab(const transfer_job *job, char *to, const char *from) {
+    bool contiguous = job->base_step == 1 && job->other_step == 1;
+    int64_t run = contiguous ? job->slab_length : 1;
+    for (int64_t i = 0; i < job->slab_length; i += run) {
+        char *total = to + i * job->base_step * job->width;
+        const char *term = from + i * job->other_step * job->width;
+        job->add(total, total, term, term, (size_t)run);
+    }
+}
+
+static void move_slabs(const transfer_job *job, const int64_t *at, int count) {
+    int64_t offsets[BLOCK], step = job->slabs.strides[OTHER][0] * job->width;
+    find_offsets(offsets, job, at, count);
+    char *base = job->base + at[BASE] * job->width, *other = job->other + at[OTHER] * job->width;
+    size_t length = (size_t)job->slab_length;
+    if (job->kind != SCATTER_ADD && job->base_step == 1 && job->other_step == 1) {
+        move_contiguous(base, offsets, other, step, count, length * job->width,
+                        job->kind == GATHER);
+        return;
+    }
+    steps in_base = {0, job->base_step}, in_other = {0, job->other_step};
+    for (int i = 0; i < count; i++, other += step) {
+        if (job->kind == GATHER)
+            mover(job->width)->copy(other, in_other, base + offsets[i], in_base, 1, length);
+        else if (job->kind == SCATTER)
+            mover(job->width)->copy(base + offsets[i], in_base, other, in_other, 1, length);
+        else
+            add_slab(job, base + offsets[i], other);
+    }
+}
+
+static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    const transfer_job *job = context;
+    const joint_walk *w = &job->slabs;
+    int64_t index[TFT_MAX_DIMS], rest = first;
+    for (int axis = 0; axis < TFT_MAX_DIMS; rest /= w->dims[axis++])
+        index[axis] = rest % w->dims[axis];
+    while (first < last) {
+        int64_t at[FIRST_ARRAY + TFT_MAX_DIMS] = {0};
+        for (int v = 0; v < FIRST_ARRAY + job->selection->count; v++)
+            for (int axis = 0; axis < w->ndims; axis++) at[v] += index[axis] * w->strides[v][axis];
+        int count = (int)min64(min64(w->dims[0] - index[0], last - first), BLOCK);
+        move_slabs(job, at, count);
+        first += count;
+        index[0] += count;
+        for (int axis = 0; axis + 1 < TFT_MAX_DIMS && index[axis] == w->dims[axis]; axis++) {
+            index[axis] = 0;
+            index[axis + 1]++;
+        }
+    }
+}
+
+static void split_off_slabs(transfer_job *job) {
+    joint_walk *w = &job->slabs;
+    int views = FIRST_ARRAY + job->selection->count;
+    job->slab_length = job->base_step = job->other_step = 1;
+    for (int v = FIRST_ARRAY; v < views; v++)
+        if (w->strides[v][0] != 0) return;
+    job->slab_length = w->dims[0];
+    job->base_step = w->strides[BASE][0];
+    job->other_step = w->strides[OTHER][0];
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
+        bool last = axis == TFT_MAX_DIMS - 1;
+        w->dims[axis] = last ? 1 : w->dims[axis + 1];
+        for (int v = 0; v < views; v++) w->strides[v][axis] = last ? 0 : w->strides[v][axis + 1];
+    }
+}
+
+void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
+    int64_t size = view_size(other);
+    if (size == 0) return;
+    const view *views[FIRST_ARRAY + TFT_MAX_DIMS] = {&s->base, other};
+    for (int k = 0; k < s->count; k++) views[FIRST_ARRAY + k] = &s->arrays[k].positions;
+    transfer_job job = {s,    view_data(&s->base),       view_data(other),
+                        kind, dtype_width(other->dtype), kernels.of[other->dtype].map[TFT_OP_ADD]};
+    walk_jointly(&job.slabs, views, FIRST_ARRAY + s->count, ROW_MAJOR);
+    split_off_slabs(&job);
+    int64_t count = size / job.slab_length;
+    double nanoseconds = (double)count * 1.5 + (double)view_bytes(other) * 0.05;
+    /* Two indices of a scatter may be equal, so one thread keeps their order. */
+    pool_run(kind == GATHER ? pool_threads_for(nanoseconds) : 1, count, run_slabs, &job);
+}

@@ -1,0 +1,171 @@
+/* Indexing by integer arrays and masks. */
+#include "core/handle.h"
+#include "fusion/acquire.h"
+#include "ops/copy.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/selecting.h"
+#include "runtime/status.h"
+
+static tft_status too_many_arrays(void) {
+    return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays of indices", TFT_MAX_DIMS);
+}
+
+/* A mask is the indices of its true elements. One of rank 0 indexes a new axis of size 1. */
+static tft_status add_mask(selection *s, const view *a, const key_array *entry) {
+    view covered = *a, mask = *entry->array, found;
+    view_drop_axes(&covered, ~(((1u << entry->axes) - 1) << entry->first_axis));
+    if (!shape_equal(&covered.shape, &mask.shape))
+        return FAIL(TFT_ERR_INDEX, "a mask of shape %s does not match shape %s from axis %d on",
+                    SHAPE_TEXT(&mask.shape), SHAPE_TEXT(&a->shape), entry->first_axis);
+    /* Where the axes merge, one array of indices does for all of them. */
+    shape flat = {1, {view_size(&mask), 1, 1, 1}};
+    if (!view_reshape(&covered, &flat)) flat = mask.shape;
+    if (s->count + flat.ndims > TFT_MAX_DIMS) return too_many_arrays();
+    TRY(reshaped_view(&mask, entry->array, &flat));
+    tft_status status = find_nonzero(&found, &mask);
+    storage_release(mask.storage);
+    TRY(status);
+    for (int axis = 0; axis < flat.ndims && status == TFT_OK; axis++) {
+        view row = view_narrowed(&found, 0, axis, 1);
+        view_drop_axes(&row, 1);
+        status = selection_add(s, &covered, axis, &row, false);
+    }
+    storage_release(found.storage);
+    return status;
+}
+
+/* The caller releases the selection, also after a failure. */
+static tft_status select_by_key(selection *s, const view *a, const index_key *key) {
+    resolved_key resolved;
+    if (key->count > 0) REQUIRE(key->arrays);
+    TRY(key_resolve(&resolved, a, key));
+    for (const key_array *entry = resolved.arrays; entry < resolved.arrays + resolved.count;
+         entry++) {
+        if (entry->array->dtype == TFT_BOOL)
+            TRY(add_mask(s, a, entry));
+        else if (s->count == TFT_MAX_DIMS)
+            return too_many_arrays();
+        else
+            TRY(selection_add(s, a, entry->first_axis, entry->array, true));
+    }
+    return selection_arrange(s, &resolved.kept, resolved.place);
+}
+
+static tft_status publish_selected(tft_array *out, selection *s, tft_status status) {
+    view result;
+    if (status == TFT_OK) status = selection_read(&result, s);
+    selection_release(s);
+    return status == TFT_OK ? handle_publish(out, &result) : status;
+}
+
+static tft_status gather(tft_array *out, const view *a, const index_key *key) {
+    selection s = {.count = 0};
+    REQUIRE(out);
+    REQUIRE(a);
+    return publish_selected(out, &s, select_by_key(&s, a, key));
+}
+
+static tft_status write_without_arrays(const view *region, const view *given, transfer_kind kind) {
+    if (kind == SCATTER) return assign(region, given);
+    view values = *given, cast;
+    TRY(fit_source(&values, region));
+    TRY(copy_as(&cast, &values, region->dtype, ROW_MAJOR));
+    tft_status status = apply_into(region, TFT_OP_ADD, 2,
+                                   (tft_operand[]){array_operand(region), array_operand(&cast)});
+    storage_release(cast.storage);
+    return status;
+}
+
+static tft_status scatter(const view *target, const index_key *key, const view *values,
+                          transfer_kind kind);
+
+/* Each sum is rounded once, at the end. */
+static tft_status add_in_float32(const view *target, const index_key *key, const view *values) {
+    view wide;
+    TRY(acquire(target, WRITE));
+    TRY(copy_as(&wide, target, TFT_F32, ROW_MAJOR));
+    tft_status status = scatter(&wide, key, values, SCATTER_ADD);
+    if (status == TFT_OK) status = assign(target, &wide);
+    storage_release(wide.storage);
+    return status;
+}
+
+static tft_status scatter(const view *target, const index_key *key, const view *values,
+                          transfer_kind kind) {
+    selection s = {.count = 0};
+    REQUIRE(target);
+    REQUIRE(values);
+    if (kind == SCATTER_ADD && is_half(target->dtype)) return add_in_float32(target, key, values);
+    tft_status status = select_by_key(&s, target, key);
+    if (status == TFT_OK)
+        status = s.count > 0 ? selection_write(target, &s, values, kind)
+                             : write_without_arrays(&s.base, values, kind);
+    selection_release(&s);
+    return status;
+}
+
+static tft_status check_take(const tft_array *out, const view *a, const view *indices, int *axis) {
+    REQUIRE(out);
+    REQUIRE(a);
+    REQUIRE(indices);
+    return axis_resolve(axis, *axis, a->shape.ndims);
+}
+
+static tft_status take_and_publish(tft_array *out, const view *a, const view *indices, int axis) {
+    view result;
+    TRY(check_take(out, a, indices, &axis));
+    TRY(take(&result, a, indices, axis, true));
+    return handle_publish(out, &result);
+}
+
+static tft_status take_along_axis(tft_array *out, const view *a, const view *indices, int axis) {
+    selection s = {.count = 0};
+    TRY(check_take(out, a, indices, &axis));
+    view start = *a;
+    start.shape.dims[axis] = 1;
+    start.strides[axis] = 0;
+    shape common = indices->shape;
+    if (common.ndims != a->shape.ndims || shape_broadcast(&common, &start.shape) != TFT_OK)
+        return FAIL(TFT_ERR_SHAPE, "indices of shape %s do not fit shape %s beside axis %d",
+                    SHAPE_TEXT(&indices->shape), SHAPE_TEXT(&a->shape), axis);
+    TRY(selection_add(&s, a, axis, indices, true));
+    view positions = s.arrays[0].positions;
+    view_broadcast(&s.arrays[0].positions, &positions, &common);
+    view_broadcast(&s.base, &start, &common);
+    return publish_selected(out, &s, TFT_OK);
+}
+
+static tft_status nonzero(tft_array *out, const view *a) {
+    view found;
+    REQUIRE(out);
+    REQUIRE(a);
+    if (a->shape.ndims == 0) return FAIL(TFT_ERR_SHAPE, "an array of rank 0 has no positions");
+    TRY(find_nonzero(&found, a));
+    return handle_publish(out, &found);
+}
+
+#define KEY_PARAMETERS int count, const tft_indexer *indexers, const tft_array *arrays
+#define KEY (&(index_key){count, indexers, arrays})
+
+tft_status tft_gather(tft_array *out, tft_array a, KEY_PARAMETERS) {
+    return named("index", gather(out, a, KEY));
+}
+
+tft_status tft_scatter(tft_array target, KEY_PARAMETERS, tft_array values) {
+    return named("index", scatter(target, KEY, values, SCATTER));
+}
+
+tft_status tft_scatter_add(tft_array target, KEY_PARAMETERS, tft_array values) {
+    return named("scatter_add", scatter(target, KEY, values, SCATTER_ADD));
+}
+
+tft_status tft_take(tft_array *out, tft_array a, tft_array indices, int axis) {
+    return named("take", take_and_publish(out, a, indices, axis));
+}
+
+tft_status tft_take_along_axis(tft_array *out, tft_array a, tft_array indices, int axis) {
+    return named("take_along_axis", take_along_axis(out, a, indices, axis));
+}
+
+tft_status tft_nonzero(tft_array *out, tft_array a) { return named("nonzero", nonzero(out, a)); }

@@ -1,0 +1,138 @@
+#include "ops/selecting.h"
+
+#include <inttypes.h>
+
+#include "core/overlap.h"
+#include "cpu/nonzero.h"
+#include "cpu/transfer.h"
+#include "fusion/acquire.h"
+#include "ops/copy.h"
+#include "ops/folding.h"
+#include "runtime/status.h"
+
+/* Maps -n .. n - 1 onto 0 .. n - 1, so that one maximum checks both ends. */
+static int distance_from_end(program *p, int index, const void *unused) {
+    (void)unused;
+    if (dtypes[value_dtype(p, index)].is_unsigned) return index;
+    return program_binary(p, TFT_OP_MAXIMUM, index, program_unary(p, TFT_OP_BITWISE_NOT, index));
+}
+
+static tft_status check_range(const view *a, int axis, const view *indices) {
+    tft_scalar farthest, highest;
+    if (view_size(indices) == 0) return TFT_OK;
+    TRY(fold_to_scalar(&farthest, indices, FOLD_MAX, distance_from_end));
+    if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
+    TRY(fold_to_scalar(&highest, indices, FOLD_MAX, NULL));
+    bool negative = highest.as.u != farthest.as.u;
+    return FAIL(TFT_ERR_INDEX, "%s%" PRIu64 " is out of range for axis %d of shape %s",
+                negative ? "-" : "", farthest.as.u + negative, axis, SHAPE_TEXT(&a->shape));
+}
+
+tft_status selection_add(selection *s, const view *a, int axis, const view *indices, bool verify) {
+    if (kind_of(indices->dtype) != KIND_INTEGER)
+        return FAIL(TFT_ERR_INDEX, "indices must be integers, not %s", dtype_name(indices->dtype));
+    TRY(acquire(indices, READ));
+    if (verify) TRY(check_range(a, axis, indices));
+    index_array *added = &s->arrays[s->count];
+    *added = (index_array){*indices, a->shape.dims[axis], a->strides[axis]};
+    if (indices->dtype == TFT_I64)
+        storage_retain(indices->storage);
+    else
+        TRY(copy_now(&added->positions, indices, TFT_I64, ROW_MAJOR));
+    s->count++;
+    return TFT_OK;
+}
+
+void selection_release(selection *s) {
+    while (s->count > 0) storage_release(s->arrays[--s->count].positions.storage);
+}
+
+/* Puts `before` axes of stride 0 in front of the view's own, and fills up to the shape likewise. */
+static void spread_over(view *v, const shape *s, int before) {
+    view own = *v;
+    v->shape = *s;
+    for (int axis = 0; axis < s->ndims; axis++) {
+        int index = axis - before;
+        bool moves = index >= 0 && index < own.shape.ndims && own.shape.dims[index] > 1;
+        v->strides[axis] = moves ? own.strides[index] : 0;
+    }
+}
+
+tft_status selection_arrange(selection *s, const view *kept, int place) {
+    shape common = RANK_ZERO;
+    for (int k = 0; k < s->count; k++) {
+        const shape *own = &s->arrays[k].positions.shape;
+        if (shape_broadcast(&common, own) != TFT_OK)
+            return FAIL(TFT_ERR_INDEX, "index arrays of shapes %s and %s do not broadcast",
+                        SHAPE_TEXT(&common), SHAPE_TEXT(own));
+    }
+    TRY(rank_check(kept->shape.ndims + common.ndims));
+    s->base = *kept;
+    for (int axis = 0; axis < common.ndims; axis++) {
+        view_insert_axis(&s->base, place + axis);
+        s->base.shape.dims[place + axis] = common.dims[axis];
+        s->base.strides[place + axis] = 0;
+    }
+    TRY(shape_check(&s->base.shape));
+    for (int k = 0; k < s->count; k++) {
+        view *positions = &s->arrays[k].positions;
+        spread_over(positions, &s->base.shape, place + common.ndims - positions->shape.ndims);
+    }
+    return TFT_OK;
+}
+
+tft_status selection_read(view *out, const selection *s) {
+    if (s->count == 0) return copy_as(out, &s->base, s->base.dtype, ROW_MAJOR);
+    TRY(acquire(&s->base, READ));
+    TRY(view_allocate(out, &s->base.shape, s->base.dtype, ROW_MAJOR));
+    cpu_transfer(s, out, GATHER);
+    return TFT_OK;
+}
+
+/* Makes a view that holds a reference safe to read while the target is written. */
+static tft_status set_apart(view *v, const view *target, tft_dtype dtype) {
+    TRY(acquire(v, READ));
+    if (v->dtype == dtype && !views_may_overlap(target, v)) return TFT_OK;
+    view narrow = view_without_repeats(v), copy;
+    TRY(copy_now(&copy, &narrow, dtype, ROW_MAJOR));
+    shape wide = v->shape;
+    storage_release(v->storage);
+    view_broadcast(v, &copy, &wide);
+    return TFT_OK;
+}
+
+tft_status selection_write(const view *target, selection *s, const view *given,
+                           transfer_kind kind) {
+    view values, narrow = *given;
+    TRY(fit_source(&narrow, &s->base));
+    TRY(acquire(target, WRITE));
+    if (view_size(&s->base) == 0) return TFT_OK;
+    view_broadcast(&values, &narrow, &s->base.shape);
+    storage_retain(values.storage);
+    tft_status status = set_apart(&values, target, target->dtype);
+    for (int k = 0; k < s->count && status == TFT_OK; k++)
+        status = set_apart(&s->arrays[k].positions, target, TFT_I64);
+    if (status == TFT_OK) cpu_transfer(s, &values, kind);
+    storage_release(values.storage);
+    return status;
+}
+
+tft_status find_nonzero(view *out, const view *a) {
+    view mask;
+    TRY(dense_view(&mask, a, TFT_BOOL));
+    tft_status status = acquire(&mask, READ);
+    if (status == TFT_OK) status = cpu_nonzero(out, &mask);
+    storage_release(mask.storage);
+    return status;
+}
+
+tft_status take(view *out, const view *a, const view *indices, int axis, bool verify) {
+    selection s = {.count = 0};
+    view kept = *a;
+    view_drop_axes(&kept, 1u << axis);
+    tft_status status = selection_add(&s, a, axis, indices, verify);
+    if (status == TFT_OK) status = selection_arrange(&s, &kept, axis);
+    if (status == TFT_OK) status = selection_read(out, &s);
+    selection_release(&s);
+    return status;
+}

@@ -1,0 +1,27 @@
+/* Builds selections from arrays of indices, and reads and writes through them. */
+#pragma once
+
+#include "program/selection.h"
+
+/* Checks the indices against an axis of `a` and adds them, as int64, with their own shape. The
+ * selection holds them until selection_release(). With `verify` false their values are trusted. */
+tft_status selection_add(selection *s, const view *a, int axis, const view *indices, bool verify);
+
+void selection_release(selection *s);
+
+/* Broadcasts the indices added so far together, and puts their axes at `place` among those of
+ * `kept`, which becomes the base. */
+tft_status selection_arrange(selection *s, const view *kept, int place);
+
+/* A new row-major array. */
+tft_status selection_read(view *out, const selection *s);
+
+/* `target` is the array that was selected from. values are broadcast and cast. */
+tft_status selection_write(const view *target, selection *s, const view *values,
+                           transfer_kind kind);
+
+/* A new int64 array of the positions where `a` is other than zero, one row for each axis. */
+tft_status find_nonzero(view *out, const view *a);
+
+/* The positions `indices` of one axis, as a new array. */
+tft_status take(view *out, const view *a, const view *indices, int axis, bool verify);

@@ -1,0 +1,19 @@
+/* Elements of an array that are picked by arrays of indices. */
+#pragma once
+
+#include "core/view.h"
+
+typedef struct {
+    view positions;           /* int64, each from -extent to extent - 1 */
+    tft_dim_t extent, stride; /* of the axis that they index */
+} index_array;
+
+/* The element at index i lies at base[i] plus, for each array, its position at i times its stride.
+ * base and all positions have the selection's shape. */
+typedef struct {
+    view base;
+    int count;
+    index_array arrays[TFT_MAX_DIMS];
+} selection;
+
+typedef enum { GATHER, SCATTER, SCATTER_ADD } transfer_kind;
