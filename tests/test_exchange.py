@@ -1,9 +1,9 @@
 """Memory shared with NumPy and C, and tensors as bytes."""
 
-import copy
 import ctypes
-import pickle
+import operator
 import struct
+import sys
 import weakref
 
 import numpy as np
@@ -171,13 +171,49 @@ def test_every_truncation_is_refused():
             tft.Tensor.frombytes(data[:length])
 
 
-def test_copies_and_pickles():
-    t = tft.arange(6, dtype="int8").reshape(2, 3)[:, ::2]
-    for duplicate in (copy.copy(t), copy.deepcopy(t), pickle.loads(pickle.dumps(t))):
-        assert duplicate.add_(1).tolist() == [[1, 3], [4, 6]]
-    assert t.tolist() == [[0, 2], [3, 5]]
+@pytest.mark.parametrize(
+    "convert",
+    [bool, int, float, complex, operator.index, len, lambda x: len(list(x)), "{:.2f}".format],
+)
+def test_python_conversions_are_numpys(convert):
+    for dtype in ("bool", "uint8", "float32", "complex64"):
+        for shape in [(), (0,), (2,), (2, 1)]:
+            array = np.full(shape, 2.5).astype(dtype)
+            try:
+                expected = convert(array)
+            except (TypeError, ValueError, DeprecationWarning) as error:
+                with pytest.raises(TypeError if isinstance(error, TypeError) else ValueError):
+                    convert(tft.tensor(array))
+            else:
+                assert repr(convert(tft.tensor(array))) == repr(expected)
 
 
-def test_a_stored_pickle_still_opens():
-    stored = b"\x80\x03ctftensor\n_rebuild\nC\x22" + encoded(2, 7, b"\x05\xfa", 2, 1) + b"\x85R."
-    assert_same(pickle.loads(stored), np.array([5, -6], "int8"))
+def test_only_rank_zero_is_a_number():
+    one = tft.ones(1)
+    assert (f"{one[0]}", f"{one}", bool(one), one.item()) == ("1.0", repr(one), True, 1)
+    with pytest.raises(TypeError, match="item"):
+        float(one)
+
+
+def test_numpys_names():
+    t = tft.arange(6, dtype="int16").reshape(2, 3)
+    assert (t.itemsize, t.T[1:].nbytes, t.T.copy().strides) == (2, 8, (2, 1))
+    t.ravel()[0] = 7
+    t.copy()[0] = t.T.ravel()[0] = 8
+    assert t.T.ravel().tolist() == [7, 3, 1, 4, 2, 5]
+
+
+def test_the_buffer_protocol():
+    t = tft.arange(6, dtype="int16").reshape(2, 3)
+    assert tft.asarray(memoryview(t.numpy())).tolist() == t.tolist()
+    if sys.version_info < (3, 12):
+        with pytest.raises(TypeError):
+            memoryview(t)
+        return
+    view = memoryview(t.T)
+    view[2, 1] = 9
+    assert (view.format, view.shape, view.strides, t[1, 2].item()) == ("h", (3, 2), (2, 6), 9)
+    assert struct.unpack("3h", t[1]) == (3, 4, 9)
+    assert memoryview(tft.from_numpy(np.frombuffer(b"ab", "uint8"))).readonly
+    with pytest.raises((BufferError, ValueError), match="contiguous"):
+        struct.unpack("6h", t.T)

@@ -6,8 +6,11 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsInt, cast
 
 import numpy as np
 
+from .. import dtypes
 from .._native import calls, memory
+from .._native.handle import Handle
 from .._native.marshal import DtypeLike, Number, as_dtype
+from ..dtypes import Dtype
 from .base import TensorBase, result
 from .options import MemoryFormat, c_format, check_options, names_device
 
@@ -15,12 +18,34 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 
+def has_numpy_twin(dtype: Dtype) -> bool:
+    return dtype.name != "bfloat16"
+
+
 class ConversionMethods(TensorBase):
     __slots__ = ()
+
+    @property
+    def itemsize(self) -> int:
+        """The bytes in one element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes in all the elements, whether or not they share memory."""
+        return self.size * self.dtype.itemsize
 
     def clone(self, *, memory_format: MemoryFormat = MemoryFormat.preserve_format) -> Tensor:
         """A copy, by default with its axes in the same order in memory."""
         return result(calls.clone(self._handle, c_format(memory_format)))
+
+    def copy(self) -> Tensor:
+        """A row-major copy, under NumPy's name."""
+        return self.clone(memory_format=MemoryFormat.contiguous_format)
+
+    def ravel(self) -> Tensor:
+        """The elements along one axis with no gaps. A view if this tensor `is_contiguous`."""
+        return self.contiguous().reshape(-1)
 
     def is_contiguous(self, memory_format: MemoryFormat = MemoryFormat.contiguous_format) -> bool:
         """Whether the elements lie in that format, by default row-major, with no gaps."""
@@ -65,6 +90,22 @@ class ConversionMethods(TensorBase):
         check_options(device)
         return self.astype(self.dtype if dtype is None else dtype, copy=copy)
 
+    def _exported(self) -> Handle:
+        """Whatever hands the elements to another library gets the handle here."""
+        if self.requires_grad:
+            raise RuntimeError(
+                "a tensor that requires a gradient cannot leave tftensor, which would lose track "
+                "of it; use its detach()"
+            )
+        return self._handle
+
+    def _values(self) -> np.ndarray[Any, Any]:
+        """The elements for reading and printing, whatever their dtype."""
+        if has_numpy_twin(self.dtype):
+            return memory.export_numpy(self._handle, self._layout)
+        exact = calls.cast(self._handle, dtypes.float32.c_api_value)
+        return memory.export_numpy(exact, calls.layout_of(exact))
+
     def numpy(self) -> np.ndarray[Any, Any]:
         """A NumPy array over the same memory, which it keeps alive.
 
@@ -73,14 +114,13 @@ class ConversionMethods(TensorBase):
         >>> t.tolist()
         [5.0, 0.0]
         """
-        return memory.export_numpy(self._handle, self._layout)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        return np.array(self.numpy(), dtype, copy=copy)
+        if not has_numpy_twin(self.dtype):
+            raise TypeError(f"NumPy has no {self.dtype}; convert with astype(tft.float32) first")
+        return memory.export_numpy(self._exported(), self._layout)
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers; for rank 0, one number."""
-        return self.numpy().tolist()
+        return self._values().tolist()
 
     def item(self) -> Number:
         """The only element, as a Python number."""
@@ -97,14 +137,22 @@ class ConversionMethods(TensorBase):
             )
         return bool(self.item())
 
+    def _number(self) -> Number:
+        if self.ndim != 0:
+            raise TypeError(
+                f"only a tensor of rank 0 converts to a number, not one of shape {self.shape}; "
+                "item() takes any that has one element"
+            )
+        return self.item()
+
     def __int__(self) -> int:
-        return int(cast("SupportsInt", self.item()))
+        return int(cast("SupportsInt", self._number()))
 
     def __float__(self) -> float:
-        return float(cast("SupportsFloat", self.item()))
+        return float(cast("SupportsFloat", self._number()))
 
     def __complex__(self) -> complex:
-        return complex(self.item())
+        return complex(self._number())
 
     def __index__(self) -> int:
         if self.ndim != 0 or self.dtype.kind not in "iu":
@@ -115,10 +163,10 @@ class ConversionMethods(TensorBase):
 
     def reprstr(self, spacing_size: int = 0) -> str:
         """The nested rows, with continuation lines indented by that much and long axes elided."""
-        return np.array2string(self.numpy(), separator=", ", prefix=" " * spacing_size)
+        return np.array2string(self._values(), separator=", ", prefix=" " * spacing_size)
 
     def __repr__(self) -> str:
         return f"Tensor({self.reprstr(len('Tensor('))}, shape={self.shape}, dtype={self.dtype})"
 
     def __format__(self, spec: str) -> str:
-        return format(self.item(), spec) if spec and self.ndim == 0 else super().__format__(spec)
+        return format(self.item(), spec) if self.ndim == 0 else super().__format__(spec)

@@ -1,4 +1,4 @@
-"""Python and NumPy data as tensors."""
+"""Python data and other libraries' arrays as tensors."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from .._native.handle import Handle, made
 from .._native.marshal import Number, as_dtype
 from ..dtypes import CShape, Dtype
 from ..errors import RankError, ShapeError
+from . import dlpack
 from .base import TensorBase
 
 if TYPE_CHECKING:
@@ -85,10 +86,21 @@ def share(data: Any, dtype: Dtype | None = None) -> Handle:
     """A handle over the data's own memory where that can be. `dtype` guides only Python numbers."""
     if isinstance(data, TensorBase):
         return data._handle
-    array = _parse(data, dtype) if is_python_data(data) else np.asanyarray(data)
+    if is_python_data(data):
+        return memory.wrap_numpy(_parse(data, dtype))
+    if isinstance(data, np.ndarray):
+        return memory.wrap_numpy(data)
+    return share_or_copy(data)[0]
+
+
+def share_or_copy(data: Any) -> tuple[Handle, bool]:
+    """A handle for another library's array, and whether that took a copy."""
+    if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
+        return dlpack.take(data)
+    array = np.asanyarray(data)
     if array.dtype.kind in "OUS" and not isinstance(data, np.ndarray):
         raise TypeError(f"a tensor holds numbers, not {type(data).__name__}")
-    return memory.wrap_numpy(array)
+    return memory.wrap_numpy(array), not memory.can_share(array)
 
 
 def copy(data: Any, dtype: Dtype | None) -> Handle:

@@ -1,0 +1,73 @@
+"""Registers tensors with the libraries that keep a list of the array types they know."""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from .._functions.creation import arange, from_numpy
+from .._tensor.tensor import Tensor
+
+
+def _add_chunk_type(dask_array: ModuleType) -> None:
+    """Without it, Dask refuses `dask_array + tensor`."""
+    dask_array.register_chunk_type(Tensor)
+
+
+def _add_size(dask_sizeof: ModuleType) -> None:
+    """Workers spill to disk by this measure. A broadcast element counts once."""
+
+    def size(tensor: Tensor) -> int:
+        return tensor[tuple(slice(None if step else 1) for step in tensor.strides)].nbytes
+
+    dask_sizeof.sizeof.register(Tensor, size)
+
+
+class _EinopsMethods:
+    """Those that einops leaves to a back end. NumPy's functions hand each back to tftensor."""
+
+    framework_name = "tftensor"
+
+    def is_appropriate_type(self, tensor: object) -> bool:
+        return isinstance(tensor, Tensor)
+
+    def is_float_type(self, x: Tensor) -> bool:
+        return x.dtype.kind == "f"
+
+    def from_numpy(self, x: Any) -> Tensor:
+        return from_numpy(x)
+
+    def to_numpy(self, x: Tensor) -> Any:
+        return x.numpy()
+
+    def arange(self, start: int, stop: int) -> Tensor:
+        return arange(start, stop)
+
+    def add_axis(self, x: Tensor, new_position: int) -> Tensor:
+        return x.unsqueeze(new_position)
+
+    def tile(self, x: Tensor, repeats: Sequence[int]) -> Any:
+        return np.tile(x, repeats)
+
+    def stack_on_zeroth_dimension(self, tensors: Sequence[Tensor]) -> Any:
+        return np.stack(tensors)
+
+    def concat(self, tensors: Sequence[Tensor], axis: int) -> Any:
+        return np.concatenate(tensors, axis)
+
+    def einsum(self, pattern: str, *operands: Any) -> Any:
+        return np.einsum(pattern, *operands)
+
+
+def _add_einops_backend(backends: ModuleType) -> None:
+    """einops searches the subclasses of its base class, and those are held only weakly."""
+    name = "TftensorBackend"
+    setattr(backends, name, type(name, (_EinopsMethods, backends.AbstractBackend), {}))
+
+
+BY_MODULE = {
+    "dask.array": _add_chunk_type,
+    "dask.sizeof": _add_size,
+    "einops._backends": _add_einops_backend,
+}

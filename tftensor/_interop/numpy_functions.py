@@ -1,0 +1,75 @@
+"""NumPy's functions on tensors: ours where there is one, and otherwise NumPy's on arrays."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._tensor.tensor import Tensor
+from .numpy_operands import LeaveToNumpyError, run_in_numpy
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FUNCTIONS: dict[Any, Callable[..., Any]] = {}
+
+# These reach a tensor only through like=, which asks for a tensor back.
+_FACTORIES = {
+    getattr(np, name)
+    for name in """
+        arange array asanyarray asarray ascontiguousarray asfortranarray empty eye frombuffer
+        fromfile fromfunction fromiter fromstring full genfromtxt identity loadtxt ones require tri
+        zeros
+    """.split()
+}
+
+
+def implements(*functions: Any) -> Callable[[F], F]:
+    """It has NumPy's parameters, as far as it supports them. A call with others goes to NumPy."""
+
+    def register(implementation: F) -> F:
+        FUNCTIONS.update(dict.fromkeys(functions, implementation))
+        return implementation
+
+    return register
+
+
+@functools.cache
+def _accepts(implementation: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
+    try:
+        inspect.signature(implementation).bind(*range(count), **dict.fromkeys(names))
+    except TypeError:
+        return False
+    return True
+
+
+def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """The answer from libtensor."""
+    options = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
+    if not _accepts(FUNCTIONS[function], len(args), tuple(options)):
+        raise LeaveToNumpyError
+    return FUNCTIONS[function](*args, **options)
+
+
+def _is_unset(name: str, value: object) -> bool:
+    return value is vars(np)["_NoValue"] or (value is None and name in ("out", "dtype"))
+
+
+def call(
+    function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    """What `__array_function__` answers."""
+    known = (Tensor.__array_function__, np.ndarray.__array_function__)
+    if any(kind.__array_function__ not in known for kind in types):  # type: ignore[attr-defined]
+        return NotImplemented
+    is_ours = function in FUNCTIONS
+    if is_ours:
+        with contextlib.suppress(LeaveToNumpyError, OverflowError):
+            return compute(function, args, kwargs)
+    # Not the function itself, which would come back here for a tensor in an unusual container.
+    plain = getattr(function, "_implementation", function)
+    return run_in_numpy(plain, args, kwargs, wrap=is_ours or function in _FACTORIES)
