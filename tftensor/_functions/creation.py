@@ -4,13 +4,19 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from .._native import calls, memory
-from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count
+from .. import dtypes
+from .._native import calls, memory, standard
+from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count, c_scalar
 from .._tensor import factories, importing
 from .._tensor.base import result
-from .._tensor.importing import optional_dtype
+from .._tensor.importing import as_number, optional_dtype
 from .._tensor.options import check_options
 from .._tensor.tensor import Tensor
+
+__all__ = [
+    "arange", "asarray", "empty", "eye", "from_numpy", "full", "linspace", "manual_seed", "ones",
+    "rand", "randn", "tensor", "zeros",
+]  # fmt: skip
 
 
 def tensor(
@@ -60,6 +66,8 @@ def asarray(
 
     copy=True always copies, and copy=False raises ValueError where it would have to.
     """
+    if dtype is None and device is None and not copy and isinstance(obj, Tensor):
+        return obj
     check_options(device)
     wanted = optional_dtype(dtype)
     if not copy and not importing.is_python_data(obj) and not isinstance(obj, np.generic):
@@ -134,7 +142,7 @@ def full(
 def arange(
     start: float,
     stop: float | None = None,
-    step: float | None = None,
+    step: float | None = 1,
     *,
     dtype: DtypeLike | None = None,
     device: str | None = None,
@@ -148,6 +156,53 @@ def arange(
     """
     check_options(device, requires_grad, pin_memory)
     return result(factories.arange(start, stop, step, optional_dtype(dtype)))
+
+
+def linspace(
+    start: Number,
+    stop: Number,
+    /,
+    num: SupportsIndex,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    endpoint: bool = True,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """num evenly spaced values from start to stop, which is the last unless endpoint is False.
+
+    >>> tft.linspace(0, 1, 3).tolist(), tft.linspace(0, 1, 2, endpoint=False).tolist()
+    ([0.0, 0.5, 1.0], [0.0, 0.5])
+    """
+    check_options(device, requires_grad, pin_memory)
+    ends = [as_number(end, "linspace: each of start and stop") for end in (start, stop)]
+    is_complex = any(isinstance(end, complex) for end in ends)
+    chosen = optional_dtype(dtype) or (dtypes.complex64 if is_complex else dtypes.float32)
+    rule = (*(c_scalar(end, chosen) for end in ends), c_count(num, 63, "linspace: num"), endpoint)
+    return result(standard.linspace(*rule, chosen.c_api_value, calls.CPU))
+
+
+def eye(
+    n_rows: SupportsIndex,
+    n_cols: SupportsIndex | None = None,
+    /,
+    k: SupportsIndex = 0,
+    *,
+    dtype: DtypeLike | None = None,
+    device: str | None = None,
+    requires_grad: bool = False,
+    pin_memory: bool = False,
+) -> Tensor:
+    """A matrix with ones on diagonal k and zeros elsewhere. A positive k is above the main one.
+
+    >>> tft.eye(2, 3, k=1).tolist()
+    [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
+    """
+    check_options(device, requires_grad, pin_memory)
+    shape = as_shape([n_rows, n_rows if n_cols is None else n_cols])
+    chosen = optional_dtype(dtype) or dtypes.float32
+    return result(standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, calls.CPU))
 
 
 def rand(

@@ -8,6 +8,20 @@ from .._tensor.importing import Operand
 from .._tensor.tensor import Tensor
 from .creation import asarray
 
+__all__ = [
+    "abs", "absolute", "acos", "acosh", "add", "addcdiv", "addcmul", "arccos", "arccosh", "arcsin",
+    "arcsinh", "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh",
+    "bitwise_and", "bitwise_invert", "bitwise_left_shift", "bitwise_not", "bitwise_or",
+    "bitwise_right_shift", "bitwise_xor", "ceil", "clamp", "clip", "conj", "copysign", "cos",
+    "cosh", "div", "divide", "eq", "equal", "erf", "exp", "exp2", "expm1", "floor", "floor_divide",
+    "ge", "gelu", "greater", "greater_equal", "gt", "hypot", "imag", "isfinite", "isinf", "isnan",
+    "le", "less", "less_equal", "log", "log10", "log1p", "log2", "logaddexp", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "lt", "maximum", "minimum", "mul", "multiply", "ne",
+    "neg", "negative", "nextafter", "not_equal", "positive", "pow", "real", "reciprocal", "relu",
+    "remainder", "round", "rsqrt", "sigmoid", "sign", "signbit", "sin", "sinh", "sqrt", "square",
+    "sub", "subtract", "tan", "tanh", "true_divide", "trunc", "where",
+]  # fmt: skip
+
 # These methods take any operand in the place of self, so they are the functions too.
 abs = absolute = Tensor.abs
 neg = negative = Tensor.neg

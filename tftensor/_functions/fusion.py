@@ -10,6 +10,8 @@ from .._native import calls
 from .._tensor.base import TensorBase
 from .creation import from_numpy
 
+__all__ = ["fuse"]
+
 R = TypeVar("R")
 
 

@@ -1,9 +1,17 @@
 """Matrix products as functions."""
 
-from .._native.marshal import Number
+import operator
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+from .._native.marshal import Number, ShapeLike, spread
+from .._tensor import contracting
 from .._tensor.importing import Operand
 from .._tensor.tensor import Tensor
+from ..errors import AxisError
 from .creation import asarray
+
+__all__ = ["addbmm", "addmm", "addmv", "dot", "matmul", "tensordot", "vecdot"]
 
 
 def matmul(x1: Operand, x2: Operand, /) -> Tensor:
@@ -14,6 +22,35 @@ def matmul(x1: Operand, x2: Operand, /) -> Tensor:
 def dot(x1: Operand, x2: Operand, /) -> Tensor:
     """As NumPy's `dot`."""
     return asarray(x1).dot(x2)
+
+
+def tensordot(x1: Operand, x2: Operand, /, axes: SupportsIndex | Sequence[ShapeLike] = 2) -> Tensor:
+    """Sums products over so many last axes of x1 and first of x2, or over two lists of axes.
+
+    The other axes of x1 come first in the result, and then those of x2.
+
+    >>> tft.tensordot(tft.ones((2, 3)), tft.ones((4, 3)), axes=([1], [1])).shape
+    (2, 4)
+    """
+    a, b = asarray(x1), asarray(x2)
+    if not isinstance(axes, Sequence):
+        count = operator.index(axes)
+        if not 0 <= count <= min(a.ndim, b.ndim):
+            raise AxisError(f"tensordot: cannot sum over {count} axes of {a.shape} and {b.shape}")
+        return contracting.tensordot(a, b, range(-count, 0), range(count))
+    lists = [spread(each) for each in axes]
+    if len(lists) != 2 or len(lists[0]) != len(lists[1]):
+        raise ValueError(f"tensordot: axes must be a count or two lists of one length, not {axes}")
+    return contracting.tensordot(a, b, *lists)
+
+
+def vecdot(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
+    """The sum of conj(x1) * x2 along an axis. The other axes broadcast.
+
+    >>> tft.vecdot([[1, 2], [3, 4]], [10, 1]).tolist()
+    [12, 34]
+    """
+    return contracting.vecdot(asarray(x1), asarray(x2), axis)
 
 
 def addmm(

@@ -1,4 +1,4 @@
-"""Functions that fold axes away, or normalise along them."""
+"""Functions that fold axes away, or work along them."""
 
 from typing import Any, SupportsIndex
 
@@ -6,6 +6,11 @@ from .._native.marshal import ShapeLike
 from .._tensor.importing import Operand
 from .._tensor.tensor import Tensor
 from .creation import asarray
+
+__all__ = [
+    "all", "any", "argmax", "argmin", "diff", "layer_norm", "log_softmax", "logsumexp", "max",
+    "mean", "min", "prod", "softmax", "std", "sum", "var",
+]  # fmt: skip
 
 # These methods take any operand in the place of self, so they are the functions too.
 sum = Tensor.sum
@@ -21,17 +26,41 @@ logsumexp = Tensor.logsumexp
 
 
 def var(
-    x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any
+    x: Operand,
+    /,
+    axis: ShapeLike | None = None,
+    keepdims: bool = False,
+    *,
+    correction: float | None = None,
+    **options: Any,
 ) -> Tensor:
-    """The variance, with the options of `Tensor.var`."""
-    return asarray(x).var(axis=axis, keepdims=keepdims, **options)
+    """The variance, with the options of `Tensor.var`. The correction is 0 unless given."""
+    return asarray(x).var(axis=axis, keepdims=keepdims, correction=correction, **options)
 
 
 def std(
-    x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False, **options: Any
+    x: Operand,
+    /,
+    axis: ShapeLike | None = None,
+    keepdims: bool = False,
+    *,
+    correction: float | None = None,
+    **options: Any,
 ) -> Tensor:
-    """The standard deviation, with the options of `Tensor.var`."""
-    return asarray(x).std(axis=axis, keepdims=keepdims, **options)
+    """The standard deviation, with the options of `Tensor.var`. The correction is 0 unless given."""
+    return asarray(x).std(axis=axis, keepdims=keepdims, correction=correction, **options)
+
+
+def diff(
+    x: Operand,
+    /,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    prepend: "Operand | None" = None,
+    append: "Operand | None" = None,
+) -> Tensor:
+    """Each element less the one before it, n times over, after joining values to either end."""
+    return asarray(x).diff(n, axis, prepend, append)
 
 
 def softmax(

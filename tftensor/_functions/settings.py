@@ -6,6 +6,11 @@ from typing import Any, SupportsIndex
 from .._native import calls, library
 from .._native.marshal import c_count
 
+__all__ = [
+    "empty_cache", "get_cache_limit", "get_include", "get_library_dir", "get_num_threads", "info",
+    "memory_stats", "set_cache_limit", "set_num_threads",
+]  # fmt: skip
+
 
 def set_num_threads(count: SupportsIndex) -> None:
     """Set how many threads one operation may use, from 1 to 256. Results do not depend on it."""

@@ -1,0 +1,58 @@
+"""The Array API standard's version and inspection API."""
+
+from typing import Any
+
+from .. import dtypes
+from .._native.marshal import DtypeLike, default_dtype
+from .._tensor.options import CPU, Device, check_options
+from .._tensor.standard import API_VERSIONS
+from ..dtypes import Dtype, supported_dtypes
+from .data_types import isdtype
+
+__all__ = ["__array_api_version__", "__array_namespace_info__"]
+
+__array_api_version__ = API_VERSIONS[-1]
+
+_INDEX_DTYPE = dtypes.int64
+_OUTSIDE_THE_STANDARD = ("float16", "bfloat16")
+
+
+class __array_namespace_info__:
+    """What this namespace can do, for code that is written for any.
+
+    >>> tft.__array_namespace_info__().capabilities()["max dimensions"]
+    4
+    """
+
+    def capabilities(self) -> dict[str, Any]:
+        """The standard's optional features, and the highest rank."""
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 4}
+
+    def default_device(self) -> Device:
+        """Where factories put a tensor unless told otherwise."""
+        return CPU
+
+    def devices(self) -> tuple[Device, ...]:
+        """The devices that tensors can be on."""
+        return (CPU,)
+
+    def default_dtypes(self, *, device: str | None = None) -> dict[str, Dtype]:
+        """The dtypes of Python's numbers, and of positions."""
+        check_options(device)
+        return {
+            "real floating": default_dtype(0.0),
+            "complex floating": default_dtype(0j),
+            "integral": default_dtype(0),
+            "indexing": _INDEX_DTYPE,
+        }
+
+    def dtypes(
+        self, *, device: str | None = None, kind: DtypeLike | tuple[DtypeLike, ...] | None = None
+    ) -> dict[str, Dtype]:
+        """The standard's dtypes by name: all, or those of a kind as `isdtype` reads it."""
+        check_options(device)
+        return {
+            dtype.name: dtype
+            for dtype in supported_dtypes
+            if dtype.name not in _OUTSIDE_THE_STANDARD and (kind is None or isdtype(dtype, kind))
+        }

@@ -1,0 +1,51 @@
+"""The prototypes of the functions that join, rearrange and select, and of dtype promotion."""
+
+import ctypes
+import operator
+from collections.abc import Sequence
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_void_p
+from typing import SupportsIndex
+
+from ..dtypes import Dtype, c_dim_t
+from .handle import Handle
+from .marshal import DTYPE_OF_VALUE, CScalar
+from .prototypes import maker, query
+
+_ARRAY = c_void_p
+_DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
+
+eye = maker("eye", c_dim_t, c_dim_t, c_dim_t, *_DTYPE_AND_DEVICE)
+linspace = maker("linspace", CScalar, CScalar, c_dim_t, c_bool, *_DTYPE_AND_DEVICE)
+
+flip = maker("flip")
+diagonal = maker("diagonal", _ARRAY, c_dim_t, c_int, c_int)
+tile = maker("tile")
+repeat = maker("repeat")
+roll = maker("roll", _ARRAY, c_int, POINTER(c_dim_t), c_char_p)
+tril = maker("tril", _ARRAY, c_dim_t)
+triu = maker("triu", _ARRAY, c_dim_t)
+
+take = maker("take")
+take_along_axis = maker("take_along_axis")
+nonzero = maker("nonzero")
+count_nonzero = maker("count_nonzero")
+
+diff = maker("diff", _ARRAY, c_int, c_dim_t)
+tensordot = maker("tensordot")
+vecdot = maker("vecdot")
+
+_joins = {name: maker(name) for name in ("concat", "stack")}
+_promote_types = query("promote_types", c_int, c_int, c_int)
+
+
+def join(name: str, handles: Sequence[Handle], axis: int) -> Handle:
+    return _joins[name](len(handles), (c_void_p * len(handles))(*handles), axis)
+
+
+def promote_types(first: Dtype, second: Dtype) -> Dtype:
+    return DTYPE_OF_VALUE[_promote_types(first.c_api_value, second.c_api_value).value]
+
+
+def c_diagonal(offset: SupportsIndex) -> int:
+    """A diagonal too far out for 64 bits misses every matrix, as does the one it becomes."""
+    return min(max(operator.index(offset), -(2**62)), 2**62)
