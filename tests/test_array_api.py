@@ -19,13 +19,14 @@ NOT_IN_THE_STANDARD = {
 }  # fmt: skip
 
 
-def functions(module, prefix=""):
-    names = set(module.__all__) - NOT_IN_THE_STANDARD
+def functions(module, prefix="", unlisted=()):
+    names = {*module.__all__, *unlisted} - NOT_IN_THE_STANDARD
     return sorted(prefix + name for name in names if inspect.isfunction(getattr(module, name)))
 
 
 MAIN = functions(strict)
-FUNCTIONS = MAIN + functions(strict.linalg, "linalg.") + functions(strict.fft, "fft.")
+LINALG = functions(strict.linalg, "linalg.", unlisted=["eig", "eigvals"])
+FUNCTIONS = MAIN + LINALG + functions(strict.fft, "fft.")
 
 
 def find(namespace, name):
@@ -344,7 +345,9 @@ def test_promotion_where_the_standard_defines_it(name):
         except TypeError:
             continue
         compared += 1
-        assert getattr(strict, tft.result_type(tft.zeros(1, dtype=ours), our_other).name) == expected
+        assert (
+            getattr(strict, tft.result_type(tft.zeros(1, dtype=ours), our_other).name) == expected
+        )
         if isinstance(our_other, tft.Dtype):
             assert tft.can_cast(ours, our_other) is strict.can_cast(theirs, their_other)
     assert compared >= 2

@@ -106,8 +106,8 @@ def test_reshape_refuses_to_copy_exactly_when_it_would_have_to():
 @pytest.mark.parametrize(
     "code",
     [
-        "tft.roll(x, 0)", "tft.tile(x, [])", "tft.repeat(x, 1)", "tft.concat([x])", "tft.tril(x, 9)",
-        "tft.diff(x, n=0)", "tft.meshgrid(x[0])[0]", "tft.astype(x, x.dtype)",
+        "tft.roll(x, 0)", "tft.tile(x, [])", "tft.repeat(x, 1)", "tft.concat([x])",
+        "tft.tril(x, 9)", "tft.diff(x, n=0)", "tft.meshgrid(x[0])[0]", "tft.astype(x, x.dtype)",
         "tft.linalg.matrix_power(x, 1)", "tft.fft.fftn(x, axes=[])", "tft.fft.fftshift(x, axes=[])",
     ],
 )  # fmt: skip
@@ -148,7 +148,7 @@ def test_linalg_and_fft_of_other_dtypes_compute_in_float32(dtype):
         (tft.linalg.pinv(x[:1, :1]), [[1]]),
         (tft.linalg.vector_norm(x[1] * 300.0), 300),  # its square overflows float16
     ]:
-        assert (made.dtype.name, made.tolist()) == (real, expected)
+        assert (made.dtype.name, made.float().tolist()) == (real, expected)
     assert_same(tft.fft.fft(x), np.array([[2, 0], [1, -1]], "complex64"))
     assert_same(tft.linalg.eigvals(x), np.array([1, 1], "complex64"))
 

@@ -1,72 +1,91 @@
 """Docstrings exist, and every example in them, in the docs and in examples/ runs."""
 
 import doctest
+import importlib
 import inspect
 import pkgutil
+import re
 import sys
 
 import numpy as np
 import pytest
-from support import ROOT, run
+from support import ROOT, run, run_python
 
 import tftensor as tft
 
 MODULES = [
-    "tftensor",
-    *(module.name for module in pkgutil.walk_packages(tft.__path__, "tftensor.")),
+    tft,
+    *(importlib.import_module(m.name) for m in pkgutil.walk_packages(tft.__path__, "tftensor.")),
 ]
+SUBMODULES = ["fft", "linalg", "nn", "optim", "ppx"]
+PAGES = sorted(ROOT.glob("docs/*.md"))
+
+
+def public_names():
+    """Each with its owner's name before it."""
+    public = {f"tft.{name}": getattr(tft, name) for name in (*tft.__all__, *SUBMODULES)}
+    for module in (getattr(tft, name) for name in SUBMODULES):
+        public |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
+    for cls in (tft.Tensor, tft.Dtype, tft.CShape):
+        members = (name for name in dir(cls) if name[0] != "_")
+        public |= {f"{cls.__name__}.{name}": getattr(cls, name) for name in members}
+    return public
 
 
 def test_every_public_name_has_a_docstring():
-    public = {name: getattr(tft, name) for name in tft.__all__}
-    for cls in (tft.Tensor, tft.Dtype, tft.CShape):
-        public |= {
-            f"{cls.__name__}.{name}": getattr(cls, name) for name in dir(cls) if name[0] != "_"
-        }
-    assert [name for name, member in public.items() if not inspect.getdoc(member)] == []
-    assert {name for name in vars(tft) if name[0] != "_"} == set(tft.__all__)
+    undocumented = {name for name, member in public_names().items() if not inspect.getdoc(member)}
+    assert undocumented <= {"tft.newaxis"}  # it is None
+
+
+def test_the_namespace_holds_only_what_a_module_declares_public():
+    declared = {name for module in MODULES[1:] for name in getattr(module, "__all__", ())}
+    others = {"Tensor", "dtypes", "errors", "tftensor_core", *SUBMODULES, *dir(tft.errors)}
+    assert {name for name in dir(tft) if name[0] != "_"} == {*tft.__all__, *SUBMODULES}
+    assert set(tft.__all__) - declared - others == set()
+
+
+def test_no_two_modules_export_one_name():
+    """The later star import would silently win."""
+    private = [module for module in MODULES if module.__name__.startswith("tftensor._")]
+    for module in private:
+        for name in set(getattr(module, "__all__", ())) & set(tft.__all__):
+            assert getattr(module, name) is getattr(tft, name), f"{module.__name__}.{name}"
+
+
+def test_submodules_load_on_first_use():
+    run_python(f"""
+        import sys
+        assert not [name for name in {SUBMODULES} if "tftensor." + name in sys.modules]
+        assert all(getattr(tft, name) is sys.modules["tftensor." + name] for name in {SUBMODULES})
+        assert not hasattr(tft, "linear_algebra")
+    """)
 
 
 def test_every_element_wise_function_is_a_method_with_a_twin():
     from tftensor._functions import elementwise
 
-    names = [
-        name
-        for name in tft.__all__
-        if name in vars(elementwise) and name not in ("asarray", "Tensor")
-    ]
-    missing = {
-        name
-        for name in names
-        if not (hasattr(tft.Tensor, name) and hasattr(tft.Tensor, name + "_"))
-    }
-    assert missing == {
-        "real",
-        "imag",
-        "equal",
-    }  # two properties, and a name that PyTorch uses otherwise
+    names = elementwise.__all__
+    missing = {n for n in names if not (hasattr(tft.Tensor, n) and hasattr(tft.Tensor, n + "_"))}
+    assert missing == {"real", "imag", "equal"}  # two properties; PyTorch's `equal` is another
 
 
-def test_the_reference_lists_every_name():
-    text = (ROOT / "docs/python-api.md").read_text()
-    words = set(text.replace("`", " ").replace("(", " ").replace(".", " ").split())
-    names = {
-        *tft.__all__,
-        *(name for name in dir(tft.Tensor) if name[0] != "_" and name[-1] != "_"),
-    }
-    assert names - words == set()
+def test_the_reference_pages_list_every_name():
+    """In code spans or blocks. An in-place twin is covered by its method."""
+    pages = [page for page in PAGES if page.name not in ("architecture.md", "development.md")]
+    code = [span for page in pages for span in re.findall(r"`+([^`]+)`+", page.read_text())]
+    words = set(re.findall(r"\w+", " ".join(code)))
+    names = [name for name in public_names() if not name.startswith(("Dtype.", "CShape."))]
+    words |= {word + "_" for word in words}
+    assert [name for name in names if name.rpartition(".")[2] not in words] == []
 
 
 def docstrings():
     """Also those of the methods that factories make, which doctest's own search passes over."""
-    owners = [*(sys.modules[name] for name in MODULES), tft.Tensor]
+    owners = [*MODULES, tft.Tensor]
     members = [member for owner in owners for _, member in inspect.getmembers(owner)]
     ours = [m for m in members if str(getattr(m, "__module__", "")).startswith("tftensor")]
     texts = {inspect.getdoc(member) or "" for member in (*owners, *ours)}
-    pages = {
-        path.read_text().replace("```", "")
-        for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
-    }
+    pages = {path.read_text().replace("```", "") for path in (ROOT / "README.md", *PAGES)}
     return sorted(text for text in texts | pages if ">>>" in text)
 
 

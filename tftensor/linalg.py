@@ -1,7 +1,7 @@
 """The Array API standard's linear algebra. The last two axes are matrices, and the rest a batch.
 
-Decompositions, `det`, `inv` and `solve` run in NumPy's LAPACK, on the tensor's own memory. Products,
-norms and the rest run in libtensor. Where a result cannot be whole, integers give float32.
+Decompositions, `det`, `inv` and `solve` run in NumPy's LAPACK, on the tensor's own memory. Norms,
+products and the rest run in libtensor. Where a result cannot be whole, integers give float32.
 
 >>> tft.linalg.solve([[2.0, 0.0], [0.0, 4.0]], [1.0, 1.0]).tolist()
 [0.5, 0.25]
@@ -144,7 +144,7 @@ def qr(x: Operand, /, *, mode: str = "reduced") -> QRResult:
 
 
 def svd(x: Operand, /, *, full_matrices: bool = True) -> SVDResult:
-    """`U`, the descending singular values `S`, and `Vh`. With full_matrices, U and Vh are square."""
+    """`U`, the descending singular values `S`, and `Vh`. full_matrices makes U and Vh square."""
     return SVDResult(*in_numpy(np.linalg.svd, _matrices("svd", x), full_matrices=full_matrices))
 
 

@@ -28,5 +28,7 @@ def in_numpy(routine: Callable[..., Any], *operands: Tensor, **options: Any) -> 
     working = result_type(precision, dtypes.float32)
     with np.errstate(all="ignore"):
         made = routine(*(x.to("cpu").to(dtype=working).numpy() for x in operands), **options)
-    tensors = [from_numpy(np.asarray(part)) for part in (made if isinstance(made, tuple) else [made])]
+    tensors = [
+        from_numpy(np.asarray(part)) for part in (made if isinstance(made, tuple) else [made])
+    ]
     return [t.to(dtype=precision if t.dtype == working else None, device=device) for t in tensors]

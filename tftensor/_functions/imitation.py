@@ -1,4 +1,4 @@
-"""Factories that take their shape from a tensor, and its dtype and device unless those are given."""
+"""Factories that take their shape from a tensor, and by default its dtype and device."""
 
 from typing import Any, SupportsIndex
 
@@ -77,7 +77,9 @@ def full_like(
 ) -> Tensor:
     """A tensor like x, of one value."""
     options = _like(x, dtype, device)
-    return full(**options, fill_value=fill_value, requires_grad=requires_grad, pin_memory=pin_memory)
+    return full(
+        **options, fill_value=fill_value, requires_grad=requires_grad, pin_memory=pin_memory
+    )
 
 
 def rand_like(

@@ -47,7 +47,7 @@ def std(
     correction: float | None = None,
     **options: Any,
 ) -> Tensor:
-    """The standard deviation, with the options of `Tensor.var`. The correction is 0 unless given."""
+    """The standard deviation, with the options of `Tensor.var`."""
     return asarray(x).std(axis=axis, keepdims=keepdims, correction=correction, **options)
 
 
