@@ -14,10 +14,13 @@ from .options import CPU, Device
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+    from .tape import Node
     from .tensor import Tensor
 
 _new = object.__new__
 _result_class: type[Tensor]
+# Only a TrackedTensor fills them, but a tensor can change to that class only if it has them.
+_TRACKING_SLOTS = ("_family", "_grad_slot", "_node_slot")
 
 
 def set_result_class(cls: type[Tensor]) -> None:
@@ -36,21 +39,50 @@ def result(handle: Handle) -> Tensor:
     return tensor
 
 
-class TensorBase:
-    __slots__ = ("__weakref__", "_handle", "_known")
+class NeedsGradient(RuntimeError):
+    """The handle of a tensor that needs a gradient was asked for. `recording.py` tells the rest."""
 
-    _handle: Handle
+    def __str__(self) -> str:
+        return super().__str__() or (
+            f"{self._operation()} cannot pass a gradient on, but was given a tensor that requires "
+            "one; detach() that first, or work under tftensor.no_grad()"
+        )
+
+    def _operation(self) -> str:
+        """The function by which the caller entered the package."""
+        entry, package = self.__traceback__, __name__.partition(".")[0]
+        while entry:
+            module, name = entry.tb_frame.f_globals.get("__name__"), entry.tb_frame.f_code.co_name
+            if str(module).partition(".")[0] == package and name not in ("hooked", "operation"):
+                return name
+            entry = entry.tb_next
+        return "the operation"
+
+
+class TensorBase:
+    __slots__ = ("__weakref__", "_handle", "_known", *_TRACKING_SLOTS)
+
+    _handle: Handle  # raises NeedsGradient where a gradient would be lost
+    _raw: Handle  # the same slot with no such check, for what does not read the elements
     _known: calls.Layout | None
+    _node: Node | None = None
+    _grad: Tensor | None = None
 
     def _adopt(self, handle: Handle) -> Self:
-        self._handle = handle
+        self._raw = handle
         self._known = None
         return self
+
+    def _alias(self) -> Tensor:
+        """A plain tensor around the same handle, for the length of one call."""
+        plain = result(self._raw)
+        plain._known = self._known
+        return plain
 
     @property
     def _layout(self) -> calls.Layout:
         if self._known is None:
-            self._known = calls.layout_of(self._handle)
+            self._known = calls.layout_of(self._raw)
         return self._known
 
     @property
@@ -88,11 +120,6 @@ class TensorBase:
         return CPU
 
     @property
-    def requires_grad(self) -> bool:
-        """Whether gradients are recorded for it, which this version never does."""
-        return False
-
-    @property
     def handle(self) -> ctypes.c_void_p:
         """The `tft_array`, for passing to C code. It is borrowed: do not release it."""
         return memory.borrow(self._handle)
@@ -103,6 +130,9 @@ class TensorBase:
         >>> (tft.ones(100_000) * 2).eval().shape
         (100000,)
         """
-        if calls.fast_eval(self._handle):
+        if calls.fast_eval(self._raw):
             raise last_error()
         return self
+
+
+TensorBase._raw = vars(TensorBase)["_handle"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,8 +11,9 @@ from .._native import calls
 from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
 from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
-from .base import TensorBase, result
+from .base import NeedsGradient, TensorBase, result
 from .importing import ARRAY_LIKES, Operand, is_number, share
+from .recording import record_operation
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -41,15 +43,37 @@ def _stand_in(name: str, value: int, operands: list[Any]) -> Number:
     raise OverflowError(f"{name}: an integer of {value.bit_length()} bits fits no integer dtype")
 
 
-def apply(name: str, *values: Operand) -> Tensor:
+def compute(name: str, *values: Operand) -> Tensor:
+    """`apply` without the tape."""
     operands = _operands(name, values)
     return result(calls.fast_apply(calls.find_op(name), len(values), pack_operands(operands)))
 
 
-def apply_into(target: T, name: str, *values: Operand) -> T:
+def compute_into(target: T, name: str, *values: Operand) -> T:
     operands = _operands(name, values)
     op = calls.find_op(name)
     check(calls.fast_apply_into(target._handle, op, len(values), pack_operands(operands)))
+    return target
+
+
+def _recorded(name: str, *values: Operand) -> Tensor:
+    made: Tensor = record_operation(name, functools.partial(compute, name), values)
+    return made
+
+
+def apply(name: str, *values: Operand) -> Tensor:
+    try:
+        return compute(name, *values)
+    except NeedsGradient:
+        return _recorded(name, *values)
+
+
+def apply_into(target: T, name: str, *values: Operand) -> T:
+    try:
+        return compute_into(target, name, *values)
+    except NeedsGradient:
+        pass
+    record_operation(name, functools.partial(compute_into, target._alias(), name), values, target)
     return target
 
 
@@ -68,9 +92,10 @@ def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
     quick = calls.fast_operation(name)
 
     def operation(x: Operand, /) -> Tensor:
-        if isinstance(x, TensorBase):
-            return result(quick(x._handle))
-        return apply(name, x)
+        try:
+            return result(quick(x._handle)) if isinstance(x, TensorBase) else apply(name, x)
+        except NeedsGradient:
+            return record_operation(name, operation, (x,))  # type: ignore[no-any-return]
 
     return _named(operation, name, doc)
 
@@ -117,10 +142,13 @@ def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
     quick, request = calls.fast_operation(name), calls.scalar_request(name)
 
     def operation(self: TensorBase, other: Any, /) -> Tensor:
-        if isinstance(other, TensorBase):
-            return result(quick(self._handle, other._handle))
-        if type(other) is float or _is_plain(other):
-            return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
+        try:
+            if isinstance(other, TensorBase):
+                return result(quick(self._handle, other._handle))
+            if type(other) is float or _is_plain(other):
+                return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
+        except NeedsGradient:
+            return record_operation(name, operation, (self, other))  # type: ignore[no-any-return]
         return apply(name, self, other) if _is_operand(other) else NotImplemented
 
     return operation
@@ -130,8 +158,11 @@ def operator_reflected(name: str) -> Callable[[TensorBase, Any], Tensor]:
     request = calls.scalar_request(name, scalar_first=True)
 
     def operation(self: TensorBase, other: Any, /) -> Tensor:
-        if type(other) is float or _is_plain(other):
-            return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
+        try:
+            if type(other) is float or _is_plain(other):
+                return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
+        except NeedsGradient:
+            return _recorded(name, other, self)
         return apply(name, other, self) if _is_operand(other) else NotImplemented
 
     return operation
@@ -141,14 +172,17 @@ def operator_in_place(name: str) -> Callable[[T, Any], T]:
     op, request = calls.find_op(name), calls.scalar_request(name)
 
     def operation(self: T, other: Any, /) -> T:
-        if isinstance(other, TensorBase):
-            failed = fast_update(op, self._handle, other._handle)
-        elif _is_plain(other):
-            failed = fast_update_scalar(self._handle, request + pack_scalar(other))
-        else:
-            return apply_into(self, name, self, other) if _is_operand(other) else NotImplemented
-        if failed:
-            raise last_error()
-        return self
+        try:
+            if isinstance(other, TensorBase):
+                if fast_update(op, self._handle, other._handle):
+                    raise last_error()
+                return self
+            if _is_plain(other):
+                if fast_update_scalar(self._handle, request + pack_scalar(other)):
+                    raise last_error()
+                return self
+        except NeedsGradient:
+            pass
+        return apply_into(self, name, self, other) if _is_operand(other) else NotImplemented
 
     return operation

@@ -8,9 +8,10 @@ from .._native import calls
 from .._native.calls import fast_matmul
 from .._native.marshal import Number, c_scalar
 from ..errors import ShapeError
-from .base import TensorBase, result
+from .base import NeedsGradient, TensorBase, result
 from .dispatch import apply, apply_into
 from .importing import ARRAY_LIKES, Operand, as_number, is_number, share
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -22,8 +23,11 @@ class ProductMethods(TensorBase):
     __slots__ = ()
 
     def __matmul__(self, other: Operand) -> Tensor:
-        if isinstance(other, TensorBase):
-            return result(fast_matmul(self._handle, other._handle))
+        try:
+            if isinstance(other, TensorBase):
+                return result(fast_matmul(self._handle, other._handle))
+        except NeedsGradient:
+            pass
         return self.matmul(other) if isinstance(other, ARRAY_LIKES) else NotImplemented
 
     def __rmatmul__(self, other: Operand) -> Tensor:
@@ -39,6 +43,7 @@ class ProductMethods(TensorBase):
             )
         return apply_into(self, "positive", product)
 
+    @differentiable("matmul")
     def matmul(self, other: Operand) -> Tensor:
         """The matrix product, as NumPy's `matmul`: leading axes are a batch, and broadcast.
 
@@ -47,6 +52,7 @@ class ProductMethods(TensorBase):
         """
         return result(fast_matmul(self._handle, share(other)))
 
+    @differentiable("dot")
     def dot(self, other: Operand) -> Tensor:
         """As NumPy's `dot`: sums over this last axis and the other's second to last."""
         if is_number(other):
@@ -59,6 +65,7 @@ class ProductMethods(TensorBase):
         factors = as_number(beta, "beta"), as_number(alpha, "alpha")
         return self._handle, share(a), share(b), *(c_scalar(f, self.dtype) for f in factors)
 
+    @differentiable("addmm")
     def addmm(self, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
         """beta * self + alpha * (mat1 @ mat2). self broadcasts, and with beta=0 it is ignored.
 
@@ -68,11 +75,13 @@ class ProductMethods(TensorBase):
         """
         return result(calls.products["addmm"](*self._product_arguments(mat1, mat2, beta, alpha)))
 
+    @differentiable("addmm", in_place=True)
     def addmm_(self, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
         """`addmm` in place. Returns this tensor."""
         calls.products_into["addmm"](*self._product_arguments(mat1, mat2, beta, alpha))
         return self
 
+    @differentiable("addmv")
     def addmv(self, mat: Operand, vec: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:
         """beta * self + alpha * (mat @ vec). self broadcasts, and with beta=0 it is ignored.
 
@@ -81,11 +90,13 @@ class ProductMethods(TensorBase):
         """
         return result(calls.products["addmv"](*self._product_arguments(mat, vec, beta, alpha)))
 
+    @differentiable("addmv", in_place=True)
     def addmv_(self, mat: Operand, vec: Operand, *, beta: Number = 1, alpha: Number = 1) -> Self:
         """`addmv` in place. Returns this tensor."""
         calls.products_into["addmv"](*self._product_arguments(mat, vec, beta, alpha))
         return self
 
+    @differentiable("addbmm")
     def addbmm(
         self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1
     ) -> Tensor:
@@ -98,6 +109,7 @@ class ProductMethods(TensorBase):
             calls.products["addbmm"](*self._product_arguments(batch1, batch2, beta, alpha))
         )
 
+    @differentiable("addbmm", in_place=True)
     def addbmm_(
         self, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1
     ) -> Self:

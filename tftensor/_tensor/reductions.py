@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Protocol, SupportsIndex, cast, overload
 from .._native import calls
 from .._native.calls import fast_reduce, reduction_request
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis
-from .base import TensorBase, result
+from .base import NeedsGradient, TensorBase, result
 from .importing import Operand, share
 from .options import either
+from .recording import differentiable, record
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -75,7 +76,13 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
         dtype: DtypeLike | None = None,
         out: None = None,
     ) -> Tensor:
-        handle = x._handle if isinstance(x, TensorBase) else share(x)
+        try:
+            handle = x._handle if isinstance(x, TensorBase) else share(x)
+        except NeedsGradient:
+            if not isinstance(x, TensorBase):
+                raise
+            arguments = x, either(dim, axis), keepdims or keepdim
+            return cast("Tensor", record(name, reduce, arguments, {"dtype": dtype, "out": out}))
         keep = 1 if keepdims or keepdim else 0
         if dtype is None and out is None:
             if dim is None and axis is None and not keep:
@@ -191,6 +198,7 @@ class ReductionMethods(TensorBase):
         """The logarithm of `softmax`, without overflow or underflow."""
         return result(calls.log_softmax(self._handle, _one_axis(dim, axis)))
 
+    @differentiable("layer_norm")
     def layer_norm(
         self,
         normalized_shape: ShapeLike,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from .._native.marshal import Number
 from .base import TensorBase
-from .dispatch import apply, apply_into, binary, binary_in_place
+from .dispatch import apply, apply_into, binary, binary_in_place, compute, compute_into
 from .importing import Operand, as_number
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -115,13 +116,15 @@ class ScaledMethods(TensorBase):
         """`pow_scalar` in place. Returns this tensor."""
         return self.pow_(_exponent(self, value))
 
+    @differentiable("limit")
     def clip(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
         """The elements limited to the range from min to max; None is no limit."""
-        return apply(*_clipping(self, min, max))
+        return compute(*_clipping(self, min, max))
 
+    @differentiable("limit", in_place=True)
     def clip_(self, min: Operand | None = None, max: Operand | None = None) -> Self:
         """`clip` in place. Returns this tensor."""
-        return apply_into(self, *_clipping(self, min, max))
+        return compute_into(self, *_clipping(self, min, max))
 
     clamp = clip
     clamp_ = clip_

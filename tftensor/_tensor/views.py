@@ -46,7 +46,13 @@ class ViewMethods(TensorBase):
 
     def permute(self, dims: ShapeLike, *more: SupportsIndex) -> Tensor:
         """A view whose axis i is this tensor's axis dims[i]."""
-        return result(calls.permute(self._handle, *c_axes(spread(dims, more))))
+        return self._permuted(spread(dims, more))
+
+    def _permuted(self, order: tuple[SupportsIndex, ...]) -> Tensor:
+        return result(calls.permute(self._handle, *c_axes(order)))
+
+    def _swapped(self, first: SupportsIndex, second: SupportsIndex) -> Tensor:
+        return result(calls.swap_axes(self._handle, c_axis(first), c_axis(second)))
 
     def transpose(self, axis_order: ShapeLike | None = None, *more: SupportsIndex) -> Tensor:
         """A view with other axes: a sequence permutes them, two ints swap two, nothing reverses.
@@ -58,7 +64,7 @@ class ViewMethods(TensorBase):
         if axis_order is None:
             return self.T
         if len(more) == 1:
-            return result(calls.swap_axes(self._handle, *map(c_axis, spread(axis_order, more))))
+            return self._swapped(*spread(axis_order, more))
         return self.permute(axis_order, *more)
 
     def expand(self, size: ShapeLike, *more: SupportsIndex) -> Tensor:

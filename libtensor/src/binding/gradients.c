@@ -1,0 +1,90 @@
+/* What the Python package needs of storage to record gradients. As in calls.c, a function that
+ * makes an array returns the handle itself, or NULL after a failure. */
+#include "core/handle.h"
+#include "fusion/acquire.h"
+#include "fusion/pending.h"
+#include "ops/copy.h"
+#include "runtime/status.h"
+
+EXPORTED tft_array tft_private_snapshot(tft_array a);
+EXPORTED tft_array tft_private_recall(tft_array snapshot);
+EXPORTED tft_array tft_private_restride(tft_array a, const int64_t *window);
+EXPORTED tft_array tft_private_read_only(tft_array a);
+EXPORTED const void *tft_private_storage(tft_array a);
+EXPORTED int64_t tft_private_offset(tft_array a);
+EXPORTED bool tft_private_is_alone(tft_array a);
+
+/* A snapshot is a copy that stays pending, so it is made only if a write or an export is about to
+ * disturb the original. It is made at once if outside code can write to the original already, or if
+ * it takes less room than the promise of it would. */
+static tft_status take_snapshot(tft_array *out, const view *a) {
+    view copy;
+    TRY(acquire(a, READ));
+    view_dense(&copy, &a->shape, a->dtype, view_order(a));
+    if (view_bytes(a) > sizeof(pending)) {
+        program p;
+        program_begin(&p, &a->shape);
+        program_load(&p, a);
+        TRY(pending_create(&copy, &p));
+    }
+    if (!copy.storage) TRY(copy_now(&copy, a, a->dtype, view_order(a)));
+    return handle_publish(out, &copy);
+}
+
+tft_array tft_private_snapshot(tft_array a) {
+    tft_array out = NULL;
+    named("saving a tensor for its gradient", take_snapshot(&out, a));
+    return out;
+}
+
+/* A read-only view of a snapshot's values: the original, if nothing has disturbed that. */
+tft_array tft_private_recall(tft_array snapshot) {
+    tft_array out = NULL;
+    fusion_lock();
+    const pending *promise = snapshot->storage->pending;
+    view v = promise ? promise->program.inputs[0] : *snapshot;
+    storage_retain(v.storage);
+    fusion_unlock();
+    v.read_only = true;
+    handle_publish(&out, &v);
+    return out;
+}
+
+/* Another view of the same storage, which the caller keeps within bounds. The window is the offset
+ * in elements, the rank, that many dims and that many strides. */
+tft_array tft_private_restride(tft_array a, const int64_t *window) {
+    tft_array out = NULL;
+    view v = *a;
+    v.offset = window[0] * dtype_width(v.dtype);
+    v.shape = RANK_ZERO;
+    v.shape.ndims = (int)window[1];
+    for (int axis = 0; axis < v.shape.ndims; axis++) {
+        v.shape.dims[axis] = window[2 + axis];
+        v.strides[axis] = window[2 + v.shape.ndims + axis];
+    }
+    handle_share(&out, &v);
+    return out;
+}
+
+tft_array tft_private_read_only(tft_array a) {
+    tft_array out = NULL;
+    view v = *a;
+    v.read_only = true;
+    handle_share(&out, &v);
+    return out;
+}
+
+/* It serves only to tell whether two arrays have the same one. */
+const void *tft_private_storage(tft_array a) { return a->storage; }
+
+/* Of the element at index 0 in the storage, in elements. */
+int64_t tft_private_offset(tft_array a) { return a->offset / dtype_width(a->dtype); }
+
+/* Whether no other handle shows its storage. Pending results hold references too, but they keep
+ * the values from before any write. */
+bool tft_private_is_alone(tft_array a) {
+    fusion_lock();
+    bool alone = a->storage->references - a->storage->watchers == 1;
+    fusion_unlock();
+    return alone;
+}

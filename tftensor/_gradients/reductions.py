@@ -1,0 +1,93 @@
+"""Gradients of reductions and normalisations."""
+
+import math
+from typing import Any
+
+from .._functions.elementwise import where
+from .._native.marshal import spread
+from .._tensor.options import either
+from .._tensor.tensor import Tensor
+from .rules import axes_of, like, rule, same
+
+Shape = tuple[int, ...]
+
+
+def _kept(reduced: Tensor, shape: Shape, dim: Any) -> Tensor:
+    """As with keepdims, so that it broadcasts against the operand."""
+    if dim is None:
+        return reduced
+    axes = axes_of(dim, len(shape))
+    return reduced.reshape([1 if axis in axes else n for axis, n in enumerate(shape)])
+
+
+def _count(shape: Shape, dim: Any) -> int:
+    return math.prod(shape[axis] for axis in axes_of(dim, len(shape)))
+
+
+def _sum(g: Tensor, x_shape: Shape, dim: Any) -> Tensor:
+    return _kept(g, x_shape, dim).expand(x_shape)
+
+
+def _prod(g: Tensor, x: Tensor, dim: Any) -> Tensor:
+    """The product of the other elements, with no division by zero."""
+    is_zero = x == 0.0
+    factors = where(is_zero, 1.0, like(g, x))
+    other_zeros = is_zero.sum(dim, keepdims=True) - is_zero
+    others = where(other_zeros == 0, factors.prod(dim, keepdims=True) / factors, 0.0)
+    return _kept(g, x.shape, dim) * others
+
+
+def _extreme(g: Tensor, x: Tensor, out: Tensor, dim: Any) -> Tensor:
+    """Ties share the gradient evenly."""
+    chosen = (x == _kept(out, x.shape, dim)) | x.isnan()
+    return where(chosen, _kept(g, x.shape, dim) / chosen.sum(dim, keepdims=True), 0.0)
+
+
+def _spread(
+    g: Tensor, x: Tensor, out: Tensor, name: str, axes: Any, correction: Any, ddof: Any
+) -> Tensor:
+    x = like(g, x)
+    g = g * 2.0 if name == "var" else where(out == 0.0, 0.0, g / out)
+    freedom = max(_count(x.shape, axes) - float(correction or ddof or 0), 0.0)
+    return _kept(g, x.shape, axes) / freedom * (x - x.mean(axes, keepdims=True))
+
+
+def _logsumexp(g: Tensor, x: Tensor, dim: Any) -> Tensor:
+    """Not through the result, whose rounding would swamp the differences between large values."""
+    if x.size == 0:
+        return x.new_zeros(x.shape)
+    weights = (x - x.max(dim, keepdims=True)).exp()
+    return weights * (_kept(g, x.shape, dim) / weights.sum(dim, keepdims=True))
+
+
+rule("sum", x=_sum)
+rule("mean", x=lambda g, x_shape, dim: _sum(g / _count(x_shape, dim), x_shape, dim))
+rule("prod", x=_prod)
+rule("max", "min", x=_extreme)
+rule("spread", x=_spread)
+rule("logsumexp", x=_logsumexp)
+
+
+def _total(values: Tensor, dim: Any, axis: Any) -> Tensor:
+    chosen = either(dim, axis)
+    return values.sum(-1 if chosen is None else chosen, keepdims=True) if values.ndim else values
+
+
+rule("softmax", x=lambda g, out, dim, axis: out * (g - _total(g * out, dim, axis)))
+rule("log_softmax", x=lambda g, out, dim, axis: g - out.exp() * _total(g, dim, axis))
+
+
+def _layer_norm(g: Tensor, x: Tensor, normalized_shape: Any, weight: Any, eps: float) -> Tensor:
+    axes = list(range(-len(spread(normalized_shape)), 0))
+    normal = x.layer_norm(normalized_shape, eps=eps)
+    g = g if weight is None else g * weight
+    centred = g - g.mean(axes, keepdims=True) - normal * (g * normal).mean(axes, keepdims=True)
+    return centred * (x.var(axes, keepdims=True) + eps).rsqrt()
+
+
+rule(
+    "layer_norm",
+    x=_layer_norm,
+    weight=lambda g, x, normalized_shape, eps: g * like(g, x).layer_norm(normalized_shape, eps=eps),
+    bias=same,
+)

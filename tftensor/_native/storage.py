@@ -1,0 +1,25 @@
+"""What recording gradients needs of storage. The caller checks each handle that comes back."""
+
+import struct
+from collections.abc import Callable
+from ctypes import c_bool, c_int64, c_void_p
+
+from .handle import Handle
+from .prototypes import declare
+
+snapshot: Callable[[Handle], Handle] = declare("private_snapshot", Handle)
+recall: Callable[[Handle], Handle] = declare("private_recall", Handle)
+read_only: Callable[[Handle], Handle] = declare("private_read_only", Handle, gil=True)
+identity: Callable[[Handle], int] = declare("private_storage", c_void_p, gil=True)
+offset: Callable[[Handle], int] = declare("private_offset", c_int64, gil=True)
+is_alone: Callable[[Handle], bool] = declare("private_is_alone", c_bool)
+
+_restride: Callable[[Handle, bytes], Handle] = declare("private_restride", Handle, gil=True)
+
+
+def restride(
+    handle: Handle, start: int, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> Handle:
+    """Another view of the same storage. Nothing checks its bounds."""
+    window = (start, len(shape), *shape, *strides)
+    return _restride(handle, struct.pack(f"{len(window)}q", *window))

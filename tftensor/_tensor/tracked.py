@@ -1,0 +1,179 @@
+"""The class that a tensor takes on when it needs a gradient, so that plain ones pay nothing."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from .._native.handle import Handle
+from .aliases import Family
+from .base import NeedsGradient, TensorBase
+from .gradients import set_tracked_class
+from .recording import overriding
+from .tape import Node, mode
+from .tensor import Tensor
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SLOTS: dict[str, Any] = dict(vars(TensorBase))
+
+
+def _reading(method: F) -> F:
+    """For a method that gives numbers or text, which nobody expects to carry a gradient."""
+
+    @functools.wraps(method)
+    def read(self: TrackedTensor, *args: Any, **kwargs: Any) -> Any:
+        return method(self._alias(), *args, **kwargs)
+
+    return cast("F", read)
+
+
+def _recorded_property(name: str) -> Any:
+    plain = getattr(Tensor, name)
+    return property(overriding(name, plain.fget), doc=plain.__doc__)
+
+
+class TrackedTensor(Tensor):
+    """A tensor that needs a gradient, or once did."""
+
+    __slots__ = ()
+
+    _node = _SLOTS["_node_slot"]
+    _grad = _SLOTS["_grad_slot"]
+    # Its Family if it has views or is one, and the node of that from which its own derives.
+    _family: tuple[Family, Node] | None
+
+    @property
+    def _handle(self) -> Handle:  # type: ignore[override]
+        if self._node is not None and mode.recording:
+            raise NeedsGradient
+        return self._raw
+
+    def _adopt(self, handle: Handle) -> Self:
+        if not hasattr(self, "_node"):  # a constructor was called on this class
+            self._track(None)
+        return super()._adopt(handle)
+
+    def _become_leaf(self, requires_grad: bool) -> None:
+        self._node = Node(self._layout) if requires_grad else None
+        self._family = None
+        if requires_grad:
+            self._keep_gradient()
+
+    def _replace_values(self, values: Tensor) -> None:
+        """For a leaf. What was recorded before no longer reaches it."""
+        self._adopt(values._raw)
+        self._become_leaf(self._node is not None)
+
+    def _keep_gradient(self) -> None:
+        self._current_node().keeper = weakref.ref(self)
+
+    def _succeed(self, node: Node) -> None:
+        if self._node is not None:
+            node.keeper = self._node.keeper
+        self._node = node
+
+    def _current_node(self) -> Node:
+        if self._family is not None:
+            family, seen = self._family
+            if family.node is not seen:
+                self._succeed(family.derive(self))
+                self._family = family, family.node
+        return self._node  # type: ignore[no-any-return]
+
+    def _note_view(self, view: Tensor, node: Node) -> Tensor:
+        if view._raw is self._raw:  # the operation had nothing to do
+            return self
+        tracked = view._track(node)
+        if 0 not in view.shape:
+            if self._family is None:
+                self._family = Family(self, self._node), self._node
+            tracked._family = self._family
+        return tracked
+
+    def _check_write(self, name: str) -> None:
+        if self._node is None:
+            super()._check_write(name)
+        elif (self._family[0].node if self._family else self._node).pull is None:
+            raise RuntimeError(
+                f"{name}: a leaf that requires a gradient, or a view of one, can be changed in "
+                "place only under tftensor.no_grad()"
+            )
+
+    def _note_write(self, node: Node) -> Self:
+        self._succeed(node)
+        if self._family is not None:
+            family = self._family[0]
+            family.note_write(self, node)
+            self._family = family, family.node
+        return self
+
+    item = _reading(Tensor.item)
+    tolist = _reading(Tensor.tolist)
+    reprstr = _reading(Tensor.reprstr)
+    is_contiguous = _reading(Tensor.is_contiguous)
+
+    reshape = overriding("reshape", Tensor.reshape)
+    flatten = overriding("reshape", Tensor.flatten)
+    squeeze = overriding("reshape", Tensor.squeeze)
+    unsqueeze = overriding("reshape", Tensor.unsqueeze)
+    expand = overriding("expand", Tensor.expand)
+    _permuted = overriding("permute", Tensor._permuted)
+    _swapped = overriding("swap_axes", Tensor._swapped)
+    T = _recorded_property("T")
+    real = _recorded_property("real")
+    __getitem__ = overriding("index", Tensor.__getitem__)
+    clone = overriding("clone", Tensor.clone)
+    astype = overriding("clone", Tensor.astype)
+    to = overriding("to", Tensor.to)
+    _spread = overriding("spread", Tensor._spread)
+    softmax = overriding("softmax", Tensor.softmax)
+    log_softmax = overriding("log_softmax", Tensor.log_softmax)
+
+    def reshape_(self, shape: Any, *more: Any) -> Self:
+        """Become what `reshape` gives, and return this tensor. Other views keep their shapes."""
+        if self.is_leaf:
+            if self._node is not None and mode.recording:
+                self._check_write("reshape_")
+            self._replace_values(self._alias().reshape(shape, *more))
+        else:
+            was_recording, mode.recording = mode.recording, True
+            try:
+                reshaped = self.reshape(shape, *more)._tracked()
+            finally:
+                mode.recording = was_recording
+            self._adopt(reshaped._raw)._succeed(reshaped._node)
+            self._family = reshaped._family
+        if self._grad is not None:
+            self._grad = self._grad.reshape(self.shape)
+        return self
+
+    def __repr__(self) -> str:
+        text = repr(self._alias())
+        return text if self._node is None else f"{text[:-1]}, requires_grad=True)"
+
+    def _as_leaf(self, action: str) -> Tensor:
+        if not self.is_leaf:
+            raise RuntimeError(
+                f"{action}: would lose the tensor's gradient, as it is not a leaf; use detach()"
+            )
+        return self._alias()
+
+    def __copy__(self) -> Tensor:
+        twin = self._around(self._as_leaf("copy").clone()._raw)
+        twin.grad = None if self._grad is None else self._grad.clone()
+        return twin.requires_grad_(self.requires_grad)
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        """Stored pickles name only what is public."""
+        restore = operator.methodcaller("requires_grad_", self.requires_grad)
+        return restore, (self._as_leaf("pickle"),)
+
+
+set_tracked_class(TrackedTensor)
