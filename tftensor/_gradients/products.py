@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._tensor.tensor import Tensor
-from .rules import rule, zero
-
-Shape = tuple[int, ...]
+from .rules import Shape, axes_of, rule, zero
 
 
 def _flipped(matrices: Tensor) -> Tensor:
@@ -43,7 +41,7 @@ def _matmul_by_right(g: Tensor, x: Tensor, other_shape: Shape, other_strides: Sh
     return _flipped(x) @ g
 
 
-def contracted(
+def _contracted(
     g: Tensor,
     shape: Shape,
     axes: Sequence[int],
@@ -66,13 +64,27 @@ def contracted(
 def _dot_by_left(g: Tensor, x_shape: Shape, other: Any) -> Tensor:
     if not x_shape or not getattr(other, "ndim", 0):
         return g * other  # type: ignore[no-any-return]
-    return contracted(g, x_shape, [len(x_shape) - 1], other, [max(other.ndim - 2, 0)], True)
+    return _contracted(g, x_shape, [len(x_shape) - 1], other, [max(other.ndim - 2, 0)], True)
 
 
 def _dot_by_right(g: Tensor, x: Tensor, other_shape: Shape) -> Tensor:
     if not other_shape or not x.ndim:
         return g * x
-    return contracted(g, other_shape, [max(len(other_shape) - 2, 0)], x, [x.ndim - 1], False)
+    return _contracted(g, other_shape, [max(len(other_shape) - 2, 0)], x, [x.ndim - 1], False)
+
+
+def _tensordot_by_left(g: Tensor, x_shape: Shape, b: Tensor, a_axes: Any, b_axes: Any) -> Tensor:
+    return _contracted(g, x_shape, axes_of(a_axes, len(x_shape)), b, axes_of(b_axes, b.ndim), True)
+
+
+def _tensordot_by_right(g: Tensor, x: Tensor, b_shape: Shape, a_axes: Any, b_axes: Any) -> Tensor:
+    return _contracted(g, b_shape, axes_of(b_axes, len(b_shape)), x, axes_of(a_axes, x.ndim), False)
+
+
+def _vecdot(g: Tensor, shape: Shape, partner: Tensor, axis: Any) -> Tensor:
+    """Each operand counts the axis in its own rank."""
+    from_end = int(axis) % len(shape) - len(shape)
+    return (g.unsqueeze(-1) * partner.movedim(axis, -1)).movedim(-1, from_end)
 
 
 def _scaled(g: Tensor, factor: Any) -> Tensor:
@@ -85,6 +97,12 @@ def _addend(g: Tensor, beta: Any) -> Tensor:
 
 rule("matmul", x=_matmul_by_left, other=_matmul_by_right)
 rule("dot", x=_dot_by_left, other=_dot_by_right)
+rule("tensordot", x=_tensordot_by_left, b=_tensordot_by_right)
+rule(
+    "vecdot",
+    x=lambda g, x_shape, b, axis: _vecdot(g, x_shape, b, axis),
+    b=lambda g, x, b_shape, axis: _vecdot(g, b_shape, x, axis),
+)
 rule(
     "addmm",
     x=_addend,

@@ -1,18 +1,22 @@
-"""Gradients of views, copies, indexing and joining."""
+"""Gradients of views, copies and joins."""
 
+import itertools
+import math
 from typing import Any
 
-from .._functions.creation import arange
-from .._tensor.indexing import add_at
 from .._tensor.tensor import Tensor
-from .rules import axes_of, rule, same, zero
-
-Shape = tuple[int, ...]
+from .rules import Shape, along, axes_of, rule, same, sequence_rule
 
 
 def _unpermuted(g: Tensor, order: Any) -> Tensor:
     axes = axes_of(order, g.ndim)
     return g.permute([axes.index(axis) for axis in range(g.ndim)])
+
+
+def _on_diagonal(g: Tensor, x_shape: Shape, offset: int, dim1: int, dim2: int) -> Tensor:
+    whole = g.new_zeros(x_shape)
+    whole.diagonal(offset, dim1, dim2).copy_(g)
+    return whole
 
 
 rule("clone", "expand", x=same)
@@ -21,41 +25,38 @@ rule("reshape", x=lambda g, x_shape: g.reshape(x_shape))
 rule("T", x=lambda g: g.T)
 rule("permute", x=_unpermuted)
 rule("swap_axes", x=lambda g, first, second: g.transpose(first, second))
+rule("flip", x=lambda g, dims: g.flip(dims))
+rule("diagonal", x=_on_diagonal)
 
 
-def _is_basic(key: Any) -> bool:
-    """Whether it surely names each element once."""
-    entries = key if isinstance(key, tuple) else (key,)
-    return all(entry is None or type(entry) in (int, slice, type(...)) for entry in entries)
+def _cut(g: Tensor, x_shape: list[Shape], axis: int) -> list[Tensor]:
+    cuts = itertools.accumulate((shape[axis] for shape in x_shape), initial=0)
+    return [g[along(axis, g.ndim, slice(*bounds))] for bounds in itertools.pairwise(cuts)]
 
 
-def scattered(g: Tensor, x_shape: Shape, key: Any) -> Tensor:
-    whole = g.new_zeros(x_shape)
-    if _is_basic(key):
-        whole[key] = g
-    else:
-        add_at(whole, key, g)
-    return whole
+def _untiled(g: Tensor, x_shape: Shape) -> Tensor:
+    """One axis at a time, which keeps the rank within its limit."""
+    if g.size == 0:
+        return g.new_zeros(x_shape)
+    wanted, tiled = (1,) * (g.ndim - len(x_shape)) + tuple(x_shape), g.shape
+    for axis, (n, length) in enumerate(zip(wanted, tiled, strict=True)):
+        if n != length:
+            g = g.reshape(math.prod(wanted[:axis]), length // n, -1).sum(1)
+    return g.reshape(x_shape)
 
 
-def _not_overwritten(g: Tensor, key: Any) -> Tensor:
-    rest = g.clone()
-    rest[key] = 0.0
-    return rest
+def _undiffed(g: Tensor, x_shape: Shape, axis: int, order: int) -> Tensor:
+    if g.size == 0:
+        return g.new_zeros(x_shape)
+    for _ in range(order):
+        g = -g.diff(1, axis, prepend=0.0, append=0.0)
+    return g
 
 
-def _written(g: Tensor, key: Any, value_device: str) -> Tensor:
-    """Where an index repeats, only the value that stayed has an effect."""
-    share = g[key]
-    if not _is_basic(key):
-        turns = arange(share.size, device=g.device).reshape(share.shape)
-        last = turns.new_empty(g.shape)
-        last[key] = turns
-        share = share.where(last[key] == turns, 0.0)
-    return share.to(device=value_device)
-
-
-rule("index", x=scattered)
-rule("__setitem__", x=_not_overwritten, value=_written)
-rule("copy_", x=zero, src=lambda g, src_device: g.to(device=src_device))
-rule("fill_", x=zero, value=lambda g, value_device: g.sum().to(device=value_device))
+sequence_rule("concat", _cut)
+sequence_rule("stack", lambda g, axis: g.unbind(axis))
+rule("tile", x=_untiled)
+rule("roll", x=lambda g, shifts: g.roll([-n for n in shifts], range(g.ndim)) if shifts else g)
+rule("tril", x=lambda g, diagonal: g.tril(diagonal))
+rule("triu", x=lambda g, diagonal: g.triu(diagonal))
+rule("diff", x=_undiffed)

@@ -7,9 +7,7 @@ from .._functions.elementwise import where
 from .._native.marshal import spread
 from .._tensor.options import either
 from .._tensor.tensor import Tensor
-from .rules import axes_of, like, rule, same
-
-Shape = tuple[int, ...]
+from .rules import Shape, along, axes_of, like, rule, same
 
 
 def _kept(reduced: Tensor, shape: Shape, dim: Any) -> Tensor:
@@ -66,6 +64,30 @@ rule("prod", x=_prod)
 rule("max", "min", x=_extreme)
 rule("spread", x=_spread)
 rule("logsumexp", x=_logsumexp)
+
+
+def _cumulative_sum(g: Tensor, x_shape: Shape, axis: int, include_initial: bool) -> Tensor:
+    if include_initial:
+        g = g[along(axis, g.ndim, slice(1, None))]
+    return g.flip(axis).cumsum(axis).flip(axis).reshape(x_shape)
+
+
+def _cumulative_prod(g: Tensor, x: Tensor, axis: int, include_initial: bool) -> Tensor:
+    """Up to the first zero it is a quotient. What follows that zero has no effect."""
+    if include_initial:
+        g = g[along(axis, g.ndim, slice(1, None))]
+    shape, x = x.shape, like(g, x).reshape(g.shape)
+    is_zero = x == 0.0
+    zeros_before = is_zero.cumsum(axis) - is_zero
+    factors = where(is_zero & (zeros_before == 0), 1.0, x)
+    plain, bridged = (
+        _cumulative_sum(g * f.cumprod(axis), g.shape, axis, False) for f in (x, factors)
+    )
+    return where(zeros_before > 0, 0.0, where(is_zero, bridged, plain / factors)).reshape(shape)
+
+
+rule("cumulative_sum", x=_cumulative_sum)
+rule("cumulative_prod", x=_cumulative_prod)
 
 
 def _total(values: Tensor, dim: Any, axis: Any) -> Tensor:

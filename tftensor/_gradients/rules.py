@@ -21,6 +21,8 @@ from .._native.marshal import spread
 from .._tensor.recording import RULES, Partial, Rule
 from .._tensor.tensor import Tensor
 
+Shape = tuple[int, ...]
+
 
 def rule(*names: str, **partials: Partial | None) -> None:
     for name in names:
@@ -54,8 +56,6 @@ def axes_of(given: Any, rank: int) -> list[int]:
     return [int(axis) % rank for axis in spread(given)]
 
 
-def along(axis: int, part: slice | int) -> tuple[Any, ...]:
-    """The index of a part of one axis."""
-    if axis < 0:
-        return (..., part, *[slice(None)] * (-1 - axis))
-    return (*[slice(None)] * axis, part)
+def along(axis: Any, rank: int, part: Any) -> tuple[Any, ...]:
+    """The index that applies `part` to one axis."""
+    return (*[slice(None)] * (int(axis) % rank), part)

@@ -12,6 +12,7 @@ from ..errors import ShapeError
 from .axes import resolve_axis
 from .base import TensorBase, result
 from .importing import Operand, share
+from .recording import differentiable
 from .selecting import as_indices
 
 if TYPE_CHECKING:
@@ -20,23 +21,28 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 
+@differentiable("concat")
 def concat(tensors: Sequence[TensorBase], axis: SupportsIndex) -> Tensor:
     return result(standard.join("concat", [part._handle for part in tensors], c_axis(axis)))
 
 
+@differentiable("stack")
 def stack(tensors: Sequence[TensorBase], axis: SupportsIndex) -> Tensor:
     return result(standard.join("stack", [part._handle for part in tensors], c_axis(axis)))
 
 
+@differentiable("repeat")
 def _repeat(x: TensorBase, repeats: TensorBase, axis: SupportsIndex) -> Tensor:
     return result(standard.repeat(x._handle, repeats._handle, c_axis(axis)))
 
 
+@differentiable("roll")
 def _roll(x: TensorBase, shifts: Sequence[int]) -> Tensor:
     """One shift for each axis."""
     return result(standard.roll(x._handle, *c_shape(shifts), c_axes(range(x.ndim))[1]))
 
 
+@differentiable("diff")
 def _diff(x: TensorBase, axis: SupportsIndex, order: int) -> Tensor:
     return result(standard.diff(x._handle, c_axis(axis), order))
 
@@ -51,6 +57,7 @@ def _edge(x: Tensor, values: Operand, axis: int) -> Tensor:
 class ArrangingMethods(TensorBase):
     __slots__ = ()
 
+    @differentiable("tile")
     def tile(self, dims: ShapeLike, *more: SupportsIndex) -> Tensor:
         """The whole tensor so many times along each axis, counted from the last.
 
@@ -95,6 +102,7 @@ class ArrangingMethods(TensorBase):
             totals[resolve_axis("roll", axis, x.ndim)] += operator.index(step)
         return _roll(x, [total % (dim or 1) for total, dim in zip(totals, x.shape, strict=True)])
 
+    @differentiable("tril")
     def tril(self, diagonal: SupportsIndex = 0) -> Tensor:
         """A copy with zeros above a diagonal of the last two axes.
 
@@ -108,6 +116,7 @@ class ArrangingMethods(TensorBase):
         cast("Tensor", self).copy_(self.tril(diagonal))
         return self
 
+    @differentiable("triu")
     def triu(self, diagonal: SupportsIndex = 0) -> Tensor:
         """A copy with zeros below a diagonal of the last two axes."""
         return result(standard.triu(self._handle, standard.c_diagonal(diagonal)))

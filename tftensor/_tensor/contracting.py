@@ -10,11 +10,13 @@ from .._native.marshal import c_axes, c_axis
 from ..errors import ShapeError
 from .base import TensorBase, result
 from .importing import Operand, share
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from .tensor import Tensor
 
 
+@differentiable("tensordot")
 def tensordot(
     a: TensorBase, b: TensorBase, a_axes: Sequence[SupportsIndex], b_axes: Sequence[SupportsIndex]
 ) -> Tensor:
@@ -22,6 +24,7 @@ def tensordot(
     return result(standard.tensordot(a._handle, b._handle, *c_axes(a_axes), c_axes(b_axes)[1]))
 
 
+@differentiable("vecdot")
 def vecdot(a: TensorBase, b: TensorBase, axis: SupportsIndex) -> Tensor:
     return result(standard.vecdot(a._handle, b._handle, c_axis(axis)))
 

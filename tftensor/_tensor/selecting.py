@@ -11,6 +11,7 @@ from ..errors import ShapeError
 from .axes import resolve_axis
 from .base import TensorBase, result
 from .importing import Operand, is_python_data, share
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -27,10 +28,12 @@ def as_indices(values: Operand, beside: TensorBase) -> Tensor:
     return indices.to(dtype=dtype, device=beside.device)
 
 
+@differentiable("take")
 def _take(x: TensorBase, indices: TensorBase, axis: SupportsIndex) -> Tensor:
     return result(standard.take(x._handle, indices._handle, c_axis(axis)))
 
 
+@differentiable("take_along_axis")
 def _take_along_axis(x: TensorBase, indices: TensorBase, axis: SupportsIndex) -> Tensor:
     return result(standard.take_along_axis(x._handle, indices._handle, c_axis(axis)))
 
@@ -99,9 +102,10 @@ class SelectingMethods(TensorBase):
         """
         if self.ndim == 0:
             raise ShapeError("nonzero: a tensor of rank 0 has no positions")
-        positions = result(standard.nonzero(self._handle))
+        positions = result(standard.nonzero(self._raw))
         return tuple(positions) if as_tuple else positions.T
 
+    @differentiable("count_nonzero")
     def count_nonzero(self, dim: ShapeLike | None = None, keepdims: bool = False) -> Tensor:
         """How many elements are other than zero, along some axes or all, as int64."""
         return result(standard.count_nonzero(self._handle, *c_axes(dim), 1 if keepdims else 0))

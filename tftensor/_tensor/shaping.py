@@ -11,6 +11,7 @@ from .._native.marshal import ShapeLike, c_axes, c_axis, spread
 from ..errors import ShapeError
 from .axes import along, resolve_axes, resolve_axis
 from .base import TensorBase, result
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -94,8 +95,13 @@ class ShapingMethods(TensorBase):
         >>> tft.arange(4).reshape(2, 2).flip(1).tolist()
         [[1, 0], [3, 2]]
         """
-        return result(standard.flip(self._handle, *c_axes(spread(dims, more) if more else dims)))
+        return self._flipped(spread(dims, more) if more else dims)
 
+    @differentiable("flip")
+    def _flipped(self, dims: ShapeLike | None) -> Tensor:
+        return result(standard.flip(self._handle, *c_axes(dims)))
+
+    @differentiable("diagonal")
     def diagonal(
         self, offset: SupportsIndex = 0, dim1: SupportsIndex = 0, dim2: SupportsIndex = 1
     ) -> Tensor:
