@@ -212,7 +212,7 @@ def test_python_conversions():
         (lambda: tft.randn([1], seed=-1), ValueError, "seed"),
         (lambda: tft.randn([1], seed=2**64), OverflowError, "seed"),
         (lambda: tft.rand([1], dtype="int8"), TypeError, "int8"),
-        (lambda: tft.ones(1, requires_grad=True), RuntimeError, "gradients"),
+        (lambda: tft.tensor([1], requires_grad=True), RuntimeError, "int64"),
         (lambda: tft.ones(1).new_zeros(1, pin_memory=True), RuntimeError, "pinned"),
         (lambda: tft.tensor([1], device="cuda"), RuntimeError, "'cuda'"),
         (lambda: tft.ones(1).to("opencl:0"), RuntimeError, "'opencl:0'"),

@@ -120,9 +120,10 @@ class Constructors(TensorBase):
         >>> tft.zeros(1, dtype=tft.int8).new_tensor([[0, 1]])
         Tensor([[0, 1]], shape=(1, 2), dtype=int8)
         """
-        return result(
-            importing.copy(data, self._new_dtype(dtype, device, requires_grad, pin_memory))
-        )
+        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
+        source = data._alias() if isinstance(data, TensorBase) else data
+        made = result(importing.copy(source, chosen))
+        return made.requires_grad_(requires_grad)
 
     def new_full(
         self,
@@ -135,7 +136,8 @@ class Constructors(TensorBase):
     ) -> Tensor:
         """A tensor of that size, filled with the value."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        return result(factories.full(as_shape(size), fill_value, chosen))
+        made = result(factories.full(as_shape(size), fill_value, chosen))
+        return made.requires_grad_(requires_grad)
 
     def new_empty(
         self,
@@ -148,7 +150,8 @@ class Constructors(TensorBase):
     ) -> Tensor:
         """A tensor of that size, whose elements are not set."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        return result(factories.shaped(calls.empty, as_shape(size, more), chosen))
+        made = result(factories.shaped(calls.empty, as_shape(size, more), chosen))
+        return made.requires_grad_(requires_grad)
 
     def new_empty_strided(
         self,
@@ -164,7 +167,8 @@ class Constructors(TensorBase):
         shape, strides = as_shape(size), as_shape(stride)
         if len(shape) != len(strides):
             raise ShapeError(f"new_empty_strided: size {tuple(shape)} has strides {tuple(strides)}")
-        return result(factories.shaped(calls.empty_strided, shape, chosen, strides.c_array))
+        made = result(factories.shaped(calls.empty_strided, shape, chosen, strides.c_array))
+        return made.requires_grad_(requires_grad)
 
     def new_ones(
         self,
@@ -177,7 +181,8 @@ class Constructors(TensorBase):
     ) -> Tensor:
         """A tensor of that size, filled with ones."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        return result(factories.shaped(calls.ones, as_shape(size, more), chosen))
+        made = result(factories.shaped(calls.ones, as_shape(size, more), chosen))
+        return made.requires_grad_(requires_grad)
 
     def new_zeros(
         self,
@@ -190,4 +195,5 @@ class Constructors(TensorBase):
     ) -> Tensor:
         """A tensor of that size, filled with zeros."""
         chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        return result(factories.shaped(calls.zeros, as_shape(size, more), chosen))
+        made = result(factories.shaped(calls.zeros, as_shape(size, more), chosen))
+        return made.requires_grad_(requires_grad)

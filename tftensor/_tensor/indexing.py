@@ -25,6 +25,7 @@ from . import factories
 from .base import TensorBase, result
 from .dispatch import apply
 from .importing import Operand, as_number, from_flat, is_number, share
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -92,6 +93,7 @@ class IndexingMethods(TensorBase):
         entries = _entries(key)
         return result(calls.gather(self._handle, *pack_key(entries)))
 
+    @differentiable("__setitem__", in_place=True)
     def __setitem__(self, key: Any, value: Operand) -> None:
         entries = _entries(key)
         if any(isinstance(entry, Handle) for entry in entries):
@@ -110,12 +112,14 @@ class IndexingMethods(TensorBase):
     def __contains__(self, value: Operand) -> bool:
         return bool(apply("eq", self, value).any())
 
+    @differentiable("fill_", in_place=True)
     def fill_(self, value: Number | TensorBase) -> Self:
         """Set every element to the value, and return this tensor."""
         number = as_number(value, "fill_: the value")
         calls.fill(self._handle, c_scalar(number, self.dtype))
         return self
 
+    @differentiable("copy_", in_place=True)
     def copy_(self, src: Operand) -> Self:
         """Copy src into this tensor, broadcasting and casting it, and return this tensor."""
         if is_number(src):
@@ -142,4 +146,4 @@ class IndexingMethods(TensorBase):
             raise ShapeError(
                 f"set_by_slicing: the region has shape {region.shape}, not {tuple(shape)}"
             )
-        calls.assign(region._handle, from_flat(data_flatten, shape, self.dtype))
+        region.copy_(result(from_flat(data_flatten, shape, self.dtype)))

@@ -44,8 +44,6 @@ def check_options(
         raise RuntimeError(
             f"the device {str(device)!r} is not available; this version has only 'cpu'"
         )
-    if requires_grad:
-        raise RuntimeError("requires_grad=True is not available: this version has no gradients")
     if pin_memory:
         raise RuntimeError("pin_memory=True is not available: this version has no pinned memory")
 
