@@ -10,7 +10,7 @@ static isa chosen;
 #define UNITS(X, set) \
     X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) \
     X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
-    X(random, set)
+    X(random, set) X(keys, set) X(sort, set) X(scan, set)
 /* clang-format on */
 
 #define INSTALL_UNIT(unit, set)                                                                    \
@@ -20,7 +20,8 @@ static isa chosen;
 ON_LOAD void install_kernels(void) {
     chosen = processor_isa();
     UNITS(INSTALL_UNIT, baseline)
-#if defined(__x86_64__)
+#if defined(TFT_BASELINE_ONLY) /* no other set was compiled */
+#elif defined(__x86_64__)
     if (chosen == ISA_AVX2) {
         UNITS(INSTALL_UNIT, avx2)
     }

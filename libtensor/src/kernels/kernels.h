@@ -129,6 +129,79 @@ typedef struct {
     void (*fill)(void *to, const void *element, size_t count);
 } move_kernels;
 
+/* ---- Sorting ---- */
+
+/* How the bits of an element become its key: a signed integer that compares as the element does.
+ * Both zeros of a float have one key, and so have all its NaNs. */
+typedef struct {
+    int64_t flip;          /* the bits inverted last: for no sign the top one, for descending all */
+    int64_t infinity, nan; /* the bits of both, for a float; otherwise 0 */
+    int width;             /* of an element */
+    bool is_bool;
+} key_code;
+
+/* A narrow key is as wide as its element, but at least 32 bits. A wide key has 64. */
+typedef struct {
+    /* Returns whether decoding would change any bits, as it does those of -0. */
+    bool (*encode)(void *narrow, const void *in, size_t count, const key_code *);
+    void (*decode)(void *out, const void *narrow, size_t count, const key_code *);
+    void (*encode_wide)(int64_t *wide, const void *in, size_t count, const key_code *);
+    /* Copies the first `wanted` floats whose bits, without the sign, are from low to high. */
+    void (*collect)(void *out, size_t wanted, const void *in, int64_t low, int64_t high);
+    void (*gather)(void *out, const void *in, const int64_t *positions, size_t count);
+} key_kernels;
+
+/* Keys that are yet to be sorted. */
+typedef struct {
+    void *keys;
+    size_t count;
+    int64_t low, high; /* no key is outside these */
+    int samples_left;  /* how many more splits may trust a sample for their pivot */
+} key_range;
+
+typedef struct {
+    /* Sorts keys that are few, or already in order either way, and returns whether it did. */
+    bool (*sort_if_easy)(void *keys, size_t count);
+    void (*sort)(key_range);
+    /* One step of the above: leaves the lower part, and returns the upper. */
+    key_range (*split)(key_range *);
+} sort_kernels;
+
+typedef struct {
+    int64_t low, high;
+    bool falls; /* whether any key is below the one before it */
+} key_survey;
+
+/* How a wide key and its position share 64 bits, so that sorting those orders the positions. */
+typedef struct {
+    int64_t low;       /* subtracted from the key */
+    int dropped_bits;  /* the key's lowest, for which there is no room */
+    int position_bits; /* below the key */
+} key_packing;
+
+typedef struct {
+    key_survey (*survey)(const int64_t *keys, size_t count);
+    void (*pack)(int64_t *packed, const int64_t *keys, size_t first, size_t last,
+                 const key_packing *);
+    void (*unpack)(int64_t *packed, size_t count, int position_bits);
+    /* Whether two neighbours differ only in their positions. */
+    bool (*has_ties)(const int64_t *packed, size_t count, int position_bits);
+    void (*count_up)(int64_t *out, size_t first, size_t last);
+    /* For each key, how many of an ascending table, which is not empty, are below it. */
+    void (*search)(int64_t *out, const int64_t *keys, size_t count, const int64_t *table,
+                   size_t length, bool or_equal);
+    /* For each key, whether a short table holds it. */
+    void (*match)(uint8_t *out, const int64_t *keys, size_t count, const int64_t *table,
+                  size_t length);
+} wide_key_kernels;
+
+/* ---- Running totals ---- */
+
+enum { SCAN_MAX_COLUMNS = 512 };
+
+/* Runs down `length` rows, `step` elements apart, of `columns` each. out may be in. */
+typedef void (*scan_kernel)(void *out, const void *in, size_t length, size_t columns, size_t step);
+
 /* ---- Random numbers ---- */
 
 /* Bits come in groups of 16 Philox counters, whose four words each lie 16 words apart. */
@@ -146,6 +219,7 @@ typedef struct {
     void (*run_chain)(const chain *, size_t count);
     fold_kernels folds[FOLD_COUNT];
     row_kernel row_functions[ROW_FUNCTION_COUNT];
+    scan_kernel scans[2]; /* by FOLD_SUM and FOLD_PROD */
     gemm_kernels gemm;
     /* Turn whole groups of random bits into values, in place. */
     void (*uniform)(void *groups, size_t count);
@@ -155,6 +229,9 @@ typedef struct {
 typedef struct {
     dtype_kernels of[DTYPE_SLOTS];
     move_kernels move[5]; /* by log2 of the width */
+    key_kernels keys[4];  /* likewise */
+    sort_kernels sort32, sort64;
+    wide_key_kernels wide_keys;
     /* Copies around the caches. stream_fence() must follow before another thread reads. */
     void (*stream)(void *to, const void *from, size_t bytes);
     void (*stream_fence)(void);

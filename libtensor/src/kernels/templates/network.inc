@@ -1,0 +1,98 @@
+/* Sorts a few vectors of keys in registers, with a bitonic network. Part of quicksort.inc. */
+
+ALWAYS_INLINE KEYS OWN(lane_numbers)(void) {
+    static const KEY numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (KEYS)load_bytes(numbers);
+}
+
+/* Lane i is lane i ^ a_flip of a or, if i has the bit `from_b`, lane i ^ b_flip of b. */
+ALWAYS_INLINE KEYS OWN(pick)(KEYS a, int a_flip, KEYS b, int b_flip, int from_b) {
+#ifdef __clang__
+    KEYS picked = a;
+    UNROLLED for (int i = 0; i < LANES; i++) picked[i] = i & from_b ? b[i ^ b_flip] : a[i ^ a_flip];
+    return picked;
+#else
+    KEYS lane = OWN(lane_numbers)(), is_b = (lane & from_b) != 0;
+    return __builtin_shuffle(a, b, (~is_b & (lane ^ a_flip)) | (is_b & ((lane ^ b_flip) + LANES)));
+#endif
+}
+
+ALWAYS_INLINE KEYS OWN(flip)(KEYS v, int lanes) { return OWN(pick)(v, lanes, v, 0, 0); }
+
+/* Orders each key i against key i ^ distance. Keys are numbered down the columns if there are
+ * enough vectors to transpose them afterwards, since most steps then need no shuffle. */
+ALWAYS_INLINE void OWN(step)(KEYS *v, int vectors, int distance) {
+    bool by_columns = vectors >= LANES;
+    int across = by_columns ? distance % vectors : distance / LANES;
+    int within = by_columns ? distance / vectors : distance % LANES;
+    bool lane_decides = by_columns ? within != 0 : across == 0;
+    int upper_lanes = lane_decides ? within & ~(within >> 1) : 0;
+    UNROLLED for (int i = 0; i < vectors; i++) {
+        if ((i ^ across) < i) continue;
+        vbytes low = (vbytes)v[i], high = (vbytes)OWN(flip)(v[i ^ across], within);
+        order_keys(&low, &high, sizeof(KEY));
+        v[i ^ across] = OWN(flip)(OWN(pick)((KEYS)high, 0, (KEYS)low, 0, upper_lanes), within);
+        v[i] = OWN(pick)((KEYS)low, 0, (KEYS)high, 0, upper_lanes);
+    }
+}
+
+ALWAYS_INLINE void OWN(store_in_order)(KEY *out, KEYS *v, int vectors) {
+    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
+        int bit = 1 << level;
+        UNROLLED for (int i = 0; i < vectors; i++) {
+            if (vectors < LANES || (i & bit)) continue;
+            KEYS a = v[i], b = v[i | bit];
+            v[i] = OWN(pick)(a, 0, b, bit, bit);
+            v[i | bit] = OWN(pick)(a, bit, b, 0, bit);
+        }
+    }
+    UNROLLED for (int i = 0; i < vectors; i++) {
+        int row = vectors < LANES ? i : i % LANES * (vectors / LANES) + i / LANES;
+        store_bytes(out + row * LANES, (vbytes)v[i]);
+    }
+}
+
+/* For keys that fill at least half of the vectors. A vector that would pass the end steps back,
+ * and the keys that it sees again are replaced by the greatest there is. */
+ALWAYS_INLINE void OWN(network)(KEY *keys, int count, int vectors) {
+    KEYS v[NETWORK_VECTORS];
+    KEY sorted[NETWORK_VECTORS * LANES];
+    int last = count - LANES;
+    UNROLLED for (int i = 0; i < vectors; i++) {
+        int at = i < vectors / 2 || i * LANES < last ? i * LANES : last;
+        KEYS seen = OWN(lane_numbers)() < (KEY)(i * LANES - at);
+        v[i] = ((KEYS)load_bytes(keys + at) & ~seen) | (seen & KEY_MAX);
+    }
+    UNROLLED for (int level = 0; level < __builtin_ctz((unsigned)(vectors * LANES)); level++) {
+        OWN(step)(v, vectors, (2 << level) - 1);
+        UNROLLED for (int below = 6; below >= 0; below--) if (below < level)
+            OWN(step)(v, vectors, 1 << below);
+    }
+    OWN(store_in_order)(sorted, v, vectors);
+    UNROLLED for (int i = 0; i < vectors; i++) {
+        int at = i < vectors / 2 || i * LANES < last ? i * LANES : last;
+        store_bytes(keys + at, load_bytes(sorted + at));
+    }
+}
+
+static NEVER_INLINE void OWN(sort_few)(KEY *keys, size_t count) {
+    if (count < LANES) {
+        for (size_t i = 1; i < count; i++) {
+            KEY carried = keys[i];
+            for (size_t j = 0; j < i; j++) {
+                KEY other = keys[j];
+                keys[j] = other < carried ? other : carried;
+                carried = other < carried ? carried : other;
+            }
+            keys[i] = carried;
+        }
+    } else if (count <= 2 * LANES) {
+        OWN(network)(keys, (int)count, 2);
+    } else if (count <= 4 * LANES) {
+        OWN(network)(keys, (int)count, 4);
+    } else if (count <= 8 * LANES || NETWORK_VECTORS == 8) {
+        OWN(network)(keys, (int)count, 8);
+    } else {
+        OWN(network)(keys, (int)count, NETWORK_VECTORS);
+    }
+}

@@ -1,0 +1,101 @@
+/* Keys: the signed integers that stand for elements in sorts, searches and sets. */
+#include "kernels/kernels.h"
+#include "kernels/simd/vector.h"
+
+#define ITEM int8_t
+#define NARROW int32_t
+#include "kernels/templates/keys.inc"
+#define ITEM int16_t
+#define NARROW int32_t
+#include "kernels/templates/keys.inc"
+#define ITEM int32_t
+#define NARROW int32_t
+#include "kernels/templates/keys.inc"
+#define ITEM int64_t
+#define NARROW int64_t
+#include "kernels/templates/keys.inc"
+
+static key_survey survey(const int64_t *keys, size_t count) {
+    int64_t low = keys[0], high = keys[0], falls = 0;
+    size_t ordered = 1;
+    for (; ordered < count && !falls; ordered += 256)
+        for (size_t i = ordered; i < (size_t)min64(ordered + 256, count); i++)
+            falls |= -(int64_t)(keys[i] < keys[i - 1]);
+    if (!falls) return (key_survey){low, keys[count - 1], false};
+    for (size_t i = 0; i < count; i++) {
+        low = min64(low, keys[i]);
+        high = max64(high, keys[i]);
+    }
+    return (key_survey){low, high, true};
+}
+
+static void pack(int64_t *packed, const int64_t *keys, size_t first, size_t last,
+                 const key_packing *packing) {
+    key_packing p = *packing;
+    INDEPENDENT for (size_t i = first; i < last; i++) packed[i] =
+        (int64_t)(((uint64_t)keys[i] - (uint64_t)p.low) >> p.dropped_bits << p.position_bits | i);
+}
+
+static void unpack(int64_t *packed, size_t count, int position_bits) {
+    for (size_t i = 0; i < count; i++) packed[i] &= ((int64_t)1 << position_bits) - 1;
+}
+
+static bool has_ties(const int64_t *packed, size_t count, int position_bits) {
+    int64_t ties = 0;
+    for (size_t i = 1; i < count; i++)
+        ties |= -(int64_t)((packed[i] ^ packed[i - 1]) < (int64_t)1 << position_bits);
+    return ties != 0;
+}
+
+static void count_up(int64_t *out, size_t first, size_t last) {
+    for (size_t i = first; i < last; i++) out[i] = (int64_t)i;
+}
+
+/* Several binary searches go in step, without a branch, so that their loads overlap. */
+ALWAYS_INLINE void search_together(int64_t *out, const int64_t *keys, int count,
+                                   const int64_t *table, size_t length, bool or_equal) {
+    const int64_t *at[8];
+    UNROLLED for (int i = 0; i < count; i++) at[i] = table;
+    for (; length > 1; length -= length / 2) {
+        UNROLLED for (int i = 0; i < count; i++) {
+            const int64_t *middle = at[i] + length / 2;
+            at[i] = (or_equal ? *middle <= keys[i] : *middle < keys[i]) ? middle : at[i];
+        }
+    }
+    UNROLLED for (int i = 0; i < count; i++) out[i] =
+        at[i] - table + (or_equal ? *at[i] <= keys[i] : *at[i] < keys[i]);
+}
+
+static void search(int64_t *out, const int64_t *keys, size_t count, const int64_t *table,
+                   size_t length, bool or_equal) {
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        if (or_equal)
+            search_together(out + i, keys + i, 8, table, length, true);
+        else
+            search_together(out + i, keys + i, 8, table, length, false);
+    }
+    for (; i < count; i++) search_together(out + i, keys + i, 1, table, length, or_equal);
+}
+
+static void match(uint8_t *out, const int64_t *keys, size_t count, const int64_t *table,
+                  size_t length) {
+    memset(out, 0, count);
+    for (size_t j = 0; j < length; j += 4) {
+        int64_t four[4];
+        UNROLLED for (size_t k = 0; k < 4; k++) four[k] = table[j + k < length ? j + k : j];
+        INDEPENDENT for (size_t i = 0; i < count; i++) {
+            int64_t found = 0;
+            UNROLLED for (int k = 0; k < 4; k++) found |= -(int64_t)(keys[i] == four[k]);
+            out[i] |= (uint8_t)(found & 1);
+        }
+    }
+}
+
+INSTALLER(keys) {
+    table->keys[0] = int8_t_kernels;
+    table->keys[1] = int16_t_kernels;
+    table->keys[2] = int32_t_kernels;
+    table->keys[3] = int64_t_kernels;
+    table->wide_keys = (wide_key_kernels){survey, pack, unpack, has_ties, count_up, search, match};
+}

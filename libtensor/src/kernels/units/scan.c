@@ -1,0 +1,61 @@
+/* Running sums and products, strictly in order. Integers of every dtype run in 64 bits, and a
+ * complex sum is two real ones. */
+#include "kernels/kernels.h"
+#include "kernels/simd/vector.h"
+
+typedef struct {
+    float re, im;
+} pair32;
+
+typedef struct {
+    double re, im;
+} pair64;
+
+#define PLUS(total, x) (total + x)
+#define TIMES(total, x) (total * x)
+#define COMPLEX_TIMES(total, x)                                                                    \
+    ((__typeof__(total)){total.re * x.re - total.im * x.im, total.re * x.im + total.im * x.re})
+
+/* A lone column keeps its total in a register. `narrow` turns a total into an element. */
+#define SCAN(name, element, total_type, narrow, combine)                                           \
+    static void name(void *target, const void *source, size_t length, size_t columns,              \
+                     size_t step) {                                                                \
+        element *out = target;                                                                     \
+        const element *in = source;                                                                \
+        if (columns == 1) {                                                                        \
+            total_type total = *out = *in;                                                         \
+            for (size_t i = step; i < length * step; i += step)                                    \
+                out[i] = narrow(total = combine(total, in[i]));                                    \
+            return;                                                                                \
+        }                                                                                          \
+        total_type totals[SCAN_MAX_COLUMNS];                                                       \
+        INDEPENDENT for (size_t j = 0; j < columns; j++) totals[j] = out[j] = in[j];               \
+        while (--length > 0) {                                                                     \
+            in += step;                                                                            \
+            out += step;                                                                           \
+            INDEPENDENT for (size_t j = 0; j < columns; j++) out[j] =                              \
+                narrow(totals[j] = combine(totals[j], in[j]));                                     \
+        }                                                                                          \
+    }
+
+/* A float32 total would stop growing at 2**24 times its terms, so it is kept in double. */
+SCAN(sum_f32, float, double, (float), PLUS)
+SCAN(sum_f64, double, double, , PLUS)
+SCAN(sum_u64, uint64_t, uint64_t, , PLUS)
+SCAN(prod_f32, float, float, , TIMES)
+SCAN(prod_f64, double, double, , TIMES)
+SCAN(prod_u64, uint64_t, uint64_t, , TIMES)
+SCAN(prod_c64, pair32, pair32, , COMPLEX_TIMES)
+SCAN(prod_c128, pair64, pair64, , COMPLEX_TIMES)
+
+INSTALLER(scan) {
+    dtype_kernels *of = table->of;
+    of[TFT_F32].scans[FOLD_SUM] = sum_f32;
+    of[TFT_F64].scans[FOLD_SUM] = sum_f64;
+    of[TFT_I64].scans[FOLD_SUM] = of[TFT_U64].scans[FOLD_SUM] = sum_u64;
+    of[TFT_F32].scans[FOLD_PROD] = prod_f32;
+    of[TFT_F64].scans[FOLD_PROD] = prod_f64;
+    of[TFT_I64].scans[FOLD_PROD] = of[TFT_U64].scans[FOLD_PROD] = prod_u64;
+    of[TFT_C64].scans[FOLD_PROD] = prod_c64;
+    of[TFT_C128].scans[FOLD_PROD] = prod_c128;
+}

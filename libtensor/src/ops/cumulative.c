@@ -1,0 +1,76 @@
+/* Running sums and products along an axis. */
+#include "core/handle.h"
+#include "cpu/scan.h"
+#include "fusion/acquire.h"
+#include "ops/copy.h"
+#include "runtime/status.h"
+
+/* Integers wrap alike in 64 bits and in fewer, so they all run in 64. */
+static tft_dtype running_dtype(tft_dtype dtype) {
+    if (kind_of(dtype) < KIND_FLOAT) return dtype_widest(dtype);
+    return dtype_width(dtype) < 4 ? TFT_F32 : dtype;
+}
+
+/* `totals` is a row-major array, but for the initial values that it may leave out of each block. */
+static tft_status run_along(const view *totals, const view *terms, int axis, fold kind,
+                            int64_t out_length) {
+    if (view_size(terms) == 0) return TFT_OK;
+    int64_t length = terms->shape.dims[axis], inner = totals->strides[axis];
+    bool is_ready = terms->dtype == totals->dtype && view_is_dense(terms, ROW_MAJOR);
+    TRY(is_ready ? acquire(terms, READ) : assign(totals, terms));
+    scan_layout layout = {view_size(terms) / (length * inner), length, inner,
+                          (is_ready ? length : out_length) * inner, out_length * inner};
+    cpu_scan(view_data(totals), view_data(is_ready ? terms : totals), totals->dtype, kind, layout);
+    return TFT_OK;
+}
+
+static tft_status accumulate(view *out, const view *terms, int axis, fold kind, tft_dtype dtype,
+                             bool include_initial) {
+    shape s = terms->shape;
+    s.dims[axis] += include_initial;
+    TRY(shape_check(&s));
+    TRY(view_allocate(out, &s, running_dtype(dtype), ROW_MAJOR));
+    view part = *out;
+    if (include_initial && view_size(out) > 0) {
+        part.shape.dims[axis] = 1;
+        TRY(view_keep_if(out, fill(&part, tft_int(kind == FOLD_PROD))));
+        part.offset += part.strides[axis] * dtype_width(part.dtype);
+    }
+    part.shape = terms->shape;
+    return view_keep_if(out, run_along(&part, terms, axis, kind, s.dims[axis]));
+}
+
+static tft_status cumulative(tft_array *out, const view *a, int axis, fold kind,
+                             const tft_dtype *given, bool include_initial) {
+    view rounded = {0}, totals, result;
+    REQUIRE(out);
+    REQUIRE(a);
+    TRY(axis_resolve(&axis, axis, a->shape.ndims));
+    tft_dtype dtype = given                            ? *given
+                      : kind_of(a->dtype) < KIND_FLOAT ? dtype_widest(a->dtype)
+                                                       : a->dtype;
+    TRY(dtype_check(dtype));
+    TRY(dtype_check_cast(a->dtype, dtype));
+    /* The terms take the result's dtype first, even if the totals run in a wider one. */
+    if (dtype != a->dtype && dtype != running_dtype(dtype))
+        TRY(copy_as(&rounded, a, dtype, ROW_MAJOR));
+    tft_status status =
+        accumulate(&totals, rounded.storage ? &rounded : a, axis, kind, dtype, include_initial);
+    storage_release(rounded.storage);
+    TRY(status);
+    if (totals.dtype == dtype) return handle_publish(out, &totals);
+    status = copy_now(&result, &totals, dtype, ROW_MAJOR);
+    storage_release(totals.storage);
+    TRY(status);
+    return handle_publish(out, &result);
+}
+
+tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
+                              bool include_initial) {
+    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, dtype, include_initial));
+}
+
+tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
+                               bool include_initial) {
+    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, dtype, include_initial));
+}

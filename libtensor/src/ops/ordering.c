@@ -1,0 +1,138 @@
+/* sort, argsort and searchsorted. */
+#include "ops/ordering.h"
+
+#include "core/handle.h"
+#include "cpu/search.h"
+#include "cpu/sort.h"
+#include "fusion/acquire.h"
+#include "ops/copy.h"
+#include "runtime/status.h"
+
+static tft_status read_in_place(view *out, const view *source) {
+    TRY(acquire(source, READ));
+    *out = *source;
+    storage_retain(out->storage);
+    return TFT_OK;
+}
+
+tft_status dense_elements(view *out, const view *source, tft_dtype dtype, axis_order order) {
+    if (source->dtype == dtype && view_is_dense(source, order)) return read_in_place(out, source);
+    return copy_now(out, source, dtype, order);
+}
+
+tft_status comparison_dtype(tft_dtype *out, tft_dtype a, tft_dtype b, tft_dtype fallback) {
+    *out = fallback;
+    return dtypes_clash(a, b) ? TFT_OK : dtype_promote(out, a, b);
+}
+
+static tft_status check_ordered(const view *a) {
+    if (kind_of(a->dtype) != KIND_COMPLEX) return TFT_OK;
+    return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order", dtype_name(a->dtype));
+}
+
+static axis_order with_fastest_axis(axis_order order, int axis, int ndims) {
+    for (int i = 0; i + 1 < ndims; i++) {
+        if (order.axes[i] != axis) continue;
+        order.axes[i] = order.axes[i + 1];
+        order.axes[i + 1] = (int8_t)axis;
+    }
+    return order;
+}
+
+/* Fills `out`, which is dense with the axis fastest. */
+static tft_status sort_rows(const view *out, const view *a, int axis, axis_order order,
+                            bool descending, bool positions) {
+    view in;
+    if (view_size(a) == 0) return TFT_OK;
+    TRY(dense_elements(&in, a, a->dtype, order));
+    key_code code = key_code_of(a->dtype, descending);
+    int64_t length = a->shape.dims[axis], rows = view_size(a) / length;
+    tft_status status =
+        positions ? cpu_argsort((int64_t *)view_data(out), view_data(&in), rows, length, &code)
+                  : cpu_sort(view_data(out), view_data(&in), rows, length, &code);
+    storage_release(in.storage);
+    return status;
+}
+
+static tft_status sort(tft_array *out, const view *a, int axis, bool descending, bool positions) {
+    view sorted, result;
+    REQUIRE(out);
+    REQUIRE(a);
+    TRY(check_ordered(a));
+    TRY(axis_resolve(&axis, axis, a->shape.ndims));
+    axis_order own = view_order(a), by_rows = with_fastest_axis(own, axis, a->shape.ndims);
+    TRY(view_allocate(&sorted, &a->shape, positions ? TFT_I64 : a->dtype, by_rows));
+    TRY(view_keep_if(&sorted, sort_rows(&sorted, a, axis, by_rows, descending, positions)));
+    tft_status status = dense_elements(&result, &sorted, sorted.dtype, own);
+    storage_release(sorted.storage);
+    TRY(status);
+    return handle_publish(out, &result);
+}
+
+/* The fastest method is also stable, so that flag changes nothing. */
+tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool stable) {
+    (void)stable;
+    return named("sort", sort(out, a, axis, descending, false));
+}
+
+tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable) {
+    (void)stable;
+    return named("argsort", sort(out, a, axis, descending, true));
+}
+
+static tft_status check_search(const view *sorted, const view *values, const view *sorter) {
+    REQUIRE(sorted);
+    REQUIRE(values);
+    TRY(check_ordered(sorted));
+    TRY(check_ordered(values));
+    if (sorted->shape.ndims != 1)
+        return FAIL(TFT_ERR_SHAPE, "the sorted array must be a vector, not of shape %s",
+                    SHAPE_TEXT(&sorted->shape));
+    if (sorter && kind_of(sorter->dtype) != KIND_INTEGER)
+        return FAIL(TFT_ERR_TYPE, "the sorter must hold integers, not %s",
+                    dtype_name(sorter->dtype));
+    if (sorter && !shape_equal(&sorter->shape, &sorted->shape))
+        return FAIL(TFT_ERR_SHAPE, "the sorter has shape %s, and the sorted array %s",
+                    SHAPE_TEXT(&sorter->shape), SHAPE_TEXT(&sorted->shape));
+    return TFT_OK;
+}
+
+/* A value whose top bit is set lies beyond all that the vector's dtype holds. */
+static void place_wrapped(int64_t *places, const view *values, int64_t place) {
+    const int64_t *bits = (const int64_t *)view_data(values);
+    for (int64_t i = 0, count = view_size(values); i < count; i++)
+        if (bits[i] < 0) places[i] = place;
+}
+
+static tft_status searchsorted(tft_array *out, const view *sorted, const view *given, bool right,
+                               const view *sorter) {
+    view result, vector = {0}, values = {0}, positions = {0};
+    tft_dtype dtype;
+    REQUIRE(out);
+    TRY(check_search(sorted, given, sorter));
+    TRY(comparison_dtype(&dtype, sorted->dtype, given->dtype, dtype_widest(sorted->dtype)));
+    TRY(view_allocate(&result, &given->shape, TFT_I64, ROW_MAJOR));
+    tft_status status = sorted->dtype == dtype ? read_in_place(&vector, sorted)
+                                               : copy_now(&vector, sorted, dtype, ROW_MAJOR);
+    if (status == TFT_OK) status = dense_elements(&values, given, dtype, ROW_MAJOR);
+    if (status == TFT_OK && sorter) status = dense_elements(&positions, sorter, TFT_I64, ROW_MAJOR);
+    if (status == TFT_OK) {
+        int64_t *places = (int64_t *)view_data(&result);
+        key_code code = key_code_of(dtype, false);
+        sorted_vector v = {view_data(&vector), view_size(&vector), vector.strides[0],
+                           sorter ? (const int64_t *)view_data(&positions) : NULL};
+        status = cpu_searchsorted(places, view_data(&values), view_size(given), v, &code, right);
+        if (dtypes_clash(sorted->dtype, given->dtype))
+            place_wrapped(places, &values, dtype == TFT_U64 ? 0 : v.length);
+    }
+    storage_release(vector.storage);
+    storage_release(values.storage);
+    storage_release(positions.storage);
+    TRY(view_keep_if(&result, status));
+    return handle_publish(out, &result);
+}
+
+tft_status tft_searchsorted(tft_array *out, tft_array sorted, tft_array values, bool right,
+                            tft_array sorter) {
+    return named("searchsorted", searchsorted(out, sorted, values, right, sorter));
+}

@@ -1,0 +1,228 @@
+"""sort, argsort and searchsorted against NumPy."""
+
+import numpy as np
+import pytest
+from support import FLOATS, INTEGERS, LAYOUTS, REALS, assert_same, laid_out, sample
+
+import tftensor as tft
+
+ORDERED = ["bool", *REALS]
+LONG = 70_001  # enough for threads to share one row
+
+
+def stable_order(array, axis=-1, descending=False):
+    if not descending:
+        return np.argsort(array, axis, stable=True)
+    backwards = np.argsort(np.flip(array, axis), axis, stable=True)
+    return array.shape[axis] - 1 - np.flip(backwards, axis)
+
+
+def check_sorts(tensor, array, axis=-1, descending=False):
+    """Bit for bit, so that the order of zeros and of NaNs counts."""
+    order = stable_order(array, axis, descending)
+    assert_same(tft.argsort(tensor, axis=axis, descending=descending), order)
+    values = tft.sort(tensor, axis=axis, descending=descending)
+    assert (values.dtype, values.shape) == (array.dtype, array.shape)
+    assert values.numpy().tobytes() == np.take_along_axis(array, order, axis).tobytes()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", ORDERED)
+def test_every_axis(rng, dtype, layout):
+    for shape in [(0,), (1,), (0, 3), (5, 67), (2, 3, 4, 5), (37, 1, 300)]:
+        tensor, array = laid_out(sample(rng, shape, dtype, specials=True), layout)
+        for axis in range(-1, len(shape) - 1):
+            check_sorts(tensor, array, axis, descending=False)
+            check_sorts(tensor, array, axis, descending=True)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["int16", "int32", "uint64", "float32", "float64"])
+def test_every_length_around_the_networks(rng, dtype):
+    for length in [*range(1, 330), 511, 512, 513, 2049, 9000]:
+        array = sample(rng, (2, length), dtype, specials=True)
+        check_sorts(tft.tensor(array), array, descending=length % 3 == 0)
+
+
+PATTERNS = {
+    "random": lambda x, rng: x,
+    "ascending": lambda x, rng: np.sort(x),
+    "descending": lambda x, rng: np.sort(x)[::-1],
+    "constant": lambda x, rng: np.full_like(x, x[0]),
+    "two values": lambda x, rng: rng.choice(x[:2], len(x)),
+    "ten values": lambda x, rng: rng.choice(x[:10], len(x)),
+    "3000 values": lambda x, rng: rng.choice(x[:3000], len(x)),
+    "one common value": lambda x, rng: np.where(rng.random(len(x)) < 0.97, x[0], x),
+    "few values, then many": lambda x, rng: np.r_[rng.choice(x[:5], len(x)), x[:2000]],
+    "organ pipe": lambda x, rng: np.r_[np.sort(x[::2]), np.sort(x[1::2])[::-1]],
+    "saw": lambda x, rng: np.resize(np.sort(x[:64]), len(x)),
+    "rotated": lambda x, rng: np.roll(np.sort(x), len(x) // 2),
+    "appended": lambda x, rng: np.r_[np.sort(x), x[:20]],
+    "prepended": lambda x, rng: np.r_[x[:20], np.sort(x)],
+    "a few strays": lambda x, rng: np.where(rng.random(len(x)) < 0.003, x, np.sort(x)),
+}
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64", *FLOATS])
+def test_long_rows_at_any_thread_count(rng, dtype, pattern):
+    array = PATTERNS[pattern](sample(rng, LONG, dtype, specials=True), rng)
+    for threads in (1, 3):
+        tft.set_num_threads(threads)
+        check_sorts(tft.tensor(array), array, descending=threads == 3 and dtype != "float64")
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_one_fall_is_seen_wherever_it_is(threads):
+    tft.set_num_threads(threads)
+    size = 10_240
+    for at in {1, size - 1, *range(size // 80, size, size // 80), 1023, 1025}:
+        array = np.roll(np.arange(size) * 1000, at)
+        check_sorts(tft.tensor(array), array)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("shape", [(LONG,), (40, 900), (3000, 7)])
+def test_keys_that_differ_only_in_their_lowest_bits(rng, shape, threads):
+    tft.set_num_threads(threads)
+    for clusters in (3, 5000):
+        centres = rng.integers(-(2**63), 2**63 - 2**12, clusters)
+        array = rng.choice(centres, shape) + rng.integers(0, 2**12, shape)
+        check_sorts(tft.tensor(array), array)
+        check_sorts(tft.tensor(array.view("float64")), array.view("float64"))
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_zeros_and_nans_keep_their_bits_and_their_order(rng, dtype):
+    bits = np.dtype(dtype.replace("float", "uint"))
+    nans = np.array([np.inf, -np.inf] * 4, dtype).view(bits) + np.arange(1, 9, dtype=bits)
+    choices = np.r_[nans.view(dtype), np.array([0.0, -0.0, np.nan, np.inf, 1, -1], dtype)]
+    for shape in [(50, 3), (4, 700)]:
+        array = rng.choice(choices, shape)
+        for descending in (False, True):
+            check_sorts(tft.tensor(array), array, descending=descending)
+
+
+def test_any_byte_but_zero_is_true():
+    flags = tft.from_numpy(np.array([2, 0, 128, 1, 0], "uint8").view(bool))
+    assert tft.argsort(flags).tolist() == [1, 4, 0, 2, 3]
+    assert tft.unique_counts(flags).counts.tolist() == [2, 3]
+
+
+def test_unstable_sorts_and_deferred_input(rng):
+    array = sample(rng, LONG, "float32")
+    assert_same(tft.sort(tft.tensor(array) * 2, stable=False), np.sort(array * 2))
+    order = tft.argsort(tft.tensor(array) * 2, stable=False).numpy()
+    np.testing.assert_array_equal(array[order], np.sort(array))
+
+
+def test_a_result_is_new_and_laid_out_like_its_input():
+    tensor = tft.arange(6).reshape(2, 3)
+    for axis in (0, 1):
+        assert tft.sort(tensor, axis=axis).strides == (3, 1)
+        assert tft.argsort(tensor.T, axis=axis).strides == (1, 3)
+        tft.sort(tensor, axis=axis).fill_(9)
+    assert tensor.tolist() == [[0, 1, 2], [3, 4, 5]]
+
+
+def test_methods(rng):
+    array = sample(rng, (4, 9), "int8")
+    tensor = tft.tensor(array)
+    values, indices = tensor.sort(0, True)
+    assert_same(values, np.sort(array, 0)[::-1])
+    assert_same(indices, stable_order(array, 0, descending=True))
+    assert_same(tensor.sort().values, np.sort(array))
+    assert_same(tensor.sort(axis=0, stable=True).indices, stable_order(array, 0))
+    assert_same(tensor.argsort(), stable_order(array))
+    assert_same(tensor.argsort(dim=0, descending=True), stable_order(array, 0, descending=True))
+    assert_same(tensor, array)
+
+
+# ---- searchsorted ----
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("dtype", ORDERED)
+def test_searchsorted(rng, dtype, side):
+    for length, shape in [(0, (3,)), (1, (9,)), (5, (0, 2)), (7, ()), (300, (5, 67)), (5000, (6,)),
+                          (2000, (5000,))]:  # fmt: skip
+        unsorted = sample(rng, length, dtype, specials=True)
+        values = sample(rng, shape, dtype, specials=True)
+        expected = np.searchsorted(np.sort(unsorted), values, side)
+        for layout in LAYOUTS[:4]:
+            vector, queries = laid_out(np.sort(unsorted), layout)[0], laid_out(values, layout)[0]
+            assert_same(tft.searchsorted(vector, queries, side=side), expected)
+            sorter = laid_out(np.argsort(unsorted).astype("int32"), layout)[0]
+            vector = laid_out(unsorted, layout)[0]
+            assert_same(tft.searchsorted(vector, queries, side=side, sorter=sorter), expected)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searching_for_ordered_values(rng, side):
+    vector = np.sort(rng.integers(0, 3000, 5000))
+    values = np.sort(rng.integers(-2000, 5000, LONG))
+    assert_same(tft.searchsorted(vector, values, side=side), np.searchsorted(vector, values, side))
+
+
+@pytest.mark.parametrize("first", INTEGERS)
+@pytest.mark.parametrize("second", INTEGERS)
+def test_integers_of_any_two_dtypes_compare_exactly(rng, first, second):
+    vector, values = np.sort(sample(rng, 60, first)), sample(rng, 60, second)
+    below = [sum(entry < value for entry in vector.tolist()) for value in values.tolist()]
+    assert tft.searchsorted(vector, values).tolist() == below
+    assert tft.isin(values, vector).tolist() == [x in vector.tolist() for x in values.tolist()]
+
+
+@pytest.mark.parametrize(
+    ("vector", "dtype", "value", "expected"),
+    [
+        ([0.1, 0.2], "float64", 0.1, 1),
+        ([0.1, 0.2], "float32", 0.2, 2),
+        ([0.1, np.inf], "float32", 1e300, 1),
+        ([1, 255], "uint8", 300, 2),
+        ([0, 255], "uint8", -1, 0),
+        ([0, 2**64 - 1], "uint64", -1, 0),
+        ([0, 2**64 - 1], "uint64", 2**64 - 2, 1),
+        ([0, 2**63 - 1], "int64", 2**63, 2),
+        ([0, 5], "int64", -(10**30), 0),
+        ([2**24, 2**24 + 1], "int32", 2**24 + 0.5, 1),
+        ([False, True], "bool", 2, 2),
+    ],
+)
+def test_searching_for_a_python_number(vector, dtype, value, expected):
+    found = tft.searchsorted(tft.tensor(vector, dtype), value, side="right")
+    assert_same(found, np.int64(expected))
+
+
+def test_an_unsorted_vector_gives_places_within_it(rng):
+    places = tft.searchsorted(rng.random(999), rng.random(LONG)).numpy()
+    assert places.min() >= 0
+    assert places.max() <= 999
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: tft.sort(tft.tensor([1j])), TypeError, "sort: .*complex64"),
+        (lambda: tft.argsort(tft.tensor([1j])), TypeError, "argsort: .*complex64"),
+        (lambda: tft.sort(tft.ones(3), axis=1), IndexError, "sort: axis 1"),
+        (lambda: tft.sort(tft.ones(3), axis=2**40), IndexError, "out of range"),
+        (lambda: tft.sort(tft.ones(3), axis=0.0), TypeError, "integer"),
+        (lambda: tft.argsort(tft.tensor(1)), IndexError, "argsort: axis -1"),
+        (lambda: tft.sort(["a"]), TypeError, "numbers"),
+        (lambda: tft.sort(tft.ones(1).expand(2**50)), MemoryError, "sort"),
+        (lambda: tft.ones(3).sort(0, axis=0), TypeError, "not both"),
+        (lambda: tft.searchsorted(tft.ones((2, 2)), 1), tft.ShapeError, r"vector.*\(2, 2\)"),
+        (lambda: tft.searchsorted(tft.ones(2), 1j), TypeError, "no order"),
+        (lambda: tft.searchsorted(tft.ones(2), 1, side="up"), ValueError, "'up'"),
+        (lambda: tft.searchsorted(tft.ones(2), 1, sorter=[0.0, 1.0]), TypeError, "integers"),
+        (lambda: tft.searchsorted(tft.ones(2), 1, sorter=[0]), tft.ShapeError, r"\(1,\)"),
+        (lambda: tft.searchsorted(tft.ones(2), 1, sorter=[0, 2]), IndexError, "holds 2"),
+        (lambda: tft.searchsorted(tft.ones(999), 1, sorter=[-1] * 999), IndexError, "holds -1"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
