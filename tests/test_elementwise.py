@@ -34,6 +34,13 @@ def whole(function):
     return lambda x: function(x) if x.dtype.kind in "fc" else x
 
 
+def floor_divide(x, y):
+    """At infinities the Array API standard departs from NumPy."""
+    if x.dtype.kind != "f":
+        return x // y
+    return np.where(np.isinf(x) | np.isinf(y), np.floor(x / y), x // y)
+
+
 UNARY = {
     "abs": (np.abs, ORDERED),
     "neg": (np.negative, NUMBERS),
@@ -60,7 +67,7 @@ BINARY = {
     "sub": (np.subtract, NUMBERS),
     "mul": (np.multiply, ORDERED),
     "div": (np.divide, FLOATS),
-    "floor_divide": (np.floor_divide, REALS),
+    "floor_divide": (floor_divide, REALS),
     "remainder": (np.remainder, REALS),
     "maximum": (np.maximum, ORDERED),
     "minimum": (np.minimum, ORDERED),

@@ -33,5 +33,11 @@ ALWAYS_INLINE division floor_division(vreal x, vreal y) {
                       flip_sign(magnitude(remainder), sign_of(y))};
 }
 
-ALWAYS_INLINE vreal vector_floor_divide(vreal x, vreal y) { return floor_division(x, y).quotient; }
+/* With an infinite operand it is floor(x / y), as the Array API standard prefers, where Python has
+ * NaN or -1. That quotient is already whole. */
+ALWAYS_INLINE vreal vector_floor_divide(vreal x, vreal y) {
+    vmask infinite = (magnitude(x) == INF) | (magnitude(y) == INF);
+    return choose(infinite, x / y, floor_division(x, y).quotient);
+}
+
 ALWAYS_INLINE vreal vector_remainder(vreal x, vreal y) { return floor_division(x, y).remainder; }
