@@ -74,7 +74,8 @@ def asarray(
         if isinstance(obj, Tensor):
             shared, is_copy = obj, False
         else:
-            shared, is_copy = result(importing.share(obj)), not memory.can_share(np.asarray(obj))
+            handle, is_copy = importing.share_or_copy(obj)
+            shared = result(handle)
         if wanted in (None, shared.dtype) and not (is_copy and copy is False):
             return shared
     if copy is False:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
+from .._tensor.base import result
 from .._tensor.tensor import Tensor
 from .creation import from_numpy
 from .data_types import result_type
@@ -26,8 +27,10 @@ def in_numpy(routine: Callable[..., Any], *operands: Tensor, **options: Any) -> 
         devices = " and ".join(operand.device for operand in operands)
         raise RuntimeError(f"{routine.__name__}: the operands are on {devices}")
     working = result_type(precision, dtypes.float32)
+    # Taking the handle raises while a gradient is being recorded, which NumPy would lose.
+    arrays = [result(x._handle).to("cpu").to(dtype=working).numpy() for x in operands]
     with np.errstate(all="ignore"):
-        made = routine(*(x.to("cpu").to(dtype=working).numpy() for x in operands), **options)
+        made = routine(*arrays, **options)
     tensors = [
         from_numpy(np.asarray(part)) for part in (made if isinstance(made, tuple) else [made])
     ]
