@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .._native import calls, memory
 from .._native.handle import Handle, last_error
@@ -118,6 +118,15 @@ class TensorBase:
     def device(self) -> Device:
         """Where the elements are. It equals its name."""
         return CPU
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether operations on it are recorded, so that `backward` can find gradients."""
+        return self._node is not None
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        cast("Tensor", self).requires_grad_(wanted)
 
     @property
     def handle(self) -> ctypes.c_void_p:

@@ -65,15 +65,6 @@ class GradientMethods(TensorBase):
                 "other views, or work on a clone()"
             )
 
-    @property
-    def requires_grad(self) -> bool:
-        """Whether operations on it are recorded, so that `backward` can find gradients."""
-        return self._node is not None
-
-    @requires_grad.setter
-    def requires_grad(self, wanted: bool) -> None:
-        self.requires_grad_(wanted)
-
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Make it a leaf whose `grad` is wanted, or stop wanting that. Returns this tensor.
 

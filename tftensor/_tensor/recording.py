@@ -256,13 +256,21 @@ def differentiable(name: str, in_place: bool = False) -> Callable[[F], F]:
     return decorate
 
 
-def overriding(name: str, method: F, in_place: bool = False) -> F:
-    """The same for TrackedTensor's form of a method in which only self can need a gradient."""
+def as_one_step(name: str) -> Callable[[F], F]:
+    """The same, but it looks at the arguments first, and so costs every caller a little.
 
-    @functools.wraps(method)
-    def hooked(*args: Any, **kwargs: Any) -> Any:
-        if args[0]._node is None or not mode.recording:
-            return method(*args, **kwargs)
-        return record(name, method, args, kwargs, in_place)
+    It suits TrackedTensor's own methods, and a function of several operations that has a rule.
+    """
 
-    return cast("F", hooked)
+    def decorate(function: F) -> F:
+        @functools.wraps(function)
+        def hooked(*args: Any, **kwargs: Any) -> Any:
+            if mode.recording:
+                for value in args:
+                    if isinstance(value, TensorBase) and value._node is not None:
+                        return record(name, function, args, kwargs)
+            return function(*args, **kwargs)
+
+        return cast("F", hooked)
+
+    return decorate

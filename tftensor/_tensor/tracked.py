@@ -12,7 +12,7 @@ from .._native.handle import Handle
 from .aliases import Family
 from .base import NeedsGradient, TensorBase
 from .gradients import set_tracked_class
-from .recording import overriding
+from .recording import as_one_step
 from .tape import Node, mode
 from .tensor import Tensor
 
@@ -36,7 +36,7 @@ def _reading(method: F) -> F:
 
 def _recorded_property(name: str) -> Any:
     plain = getattr(Tensor, name)
-    return property(overriding(name, plain.fget), doc=plain.__doc__)
+    return property(as_one_step(name)(plain.fget), doc=plain.__doc__)
 
 
 class TrackedTensor(Tensor):
@@ -119,22 +119,22 @@ class TrackedTensor(Tensor):
     reprstr = _reading(Tensor.reprstr)
     is_contiguous = _reading(Tensor.is_contiguous)
 
-    reshape = overriding("reshape", Tensor.reshape)
-    flatten = overriding("reshape", Tensor.flatten)
-    squeeze = overriding("reshape", Tensor.squeeze)
-    unsqueeze = overriding("reshape", Tensor.unsqueeze)
-    expand = overriding("expand", Tensor.expand)
-    _permuted = overriding("permute", Tensor._permuted)
-    _swapped = overriding("swap_axes", Tensor._swapped)
+    reshape = as_one_step("reshape")(Tensor.reshape)
+    flatten = as_one_step("reshape")(Tensor.flatten)
+    squeeze = as_one_step("reshape")(Tensor.squeeze)
+    unsqueeze = as_one_step("reshape")(Tensor.unsqueeze)
+    expand = as_one_step("expand")(Tensor.expand)
+    _permuted = as_one_step("permute")(Tensor._permuted)
+    _swapped = as_one_step("swap_axes")(Tensor._swapped)
     T = _recorded_property("T")
     real = _recorded_property("real")
-    __getitem__ = overriding("index", Tensor.__getitem__)
-    clone = overriding("clone", Tensor.clone)
-    astype = overriding("clone", Tensor.astype)
-    to = overriding("to", Tensor.to)
-    _spread = overriding("spread", Tensor._spread)
-    softmax = overriding("softmax", Tensor.softmax)
-    log_softmax = overriding("log_softmax", Tensor.log_softmax)
+    __getitem__ = as_one_step("index")(Tensor.__getitem__)
+    clone = as_one_step("clone")(Tensor.clone)
+    astype = as_one_step("clone")(Tensor.astype)
+    to = as_one_step("to")(Tensor.to)
+    _spread = as_one_step("spread")(Tensor._spread)
+    softmax = as_one_step("softmax")(Tensor.softmax)
+    log_softmax = as_one_step("log_softmax")(Tensor.log_softmax)
 
     def reshape_(self, shape: Any, *more: Any) -> Self:
         """Become what `reshape` gives, and return this tensor. Other views keep their shapes."""
@@ -165,7 +165,7 @@ class TrackedTensor(Tensor):
             )
         return self._alias()
 
-    def __copy__(self) -> Tensor:
+    def __copy__(self) -> Self:
         twin = self._around(self._as_leaf("copy").clone()._raw)
         twin.grad = None if self._grad is None else self._grad.clone()
         return twin.requires_grad_(self.requires_grad)

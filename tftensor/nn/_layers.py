@@ -1,0 +1,98 @@
+"""Layers. Their parameters have PyTorch's names, shapes and initial distributions."""
+
+import math
+
+from .._functions.creation import ones, rand, randn, zeros
+from .._native.marshal import DtypeLike, ShapeLike, as_shape
+from .._tensor.importing import Operand
+from .._tensor.tensor import Tensor
+from . import functional
+from ._module import Module
+from ._parameter import Parameter
+
+
+class Linear(Module):
+    """input @ weight.T + bias along the last axis. Both start uniform in ±1/sqrt(in_features)."""
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        device: str | None = None,
+        dtype: DtypeLike | None = None,
+    ) -> None:
+        def drawn(*shape: int) -> Parameter:
+            values = rand(shape, dtype=dtype, device=device)
+            return Parameter(values.sub_(0.5).mul_(2 / math.sqrt(max(in_features, 1))))
+
+        self.in_features, self.out_features = in_features, out_features
+        self.weight = drawn(out_features, in_features)
+        self.bias = drawn(out_features) if bias else None
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.linear(input, self.weight, self.bias)
+
+    def _settings(self) -> str:
+        return f"{self.in_features}, {self.out_features}, bias={self.bias is not None}"
+
+
+class Embedding(Module):
+    """A table of vectors that integers look up. They start standard normal."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        *,
+        device: str | None = None,
+        dtype: DtypeLike | None = None,
+    ) -> None:
+        self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
+        self.weight = Parameter(randn((num_embeddings, embedding_dim), dtype=dtype, device=device))
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.embedding(input, self.weight)
+
+    def _settings(self) -> str:
+        return f"{self.num_embeddings}, {self.embedding_dim}"
+
+
+class LayerNorm(Module):
+    """`tftensor.layer_norm` with a learned weight and bias, which start at 1 and 0."""
+
+    def __init__(
+        self,
+        normalized_shape: ShapeLike,
+        eps: float = 1e-5,
+        elementwise_affine: bool = True,
+        bias: bool = True,
+        device: str | None = None,
+        dtype: DtypeLike | None = None,
+    ) -> None:
+        self.normalized_shape, self.eps = tuple(as_shape(normalized_shape)), eps
+        self.weight: Parameter | None = None
+        self.bias: Parameter | None = None
+        if elementwise_affine:
+            self.weight = Parameter(ones(self.normalized_shape, dtype=dtype, device=device))
+        if elementwise_affine and bias:
+            self.bias = Parameter(zeros(self.normalized_shape, dtype=dtype, device=device))
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
+
+    def _settings(self) -> str:
+        return f"{self.normalized_shape}, eps={self.eps}"
+
+
+class Dropout(Module):
+    """While `training`, zeroes each element with probability p and scales the rest to make up."""
+
+    def __init__(self, p: float = 0.5) -> None:
+        self.p = functional._probability(p)
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.dropout(input, self.p, self.training)
+
+    def _settings(self) -> str:
+        return f"p={self.p}"
