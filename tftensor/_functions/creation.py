@@ -30,13 +30,15 @@ def tensor(
     """A row-major copy of nested lists, a number, a NumPy array or a tensor.
 
     Python floats give float32, ints int64 and complex numbers complex64. Others keep their dtype.
+    It is a leaf: no gradient flows from it to the data.
 
     >>> tft.tensor([[1, 2], [3, 4]])
     Tensor([[1, 2],
             [3, 4]], shape=(2, 2), dtype=int64)
     """
     check_options(device, requires_grad, pin_memory)
-    return result(importing.copy(data, optional_dtype(dtype)))
+    source = data._alias() if isinstance(data, Tensor) else data
+    return result(importing.copy(source, optional_dtype(dtype))).requires_grad_(requires_grad)
 
 
 def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
@@ -80,6 +82,8 @@ def asarray(
             return shared
     if copy is False:
         raise ValueError(f"asarray: copy=False, but this {type(obj).__name__} must be copied")
+    if isinstance(obj, Tensor) and obj.requires_grad:
+        return obj.to(dtype=wanted, device=device, copy=True)
     return result(importing.copy(obj, wanted))
 
 
@@ -93,7 +97,8 @@ def empty(
 ) -> Tensor:
     """A tensor whose elements are not set."""
     check_options(device, requires_grad, pin_memory)
-    return result(factories.shaped(calls.empty, as_shape(shape, more), optional_dtype(dtype)))
+    made = result(factories.shaped(calls.empty, as_shape(shape, more), optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def zeros(
@@ -110,7 +115,8 @@ def zeros(
     Tensor([[0, 0]], shape=(1, 2), dtype=int8)
     """
     check_options(device, requires_grad, pin_memory)
-    return result(factories.shaped(calls.zeros, as_shape(shape, more), optional_dtype(dtype)))
+    made = result(factories.shaped(calls.zeros, as_shape(shape, more), optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def ones(
@@ -123,7 +129,8 @@ def ones(
 ) -> Tensor:
     """A tensor of ones."""
     check_options(device, requires_grad, pin_memory)
-    return result(factories.shaped(calls.ones, as_shape(shape, more), optional_dtype(dtype)))
+    made = result(factories.shaped(calls.ones, as_shape(shape, more), optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def full(
@@ -137,7 +144,8 @@ def full(
 ) -> Tensor:
     """A tensor of one value, whose kind decides the dtype unless that is given."""
     check_options(device, requires_grad, pin_memory)
-    return result(factories.full(as_shape(shape), fill_value, optional_dtype(dtype)))
+    made = result(factories.full(as_shape(shape), fill_value, optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def arange(
@@ -156,7 +164,8 @@ def arange(
     ([0, 1, 2], [1.0, 0.5])
     """
     check_options(device, requires_grad, pin_memory)
-    return result(factories.arange(start, stop, step, optional_dtype(dtype)))
+    made = result(factories.arange(start, stop, step, optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def linspace(
@@ -181,7 +190,8 @@ def linspace(
     is_complex = any(isinstance(end, complex) for end in ends)
     chosen = optional_dtype(dtype) or (dtypes.complex64 if is_complex else dtypes.float32)
     rule = (*(c_scalar(end, chosen) for end in ends), c_count(num, 63, "linspace: num"), endpoint)
-    return result(standard.linspace(*rule, chosen.c_api_value, calls.CPU))
+    made = result(standard.linspace(*rule, chosen.c_api_value, calls.CPU))
+    return made.requires_grad_(requires_grad)
 
 
 def eye(
@@ -203,7 +213,8 @@ def eye(
     check_options(device, requires_grad, pin_memory)
     shape = as_shape([n_rows, n_rows if n_cols is None else n_cols])
     chosen = optional_dtype(dtype) or dtypes.float32
-    return result(standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, calls.CPU))
+    made = result(standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, calls.CPU))
+    return made.requires_grad_(requires_grad)
 
 
 def rand(
@@ -217,7 +228,8 @@ def rand(
 ) -> Tensor:
     """Uniform values in [0, 1). Give the shape as a sequence: the second argument is the seed."""
     check_options(device, requires_grad, pin_memory)
-    return result(factories.random(calls.rand, as_shape(shape), seed, optional_dtype(dtype)))
+    made = result(factories.random(calls.rand, as_shape(shape), seed, optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def randn(
@@ -235,7 +247,8 @@ def randn(
     True
     """
     check_options(device, requires_grad, pin_memory)
-    return result(factories.random(calls.randn, as_shape(shape), seed, optional_dtype(dtype)))
+    made = result(factories.random(calls.randn, as_shape(shape), seed, optional_dtype(dtype)))
+    return made.requires_grad_(requires_grad)
 
 
 def manual_seed(seed: SupportsIndex) -> None:
