@@ -51,6 +51,9 @@ METHODS = [
     ("x.take_along_dim(INDEX)", "x.ravel()[INDEX.ravel()]"),
     ("x.masked_fill(x[0] > 2, 7)", "np.where(x[0] > 2, 7, x)"),
     ("x.clone().masked_fill_(x > 2, 7)", "np.where(x > 2, 7, x)"),
+    ("x.masked_fill(x > 2, 7.5)", "np.where(x > 2, 7, x)"),
+    ("x.masked_fill(x > 2, tft.tensor(7))", "np.where(x > 2, 7, x)"),
+    ("tft.isin(x, x[0, 0], invert=True)", "np.isin(x, x[0, 0], invert=True)"),
     ("x.nonzero()", "np.argwhere(x)"),
     ("x.nonzero(as_tuple=True)", "x.nonzero()"),
     ("x.count_nonzero([0, 2])", "np.count_nonzero(x, (0, 2))"),
@@ -174,6 +177,28 @@ def test_numpy_is_handed_the_tensors_own_memory(monkeypatch, module, name):
     monkeypatch.setattr(getattr(np, module), name, spy)
     getattr(getattr(tft, module), name)(x)
     assert shared == [True]
+
+
+@pytest.mark.parametrize("function", [tft.linalg.inv, tft.linalg.pinv, tft.fft.rfft])
+def test_numpy_is_not_allowed_to_lose_a_gradient(function):
+    x = tft.eye(2).requires_grad_()
+    with pytest.raises(RuntimeError, match=f"{function.__name__} cannot pass a gradient"):
+        function(x)
+    with tft.no_grad():
+        assert_same(function(x), function(x.detach()).numpy())
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "eye(2", "linspace(0, 1, 2", "full_like(x, 2",
+        *(f"{name}_like(x" for name in ("empty", "zeros", "ones", "rand", "randn")),
+    ],
+)  # fmt: skip
+def test_factories_take_requires_grad(code):
+    scope = vars(tft) | {"x": tft.ones(2).requires_grad_()}
+    assert not eval(f"{code})", scope).requires_grad
+    assert eval(f"{code}, requires_grad=True)", scope).requires_grad
 
 
 def test_random_factories_like_a_tensor():

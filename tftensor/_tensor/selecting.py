@@ -38,6 +38,14 @@ def _take_along_axis(x: TensorBase, indices: TensorBase, axis: SupportsIndex) ->
     return result(standard.take_along_axis(x._handle, indices._handle, c_axis(axis)))
 
 
+def _kept_and_filler(x: TensorBase, mask: Operand, value: Operand) -> tuple[Tensor, Tensor]:
+    filled = as_indices(mask, x)
+    if filled.dtype != dtypes.bool:
+        raise TypeError(f"masked_fill: the mask must be bool, not {filled.dtype}")
+    filler = value if isinstance(value, TensorBase) else cast("Tensor", x).new_tensor(value)
+    return ~filled, cast("Tensor", filler).to(dtype=x.dtype)
+
+
 class SelectingMethods(TensorBase):
     __slots__ = ()
 
@@ -77,17 +85,17 @@ class SelectingMethods(TensorBase):
         return _take_along_axis(cast("Tensor", self)[tuple(map(slice, used))], indices, axis)
 
     def masked_fill(self, mask: Operand, value: Operand) -> Tensor:
-        """A copy with the value wherever the bool mask holds.
+        """A copy with the value, cast to this dtype, wherever the bool mask holds.
 
         >>> x = tft.tensor([1, -2])
         >>> x.masked_fill(x < 0, 0).tolist()
         [1, 0]
         """
-        return cast("Tensor", self).where(~_as_mask(mask, self), value)
+        return cast("Tensor", self).where(*_kept_and_filler(self, mask, value))
 
     def masked_fill_(self, mask: Operand, value: Operand) -> Self:
         """`masked_fill` in place. Returns this tensor."""
-        cast("Tensor", self).where_(~_as_mask(mask, self), value)
+        cast("Tensor", self).where_(*_kept_and_filler(self, mask, value))
         return self
 
     @overload
@@ -109,10 +117,3 @@ class SelectingMethods(TensorBase):
     def count_nonzero(self, dim: ShapeLike | None = None, keepdims: bool = False) -> Tensor:
         """How many elements are other than zero, along some axes or all, as int64."""
         return result(standard.count_nonzero(self._handle, *c_axes(dim), 1 if keepdims else 0))
-
-
-def _as_mask(mask: Operand, beside: TensorBase) -> Tensor:
-    tensor = as_indices(mask, beside)
-    if tensor.dtype != dtypes.bool:
-        raise TypeError(f"masked_fill: the mask must be bool, not {tensor.dtype}")
-    return tensor

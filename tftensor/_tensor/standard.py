@@ -31,7 +31,7 @@ class StandardMethods(
             )
         return sys.modules["tftensor"]
 
-    def to_device(self, device: str, /, *, stream: None = None) -> Tensor:
+    def to_device(self, device: str, /, stream: None = None) -> Tensor:
         """The standard's name for `to(device)`."""
         if stream is not None:
             raise ValueError(f"to_device: there are no streams to choose from, so not {stream!r}")
