@@ -10,7 +10,8 @@ from .shell import ROOT, environment, run
 C_TESTS = ROOT / "libtensor/tests"
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", *INSTRUMENTED]
 
-# test_faults/injection.c stands in for these.
+# test_faults/injection.c stands in for these. It has none for the other ways to allocate, so
+# it fails to link if the library uses one.
 _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_create".split()
 _LINK_OPTIONS = {"test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED]}
 

@@ -14,14 +14,16 @@ import atheris
 import numpy as np
 import safetensors
 
-with atheris.instrument_imports(include=["tftensor._io"]):
-    import tftensor as tft
+import tftensor as tft
+
+with atheris.instrument_imports(include=["tftensor"]):  # the parsers, which load on first use
     from tftensor._io import npy, npz  # noqa: F401
     from tftensor._io import safetensors as ours
 
 ODD_VALUES = [
     0, 1, 2, 3, 4, 8, 24, -1, 2**31, 2**54, 2**61, 2**63 - 1, 2**63, 2**64, 1.0, float("nan"),
-    True, None, "", "\ud800", "F8_E4M3", [], [0], [0, 0], [1] * 5, [0, 2**54], {}, *ours._CODES.values(),
+    True, None, "", "\ud800", "F8_E4M3", [], [0], [0, 0], [1] * 5, [0, 2**54], {},
+    *ours._CODES.values(),
 ]  # fmt: skip
 
 

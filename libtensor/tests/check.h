@@ -7,7 +7,8 @@
 
 #include "libtensor.h"
 
-static atomic_int checks_passed, checks_failed;
+/* Weak, so that the files of one program share them. */
+__attribute__((weak)) atomic_int checks_passed, checks_failed;
 
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
 #define DIMS(...)                                                                                  \

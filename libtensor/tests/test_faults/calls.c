@@ -1,0 +1,366 @@
+/* At least one row for each function of libtensor.h, in its order. A row is a call that succeeds,
+ * written with the arguments of arguments.h. */
+#include "calls.h"
+
+#include <string.h>
+
+#include "arguments.h"
+#include "injection.h"
+
+/* Runs a helper's own calls, which are not on trial. */
+#define ASIDE(call)                                                                                \
+    do {                                                                                           \
+        suspend_failures();                                                                        \
+        MUST(call);                                                                                \
+        resume_failures();                                                                         \
+    } while (0)
+
+static const uint64_t seed = 7;
+
+static void try_the_library(void) {
+    INFALLIBLE(tft_bool, tft_bool(true).as.b);
+    INFALLIBLE(tft_int, tft_int(INT64_MIN).as.i == INT64_MIN);
+    INFALLIBLE(tft_uint, tft_uint(UINT64_MAX).as.u == UINT64_MAX);
+    INFALLIBLE(tft_float, tft_float(-0.5).as.f == -0.5);
+    INFALLIBLE(tft_complex, tft_complex(1, -2).as.c[1] == -2);
+    INFALLIBLE(tft_last_error, tft_eval(NULL) && strstr(tft_last_error(), "null"));
+    INFALLIBLE(tft_version, atoi(tft_version()) == TFT_VERSION_MAJOR);
+    INFALLIBLE(tft_isa, strstr("baseline avx2 avx512 neon", tft_isa()));
+    INFALLIBLE(tft_check_environment, tft_check_environment() == TFT_OK);
+    CALL(tft_set_num_threads, choice(3));
+    INFALLIBLE(tft_get_num_threads, tft_get_num_threads() == 3);
+    CALL(tft_get_memory_stats, OUT_VALUE(tft_memory_stats));
+    INFALLIBLE(tft_set_cache_limit, (tft_set_cache_limit(SIZE_MAX), tft_get_cache_limit() > 0));
+    INFALLIBLE(tft_get_cache_limit, (tft_set_cache_limit(0), tft_get_cache_limit() == 0));
+    INFALLIBLE(tft_empty_cache, (tft_empty_cache(), memory_outstanding() == 0));
+}
+
+static void try_handles(void) {
+    CALL(tft_retain, OUT, X);
+    INFALLIBLE(tft_release, (tft_release(NULL), memory_outstanding() == 0));
+    CALL(tft_get_ndims, OUT_VALUE(int), X);
+    CALL(tft_get_dims, OUT_VALUE(tft_dim_t[TFT_MAX_DIMS]), X);
+    CALL(tft_get_strides, OUT_VALUE(tft_dim_t[TFT_MAX_DIMS]), X);
+    CALL(tft_get_size, OUT_VALUE(tft_dim_t), X);
+    CALL(tft_get_dtype, OUT_VALUE(tft_dtype), X);
+    CALL(tft_get_device, OUT_VALUE(tft_device), X);
+    CALL(tft_is_read_only, OUT_VALUE(bool), X);
+    CALL(tft_promote_types, OUT_VALUE(tft_dtype), dtype(TFT_I8), dtype(TFT_F32));
+}
+
+/* Enough for N by M elements of any dtype. */
+static void *zeros_at(size_t misalignment) {
+    size_t size = (size_t)(N * M) * 16;
+    return required((char *)memset(trial_memory(size + 1), 0, size + 1) + misalignment);
+}
+
+/* Its extremes in strides would be a lie about the memory, so nothing reads the result. */
+static tft_status wrap_unread(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
+                              tft_dtype element) {
+    static const tft_dim_t strides[] = {0, 0, 0, 0, 0};
+    return tft_wrap_buffer(out, data, ndims, dims, strides, element, true, NULL, NULL);
+}
+
+static tft_status lock_and_unlock(tft_array a) {
+    void *data;
+    if (a) ASIDE(tft_lock_data(&data, a));
+    return tft_unlock_data(a);
+}
+
+static tft_status to_bytes_unaligned(char *out, size_t room, tft_array a) {
+    return tft_to_bytes(out ? out + 1 : NULL, room ? room - 1 : 0, a);
+}
+
+typedef struct {
+    char *bytes;
+    size_t size;
+} encoding;
+
+static encoding encode_zeros(tft_status (*measure)(size_t *, tft_array),
+                             tft_status (*encode)(void *, size_t, tft_array)) {
+    tft_array zeros;
+    encoding made;
+    MUST(tft_zeros(&zeros, DIMS(N, M), REAL, TFT_CPU));
+    MUST(measure(&made.size, zeros));
+    made.bytes = malloc(made.size);
+    MUST(encode(made.bytes, made.size, zeros));
+    tft_release(zeros);
+    return made;
+}
+
+static void try_exchanging_memory(void) {
+    CALL(tft_create_array, OUT, zeros_at(1), SHAPE(N, M), dtype(REAL));
+    CALL_THROUGH(tft_wrap_buffer, wrap_unread, OUT_UNSET, zeros_at(0), SHAPE(N, M), dtype(REAL));
+    CALL(tft_copy_to_host, OUT_BUFFER((size_t)(N * M) * 8), ARRAY_OF(TFT_F64, N, M));
+    CALL(tft_get_item, OUT_VALUE(tft_scalar), ARRAY(1, 1));
+    CALL(tft_lock_data, OUT_VALUE(void *), X);
+    CALL_THROUGH(tft_unlock_data, lock_and_unlock, X);
+
+    encoding own = encode_zeros(tft_get_encoded_size, tft_to_bytes);
+    CALL(tft_get_encoded_size, OUT_VALUE(size_t), X);
+    CALL(tft_to_bytes, OUT_BUFFER(own.size), X);
+    CALL_THROUGH(tft_to_bytes, to_bytes_unaligned, OUT_BUFFER(own.size + 1), X);
+    CALL(tft_from_bytes, OUT, required(own.bytes), capacity(own.size));
+    free(own.bytes);
+
+    encoding ppx = encode_zeros(tft_get_ppx_size, tft_to_ppx);
+    CALL(tft_get_ppx_size, OUT_VALUE(size_t), X);
+    CALL(tft_to_ppx, OUT_BUFFER(ppx.size), X);
+    CALL(tft_from_ppx, OUT, required(ppx.bytes), capacity(ppx.size), position(0), dtype(REAL));
+    CALL(tft_from_ppx_table, OUT, required(ppx.bytes), capacity(ppx.size), position(ppx.bytes[0]),
+         dtype(REAL));
+    free(ppx.bytes);
+}
+
+/* An import takes the tensor over, so that releasing it calls the deleter. */
+#define DLPACK_HELPERS(suffix, managed)                                                            \
+    static void discard##suffix(struct managed *tensor) {                                          \
+        tft_array imported;                                                                        \
+        ASIDE(tft_from_dlpack##suffix(&imported, tensor));                                         \
+        tft_release(imported);                                                                     \
+    }                                                                                              \
+    static tft_status export##suffix(struct managed **out, tft_array a) {                          \
+        tft_status status = tft_to_dlpack##suffix(out, a);                                         \
+        if (status == TFT_OK) discard##suffix(*out);                                               \
+        return status;                                                                             \
+    }                                                                                              \
+    static tft_status import##suffix(tft_array *out, tft_array a) {                                \
+        struct managed *tensor = NULL;                                                             \
+        if (a) ASIDE(tft_to_dlpack##suffix(&tensor, a));                                           \
+        tft_status status = tft_from_dlpack##suffix(out, tensor);                                  \
+        if (status != TFT_OK && tensor) discard##suffix(tensor);                                   \
+        return status;                                                                             \
+    }
+DLPACK_HELPERS(, DLManagedTensorVersioned)
+DLPACK_HELPERS(_legacy, DLManagedTensor)
+
+static void try_dlpack(void) {
+    CALL_THROUGH(tft_to_dlpack, export, OUT_VALUE(void *), X);
+    CALL_THROUGH(tft_from_dlpack, import, OUT, X);
+    CALL_THROUGH(tft_to_dlpack_legacy, export_legacy, OUT_VALUE(void *), X);
+    CALL_THROUGH(tft_from_dlpack_legacy, import_legacy, OUT, X);
+}
+
+static uint64_t draw_after(uint64_t new_seed) {
+    tft_array drawn;
+    tft_manual_seed(new_seed);
+    MUST(tft_rand(&drawn, DIMS(4), NULL, TFT_F64, TFT_CPU));
+    uint64_t digest = digest_of(drawn);
+    tft_release(drawn);
+    return digest;
+}
+
+static void try_factories(void) {
+    CALL(tft_empty, OUT_UNSET, SHAPE(N, M), dtype(REAL), CPU);
+    CALL(tft_empty_strided, OUT_UNSET, SHAPE(N, M), SIZES(1, N), dtype(REAL), CPU);
+    CALL(tft_zeros, OUT, SHAPE(N, M), dtype(REAL), CPU);
+    CALL(tft_ones, OUT, SHAPE(N, M), dtype(REAL), CPU);
+    CALL(tft_full, OUT, SHAPE(N, M), scalar(2), dtype(REAL), CPU);
+    CALL(tft_arange, OUT, scalar(1), scalar(N * M), scalar(1), dtype(REAL), CPU);
+    CALL(tft_arange, OUT, scalar(N * M), scalar(1), scalar(-1), dtype(TFT_I64), CPU);
+    CALL(tft_linspace, OUT, scalar(1), scalar(9), number(N * M), true, dtype(REAL), CPU);
+    CALL(tft_eye, OUT, number(N), number(M), number(1), dtype(REAL), CPU);
+    CALL(tft_rand, OUT, SHAPE(N, M), &seed, dtype(REAL), CPU);
+    CALL(tft_randn, OUT, SHAPE(N, M), &seed, dtype(REAL), CPU);
+    INFALLIBLE(tft_manual_seed, draw_after(UINT64_MAX) == draw_after(UINT64_MAX));
+}
+
+#define AT(where) {choice(TFT_INDEX_AT), number(where)}
+#define SLICE(start, stop, step) {choice(TFT_INDEX_SLICE), number(start), number(stop), number(step)}
+
+static void try_views(void) {
+    CALL(tft_reshape, OUT, X, SHAPE(M, -1));
+    CALL(tft_flatten, OUT, X, axis(0), axis(1));
+    CALL(tft_permute, OUT, X, rank(2), AXES(1, 0));
+    CALL(tft_swap_axes, OUT, X, axis(0), axis(1));
+    CALL(tft_transpose, OUT, X);
+    CALL(tft_expand, OUT, ARRAY(1, M), SHAPE(2, N, -1));
+    CALL(tft_squeeze, OUT, ARRAY(N, 1, M), rank(1), AXES(1));
+    CALL(tft_unsqueeze, OUT, X, axis(1));
+    CALL(tft_flip, OUT, X, rank(1), AXES(1));
+    CALL(tft_diagonal, OUT, X, number(1), axis(0), axis(1));
+    CALL(tft_complex_part, OUT, ARRAY_OF(TFT_C64, N, M), true);
+    CALL(tft_index, OUT, X, length(2), LIST(tft_indexer, AT(1), SLICE(1, -1, 2)));
+}
+
+static void try_copies(void) {
+    CALL(tft_is_contiguous, OUT_VALUE(bool), X, choice(TFT_CONTIGUOUS_FORMAT));
+    CALL(tft_clone, OUT, X, choice(TFT_CONTIGUOUS_FORMAT));
+    CALL(tft_cast, OUT, X, dtype(TFT_I16));
+    CALL(tft_assign, X, ARRAY_OF(TFT_BOOL, N, M));
+    CALL(tft_fill, X, scalar(5));
+}
+
+static void try_joining(void) {
+    CALL(tft_concat, OUT, length(2), LIST(tft_array, X, ARRAY_OF(TFT_I8, N, M)), axis(1));
+    CALL(tft_stack, OUT, length(2), LIST(tft_array, X, X), axis(1));
+    CALL(tft_tile, OUT, X, SHAPE(2, 1, 2));
+    CALL(tft_repeat, OUT, X, ARRAY_OF(TFT_I64, M), axis(1));
+    CALL(tft_repeat, OUT, X, ARRAY_OF(TFT_I64, 1), axis(0));
+    CALL(tft_roll, OUT, X, length(2), SIZES(1, -2), AXES(0, 1));
+    CALL(tft_tril, OUT, X, number(1));
+    CALL(tft_triu, OUT, X, number(1));
+}
+
+/* [1:, array] */
+#define KEY(array)                                                                                 \
+    length(2), LIST(tft_indexer, SLICE(1, INT64_MAX, 1), {TFT_INDEX_AT}),                          \
+        LIST(tft_array, NULL, array)
+
+static void try_indexing_by_arrays(void) {
+    CALL(tft_take, OUT, X, ARRAY_OF(TFT_I64, M), axis(1));
+    CALL(tft_take_along_axis, OUT, X, ARRAY_OF(TFT_I32, N, M), axis(0));
+    CALL(tft_gather, OUT, X, KEY(OPTIONAL(TFT_I64, M)));
+    CALL(tft_gather, OUT, X, KEY(OPTIONAL(TFT_BOOL, M)));
+    CALL(tft_scatter, X, KEY(OPTIONAL(TFT_I64, M)), ARRAY_OF(TFT_I8, N - 1, M));
+    CALL(tft_scatter, X, KEY(OPTIONAL(TFT_BOOL, M)), ARRAY(1));
+    CALL(tft_scatter_add, X, KEY(OPTIONAL(TFT_I32, M)), ARRAY(N - 1, M));
+    CALL(tft_nonzero, OUT, X);
+}
+
+static void try_sorting(void) {
+    CALL(tft_sort, OUT, X, axis(0), true, false);
+    CALL(tft_sort, OUT, ARRAY(N * M), axis(0), false, true);
+    CALL(tft_argsort, OUT, X, axis(1), false, true);
+    CALL(tft_searchsorted, OUT, ARRAY(3), X, true, OPTIONAL(TFT_I64, 3));
+    CALL(tft_unique_values, OUT, X);
+    CALL(tft_unique_counts, OUT, OUT, X);
+    CALL(tft_unique_inverse, OUT, OUT, X);
+    CALL(tft_unique_all, OUT, OUT, OUT, OUT, X);
+    CALL(tft_isin, OUT, X, ARRAY(2), false);
+    CALL(tft_isin, OUT, X, ARRAY_OF(TFT_I32, N, M), true);
+}
+
+/* clang-format off */
+#define UNARY(name) CALL(tft_##name, OUT, X);
+#define BINARY_ON(name, array) \
+    CALL(tft_##name, OUT, array, array); \
+    CALL(tft_##name##_scalar, OUT, array, scalar(2)); \
+    CALL(tft_scalar_##name, OUT, scalar(2), array);
+#define BINARY(name) BINARY_ON(name, X)
+#define BITWISE(name) BINARY_ON(bitwise_##name, ARRAY_OF(TFT_I32, N, M))
+
+static void try_named_operations(void) {
+    UNARY(abs) UNARY(neg) UNARY(positive) UNARY(sign) UNARY(square) UNARY(reciprocal) UNARY(sqrt)
+    UNARY(rsqrt) UNARY(conj) UNARY(real) UNARY(imag) UNARY(floor) UNARY(ceil) UNARY(trunc)
+    UNARY(round) UNARY(exp) UNARY(exp2) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10)
+    UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh)
+    UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(erf) UNARY(sigmoid)
+    UNARY(relu) UNARY(gelu) UNARY(gelu_tanh) UNARY(isnan) UNARY(isinf) UNARY(isfinite)
+    UNARY(signbit) UNARY(logical_not)
+    CALL(tft_bitwise_not, OUT, ARRAY_OF(TFT_I32, N, M));
+
+    BINARY(add) BINARY(sub) BINARY(mul) BINARY(div) BINARY(floor_divide) BINARY(remainder)
+    BINARY(pow) BINARY(maximum) BINARY(minimum) BINARY(atan2) BINARY(hypot) BINARY(logaddexp)
+    BINARY(copysign) BINARY(nextafter) BINARY(eq) BINARY(ne) BINARY(lt) BINARY(le) BINARY(gt)
+    BINARY(ge) BINARY(logical_and) BINARY(logical_or) BINARY(logical_xor)
+    BITWISE(and) BITWISE(or) BITWISE(xor) BITWISE(left_shift) BITWISE(right_shift)
+}
+/* clang-format on */
+
+/* target += target.T, which needs a copy of what it reads. */
+static tft_status add_own_transpose(tft_array target) {
+    tft_array flipped = NULL;
+    if (target) ASIDE(tft_transpose(&flipped, target));
+    tft_status status = tft_apply_into(target, TFT_OP_ADD, 2, (tft_operand[]){{target}, {flipped}});
+    tft_release(flipped);
+    return status;
+}
+
+static void try_other_operations(void) {
+    CALL(tft_where, OUT, ARRAY_OF(TFT_BOOL, N, M), X, ARRAY(M));
+    CALL(tft_clip, OUT, X, ARRAY(N, 1), X);
+    CALL(tft_add_scaled, OUT, X, X, scalar(2));
+    CALL(tft_sub_scaled, OUT, X, X, scalar(2));
+    CALL(tft_addcmul, OUT, X, X, X, scalar(2));
+    CALL(tft_addcdiv, OUT, X, X, X, scalar(2));
+    CALL(tft_apply, OUT, choice(TFT_OP_SUB), rank(2),
+         LIST(tft_operand, {OPTIONAL(REAL, N, M)}, {NULL, scalar(2)}));
+    CALL(tft_apply_into, X, choice(TFT_OP_SUB), rank(2),
+         LIST(tft_operand, {OPTIONAL(REAL, N, M)}, {NULL, scalar(2)}));
+    CALL_THROUGH(tft_apply_into, add_own_transpose, ARRAY(M, M));
+}
+
+/* Along each axis, and along one that is long enough to be shared among threads. */
+#define REDUCTION(function, ...)                                                                   \
+    CALL(function, OUT, X, rank(1), AXES(0), __VA_ARGS__);                                         \
+    CALL(function, OUT, X, rank(1), AXES(1), __VA_ARGS__);                                         \
+    CALL(function, OUT, ARRAY(N, 2, M), rank(2), AXES(0, 2), __VA_ARGS__)
+
+static void try_reductions(void) {
+    REDUCTION(tft_sum, false);
+    REDUCTION(tft_prod, true);
+    REDUCTION(tft_sum_as, false, dtype(TFT_I8));
+    REDUCTION(tft_prod_as, false, dtype(TFT_F64));
+    REDUCTION(tft_mean, false);
+    REDUCTION(tft_mean_as, false, dtype(TFT_F64));
+    REDUCTION(tft_var, false, real_number(1));
+    REDUCTION(tft_std, true, real_number(0));
+    REDUCTION(tft_max, false);
+    REDUCTION(tft_min, false);
+    REDUCTION(tft_argmax, false);
+    REDUCTION(tft_argmin, true);
+    REDUCTION(tft_any, false);
+    REDUCTION(tft_all, false);
+    REDUCTION(tft_count_nonzero, false);
+    REDUCTION(tft_logsumexp, false);
+    CALL(tft_cumulative_sum, OUT, X, axis(0), &(tft_dtype){dtype(TFT_F64)}, true);
+    CALL(tft_cumulative_prod, OUT, X, axis(1), NULL, false);
+    CALL(tft_diff, OUT, X, axis(1), number(3));
+    CALL(tft_softmax, OUT, X, axis(0));
+    CALL(tft_softmax, OUT, X, axis(1));
+    CALL(tft_log_softmax, OUT, X, axis(1));
+    CALL(tft_layer_norm, OUT, X, SHAPE(M), OPTIONAL(REAL, M), OPTIONAL(REAL, M), real_number(1e-5));
+}
+
+/* Negates memory that the caller can reach, which is deferred to the end of the scope. */
+static tft_status fuse_around(tft_array a) {
+    tft_array negated;
+    void *data;
+    if (!a) return tft_fuse_end(); /* which no tft_fuse_begin() came before */
+    ASIDE(tft_lock_data(&data, a));
+    tft_fuse_begin();
+    ASIDE(tft_logical_not(&negated, a));
+    tft_status status = tft_fuse_end();
+    tft_release(negated);
+    return status;
+}
+
+static void try_deferred_work(void) {
+    CALL(tft_eval, X);
+    CALL_THROUGH(tft_fuse_end, fuse_around, X);
+    INFALLIBLE(tft_fuse_begin, (tft_fuse_begin(), tft_fuse_end() == TFT_OK));
+}
+
+static void try_products(void) {
+    CALL(tft_matmul, OUT, X, ARRAY(M, N));
+    CALL(tft_matmul, OUT, ARRAY(2, 2, M), ARRAY_OF(TFT_I8, M, N));
+    CALL(tft_matmul, OUT, ARRAY(2, N * M), ARRAY(N * M, 2));
+    CALL(tft_dot, OUT, X, ARRAY(2, M, 3));
+    CALL(tft_tensordot, OUT, X, ARRAY(3, N), rank(1), AXES(0), AXES(1));
+    CALL(tft_vecdot, OUT, X, X, axis(1));
+    CALL(tft_addmm, OUT, ARRAY(N), X, ARRAY(M, N), scalar(2), scalar(3));
+    CALL(tft_addmv, OUT, ARRAY(N), X, ARRAY(M), scalar(2), scalar(3));
+    CALL(tft_addbmm, OUT, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
+    CALL(tft_addmm_into, X, ARRAY(N, N), X, scalar(2), scalar(3));
+    CALL(tft_addmv_into, ARRAY(N), X, ARRAY(M), scalar(2), scalar(3));
+    CALL(tft_addbmm_into, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
+}
+
+void try_every_function(void) {
+    try_the_library();
+    try_handles();
+    try_exchanging_memory();
+    try_dlpack();
+    try_factories();
+    try_views();
+    try_copies();
+    try_joining();
+    try_indexing_by_arrays();
+    try_sorting();
+    try_named_operations();
+    try_other_operations();
+    try_reductions();
+    try_deferred_work();
+    try_products();
+}
