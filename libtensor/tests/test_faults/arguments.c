@@ -88,13 +88,13 @@ static tft_array dense_array(tft_dtype element, int ndims, const tft_dim_t *dims
 }
 
 /* Takes the dense array over. */
-static tft_array in_current_form(tft_array dense, uint64_t digest) {
+static tft_array in_current_form(tft_array dense, tft_dtype element, uint64_t digest) {
     tft_array formed = dense, flipped, stored, awaiting;
     void *data;
     switch (current.form) {
     case DENSE: break;
     case DEFERRED:
-        MUST(tft_maximum(&formed, dense, dense));
+        MUST(tft_cast(&formed, dense, element));
         tft_release(dense);
         break;
     case TRANSPOSED_AND_AWAITED:
@@ -102,7 +102,7 @@ static tft_array in_current_form(tft_array dense, uint64_t digest) {
         MUST(tft_clone(&stored, flipped, TFT_CONTIGUOUS_FORMAT));
         MUST(tft_eval(stored));
         MUST(tft_transpose(&formed, stored));
-        MUST(tft_maximum(&awaiting, formed, formed));
+        MUST(tft_cast(&awaiting, formed, element));
         trial_add_input(awaiting, digest);
         tft_release(stored);
         tft_release(flipped);
@@ -135,7 +135,7 @@ tft_array in_array(bool is_optional, tft_dtype element, int ndims, const tft_dim
     suspend_failures();
     tft_array dense = dense_array(element, ndims, dims, fill);
     uint64_t digest = digest_of(dense);
-    tft_array formed = in_current_form(dense, digest);
+    tft_array formed = in_current_form(dense, element, digest);
     trial_add_input(formed, digest);
     resume_failures();
     return formed;
