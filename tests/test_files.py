@@ -154,7 +154,7 @@ def test_any_path_and_letter_case(suffix, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["npz", "safetensors"])
 def test_names_keep_their_spelling_and_order(suffix, tmp_path):
-    names = ["z", "", "a/b.c", "../x", "é\"\\\n", "file", "x.npy", "dir/", "A", "a"]
+    names = ["z", "", "a/b.c", "../x", 'é"\\\n', "file", "x.npy", "dir/", "A", "a"]
     for chosen in (names, []):
         tensors = {name: tft.ones(i, dtype=DTYPES[i]) for i, name in enumerate(chosen)}
         tft.save(tmp_path / f"a.{suffix}", tensors)
@@ -175,7 +175,7 @@ def test_large_tensors_are_written_in_pieces(suffix, shape, tmp_path):
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
 def test_saving_leaves_gradients_alone(suffix, tmp_path):
-    weight = tft.tensor([1.0, 2.0], requires_grad=True)
+    weight = tft.tensor([1.0, 2.0]).requires_grad_()
     loss = (weight * weight).sum()
     tft.save(tmp_path / f"a.{suffix}", content_for(suffix, weight))
     loss.backward()

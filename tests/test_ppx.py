@@ -71,7 +71,9 @@ def test_flatbuffers_reads_what_is_encoded(dtype, rng):
             tensor, array = laid_out(sample(rng, shape, dtype, specials=True), layout)
             buffer = ppx.encode(tensor)
             assert flatbuffers.util.BufferHasIdentifier(buffer, 0, b"PPXF")
-            np.testing.assert_array_equal(array_in(root_of(buffer)), array.astype(float), strict=True)
+            np.testing.assert_array_equal(
+                array_in(root_of(buffer)), array.astype(float), strict=True
+            )
 
 
 @pytest.mark.parametrize("shape_first", [False, True])
@@ -107,7 +109,9 @@ def test_empty_and_absent_fields(data, shape, expected):
 def test_decoding_casts_and_copies(count):
     values = np.resize([-1.9, 300.0, 0.1], count)
     buffer = bytearray(built(values, None))
-    narrow, whole, wide = (ppx.decode(buffer, dtype=name) for name in ("float32", "int8", "float64"))
+    narrow, whole, wide = (
+        ppx.decode(buffer, dtype=name) for name in ("float32", "int8", "float64")
+    )
     buffer[:] = b""
     assert_same(narrow, values.astype("float32"))
     assert_same(whole, np.resize(np.array([-1, 127, 0], "int8"), count))

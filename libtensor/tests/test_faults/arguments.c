@@ -117,8 +117,8 @@ tft_array in_array(bool is_optional, tft_dtype element, int ndims, const tft_dim
     static const struct {
         int ndims;
         tft_dim_t dims[TFT_MAX_DIMS];
-    } shapes[] = {{0},          {1, {0}},          {1, {1}},          {4, {2, 1, 2, 3}},
-                  {2, {0, 0}},  {2, {0, BIG(53)}}, {2, {BIG(53), 0}}, {3, {BIG(27), BIG(27), 0}}};
+    } shapes[] = {{0},         {1, {0}},          {1, {1}},          {4, {2, 1, 2, 3}},
+                  {2, {0, 0}}, {2, {0, BIG(53)}}, {2, {BIG(53), 0}}, {3, {BIG(27), BIG(27), 0}}};
     static const int64_t fills[] = {-1, INT64_MIN, INT64_MAX, BIG(62)};
     enum { SHAPES = 1, FILLS = SHAPES + COUNT_OF(shapes), DTYPES = FILLS + COUNT_OF(fills) };
     int chosen = trial_choose_array(is_optional, DTYPES + DTYPE_COUNT);

@@ -166,7 +166,8 @@ static void try_factories(void) {
 }
 
 #define AT(where) {choice(TFT_INDEX_AT), number(where)}
-#define SLICE(start, stop, step) {choice(TFT_INDEX_SLICE), number(start), number(stop), number(step)}
+#define SLICE(start, stop, step)                                                                   \
+    {choice(TFT_INDEX_SLICE), number(start), number(stop), number(step)}
 
 static void try_views(void) {
     CALL(tft_reshape, OUT, X, SHAPE(M, -1));

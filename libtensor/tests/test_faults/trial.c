@@ -17,7 +17,7 @@ static struct {
     const char *function;
     bool has_begun;
     phase phase;
-    int step;  /* counts within the phase, from 0 */
+    int step; /* counts within the phase, from 0 */
     int steps[DONE];
     uint64_t digest; /* of the plain call's outputs and inputs */
 } row;
