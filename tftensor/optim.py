@@ -84,7 +84,7 @@ class Optimizer:
                 parameter.grad.fill_(0)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update each parameter that has a `grad`. It first calls `closure`, and gives its result."""
+        """Update each parameter that has a `grad`. It first calls `closure`, and returns that."""
         loss = None if closure is None else enable_grad()(closure)()
         with no_grad():
             for group in self.param_groups:
