@@ -80,7 +80,7 @@ def live_bytes():
 
 
 @pytest.mark.parametrize("offer", [lambda array: array, Legacy], ids=["versioned", "legacy"])
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, "float16"])
 def test_both_directions(dtype, offer, rng):
     for shape in SHAPES[:5]:
         for layout in LAYOUTS:

@@ -195,6 +195,36 @@ def test_only_rank_zero_is_a_number():
         float(one)
 
 
+def test_bfloat16_from_python_is_rounded_once():
+    above_a_tie = 1 + 2**-8 + 2**-40  # float32 would make it the tie, which rounds down
+    largest = (2 - 2**-7) * 2.0**127
+    for data in ([above_a_tie, -largest, np.inf], np.array([above_a_tie, -largest, np.inf])):
+        assert tft.tensor(data, "bfloat16").tolist() == [1 + 2**-7, -largest, np.inf]
+    assert tft.tensor(1 + 2**-11 + 2**-40, "float16").item() == 1 + 2**-10
+    for dtype, value in [("bfloat16", 3.4e38), ("float16", 65520)]:
+        with pytest.raises(OverflowError, match=f"does not fit {dtype}"):
+            tft.tensor([1, value], dtype)
+
+
+def test_bfloat16_leaves_only_where_it_can():
+    t = tft.tensor([[1.5, -2]], "bfloat16")
+    assert repr(t) == "Tensor([[ 1.5, -2. ]], shape=(1, 2), dtype=bfloat16)"
+    assert f"{t[0, 0]:.2f}" == "1.50"
+    assert np.asarray(t, "float64").tolist() == [[1.5, -2]]
+    for attempt in (tft.Tensor.numpy, np.asarray, np.median):
+        with pytest.raises(TypeError, match=r"no bfloat16; convert with astype"):
+            attempt(t)
+    for same in (
+        tft.Tensor.frombytes(t.tobytes()),
+        tft.from_dlpack(t.__dlpack__()),
+        tft.tensor([[t[0, 0], t[0, 1]]]),
+        np.multiply(t, 1),
+        np.sum(t, 0, keepdims=True),
+        np.where(t > 9, 0, t),
+    ):
+        assert (same.dtype, same.tolist()) == ("bfloat16", [[1.5, -2]])
+
+
 def test_numpys_names():
     t = tft.arange(6, dtype="int16").reshape(2, 3)
     assert (t.itemsize, t.T[1:].nbytes, t.T.copy().strides) == (2, 8, (2, 1))

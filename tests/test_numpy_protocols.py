@@ -13,7 +13,7 @@ from tftensor._interop.numpy_ufuncs import OPERATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 
-PAIRED = ["bool", "uint8", "int8", "int32", "uint64", "float32", "float64", "complex64"]
+PAIRED = ["bool", "uint8", "int8", "int32", "uint64", "float16", "float32", "float64", "complex64"]
 
 
 def small(rng, shape, dtype):
@@ -151,6 +151,29 @@ CALLS = {
     np.reshape: [lambda f, a, b: f(a, (2, -1))],
     np.swapaxes: [lambda f, a, b: f(a, 0, -1)],
     np.transpose: [lambda f, a, b: f(a), lambda f, a, b: f(a, (0, 1))],
+    np.matrix_transpose: [lambda f, a, b: f(a)],
+    np.moveaxis: [lambda f, a, b: f(a[None], 0, -1)],
+    np.squeeze: [lambda f, a, b: f(a[:1]), lambda f, a, b: f(a[:1, :1], axis=1)],
+    np.expand_dims: [lambda f, a, b: f(a, (0, -1))],
+    np.broadcast_to: [lambda f, a, b: f(a, (2, 3, 4))],
+    np.flip: [lambda f, a, b: f(a), lambda f, a, b: f(a, 1)],
+    np.diagonal: [lambda f, a, b: f(a, 1)],
+    np.tile: [lambda f, a, b: f(a, 2), lambda f, a, b: f(a, (2, 1, 2))],
+    np.repeat: [lambda f, a, b: f(a, 2), lambda f, a, b: f(a, [1, 0, 2], axis=0)],
+    np.take: [lambda f, a, b: f(a, [[7, -1]]), lambda f, a, b: f(a, 2, 1)],
+    np.take_along_axis: [lambda f, a, b: f(a, np.argmax(b, 1, keepdims=True), 1)],
+    np.nonzero: [lambda f, a, b: f(a != 2)],
+    np.count_nonzero: [lambda f, a, b: f(a, 0)],
+    np.concatenate: [lambda f, a, b: f([a, b], 1), lambda f, a, b: f((a, [0.5]), axis=None)],
+    **{
+        function: [lambda f, a, b: f([a, b]), lambda f, a, b: f([a[0], np.arange(4)])]
+        for function in (np.stack, np.hstack, np.vstack)
+    },
+    np.roll: [lambda f, a, b: f(a, 5), lambda f, a, b: f(a, (1, -1), (0, 1))],
+    np.tril: [lambda f, a, b: f(a), lambda f, a, b: f(a[0], -1)],
+    np.triu: [lambda f, a, b: f(a, k=1)],
+    np.diff: [lambda f, a, b: f(a), lambda f, a, b: f(a, 2, 0)],
+    np.tensordot: [lambda f, a, b: f(a, b), lambda f, a, b: f(a, a, axes=(0, 0))],
     np.empty_like: [lambda f, a, b: f(a, shape=(0, 2))],
     np.ones_like: [lambda f, a, b: f(a, dtype=float, shape=2)],
     np.full_like: [
@@ -168,7 +191,7 @@ def test_every_function_has_its_row():
 
 @pytest.mark.parametrize("function", CALLS, ids=lambda function: function.__name__)
 def test_functions_keep_numpys_dtype(function, rng, no_export):
-    for call, dtype in itertools.product(CALLS[function], DTYPES):
+    for call, dtype in itertools.product(CALLS[function], [*DTYPES, "float16"]):
         a, b = small(rng, (3, 4), dtype), small(rng, (3, 4), "float32")
         assert_agrees(call, function, a, b)
         if dtype in ("int16", "float32"):
@@ -247,6 +270,27 @@ def test_another_library_gets_its_turn():
             return type(args[0])
 
     assert np.add(tft.ones(2), Other()) is np.dot(tft.ones(2), Other()) is tft.Tensor
+
+
+def test_a_gradient_is_recorded_or_the_call_is_refused():
+    x = tft.tensor([1.0, 2.0]).requires_grad_()
+    y = np.concatenate([np.arange(2) * np.square(x), np.where([True, False], x, 0)])
+    np.sum(y).backward()
+    assert x.grad.tolist() == [1, 4]
+    for attempt in (
+        np.asarray,
+        np.from_dlpack,
+        tft.from_dlpack,
+        tft.Tensor.numpy,
+        np.cbrt,
+        np.median,
+        lambda x: np.sum(x, initial=1),
+        lambda x: np.add(x, 1, out=np.ones(2)),
+        lambda x: np.array([x[0], x[1]]),
+        lambda x: np.full_like(tft.ones(2), 1).fill_(x[0]),
+    ):
+        with pytest.raises(RuntimeError, match="detach"):
+            attempt(x)
 
 
 def test_errors():

@@ -31,7 +31,7 @@ DUPLICATES = [
 ]
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", [*DTYPES, "float16"])
 def test_a_duplicate_has_the_values_and_its_own_memory(dtype, rng):
     for shape in SHAPES[:5]:
         for layout in LAYOUTS:
@@ -41,6 +41,13 @@ def test_a_duplicate_has_the_values_and_its_own_memory(dtype, rng):
                 assert_same(made, array)
                 made.fill_(1)
             assert_same(tensor, array)
+
+
+def test_bfloat16():
+    tensor = tft.tensor([[1.5, -2], [0, 2.0**100]], "bfloat16").T
+    for duplicate in DUPLICATES:
+        made = duplicate(tensor)
+        assert (made.dtype, made.tolist()) == ("bfloat16", [[1.5, 0], [-2, 2.0**100]])
 
 
 def test_a_read_only_tensor_loads_as_a_writable_one():
@@ -87,6 +94,8 @@ def test_stored_pickles_still_open():
         assert_same(pickle.loads(stored), np.array([5, -6], "int8"))
     stored = b"\x80\x05ctftensor\n_rebuild\n\x97\x8c\x06uint16K\x01K\x02\x86\x87R."
     assert_same(pickle.loads(stored, buffers=[b"\x01\0\0\x01"]), np.array([[1, 256]], "uint16"))
+    stored = b"\x80\x05ctftensor\n_rebuild\n(C\x02\xc0\x3f\x8c\x08bfloat16)\x88tR."
+    assert repr(pickle.loads(stored)) == "Tensor(1.5, shape=(), dtype=bfloat16, requires_grad=True)"
 
 
 @pytest.mark.parametrize("protocol", [4, 5])
@@ -96,8 +105,10 @@ def test_a_pickle_names_one_function(protocol):
             assert (module, name) == ("tftensor", "_rebuild")
             return super().find_class(module, name)
 
-    data = pickle.dumps(tft.Tensor_f32.ones([2, 1]), protocol)
-    assert Unpickler(io.BytesIO(data)).load().tolist() == [[1], [1]]
+    for requires_grad in (False, True):
+        data = pickle.dumps(tft.Tensor_f32.ones([2, 1]).requires_grad_(requires_grad), protocol)
+        loaded = Unpickler(io.BytesIO(data)).load()
+        assert (loaded.tolist(), loaded.requires_grad) == ([[1], [1]], requires_grad)
 
 
 @pytest.mark.parametrize(

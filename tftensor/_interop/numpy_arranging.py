@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._functions import creation
+from .._functions import creation, manipulation, selecting
 from .._native.marshal import as_dtype
 from .._tensor.importing import is_number
 from .._tensor.tensor import Tensor
 from ..dtypes import Dtype
 from .numpy_functions import implements
-from .numpy_operands import LeaveToNumpyError, as_tensor, our_dtype
+from .numpy_operands import LeaveToNumpyError, as_tensor, our_dtype, promoted
 
 # ---- Descriptions, which need no elements and so compute nothing that is pending ----
 
@@ -37,6 +37,68 @@ implements(np.copy)(lambda a: a.clone())
 implements(np.reshape)(lambda a, shape: a.reshape(shape))
 implements(np.swapaxes)(lambda a, axis1, axis2: a.transpose(axis1, axis2))
 implements(np.transpose)(lambda a, axes=None: a.T if axes is None else a.permute(axes))
+implements(np.matrix_transpose)(manipulation.matrix_transpose)
+implements(np.moveaxis)(lambda a, source, destination: a.movedim(source, destination))
+implements(np.squeeze)(lambda a, axis=None: manipulation.squeeze(a, axis))
+implements(np.expand_dims)(lambda a, axis: manipulation.expand_dims(a, axis))
+implements(np.broadcast_to)(lambda array, shape: manipulation.broadcast_to(array, shape))
+implements(np.flip)(lambda m, axis=None: m.flip(axis))
+implements(np.diagonal)(lambda a, offset=0, axis1=0, axis2=1: a.diagonal(offset, axis1, axis2))
+
+
+# ---- Joining and picking ----
+
+implements(np.tile)(lambda A, reps: as_tensor(A).tile(reps))
+implements(np.repeat)(lambda a, repeats, axis=None: manipulation.repeat(a, _whole(repeats), axis))
+implements(np.take)(lambda a, indices, axis=None: a.take(_whole(indices), axis))
+implements(np.nonzero)(lambda a: selecting.nonzero(a))
+implements(np.concatenate)(lambda arrays, axis=0: manipulation.concat(promoted(*arrays), axis))
+implements(np.stack)(lambda arrays, axis=0: manipulation.stack(promoted(*arrays), axis))
+
+
+def _whole(counts: Any) -> Tensor:
+    """NumPy also takes bools, and floats in a list."""
+    tensor = as_tensor(counts)
+    if tensor.dtype.kind not in "iu":
+        raise LeaveToNumpyError
+    return tensor
+
+
+def _with_rank(tensor: Tensor, rank: int) -> Tensor:
+    return tensor[(None,) * (rank - tensor.ndim)]
+
+
+@implements(np.hstack)
+def _hstack(tup: Any) -> Any:
+    parts = [_with_rank(part, 1) for part in promoted(*tup)]
+    return manipulation.concat(parts, 0 if parts[0].ndim == 1 else 1)
+
+
+@implements(np.vstack)
+def _vstack(tup: Any) -> Any:
+    return manipulation.concat([_with_rank(part, 2) for part in promoted(*tup)])
+
+
+@implements(np.take_along_axis)
+def _take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
+    return selecting.take_along_axis(as_tensor(arr), _whole(indices), axis)
+
+
+@implements(np.roll)
+def _roll(a: Tensor, shift: Any, axis: Any = None) -> Any:
+    if np.ndim(shift) > 0 and np.shape(shift) != np.shape(axis):  # NumPy broadcasts the two
+        raise LeaveToNumpyError
+    return a.roll(shift, axis)
+
+
+def _add_triangle(function: Any, name: str) -> None:
+    @implements(function)
+    def triangle(m: Tensor, k: int = 0) -> Any:
+        return getattr(m.expand(len(m), len(m)) if m.ndim == 1 else m, name)(k)
+
+
+_add_triangle(np.tril, "tril")
+_add_triangle(np.triu, "triu")
 
 
 # ---- Like another tensor ----

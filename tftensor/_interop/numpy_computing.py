@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from .._functions import elementwise
+from .._functions import elementwise, products, reductions
 from .._tensor.tensor import Tensor
 from ..dtypes import Dtype
 from .numpy_functions import implements
@@ -92,6 +92,24 @@ def _numbers(*values: Any) -> list[Any]:
 def _dot(a: Any, b: Any) -> Any:
     x, y = _numbers(a, b)
     return x.dot(y)
+
+
+@implements(np.tensordot)
+def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    x, y = _numbers(a, b)
+    return products.tensordot(x, y, axes if isinstance(axes, int | np.integer) else tuple(axes))
+
+
+@implements(np.count_nonzero)
+def _count_nonzero(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return a.count_nonzero(axis, keepdims)
+
+
+@implements(np.diff)
+def _diff(a: Tensor, n: int = 1, axis: int = -1) -> Any:
+    if a.dtype.kind == "b":
+        raise LeaveToNumpyError
+    return reductions.diff(a, n, axis)
 
 
 @implements(np.outer)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def has_numpy_twin(dtype: Dtype) -> bool:
-    return dtype.name != "bfloat16"
+    return dtype is not dtypes.bfloat16
 
 
 class ConversionMethods(TensorBase):
@@ -92,7 +92,7 @@ class ConversionMethods(TensorBase):
 
     def _exported(self) -> Handle:
         """Whatever hands the elements to another library gets the handle here."""
-        if self.requires_grad:
+        if cast("Tensor", self).requires_grad:
             raise RuntimeError(
                 "a tensor that requires a gradient cannot leave tftensor, which would lose track "
                 "of it; use its detach()"

@@ -25,6 +25,7 @@ _NESTS = (list, tuple, range)
 _ARRAYS = (TensorBase, np.ndarray, np.generic)
 _NUMBERS = (int, float, complex)
 ARRAY_LIKES = (*_ARRAYS, *_NESTS)
+_BFLOAT16_OVERFLOW = (2 - 2**-8) * 2.0**127  # the least value that rounds to infinity
 
 
 def is_number(value: object) -> bool:
@@ -34,6 +35,8 @@ def is_number(value: object) -> bool:
 
 def as_number(value: Any, meaning: str) -> Number:
     """A Python number, also from a NumPy scalar or anything of rank 0."""
+    if isinstance(value, TensorBase) and value.ndim == 0:
+        return calls.item(value._handle)  # not item(), which would drop a gradient
     is_scalar = isinstance(value, _ARRAYS) and value.ndim == 0
     number = value.item() if is_scalar else value
     if not isinstance(number, _NUMBERS):
@@ -59,23 +62,49 @@ def _default_for(leaves: set[type]) -> Dtype:
     return dtypes.bool if leaves == {bool} else dtypes.int64 if leaves else dtypes.float32
 
 
-def _parse(data: Any, dtype: Dtype | None) -> np.ndarray[Any, Any]:
-    """Nested lists as an array. Python numbers must fit the dtype; others are cast later."""
+def _as_array(data: Any, dtype: Dtype | None) -> np.ndarray[Any, Any]:
+    """Nested lists as an array. With a dtype, the numbers must fit it."""
+    try:
+        with np.errstate(over="raise"):
+            return np.array(data, None if dtype is None else dtype.dtype)
+    except (OverflowError, FloatingPointError, ValueError) as error:
+        if isinstance(error, ValueError) and "sequence" in str(error):
+            raise ShapeError(f"the nested lists are ragged: {error}") from None
+        raise OverflowError(f"a value does not fit {dtype or 'any dtype'}: {error}") from None
+
+
+def _as_bfloat16(values: np.ndarray[Any, Any]) -> Handle:
+    """From float64 in one step, so that a value is rounded once."""
+    too_large = values[np.isfinite(values) & (np.abs(values) >= _BFLOAT16_OVERFLOW)]
+    if too_large.size:
+        raise OverflowError(f"a value does not fit bfloat16: {too_large[0]}")
+    return calls.cast(memory.wrap_numpy(values), dtypes.bfloat16.c_api_value)
+
+
+def _widen_bfloat16(data: Any, seen: set[Dtype | None]) -> Any:
+    """The same nest with float32 for each bfloat16 tensor, which NumPy could not read."""
+    if isinstance(data, list | tuple):
+        return [_widen_bfloat16(item, seen) for item in data]
+    dtype = data.dtype if isinstance(data, TensorBase) else None
+    seen.add(dtype)
+    return data.astype(dtypes.float32) if dtype is dtypes.bfloat16 else data
+
+
+def _parse(data: Any, dtype: Dtype | None) -> Handle:
+    """Nested lists as a handle. Python numbers must fit the dtype; others are cast later."""
     leaves = _leaf_types(data)
     for leaf in leaves:
         if not issubclass(leaf, (*_NUMBERS, *ARRAY_LIKES)) and not hasattr(leaf, "__array__"):
             raise TypeError(f"a tensor holds numbers, not {leaf.__name__}")
-    plain = all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves)
-    target = dtype or _default_for(leaves)
-    try:
-        with np.errstate(over="raise"):
-            return np.array(data, target.dtype if plain else None)
-    except (OverflowError, FloatingPointError) as error:
-        raise OverflowError(f"a value does not fit {target}: {error}") from None
-    except ValueError as error:
-        if "sequence" in str(error):
-            raise ShapeError(f"the nested lists are ragged: {error}") from None
-        raise OverflowError(f"a value does not fit {target}: {error}") from None
+    if all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves):
+        if dtype is dtypes.bfloat16:
+            return _as_bfloat16(_as_array(data, dtypes.float64))
+        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves)))
+    seen: set[Dtype | None] = set()
+    if any(issubclass(leaf, TensorBase) for leaf in leaves):
+        data = _widen_bfloat16(data, seen)
+    array = _as_array(data, None)
+    return _as_bfloat16(array) if seen == {dtypes.bfloat16} else memory.wrap_numpy(array)
 
 
 def is_python_data(data: object) -> bool:
@@ -87,7 +116,7 @@ def share(data: Any, dtype: Dtype | None = None) -> Handle:
     if isinstance(data, TensorBase):
         return data._handle
     if is_python_data(data):
-        return memory.wrap_numpy(_parse(data, dtype))
+        return _parse(data, dtype)
     if isinstance(data, np.ndarray):
         return memory.wrap_numpy(data)
     return share_or_copy(data)[0]

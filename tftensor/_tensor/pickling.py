@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 import pickle
-from typing import TYPE_CHECKING, Any, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex, cast
 
 import numpy as np
 
@@ -16,35 +16,36 @@ from .._native.marshal import c_shape
 from ..errors import FormatError
 from . import importing
 from .base import result
-from .constructors import Constructors
-from .conversion import ConversionMethods
+from .conversion import ConversionMethods, has_numpy_twin
 from .options import MemoryFormat
 
 if TYPE_CHECKING:
-    from typing_extensions import Self
-
     from .tensor import Tensor
 
 _DTYPE_OF_NAME = {dtype.name: dtype for dtype in dtypes.supported_dtypes}
 
 
-class Pickling(Constructors, ConversionMethods):
+class Pickling(ConversionMethods):
     __slots__ = ()
 
-    def __copy__(self) -> Self:
-        return self._around(calls.clone(self._handle, MemoryFormat.preserve_format.value))
+    def __copy__(self) -> Tensor:
+        return cast("Tensor", self)._around(self.clone()._handle)
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Tensor:
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (self.tobytes(),)
+        return self.__reduce_ex__(4)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        if operator.index(protocol) < 5:
-            return self.__reduce__()
-        elements = pickle.PickleBuffer(_as_bytes(self._handle))
-        return _rebuild, (elements, self.dtype.name, tuple(self.shape))
+        return self._reduced(protocol, requires_grad=False)
+
+    def _reduced(self, protocol: SupportsIndex, requires_grad: bool) -> tuple[Any, ...]:
+        if operator.index(protocol) >= 5:
+            elements = pickle.PickleBuffer(_as_bytes(self._handle))
+            plain = elements, self.dtype.name, tuple(self.shape)
+            return _rebuild, (*plain, True) if requires_grad else plain
+        return _rebuild, (self.tobytes(), None, (), True) if requires_grad else (self.tobytes(),)
 
 
 def _as_bytes(handle: Handle) -> Any:
@@ -58,20 +59,29 @@ def _as_bytes(handle: Handle) -> Any:
     return memory.export_numpy(handle, flat)
 
 
-def _rebuild(data: Any, dtype: str | None = None, shape: tuple[int, ...] = ()) -> Tensor:
-    """Stored pickles call this as `tftensor._rebuild`, so that name and both forms must last."""
+def _from_elements(data: Any, dtype: str, shape: tuple[int, ...]) -> Handle:
     raw = np.frombuffer(data, np.uint8)
-    if dtype is None:
-        return result(memory.decode(raw))
     found = _DTYPE_OF_NAME.get(dtype)
     if found is None:
         raise FormatError(f"unpickling: {dtype!r} is not a dtype")
     if min(shape, default=0) < 0 or raw.size != math.prod(shape) * found.itemsize:
         raise FormatError(f"unpickling: {raw.size} bytes do not hold {dtype} of shape {shape}")
-    flat = result(memory.wrap_numpy(raw.view(found.dtype)))
+    bits = raw.view(found.dtype if has_numpy_twin(found) else np.uint16)
+    flat = result(memory.wrap_numpy(bits, found))
     # Bytes are what a read-only tensor leaves inside a pickle. What is loaded from them is its own.
     handle = importing.copy(flat, None) if isinstance(data, bytes) else flat._handle
-    return result(made(calls.fast_reshape(handle, *c_shape(shape))))
+    return made(calls.fast_reshape(handle, *c_shape(shape)))
+
+
+def _rebuild(
+    data: Any, dtype: str | None = None, shape: tuple[int, ...] = (), requires_grad: bool = False
+) -> Tensor:
+    """Stored pickles call this as `tftensor._rebuild`, so that name and every form must last."""
+    if dtype is None:
+        tensor = result(memory.decode(np.frombuffer(data, np.uint8)))
+    else:
+        tensor = result(_from_elements(data, dtype, shape))
+    return tensor.requires_grad_() if requires_grad else tensor
 
 
 _rebuild.__module__ = "tftensor"

@@ -2,6 +2,7 @@
 
 from .base import set_result_class
 from .binary import BinaryMethods
+from .constructors import Constructors
 from .gradients import GradientMethods
 from .indexing import IndexingMethods
 from .operators import Operators
@@ -20,7 +21,7 @@ from .views import ViewMethods
 class Tensor(
     Operators, UnaryMethods, BinaryMethods, ScaledMethods, ProductMethods, ReductionMethods,
     ViewMethods, IndexingMethods, SortingMethods, StandardMethods, GradientMethods, Protocols,
-    Pickling,
+    Pickling, Constructors,
 ):  # fmt: skip
     """A strided array of rank 0 to 4. `Tensor(data_flatten, shape)` makes one from a flat list.
 
