@@ -105,6 +105,7 @@ def test_out_and_other_options():
     assert np.add(array, t, out=t) is np.multiply(2, 3, out=t, where=array > 2) is t
     assert t.tolist() == [1, 3, 6]
     assert np.sum(np.ones((2, 3)), axis=0, out=t) is t
+    assert np.add.reduce([[1, 1, 1], [1, 1, 1]], out=t) is t
     np.add.at(t, [0, 0], 1)
     with pytest.raises(ValueError, match="dimension"):
         np.matmul(tft.ones(1, 2), tft.ones(2, 1), out=t[None])
@@ -124,6 +125,11 @@ def test_numpys_calls_fuse():
     assert (np.shape(y), np.result_type(y, 1), np.max(y).item()) == ((100_000,), "float32", 2)
     assert tft.memory_stats()["live_bytes"] - before < 100
 
+
+SKIPPING_NAN = [
+    getattr(np, f"nan{name}")
+    for name in "sum prod cumsum cumprod max min argmax argmin mean var std".split()
+]
 
 # Each takes a of shape (3, 4) and a float32 b of that shape.
 CALLS = {
@@ -174,6 +180,17 @@ CALLS = {
     np.triu: [lambda f, a, b: f(a, k=1)],
     np.diff: [lambda f, a, b: f(a), lambda f, a, b: f(a, 2, 0)],
     np.tensordot: [lambda f, a, b: f(a, b), lambda f, a, b: f(a, a, axes=(0, 0))],
+    **{
+        function: [lambda f, a, b: f(a), lambda f, a, b: f(a, 0, "complex128")]
+        for function in (np.cumsum, np.cumprod)
+    },
+    **{
+        function: [lambda f, a, b: f(a, stable=True), lambda f, a, b: f(a, None, "stable")]
+        for function in (np.sort, np.argsort)
+    },
+    np.searchsorted: [lambda f, a, b: f(np.sort(b[0]), a), lambda f, a, b: f([1, 2], a, "right")],
+    np.isin: [lambda f, a, b: f(a, [1, 3]), lambda f, a, b: f(b, a, invert=True)],
+    **{function: [lambda f, a, b: f(a, axis=0)] for function in SKIPPING_NAN},
     np.empty_like: [lambda f, a, b: f(a, shape=(0, 2))],
     np.ones_like: [lambda f, a, b: f(a, dtype=float, shape=2)],
     np.full_like: [
@@ -196,6 +213,22 @@ def test_functions_keep_numpys_dtype(function, rng, no_export):
         assert_agrees(call, function, a, b)
         if dtype in ("int16", "float32"):
             no_export(call, function, *as_tensors([a, b]))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("function", SKIPPING_NAN, ids=lambda function: function.__name__)
+def test_skipping_nan(function):
+    nan = np.nan
+    array = np.array([[nan, nan, nan], [1, nan, 4], [-np.inf, 2, nan], [3, 5, nan]], "float32")
+    for axis in (None, 0):
+        assert_agrees(lambda a, axis=axis: function(a, axis), array)
+    if function in (np.nanargmax, np.nanargmin):
+        with pytest.raises(ValueError, match="All-NaN"):
+            function(tft.tensor(array), 1)
+    else:
+        assert_agrees(lambda a: function(a, 1), array)
+    if function in (np.nanvar, np.nanstd):
+        assert_agrees(lambda a: function(a, 0, ddof=1, keepdims=True), array)
 
 
 @pytest.mark.parametrize("function", DESCRIPTIONS)
@@ -287,7 +320,7 @@ def test_a_gradient_is_recorded_or_the_call_is_refused():
         lambda x: np.sum(x, initial=1),
         lambda x: np.add(x, 1, out=np.ones(2)),
         lambda x: np.array([x[0], x[1]]),
-        lambda x: np.full_like(tft.ones(2), 1).fill_(x[0]),
+        lambda x: tft.full(2, x[0]),
     ):
         with pytest.raises(RuntimeError, match="detach"):
             attempt(x)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._functions.creation import arange, from_numpy
+from .._functions.creation import arange, asarray, from_numpy
 from .._tensor.tensor import Tensor
 
 
@@ -57,7 +57,7 @@ class _EinopsMethods:
         return np.concatenate(tensors, axis)
 
     def einsum(self, pattern: str, *operands: Any) -> Any:
-        return np.einsum(pattern, *operands)
+        return asarray(np.einsum(pattern, *operands))  # which NumPy computes
 
 
 def _add_einops_backend(backends: ModuleType) -> None:

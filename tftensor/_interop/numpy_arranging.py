@@ -50,7 +50,7 @@ implements(np.diagonal)(lambda a, offset=0, axis1=0, axis2=1: a.diagonal(offset,
 
 implements(np.tile)(lambda A, reps: as_tensor(A).tile(reps))
 implements(np.repeat)(lambda a, repeats, axis=None: manipulation.repeat(a, _whole(repeats), axis))
-implements(np.take)(lambda a, indices, axis=None: a.take(_whole(indices), axis))
+implements(np.take)(lambda a, indices, axis=None: as_tensor(a).take(_whole(indices), axis))
 implements(np.nonzero)(lambda a: selecting.nonzero(a))
 implements(np.concatenate)(lambda arrays, axis=0: manipulation.concat(promoted(*arrays), axis))
 implements(np.stack)(lambda arrays, axis=0: manipulation.stack(promoted(*arrays), axis))

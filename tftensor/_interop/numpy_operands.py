@@ -38,6 +38,14 @@ def as_tensor(value: Any) -> Tensor:
     return tensor(array) if array.ndim == 0 else from_numpy(array)
 
 
+def as_ordered(value: Any) -> Tensor:
+    """NumPy orders complex numbers too."""
+    x = as_tensor(value)
+    if x.dtype.kind == "c":
+        raise LeaveToNumpyError
+    return x
+
+
 def as_operand(value: Any) -> Any:
     """A Python number stays one, since it adapts to the dtype beside it."""
     return value if is_number(value) else as_tensor(value)

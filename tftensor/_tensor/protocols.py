@@ -24,6 +24,8 @@ def set_numpy_handlers(ufunc: Callable[..., Any], function: Callable[..., Any]) 
 class Protocols(ConversionMethods):
     __slots__ = ()
 
+    __array_priority__ = 1.0  # Dask wants one: above an ndarray's, and below its own
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if dtype is not None and copy is not False and not has_numpy_twin(self.dtype):
             self._exported()
