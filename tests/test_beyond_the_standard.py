@@ -179,7 +179,7 @@ def test_numpy_is_handed_the_tensors_own_memory(monkeypatch, module, name):
     assert shared == [True]
 
 
-@pytest.mark.parametrize("function", [tft.linalg.inv, tft.linalg.pinv, tft.fft.rfft])
+@pytest.mark.parametrize("function", [tft.linalg.eigvals, tft.linalg.pinv, tft.fft.rfft])
 def test_numpy_is_not_allowed_to_lose_a_gradient(function):
     x = tft.eye(2).requires_grad_()
     with pytest.raises(RuntimeError, match=f"{function.__name__} cannot pass a gradient"):

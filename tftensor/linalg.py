@@ -22,6 +22,7 @@ from ._functions.products import matmul, tensordot, vecdot
 from ._native.marshal import DtypeLike, ShapeLike
 from ._tensor.axes import resolve_axis
 from ._tensor.importing import Operand, is_number
+from ._tensor.recording import differentiable
 from ._tensor.tensor import Tensor
 from .errors import ShapeError
 
@@ -77,6 +78,7 @@ def _rounded(values: Tensor, source: Tensor) -> Tensor:
 # ---- In LAPACK ----
 
 
+@differentiable("cholesky")
 def cholesky(x: Operand, /, *, upper: bool = False) -> Tensor:
     """The lower triangular L with L @ conj(L).mT equal to x, or with upper=True, conj(L).mT.
 
@@ -85,14 +87,22 @@ def cholesky(x: Operand, /, *, upper: bool = False) -> Tensor:
     return in_numpy(np.linalg.cholesky, _squares("cholesky", x), upper=upper)[0]
 
 
+@differentiable("det")
 def det(x: Operand, /) -> Tensor:
     """The determinant."""
     return in_numpy(np.linalg.det, _squares("det", x))[0]
 
 
+@differentiable("slogdet")
+def _log_determinant(x: Tensor) -> Tensor:
+    return in_numpy(np.linalg.slogdet, x)[1]
+
+
 def slogdet(x: Operand, /) -> SlogdetResult:
     """The `sign` of the determinant, and `logabsdet`, the logarithm of its magnitude."""
-    return SlogdetResult(*in_numpy(np.linalg.slogdet, _squares("slogdet", x)))
+    source = _squares("slogdet", x)
+    sign, size = in_numpy(np.linalg.slogdet, source.detach())
+    return SlogdetResult(sign, _log_determinant(source) if source.requires_grad else size)
 
 
 def _as_complex(x: Tensor) -> Tensor:
@@ -117,16 +127,19 @@ def eigh(x: Operand, /) -> EigResult:
     return EigResult(*in_numpy(np.linalg.eigh, _squares("eigh", x)))
 
 
+@differentiable("eigvalsh")
 def eigvalsh(x: Operand, /) -> Tensor:
     """The ascending eigenvalues of a Hermitian matrix. Only the lower triangle is read."""
     return in_numpy(np.linalg.eigvalsh, _squares("eigvalsh", x))[0]
 
 
+@differentiable("inv")
 def inv(x: Operand, /) -> Tensor:
     """The inverse. A singular matrix is a LinAlgError."""
     return in_numpy(np.linalg.inv, _squares("inv", x))[0]
 
 
+@differentiable("solve")
 def solve(x1: Operand, x2: Operand, /) -> Tensor:
     """The y with x1 @ y equal to x2, a vector or matrices. A singular x1 is a LinAlgError."""
     a, b = _squares("solve", x1), asarray(x2)
@@ -148,6 +161,7 @@ def svd(x: Operand, /, *, full_matrices: bool = True) -> SVDResult:
     return SVDResult(*in_numpy(np.linalg.svd, _matrices("svd", x), full_matrices=full_matrices))
 
 
+@differentiable("svdvals")
 def svdvals(x: Operand, /) -> Tensor:
     """The singular values, descending."""
     return in_numpy(np.linalg.svdvals, _matrices("svdvals", x))[0]
@@ -228,10 +242,17 @@ def matrix_power(x: Operand, n: SupportsIndex, /) -> Tensor:
     return power
 
 
+def _root(total: Tensor, order: float) -> Tensor:
+    if total.requires_grad and order > 0:
+        # The root's slope at 0 is infinite, but the norm's gradient there is taken as 0.
+        total = total.where(total != 0, 0)
+    return total.sqrt() if order == 2 else total.pow(1 / order)
+
+
 def _norm(x: Tensor, axes: ShapeLike | None, keepdims: bool, order: float) -> Tensor:
     if order == 2:
         squares = x.real.square() + x.imag.square() if x.dtype.kind == "c" else x.square()
-        return squares.sum(axes, keepdims).sqrt()
+        return _root(squares.sum(axes, keepdims), order)
     sizes = x.abs()
     if order == 0:
         return x.count_nonzero(axes, keepdims).astype(sizes.dtype)
@@ -239,7 +260,7 @@ def _norm(x: Tensor, axes: ShapeLike | None, keepdims: bool, order: float) -> Te
         return sizes.sum(axes, keepdims)
     if math.isinf(order):
         return sizes.max(axes, keepdims) if order > 0 else sizes.min(axes, keepdims)
-    return sizes.pow(order).sum(axes, keepdims).pow(1 / order)
+    return _root(sizes.pow(order).sum(axes, keepdims), order)
 
 
 def vector_norm(
