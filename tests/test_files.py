@@ -1,4 +1,4 @@
-"""tft.save and tft.load against NumPy and the safetensors package, and the files that they refuse."""
+"""tft.save and tft.load against NumPy and the safetensors package, and what they refuse."""
 
 import contextlib
 import io

@@ -3,9 +3,19 @@
  * Errors     A fallible function returns a tft_status and takes its outputs first. On failure the
  *            outputs are untouched and tft_last_error() says why. Nothing aborts or prints, and a
  *            null argument is an error.
- * Ownership  Each handle received needs one tft_release(). Arguments are only borrowed. Views
- *            share storage, which lives until its last handle is released.
- * Threads    Threads may share arrays that none of them writes. The library survives fork().
+ *            Any function that takes or makes an array can give TFT_ERR_MEMORY, which leaves its
+ *            inputs as they were.
+ * Ownership  Each handle received needs one tft_release(). Arguments are only borrowed: no pointer
+ *            is kept after the call, but by tft_wrap_buffer() and the DLPack imports. A result has
+ *            storage of its own, unless it is called a view. Storage lives until its last handle is
+ *            released. Strings belong to the library.
+ * Threads    Any function may be called from any thread, with no set-up. Threads may share arrays,
+ *            and views of them, that none of them writes. The functions that write are those whose
+ *            first argument is an array called target, those ending in _into, and, as far as other
+ *            threads are concerned, tft_lock_data() and the DLPack exports if the memory is then
+ *            written. A handle may be released on any thread, once no call is using it. Settings
+ *            hold for the whole process; errors and fuse scopes for one thread. The library
+ *            survives fork().
  * Layout     Dims are row-major. Strides count elements and may be negative or zero. A negative
  *            axis counts from the end.
  */
@@ -96,6 +106,7 @@ typedef struct {
     } as;
 } tft_scalar;
 
+/* A scalar of each kind. */
 tft_scalar tft_bool(bool value);
 tft_scalar tft_int(int64_t value);
 tft_scalar tft_uint(uint64_t value);
@@ -129,6 +140,7 @@ typedef struct {
     int64_t cached_bytes; /* freed memory kept for reuse */
 } tft_memory_stats;
 
+/* The figures for the whole process. */
 tft_status tft_get_memory_stats(tft_memory_stats *out);
 
 /* The most freed memory kept for reuse. The default is TFTENSOR_CACHE_LIMIT, or 1 GiB. */
@@ -143,9 +155,10 @@ void tft_empty_cache(void);
 /* Another handle to the same view of the same storage. */
 tft_status tft_retain(tft_array *out, tft_array a);
 
-/* NULL is fine. */
+/* Gives the handle up, and with the last one its storage. NULL is fine. */
 void tft_release(tft_array a);
 
+/* What a handle says of its array. None of these computes or allocates. */
 tft_status tft_get_ndims(int *out, tft_array a);
 tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a);    /* padded with 1 */
 tft_status tft_get_strides(tft_dim_t out[TFT_MAX_DIMS], tft_array a); /* padded with 1 */
@@ -205,7 +218,8 @@ tft_status tft_from_ppx_table(tft_array *out, const void *buffer, size_t size, s
                               tft_dtype dtype);
 
 /* DLPack 1.x, without a copy. The structures are those of dlpack.h; the _legacy forms use the one
- * that has no version and no read-only flag, and refuse to export a read-only array.
+ * that has no version and no read-only flag, and refuse to export a read-only array. An export
+ * keeps negative strides, which some libraries cannot take. An import must be aligned.
  *
  * The receiver of an export calls its deleter once, from any thread, and a may be released before
  * that. An import takes the tensor over and calls its deleter after the last use; if the import
@@ -225,6 +239,7 @@ tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype
 tft_status tft_empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
                              const tft_dim_t *strides, tft_dtype dtype, tft_device device);
 
+/* Row-major, and filled with one value, which must fit the dtype. */
 tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
                      tft_device device);
 tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
@@ -256,7 +271,8 @@ tft_status tft_randn(tft_array *out, int ndims, const tft_dim_t *dims, const uin
 /* Restarts the process's stream. Until this is called, each process has a stream of its own. */
 void tft_manual_seed(uint64_t seed);
 
-/* ---- Views ---------------------------------------------------------------------------------- */
+/* ---- Views ----------------------------------------------------------------------------------
+ * Each result is a handle of its own to a's storage, so a write to one shows in the other. */
 
 /* One dim may be -1. A view where the strides allow, otherwise a copy. */
 tft_status tft_reshape(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims);
@@ -300,6 +316,7 @@ typedef struct {
     tft_dim_t start, stop, step;
 } tft_indexer;
 
+/* Python's a[i, j:k, None, ...], with one indexer for each entry. Axes left over stay whole. */
 tft_status tft_index(tft_array *out, tft_array a, int count, const tft_indexer *indexers);
 
 /* ---- Copies --------------------------------------------------------------------------------- */
@@ -310,7 +327,10 @@ typedef enum {
     TFT_CHANNELS_LAST = 2      /* rank 4, with axis 1 fastest */
 } tft_memory_format;
 
+/* Whether the elements lie in that format, with no gaps. */
 tft_status tft_is_contiguous(bool *out, tft_array a, tft_memory_format format);
+
+/* A copy in that format. */
 tft_status tft_clone(tft_array *out, tft_array a, tft_memory_format format);
 
 /* A copy in another dtype. Integers wrap. Float to integer truncates and saturates, and NaN gives
@@ -372,7 +392,8 @@ tft_status tft_nonzero(tft_array *out, tft_array a);
  * For every dtype but complex ones, which only the sets take. NaN sorts as the largest value, and
  * -0 equals 0. Positions and counts are int64. */
 
-/* Without stable, equal elements may come in any order. */
+/* The elements of each line along an axis in order, or the positions that put them so. Without
+ * stable, equal elements may come in any order. */
 tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
 tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
 
@@ -397,6 +418,7 @@ tft_status tft_isin(tft_array *out, tft_array a, tft_array set, bool invert);
  * result is no integer give float32 for integers. A result is dense; its axes lie in memory in the
  * operands' order if they agree on one, otherwise row-major. */
 
+/* |a|, -a, a copy of a, a / |a| or 0, a * a, 1 / a, the square root, and 1 / the square root. */
 tft_status tft_abs(tft_array *out, tft_array a);
 tft_status tft_neg(tft_array *out, tft_array a);
 tft_status tft_positive(tft_array *out, tft_array a);
@@ -411,12 +433,13 @@ tft_status tft_conj(tft_array *out, tft_array a);
 tft_status tft_real(tft_array *out, tft_array a);
 tft_status tft_imag(tft_array *out, tft_array a);
 
-/* tft_round takes ties to even. */
+/* To a whole number: down, up, towards zero, and to the nearest. tft_round takes ties to even. */
 tft_status tft_floor(tft_array *out, tft_array a);
 tft_status tft_ceil(tft_array *out, tft_array a);
 tft_status tft_trunc(tft_array *out, tft_array a);
 tft_status tft_round(tft_array *out, tft_array a);
 
+/* Exponentials and logarithms, as in math.h. */
 tft_status tft_exp(tft_array *out, tft_array a);
 tft_status tft_exp2(tft_array *out, tft_array a);
 tft_status tft_expm1(tft_array *out, tft_array a);
@@ -425,6 +448,7 @@ tft_status tft_log2(tft_array *out, tft_array a);
 tft_status tft_log10(tft_array *out, tft_array a);
 tft_status tft_log1p(tft_array *out, tft_array a);
 
+/* Trigonometric functions in radians, hyperbolic ones, and the error function, as in math.h. */
 tft_status tft_sin(tft_array *out, tft_array a);
 tft_status tft_cos(tft_array *out, tft_array a);
 tft_status tft_tan(tft_array *out, tft_array a);
@@ -453,8 +477,8 @@ tft_status tft_signbit(tft_array *out, tft_array a);
 tft_status tft_logical_not(tft_array *out, tft_array a);
 tft_status tft_bitwise_not(tft_array *out, tft_array a);
 
-/* Each binary operation has three forms: two arrays, a scalar on the right, a scalar on the left.
- */
+/* a + b, a - b, a * b and a / b. Each binary operation has three forms: two arrays, a scalar on the
+ * right, a scalar on the left. */
 tft_status tft_add(tft_array *out, tft_array a, tft_array b);
 tft_status tft_add_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_add(tft_array *out, tft_scalar a, tft_array b);
@@ -468,7 +492,7 @@ tft_status tft_div(tft_array *out, tft_array a, tft_array b);
 tft_status tft_div_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_div(tft_array *out, tft_scalar a, tft_array b);
 
-/* These two round towards minus infinity. An integer divisor of 0 gives 0. */
+/* The quotient and its remainder round towards minus infinity. An integer divisor of 0 gives 0. */
 tft_status tft_floor_divide(tft_array *out, tft_array a, tft_array b);
 tft_status tft_floor_divide_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_floor_divide(tft_array *out, tft_scalar a, tft_array b);
@@ -481,7 +505,7 @@ tft_status tft_pow(tft_array *out, tft_array a, tft_array b);
 tft_status tft_pow_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_pow(tft_array *out, tft_scalar a, tft_array b);
 
-/* NaN propagates. */
+/* The larger, or the smaller, of each pair. NaN propagates. */
 tft_status tft_maximum(tft_array *out, tft_array a, tft_array b);
 tft_status tft_maximum_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_maximum(tft_array *out, tft_scalar a, tft_array b);
@@ -489,6 +513,7 @@ tft_status tft_minimum(tft_array *out, tft_array a, tft_array b);
 tft_status tft_minimum_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_minimum(tft_array *out, tft_scalar a, tft_array b);
 
+/* As in math.h. tft_logaddexp is log(exp(a) + exp(b)), with no overflow on the way. */
 tft_status tft_atan2(tft_array *out, tft_array a, tft_array b);
 tft_status tft_atan2_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_atan2(tft_array *out, tft_scalar a, tft_array b);
@@ -525,6 +550,7 @@ tft_status tft_ge(tft_array *out, tft_array a, tft_array b);
 tft_status tft_ge_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_ge(tft_array *out, tft_scalar a, tft_array b);
 
+/* These take any element other than zero as true, and give bool. */
 tft_status tft_logical_and(tft_array *out, tft_array a, tft_array b);
 tft_status tft_logical_and_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_logical_and(tft_array *out, tft_scalar a, tft_array b);
@@ -535,6 +561,7 @@ tft_status tft_logical_xor(tft_array *out, tft_array a, tft_array b);
 tft_status tft_logical_xor_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_logical_xor(tft_array *out, tft_scalar a, tft_array b);
 
+/* Bit by bit, for integers and bool. */
 tft_status tft_bitwise_and(tft_array *out, tft_array a, tft_array b);
 tft_status tft_bitwise_and_scalar(tft_array *out, tft_array a, tft_scalar b);
 tft_status tft_scalar_bitwise_and(tft_array *out, tft_scalar a, tft_array b);
@@ -714,6 +741,7 @@ tft_status tft_diff(tft_array *out, tft_array a, int axis, tft_dim_t order);
 /* ---- Normalising ----------------------------------------------------------------------------
  * For real dtypes; integers and bool give float32. Large values do not overflow them. */
 
+/* exp(a) divided by its sum along an axis; the logarithm of that; and the logarithm of the sum. */
 tft_status tft_softmax(tft_array *out, tft_array a, int axis);
 tft_status tft_log_softmax(tft_array *out, tft_array a, int axis);
 tft_status tft_logsumexp(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
