@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from .._tensor import importing
 from .._tensor.base import result
+from .._tensor.tensor import Tensor
 from ..errors import FormatError
 from .atomic import replacing
 
 if TYPE_CHECKING:
     from .._tensor.importing import Operand
-    from .._tensor.tensor import Tensor
 
 _HOLDS_NAMES = {"npy": False, "npz": True, "safetensors": True, "ppx": False}
 
@@ -33,8 +33,7 @@ def _codec(suffix: str) -> Any:
 
 
 def _values_of(data: Any) -> Tensor:
-    """A tensor over the same elements that carries no gradient."""
-    return result(importing.share(data))
+    return data.detach() if isinstance(data, Tensor) else result(importing.share(data))
 
 
 def _checked_name(name: object) -> str:
@@ -46,7 +45,7 @@ def _checked_name(name: object) -> str:
 def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) -> None:
     """Write a tensor to a .npy or .ppx file, or a dict of them to a .npz or .safetensors file.
 
-    If it fails, a file that was there stays as it was.
+    Only values are stored, not gradients. If it fails, a file that was there stays as it was.
     """
     path = os.fsdecode(path)
     suffix = _format_of(path, "save")
