@@ -10,20 +10,61 @@ enum { PACKED_BITS = 63, PIECES = 64 };
 
 typedef struct {
     int64_t *out;
-    const int64_t *keys;
+    const char *elements;
+    int64_t length;
+    const key_code *code;
     key_packing packing;
-    int64_t *cuts; /* where pieces of the row start; no tie crosses one */
+    const int64_t *cuts; /* where pieces of the row start; no tie crosses one */
 } row_order;
+
+static key_packing packing_for(key_survey survey, int64_t length) {
+    int key_bits = bit_length((uint64_t)survey.high - (uint64_t)survey.low);
+    int position_bits = bit_length((uint64_t)length - 1);
+    return (key_packing){survey.low, (int)max64(key_bits + position_bits - PACKED_BITS, 0),
+                         position_bits};
+}
+
+static void encode(int64_t *keys, const row_order *row, int64_t first, int64_t count) {
+    const key_code *code = row->code;
+    keyer(code)->encode_wide(keys, row->elements + first * code->width, (size_t)count, code);
+}
+
+/* ---- Rows that are already in order ---- */
 
 static void count_up_part(void *out, int thread, int64_t first, int64_t last) {
     (void)thread;
     kernels.wide_keys.count_up(out, (size_t)first, (size_t)last);
 }
 
+/* The row never rises. Each run of equal keys goes to the mirror image of its place, in its own
+ * order, and belongs to the part in which it starts. */
+static void mirror_part(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    const row_order *row = context;
+    int64_t keys[1 + KEY_BLOCK], *end = row->out + row->length, start = first == 0 ? 0 : -1;
+    for (int64_t at = max64(first - 1, 0); at + 1 < row->length; at += KEY_BLOCK) {
+        if (start < 0 && at >= last) return;
+        int64_t more = min64(KEY_BLOCK, row->length - 1 - at);
+        encode(keys, row, at, more + 1);
+        for (int64_t i = 1; i <= more; i++) {
+            if (keys[i] == keys[i - 1]) continue;
+            for (int64_t j = start; start >= 0 && j < at + i; j++) end[j - start - at - i] = j;
+            if ((start = at + i) >= last) return;
+        }
+    }
+    for (int64_t j = start; start >= 0 && j < row->length; j++) row->out[j - start] = j;
+}
+
+/* ---- Packed keys ---- */
+
 static void pack_part(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const row_order *row = context;
-    kernels.wide_keys.pack(row->out, row->keys, (size_t)first, (size_t)last, &row->packing);
+    for (; first < last; first += KEY_BLOCK) {
+        int64_t end = min64(first + KEY_BLOCK, last);
+        encode(row->out + first, row, first, end - first);
+        kernels.wide_keys.pack(row->out, (size_t)first, (size_t)end, &row->packing);
+    }
 }
 
 static int64_t end_of_tie(const int64_t *packed, int64_t at, int64_t count, int position_bits) {
@@ -33,95 +74,118 @@ static int64_t end_of_tie(const int64_t *packed, int64_t at, int64_t count, int 
 }
 
 /* Sorts each run of equal keys again, by the next of the bits that were dropped. */
-static void settle_ties(int64_t *packed, int64_t count, const int64_t *keys, key_packing p) {
+static void settle_ties(int64_t *packed, int64_t count, const row_order *row, key_packing p) {
     int64_t positions = ((int64_t)1 << p.position_bits) - 1;
     uint64_t unsorted_bits = ((uint64_t)1 << p.dropped_bits) - 1;
     p.dropped_bits = (int)max64(p.dropped_bits + p.position_bits - PACKED_BITS, 0);
     for (int64_t at = 0, end; at < count; at = end) {
         end = end_of_tie(packed, at, count, p.position_bits);
         if (end == at + 1) continue;
-        for (int64_t i = at; i < end; i++) {
-            int64_t position = packed[i] & positions;
-            uint64_t rest = ((uint64_t)keys[position] - (uint64_t)p.low) & unsorted_bits;
-            packed[i] = (int64_t)(rest >> p.dropped_bits << p.position_bits) | position;
+        for (int64_t keys[KEY_BLOCK], first = at; first < end; first += KEY_BLOCK) {
+            int64_t *block = packed + first, items[KEY_BLOCK];
+            size_t size = (size_t)min64(KEY_BLOCK, end - first);
+            for (size_t i = 0; i < size; i++) block[i] &= positions;
+            keyer(row->code)->gather(items, row->elements, block, size);
+            keyer(row->code)->encode_wide(keys, items, size, row->code);
+            for (size_t i = 0; i < size; i++) {
+                uint64_t rest = ((uint64_t)keys[i] - (uint64_t)p.low) & unsorted_bits;
+                block[i] |= (int64_t)(rest >> p.dropped_bits << p.position_bits);
+            }
         }
         keys_sort(packed + at, end - at, sizeof *packed, 1);
-        if (p.dropped_bits > 0) settle_ties(packed + at, end - at, keys, p);
+        if (p.dropped_bits > 0) settle_ties(packed + at, end - at, row, p);
     }
+}
+
+/* Where a stretch of about that length ends, so that it cuts no tie. */
+static int64_t end_of_stretch(const row_order *row, int64_t first, int64_t length, int64_t last) {
+    int64_t end = min64(first + length, last);
+    if (row->packing.dropped_bits == 0 || end == last) return end;
+    return end_of_tie(row->out, end - 1, last, row->packing.position_bits);
 }
 
 static void finish(const row_order *row, int64_t first, int64_t last) {
     int bits = row->packing.position_bits;
-    size_t count = (size_t)(last - first);
-    if (row->packing.dropped_bits > 0 && kernels.wide_keys.has_ties(row->out + first, count, bits))
-        settle_ties(row->out + first, last - first, row->keys, row->packing);
-    kernels.wide_keys.unpack(row->out + first, count, bits);
+    for (int64_t end; first < last; first = end) {
+        end = end_of_stretch(row, first, KEY_BLOCK, last);
+        size_t count = (size_t)(end - first);
+        if (row->packing.dropped_bits && kernels.wide_keys.has_ties(row->out + first, count, bits))
+            settle_ties(row->out + first, end - first, row, row->packing);
+        kernels.wide_keys.unpack(row->out + first, count, bits);
+    }
 }
 
 static void finish_pieces(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const row_order *row = context;
-    for (int64_t i = first; i < last; i++) finish(row, row->cuts[i], row->cuts[i + 1]);
+    finish(row, row->cuts[first], row->cuts[last]);
 }
 
-static void order_together(row_order row, int64_t length, int threads) {
-    int64_t cuts[PIECES + 1] = {0};
-    row.cuts = cuts;
-    pool_run(threads, length, pack_part, &row);
-    keys_sort(row.out, length, sizeof *row.out, threads);
-    for (int i = 1; i <= PIECES; i++) {
-        cuts[i] = max64(length * i / PIECES, cuts[i - 1]);
-        if (row.packing.dropped_bits > 0 && cuts[i] > cuts[i - 1])
-            cuts[i] = end_of_tie(row.out, cuts[i] - 1, length, row.packing.position_bits);
+/* ---- Rows ---- */
+
+static void order_long_row(row_order row, void *scratch, int threads) {
+    key_survey survey = keys_survey(row.elements, row.length, row.code, threads);
+    if (!survey.falls) {
+        pool_run(threads, row.length, count_up_part, row.out);
+    } else if (!survey.rises) {
+        pool_run(threads, row.length, mirror_part, &row);
+    } else if (!tally_order(row.out, row.elements, row.length, row.code, survey, scratch,
+                            threads)) {
+        int64_t cuts[PIECES + 1], pieces = threads > 1 ? PIECES : 1;
+        row.packing = packing_for(survey, row.length);
+        row.cuts = cuts;
+        pool_run(threads, row.length, pack_part, &row);
+        keys_sort(row.out, row.length, sizeof *row.out, threads);
+        cuts[0] = 0;
+        for (int i = 0; i < pieces; i++)
+            cuts[i + 1] = end_of_stretch(&row, cuts[i], ceil_div(row.length, pieces), row.length);
+        pool_run(threads, pieces, finish_pieces, &row);
     }
-    pool_run(threads, PIECES, finish_pieces, &row);
+}
+
+static void order_short_rows(row_order row, int64_t rows) {
+    int64_t *all = row.out;
+    size_t length = (size_t)row.length, count = (size_t)rows * length;
+    encode(all, &row, 0, (int64_t)count);
+    row.packing = packing_for(kernels.wide_keys.survey(all, count), row.length);
+    for (size_t at = 0; at < count; at += length)
+        kernels.wide_keys.pack(all + at, 0, length, &row.packing);
+    for (size_t at = 0; at < count; at += length) keys_sort(all + at, row.length, sizeof *all, 1);
+    int bits = row.packing.position_bits;
+    if (row.packing.dropped_bits && kernels.wide_keys.has_ties(all, count, bits))
+        for (size_t at = 0; at < count; at += length, row.elements += length * row.code->width)
+            settle_ties(all + at, row.length, &row, row.packing);
+    kernels.wide_keys.unpack(all, count, bits);
 }
 
 typedef struct {
     sort_plan plan;
-    const key_code *code;
-    int64_t *out;
-    const char *in;
-    int64_t *buffers, room; /* for each thread: a batch's keys, and then a tally's space */
+    row_order first_row;
+    char *scratch;
+    int64_t room; /* the bytes of that for each thread */
 } argsort_job;
 
 static void order_batches(void *context, int thread, int64_t first, int64_t last) {
     const argsort_job *job = context;
     sort_plan p = job->plan;
-    int64_t *keys = job->buffers + thread * job->room, *scratch = keys + p.batch_rows * p.length;
-    int position_bits = bit_length((uint64_t)p.length - 1);
-    for (; first < last; first++) {
-        int64_t start = first * p.batch_rows * p.length;
-        int64_t count = min64(p.batch_rows * p.length, p.rows * p.length - start);
-        key_survey survey =
-            keys_encode(keys, job->in + start * job->code->width, count, job->code, p.within);
-        int key_bits = bit_length((uint64_t)survey.high - (uint64_t)survey.low);
-        key_packing packing = {survey.low, (int)max64(key_bits + position_bits - PACKED_BITS, 0),
-                               position_bits};
-        for (int64_t at = 0; at < count; at += p.length) {
-            row_order row = {job->out + start + at, keys + at, packing, NULL};
-            if (!survey.falls) {
-                pool_run(p.within, p.length, count_up_part, row.out);
-            } else if (tally_order(row.out, row.keys, p.length, survey, scratch)) {
-                continue;
-            } else if (p.within > 1) {
-                order_together(row, p.length, p.within);
-            } else {
-                pack_part(&row, thread, 0, p.length);
-                keys_sort(row.out, p.length, sizeof *row.out, 1);
-                finish(&row, 0, p.length);
-            }
-        }
+    for (int64_t number = first * p.batch_rows; first < last; first++, number += p.batch_rows) {
+        row_order row = job->first_row;
+        row.out += number * p.length;
+        row.elements += number * p.length * row.code->width;
+        if (p.length >= LONG_ROW)
+            order_long_row(row, job->scratch + thread * job->room, p.within);
+        else
+            order_short_rows(row, min64(p.batch_rows, p.rows - number));
     }
 }
 
 tft_status cpu_argsort(int64_t *out, const void *in, int64_t rows, int64_t length,
                        const key_code *code) {
     sort_plan plan = plan_sort(rows, length);
-    int64_t room = round_up(plan.batch_rows * length + tally_room(length), CACHE_LINE);
-    argsort_job job = {plan, code, out, in, NULL, room};
-    TRY(buffer_allocate((void **)&job.buffers, (size_t)(plan.across * room) * sizeof *out, NULL));
+    argsort_job job = {plan, {out, in, length, code}, NULL, tally_room(length, plan.within)};
+    if (length >= LONG_ROW)
+        TRY(buffer_allocate((void **)&job.scratch, (size_t)(plan.across * job.room), NULL));
     pool_run(plan.across, plan.batches, order_batches, &job);
-    buffer_free(job.buffers);
+    buffer_free(job.scratch);
     return TFT_OK;
 }

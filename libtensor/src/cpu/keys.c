@@ -1,5 +1,8 @@
 #include "cpu/keys.h"
 
+#include <string.h>
+
+#include "runtime/allocator.h"
 #include "runtime/pool.h"
 
 key_code key_code_of(tft_dtype dtype, bool descending) {
@@ -15,49 +18,46 @@ key_code key_code_of(tft_dtype dtype, bool descending) {
     return code;
 }
 
-/* ---- Encoding ---- */
+/* ---- Surveying ---- */
 
 typedef struct {
-    int64_t *keys;
     const char *elements;
     const key_code *code;
     key_survey found[MAX_THREADS];
-} encoding;
-
-static const key_survey NOTHING_SEEN = {INT64_MAX, INT64_MIN, false};
+} surveying;
 
 static key_survey combined(key_survey a, key_survey b) {
-    return (key_survey){min64(a.low, b.low), max64(a.high, b.high), a.falls || b.falls};
+    return (key_survey){min64(a.low, b.low), max64(a.high, b.high), a.rises || b.rises,
+                        a.falls || b.falls};
 }
 
-static void encode_part(void *context, int thread, int64_t first, int64_t last) {
-    encoding *job = context;
+/* Each block begins with the last element of the one before. */
+static void survey_part(void *context, int thread, int64_t first, int64_t last) {
+    surveying *job = context;
     const key_code *code = job->code;
     key_survey found = job->found[thread];
-    for (int64_t at = first; at < last; at += KEY_BLOCK) {
-        size_t count = (size_t)min64(KEY_BLOCK, last - at), before = at > first;
-        keyer(code)->encode_wide(job->keys + at, job->elements + at * code->width, count, code);
-        found = combined(found, kernels.wide_keys.survey(job->keys + at - before, count + before));
+    for (int64_t keys[1 + KEY_BLOCK]; first < last; first += KEY_BLOCK) {
+        int64_t start = max64(first - 1, 0);
+        size_t count = (size_t)(min64(first + KEY_BLOCK, last) - start);
+        keyer(code)->encode_wide(keys, job->elements + start * code->width, count, code);
+        found = combined(found, kernels.wide_keys.survey(keys, count));
     }
-    if (first > 0 && job->keys[first] < key_at(job->elements, first - 1, code)) found.falls = true;
     job->found[thread] = found;
 }
 
-key_survey keys_encode(int64_t *keys, const void *elements, int64_t count, const key_code *code,
-                       int threads) {
-    encoding job;
-    job.keys = keys;
+key_survey keys_survey(const void *elements, int64_t count, const key_code *code, int threads) {
+    surveying job;
     job.elements = elements;
     job.code = code;
-    for (int i = 0; i < threads; i++) job.found[i] = NOTHING_SEEN;
-    pool_run(threads, count, encode_part, &job);
+    for (int i = 0; i < threads; i++) job.found[i] = (key_survey){INT64_MAX, INT64_MIN};
+    pool_run(threads, count, survey_part, &job);
     for (int i = 1; i < threads; i++) job.found[0] = combined(job.found[0], job.found[i]);
     return job.found[0];
 }
 
 /* ---- Sorting ---- */
 
-enum { MAX_PARTS = 256, PARTS_PER_THREAD = 8 };
+enum { MAX_PARTS = 256, PARTS_PER_THREAD = 8, LEAST_MERGED = 512 };
 
 typedef struct {
     const sort_kernels *sorter;
@@ -85,12 +85,34 @@ static NEVER_INLINE void sort_together(const sort_kernels *sorter, key_range all
     pool_run(threads, job.count, sort_parts, &job);
 }
 
+/* Where about half of the keys or more are in order at one end, as after appending to a sorted
+ * array, it is quicker to sort the others and merge. */
+static bool sort_by_merging(const sort_kernels *sorter, char *keys, int64_t count, int width,
+                            int threads) {
+    size_t runs[2];
+    void *apart;
+    sorter->measure_ends(runs, keys, (size_t)count);
+    int64_t head = (int64_t)runs[0], tail = (int64_t)runs[1];
+    if (max64(head, tail) < count / 16 * 7) return false;
+    int64_t cut = head >= tail ? head : count - tail;
+    if (buffer_allocate(&apart, (size_t)(cut * width), NULL) != TFT_OK) return false;
+    if (head >= tail)
+        keys_sort(keys + cut * width, count - cut, width, threads);
+    else
+        keys_sort(keys, cut, width, threads);
+    memcpy(apart, keys, (size_t)(cut * width));
+    sorter->merge(keys, (size_t)count, apart, (size_t)cut);
+    buffer_free(apart);
+    return true;
+}
+
 void keys_sort(void *keys, int64_t count, int width, int threads) {
     const sort_kernels *sorter = width == 4 ? &kernels.sort32 : &kernels.sort64;
     if (sorter->sort_if_easy(keys, (size_t)count)) return;
+    if (count >= LEAST_MERGED && sort_by_merging(sorter, keys, count, width, threads)) return;
     int64_t high = width == 4 ? INT32_MAX : INT64_MAX;
     key_range all = {keys, (size_t)count, -high - 1, high, 2 * bit_length((uint64_t)count)};
-    if (threads > 1)
+    if (threads > 1 && count >= LEAST_SHARED_SORT)
         sort_together(sorter, all, threads);
     else
         sorter->sort(all);

@@ -3,7 +3,10 @@
 
 #include "kernels/kernels.h"
 
-enum { KEY_BLOCK = 1024 }; /* the keys that are made at a time, where they need not be kept */
+enum {
+    KEY_BLOCK = 1024,         /* the keys that are made at a time, where they need not be kept */
+    LEAST_SHARED_SORT = 8192, /* the keys that repay several threads */
+};
 
 key_code key_code_of(tft_dtype dtype, bool descending);
 
@@ -25,9 +28,8 @@ static inline bool is_nan_key(int64_t key, const key_code *code) {
 /* The bits that it takes to write a number. */
 static inline int bit_length(uint64_t number) { return number ? 64 - __builtin_clzll(number) : 0; }
 
-/* Writes the wide keys of one element or more, and describes them. */
-key_survey keys_encode(int64_t *keys, const void *elements, int64_t count, const key_code *code,
-                       int threads);
+/* Describes the wide keys of one element or more. */
+key_survey keys_survey(const void *elements, int64_t count, const key_code *code, int threads);
 
 /* Sorts keys of 4 or 8 bytes in place. */
 void keys_sort(void *keys, int64_t count, int width, int threads);

@@ -64,7 +64,7 @@ static tft_status search_in_place(int64_t *out, int64_t key, const sorted_vector
 
 static tft_status encode_vector(int64_t *table, const sorted_vector *v, const key_code *code) {
     if (!v->sorter && v->stride == 1)
-        keys_encode(table, v->elements, v->length, code, pool_threads_for((double)v->length * 0.3));
+        keyer(code)->encode_wide(table, v->elements, (size_t)v->length, code);
     else
         for (int64_t i = 0; i < v->length; i++) TRY(key_in_order(table + i, v, i, code));
     return TFT_OK;
@@ -141,7 +141,7 @@ static tft_status look_up_in_flags(lookup *job, int64_t count) {
 /* Returns how many are left. */
 static int64_t sort_without_repeats(int64_t *keys, int64_t count) {
     int64_t kept = min64(count, 1);
-    keys_sort(keys, count, sizeof *keys, count < 8192 ? 1 : pool_threads_for((double)count * 5));
+    keys_sort(keys, count, sizeof *keys, pool_threads_for((double)count * 5));
     for (int64_t i = 1; i < count; i++) {
         keys[kept] = keys[i];
         kept += keys[i] != keys[kept - 1];

@@ -7,13 +7,11 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { LEAST_BATCH = 256, LEAST_SHARED_ROW = 8192 };
-
 sort_plan plan_sort(int64_t rows, int64_t length) {
     int threads = pool_threads_for((double)(rows * length) * 3);
-    int64_t batch_rows = length >= LEAST_BATCH ? 1 : min64(KEY_BLOCK / length, rows);
+    int64_t batch_rows = length >= LONG_ROW ? 1 : min64(KEY_BLOCK / length, rows);
     sort_plan plan = {rows, length, batch_rows, ceil_div(rows, batch_rows), 1, 1};
-    if (rows < threads && length >= LEAST_SHARED_ROW)
+    if (rows < threads && length >= LEAST_SHARED_SORT)
         plan.within = threads;
     else
         plan.across = (int)min64(threads, plan.batches);

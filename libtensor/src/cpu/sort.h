@@ -8,6 +8,8 @@ tft_status cpu_sort(void *out, const void *in, int64_t rows, int64_t length, con
 tft_status cpu_argsort(int64_t *out, const void *in, int64_t rows, int64_t length,
                        const key_code *code);
 
+enum { LONG_ROW = 256 };
+
 /* Short rows are taken in batches, which threads share out. A few long rows are taken one after
  * another, each by all the threads. */
 typedef struct {

@@ -3,9 +3,9 @@
 
 #include "cpu/keys.h"
 
-/* The scratch space that a row of this length needs, in int64s. */
-int64_t tally_room(int64_t length);
+/* The bytes of scratch space that a row needs, in whole cache lines. */
+int64_t tally_room(int64_t length, int threads);
 
-/* Writes the stable order of a row of keys; or returns false, having found too many values. */
-bool tally_order(int64_t *out, const int64_t *keys, int64_t length, key_survey survey,
-                 int64_t *scratch);
+/* Writes the stable order of a row; or returns false, having found too many values. */
+bool tally_order(int64_t *out, const void *elements, int64_t length, const key_code *code,
+                 key_survey survey, void *scratch, int threads);

@@ -165,11 +165,15 @@ typedef struct {
     void (*sort)(key_range);
     /* One step of the above: leaves the lower part, and returns the upper. */
     key_range (*split)(key_range *);
+    /* How many keys at the start, and how many at the end, ascend. It may count too few. */
+    void (*measure_ends)(size_t runs[2], const void *keys, size_t count);
+    /* Merges `first`, which lies apart, with the ascending keys that follow its room in `keys`. */
+    void (*merge)(void *keys, size_t count, const void *first, size_t first_count);
 } sort_kernels;
 
 typedef struct {
     int64_t low, high;
-    bool falls; /* whether any key is below the one before it */
+    bool rises, falls; /* whether any key is above, or below, the one before it */
 } key_survey;
 
 /* How a wide key and its position share 64 bits, so that sorting those orders the positions. */
@@ -181,8 +185,8 @@ typedef struct {
 
 typedef struct {
     key_survey (*survey)(const int64_t *keys, size_t count);
-    void (*pack)(int64_t *packed, const int64_t *keys, size_t first, size_t last,
-                 const key_packing *);
+    /* In place, for the keys at positions first to last - 1. */
+    void (*pack)(int64_t *keys, size_t first, size_t last, const key_packing *);
     void (*unpack)(int64_t *packed, size_t count, int position_bits);
     /* Whether two neighbours differ only in their positions. */
     bool (*has_ties)(const int64_t *packed, size_t count, int position_bits);

@@ -4,6 +4,7 @@
 #define LANES (VECTOR_BYTES * 8 / KEY_BITS)
 #define NETWORK_VECTORS (VECTOR_BYTES > 16 ? 16 : 8)
 #define BLOCK_VECTORS (NETWORK_VECTORS / 4) /* what a partition reads from one end at a time */
+#define RUN_STEP (4 * LANES)                /* what is compared, or merged, at a time */
 #if KEY_BITS == 32
 #define KEY int32_t
 #define KEYS vkeys32
@@ -15,6 +16,7 @@
 #endif
 
 #include "kernels/templates/network.inc"
+#include "kernels/templates/runs.inc"
 
 /* Moves the keys up to the pivot to the front, and counts them. Keys from both ends are set aside
  * to make room, and each block is then read from the end that has less of it. */
@@ -53,32 +55,15 @@ static size_t OWN(partition)(KEY *keys, size_t count, KEY pivot_key) {
     return (size_t)((KEY *)low - keys);
 }
 
-/* Whether no key is below the one before it; or with `falling`, above. */
-ALWAYS_INLINE bool OWN(is_ordered)(const KEY *keys, size_t count, bool falling) {
-    enum { SPAN = 4 * LANES };
-    for (size_t i = 0; i + 1 < count; i += SPAN) {
-        const KEY *at = keys + (i + SPAN < count ? i : count - 1 - SPAN);
-        KEYS wrong = {0};
-        UNROLLED for (int j = 0; j < SPAN; j += LANES) wrong |=
-            (KEYS)load_bytes(at + j + falling) > (KEYS)load_bytes(at + j + !falling);
-        if (any_byte((vbytes)wrong)) return false;
-    }
-    return true;
-}
-
 static bool OWN(sort_if_easy)(void *data, size_t count) {
     KEY *keys = data;
-    if (count > 4 * LANES && OWN(is_ordered)(keys, count, false)) return true;
+    if (count > RUN_STEP && OWN(run_length)(keys, count, false, false) == count) return true;
     if (count <= NETWORK_VECTORS * LANES) {
         OWN(sort_few)(keys, count);
         return true;
     }
-    if (!OWN(is_ordered)(keys, count, true)) return false;
-    INDEPENDENT for (size_t i = 0; i < count / 2; i++) {
-        KEY first = keys[i];
-        keys[i] = keys[count - 1 - i];
-        keys[count - 1 - i] = first;
-    }
+    if (OWN(run_length)(keys, count, true, false) < count) return false;
+    OWN(reverse)(keys, count);
     return true;
 }
 
@@ -136,12 +121,14 @@ static void OWN(sort)(key_range range) {
     OWN(sort_few)(range.keys, range.count);
 }
 
-static const sort_kernels OWN(kernels) = {OWN(sort_if_easy), OWN(sort), OWN(split)};
+static const sort_kernels OWN(kernels) = {OWN(sort_if_easy), OWN(sort), OWN(split),
+                                          OWN(measure_ends), OWN(merge)};
 
 #undef OWN
 #undef LANES
 #undef NETWORK_VECTORS
 #undef BLOCK_VECTORS
+#undef RUN_STEP
 #undef KEY
 #undef KEYS
 #undef KEY_MAX

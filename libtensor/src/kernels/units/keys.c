@@ -15,25 +15,31 @@
 #define NARROW int64_t
 #include "kernels/templates/keys.inc"
 
+/* Keys out of order soon show it, and only then are their extremes sought. */
 static key_survey survey(const int64_t *keys, size_t count) {
-    int64_t low = keys[0], high = keys[0], falls = 0;
-    size_t ordered = 1;
-    for (; ordered < count && !falls; ordered += 256)
-        for (size_t i = ordered; i < (size_t)min64(ordered + 256, count); i++)
+    enum { STRETCH = 64 };
+    int64_t first = keys[0], last = keys[count - 1], rises = 0, falls = 0;
+    for (size_t at = 1; at < count && !(rises && falls); at += STRETCH) {
+        for (size_t i = at; i < (size_t)min64(at + STRETCH, count); i++) {
+            rises |= -(int64_t)(keys[i] > keys[i - 1]);
             falls |= -(int64_t)(keys[i] < keys[i - 1]);
-    if (!falls) return (key_survey){low, keys[count - 1], false};
-    for (size_t i = 0; i < count; i++) {
-        low = min64(low, keys[i]);
-        high = max64(high, keys[i]);
+        }
     }
-    return (key_survey){low, high, true};
+    int64_t low = min64(first, last), high = max64(first, last);
+    if (!rises || !falls) return (key_survey){low, high, rises, falls};
+    for (size_t i = 0; i < count / 2; i++) {
+        low = min64(low, min64(keys[i], keys[i + count / 2]));
+        high = max64(high, max64(keys[i], keys[i + count / 2]));
+    }
+    return (key_survey){low, high, true, true};
 }
 
-static void pack(int64_t *packed, const int64_t *keys, size_t first, size_t last,
-                 const key_packing *packing) {
+static void pack(int64_t *keys, size_t first, size_t last, const key_packing *packing) {
     key_packing p = *packing;
-    INDEPENDENT for (size_t i = first; i < last; i++) packed[i] =
-        (int64_t)(((uint64_t)keys[i] - (uint64_t)p.low) >> p.dropped_bits << p.position_bits | i);
+    for (size_t i = first; i < last; i++)
+        keys[i] =
+            (int64_t)(((uint64_t)keys[i] - (uint64_t)p.low) >> p.dropped_bits << p.position_bits |
+                      i);
 }
 
 static void unpack(int64_t *packed, size_t count, int position_bits) {
