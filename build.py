@@ -28,8 +28,8 @@ def run_script(python: Path, script: str, arguments: Sequence[str] = ()) -> None
 
 
 def test(options: argparse.Namespace, arguments: list[str]) -> None:
-    if options.ecosystem:
-        testing.test_ecosystem(arguments)
+    if options.ecosystem or options.devices:
+        testing.test_with_extra("ecosystem" if options.ecosystem else "devices", arguments)
     elif options.sanitize:
         testing.test_c_sanitized()
         if not options.c_only:
@@ -39,13 +39,14 @@ def test(options: argparse.Namespace, arguments: list[str]) -> None:
         if not options.c_only:
             testing.test_python(["--full", *arguments] if options.full else arguments)
         if options.full:
+            testing.test_with_extra("devices", ["--full", *arguments])
             testing.test_other_targets()
 
 
 def lint(fix: bool) -> None:
     tools = environment("lint").parent
     paths = (path for top in ("libtensor", "examples", "fuzz") for path in (ROOT / top).rglob("*"))
-    c_files = [path for path in paths if path.suffix in (".c", ".cpp", ".h", ".inc")]
+    c_files = [path for path in paths if path.suffix in (".c", ".cl", ".cpp", ".h", ".inc")]
     run([tools / "ruff", "format", *([] if fix else ["--check"])])
     run([tools / "ruff", "check", *(["--fix"] if fix else [])])
     run([tools / "clang-format", *(["-i"] if fix else ["--dry-run", "-Werror"]), *c_files])
@@ -65,6 +66,7 @@ def parse_command_line() -> tuple[argparse.Namespace, list[str]]:
     mode.add_argument("--full", action="store_true", help="add the slow checks and other targets")
     mode.add_argument("--sanitize", action="store_true", help="under ASan, UBSan and TSan")
     mode.add_argument("--ecosystem", action="store_true", help="with PyTorch, CMake, Rust and more")
+    mode.add_argument("--devices", action="store_true", help="on the OpenCL and CUDA devices")
     fuzzer = commands.add_parser("fuzz", help="fuzz the parsers")
     fuzzer.add_argument("target", nargs="?", choices=fuzzing.TARGETS, help="default: all")
     fuzzer.add_argument("--seconds", type=int, help="for each target; default: a short seeded run")
@@ -76,7 +78,7 @@ def parse_command_line() -> tuple[argparse.Namespace, list[str]]:
     options, arguments = parser.parse_known_args()
     if arguments and options.command not in ("test", "coverage", "bench", "accuracy"):
         parser.error(f"unrecognized arguments: {shlex.join(arguments)}")
-    if options.command == "test" and options.c_only and (options.full or options.ecosystem):
+    if getattr(options, "c_only", False) and (options.full or options.ecosystem or options.devices):
         tests.error("--c-only combines only with --sanitize")
     return options, arguments
 

@@ -116,7 +116,9 @@ def compile_steps(variant: Variant) -> list[Step]:
         command += [*words_of("CFLAGS"), *variant.flags, *([] if sets else ["-DTFT_BASELINE_ONLY"])]
         command += ["-MMD", "-c", str(source.relative_to(ROOT))]
         name = source.relative_to(SOURCES).with_suffix("")
-        steps.append(Step(variant.folder / f"objects/{name}{suffix}.o", command))
+        # The compiler does not list what .incbin reads.
+        embedded = sorted(SOURCES.glob("gpu/kernels/*.cl")) if str(name) == "gpu/texts" else []
+        steps.append(Step(variant.folder / f"objects/{name}{suffix}.o", command, embedded))
 
     for source in sorted(SOURCES.glob("kernels/units/*.c")):
         for name, flags in {"baseline": "", **sets}.items():
@@ -134,7 +136,7 @@ def link_step(
     variant: Variant, output: Path, arguments: Sequence[object], inputs: Sequence[Path]
 ) -> None:
     command = [*variant.compiler, *words_of("CFLAGS"), *variant.flags, *map(str, arguments)]
-    step = Step(output, [*command, *words_of("LDFLAGS"), "-pthread", "-lm"], inputs)
+    step = Step(output, [*command, *words_of("LDFLAGS"), "-pthread", "-lm", "-ldl"], inputs)
     if not step.is_current():
         step.make()
 

@@ -56,9 +56,10 @@ def test_python_sanitized(arguments: Sequence[str]) -> None:
     )
 
 
-def test_ecosystem(arguments: Sequence[str]) -> None:
-    environment("ecosystem")
-    test_python(["tests/ecosystem", *arguments])
+def test_with_extra(name: str, arguments: Sequence[str]) -> None:
+    """The folder of tests/ that needs the extra of the same name."""
+    environment(name)
+    test_python([f"tests/{name}", *arguments])
 
 
 def test_other_targets() -> None:

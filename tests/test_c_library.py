@@ -71,7 +71,7 @@ def test_every_function_is_documented():
 def test_a_static_program_may_use_the_internal_names(prefix, tmp_path):
     (tmp_path / "own.c").write_text("int acquire, assign, fill, kernels, dtypes, pool_run = 1;\n")
     sources = (ROOT / "examples/fit_line.c", tmp_path / "own.c", prefix / "lib/libtensor.a")
-    options = ("-std=c11", *WARNINGS, f"-I{prefix}/include", "-lm", "-pthread")
+    options = ("-std=c11", *WARNINGS, f"-I{prefix}/include", "-lm", "-ldl", "-pthread")
     run("cc", *sources, *options, "-o", tmp_path / "fit_line")
     assert run(tmp_path / "fit_line").startswith("y = 2 x + 1 ")
     assert "libtensor" not in run("ldd", tmp_path / "fit_line")

@@ -46,9 +46,12 @@ typedef int64_t tft_dim_t;
 /* A handle. Its dtype, dims and strides never change. */
 typedef struct tft_array_s *tft_array;
 
-/* Where an array lives. */
+/* Where an array lives. A result is on the device of its operands, which must all be on one, but
+ * for arrays of rank 0 and indices, which may be on the CPU. */
 typedef int32_t tft_device;
 #define TFT_CPU 0
+#define TFT_CUDA(index) (0x10000 + (index))
+#define TFT_OPENCL(index) (0x20000 + (index))
 
 typedef enum {
     TFT_OK = 0,
@@ -61,7 +64,7 @@ typedef enum {
     TFT_ERR_OVERFLOW = 7, /* a scalar that does not fit the dtype */
     TFT_ERR_MEMORY = 8,
     TFT_ERR_FORMAT = 9, /* malformed bytes */
-    TFT_ERR_DEVICE = 10
+    TFT_ERR_DEVICE = 10 /* a missing device or driver, or operands on different devices */
 } tft_status;
 
 /* The values up to 13 are ArrayFire's af_dtype. float16 and bfloat16 are stored so, but every
@@ -147,7 +150,7 @@ tft_status tft_get_memory_stats(tft_memory_stats *out);
 void tft_set_cache_limit(size_t bytes);
 size_t tft_get_cache_limit(void);
 
-/* Returns the cached memory to the system. */
+/* Returns the cached memory to the system, that of the devices too. */
 void tft_empty_cache(void);
 
 /* ---- Handles -------------------------------------------------------------------------------- */
@@ -191,8 +194,9 @@ tft_status tft_copy_to_host(void *out, size_t capacity, tft_array a);
 /* The value of an array of one element. */
 tft_status tft_get_item(tft_scalar *out, tft_array a);
 
-/* The address of the element at index 0. The caller may read through it, and write unless the
- * array is read-only, until the matching tft_unlock_data(); the handle must live that long. */
+/* The address of the element at index 0 of an array on the CPU. The caller may read through it, and
+ * write unless the array is read-only, until the matching tft_unlock_data(); the handle must live
+ * that long. */
 tft_status tft_lock_data(void **out, tft_array a);
 tft_status tft_unlock_data(tft_array a);
 
@@ -230,6 +234,44 @@ tft_status tft_to_dlpack(struct DLManagedTensorVersioned **out, tft_array a);
 tft_status tft_from_dlpack(tft_array *out, struct DLManagedTensorVersioned *tensor);
 tft_status tft_to_dlpack_legacy(struct DLManagedTensor **out, tft_array a);
 tft_status tft_from_dlpack_legacy(tft_array *out, struct DLManagedTensor *tensor);
+
+/* ---- Devices --------------------------------------------------------------------------------
+ * The vendors' libraries are loaded at first use. Work on a GPU is queued in one stream for each
+ * device, and a call waits only if it brings elements to the host. A process that was forked after
+ * that first use gets TFT_ERR_DEVICE from those GPUs. */
+
+/* The device named "cpu", "cuda", "cuda:1", "opencl:0" and so on. If it is not there, the message
+ * says why. */
+tft_status tft_find_device(tft_device *out, const char *name);
+
+/* How many devices there are, and the first `capacity` of them, the CPU first. */
+tft_status tft_list_devices(int *count, tft_device *devices, int capacity);
+
+typedef struct {
+    char name[24];       /* as tft_find_device() takes it */
+    char model[128];     /* the vendor's name for it; for the CPU, the instruction set */
+    int64_t total_bytes; /* its memory */
+    int64_t live_bytes;  /* as in tft_memory_stats */
+    int64_t cached_bytes;
+    int64_t compilations;   /* kernels compiled for it so far */
+    int64_t cached_kernels; /* those that are kept, which are at most 512 */
+    bool has_float64;       /* without it, float64 and complex128 are TFT_ERR_TYPE */
+} tft_device_info;
+
+/* What a device is, and how much of it is in use. */
+tft_status tft_get_device_info(tft_device_info *out, tft_device device);
+
+/* A dense copy on that device, or another handle if the array is there already. */
+tft_status tft_to_device(tft_array *out, tft_array a, tft_device device);
+
+/* Waits for all the work that is queued on the device. Deferred results stay deferred. */
+tft_status tft_synchronize(tft_device device);
+
+/* A copy of a CPU array in page-locked memory, which a GPU reads and writes faster; or another
+ * handle if it is there already. CUDA locks it if present, and otherwise mlock(), whose refusal is
+ * TFT_ERR_DEVICE. */
+tft_status tft_pin_memory(tft_array *out, tft_array a);
+tft_status tft_is_pinned(bool *out, tft_array a);
 
 /* ---- Factories ------------------------------------------------------------------------------ */
 
@@ -337,8 +379,9 @@ tft_status tft_clone(tft_array *out, tft_array a, tft_memory_format format);
  * 0. Complex converts only to complex and bool. */
 tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype);
 
-/* Write into an existing array; the source is broadcast and cast. Like every write, they act as if
- * all inputs were read first, and refuse a target that is read-only or overlaps itself. */
+/* Write into an existing array; the source is broadcast and cast, and may be on another device.
+ * Like every write, they act as if all inputs were read first, and refuse a target that is
+ * read-only or overlaps itself. */
 tft_status tft_assign(tft_array target, tft_array source);
 tft_status tft_fill(tft_array target, tft_scalar value);
 
