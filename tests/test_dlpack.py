@@ -173,6 +173,17 @@ def test_the_deleter_runs_once_after_the_last_use():
     assert kept.deletions == 0
 
 
+def test_an_empty_tensor_may_have_no_address():
+    producer = Producer(data=None, shape=(ctypes.c_int64 * 2)(0, 3))
+    tensor, address = tft.from_dlpack(producer), ctypes.c_void_p()
+    library = ctypes.CDLL(tft.info()["library"])
+    assert library.tft_lock_data(ctypes.byref(address), tensor.handle) == 0
+    assert library.tft_unlock_data(tensor.handle) == 0
+    assert address  # NumPy 2.0 reads a null address as no array at all
+    del tensor
+    assert producer.deletions == 1
+
+
 def test_releasing_keeps_an_exception_in_flight():
     array = np.ones(3)
     alive = weakref.ref(array)

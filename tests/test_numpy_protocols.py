@@ -247,6 +247,7 @@ def test_descriptions(function, no_export):
         lambda a: np.logical_and.reduce(a),
         lambda a: np.logical_or.reduce(a, 1),
         lambda a: np.add.reduce(a[0, 0]),
+        lambda a: np.argsort(a[0, 0, ...]),
         lambda a: np.sum(a, where=a > 2),
         lambda a: np.sum(a, dtype="int8"),
         lambda a: np.mean(a, dtype=int),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from dask.distributed import Client, LocalCluster
 from dask.sizeof import sizeof
-from support import ROOT, run
+from support import ROOT, assert_same, run
 
 import tftensor as tft
 
@@ -97,6 +97,12 @@ def test_the_axis_that_dask_adds_limits_the_rank():
             work().compute(scheduler="synchronous")
 
 
+def test_automatic_chunks():
+    with dask.config.set({"array.chunk-size": 400}):
+        x = da.from_array(tft.ones(20, 20))
+    assert (x.chunksize, x.sum().compute().item()) == ((10, 10), 400)
+
+
 def test_size_and_token():
     t = tft.ones(100, 50)
     assert [sizeof(each) for each in (t, t[::2], t[0].expand(9, 50))] == [20_000, 10_000, 200]
@@ -113,6 +119,14 @@ def test_on_a_cluster(rng, tmp_path):
     with cluster, Client(cluster) as client:
         for name in WORK:
             assert_agrees(name, array)
+        peer_to_peer = da.from_array(tft.tensor(array), chunks=(1, 10)).rechunk(
+            (12, 1), method="p2p"
+        )
+        if sys.version_info >= (3, 12):
+            assert_same(peer_to_peer.compute(), array)
+        else:
+            with pytest.raises(RuntimeError, match="P2P"):
+                peer_to_peer.compute()
         first, second = client.scheduler_info()["workers"]
         made = client.submit(tft.ones, 1_000_000, workers=[first])
         changed = client.submit(tft.Tensor.add_, made, 1, workers=[second])

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .._tensor.tensor import Tensor
+from ..errors import AxisError
 from .numpy_operands import LeaveToNumpyError, run_in_numpy
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -52,7 +53,12 @@ def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
     options = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
     if not _accepts(FUNCTIONS[function], len(args), tuple(options)):
         raise LeaveToNumpyError
-    return FUNCTIONS[function](*args, **options)
+    try:
+        return FUNCTIONS[function](*args, **options)
+    except AxisError:
+        if args and getattr(args[0], "shape", None) == ():  # NumPy often grants rank 0 an axis
+            raise LeaveToNumpyError from None
+        raise
 
 
 def _is_unset(name: str, value: object) -> bool:

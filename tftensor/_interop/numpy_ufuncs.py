@@ -59,7 +59,7 @@ def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[st
     with contextlib.suppress(LeaveToNumpyError, OverflowError):
         if is_ours and method == "__call__":
             return _apply(ufunc, inputs, **options)
-        if is_ours and np.ndim(inputs[0]) > 0:
+        if is_ours:
             return numpy_functions.compute(_FOLDS[ufunc, method], inputs, {"axis": 0} | options)
     wrap = is_ours and not any(map(_is_pandas, inputs))
     return run_in_numpy(getattr(ufunc, method), inputs, options, wrap=wrap)

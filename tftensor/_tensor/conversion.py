@@ -35,6 +35,11 @@ class ConversionMethods(TensorBase):
         """The bytes in all the elements, whether or not they share memory."""
         return self.size * self.dtype.itemsize
 
+    @property
+    def base(self) -> None:
+        """None. Views share their storage as equals, so no tensor is the base of another."""
+        return None
+
     def clone(self, *, memory_format: MemoryFormat = MemoryFormat.preserve_format) -> Tensor:
         """A copy, by default with its axes in the same order in memory."""
         return result(calls.clone(self._handle, c_format(memory_format)))

@@ -1,6 +1,7 @@
 /* Arrays as DLPack tensors and back, over the same memory. */
 #include "formats/dlpack.h"
 
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "core/handle.h"
@@ -145,12 +146,13 @@ static tft_status import(tft_array *out, const DLTensor *tensor, bool read_only,
     TRY(check_device(tensor->device));
     TRY(find_dtype(&dtype, tensor->dtype));
     TRY(shape_make(&s, tensor->ndim, tensor->shape));
-    /* An empty tensor's address and strides mean nothing, and may be anything. */
+    /* An empty tensor's address and strides may be anything, but an array's address is not null. */
+    static max_align_t nowhere;
     bool is_empty = shape_size(&s) == 0;
     if (!is_empty) REQUIRE(tensor->data);
-    return tft_wrap_buffer(out, is_empty ? NULL : (char *)tensor->data + tensor->byte_offset,
-                           s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype, read_only,
-                           release, context);
+    char *data = is_empty ? (char *)&nowhere : (char *)tensor->data + tensor->byte_offset;
+    return tft_wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype,
+                           read_only, release, context);
 }
 
 static tft_status import_versioned(tft_array *out, DLManagedTensorVersioned *tensor) {
