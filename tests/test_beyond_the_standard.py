@@ -291,6 +291,7 @@ BAD_INPUT = [
     ("tft.linalg.outer(x, x)", ShapeError, "outer"),
     ("tft.linalg.matrix_power(tft.eye(2), 0.5)", TypeError, "float"),
     ("tft.linalg.matrix_norm(x, ord=3)", ValueError, "ord"),
+    ("tft.linalg.matrix_norm(x, ord=None)", ValueError, "ord"),
     ("tft.linalg.vector_norm(x, ord='fro')", ValueError, "ord"),
     ("tft.fft.rfft(x * 1j)", TypeError, "complex64"),
     ("tft.fft.fft(x, axis=2)", AxisError, "fft: axis 2"),

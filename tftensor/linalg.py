@@ -291,7 +291,7 @@ def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fr
         norms = _norm(values, (-2, -1), False, 2)
     elif ord == "nuc":
         norms = svdvals(values).sum(-1)
-    elif not isinstance(ord, str) and abs(ord) in (1, 2, math.inf):
+    elif not isinstance(ord, str) and ord in (1, -1, 2, -2, math.inf, -math.inf):
         sizes = svdvals(values) if abs(ord) == 2 else values.abs().sum(-2 if abs(ord) == 1 else -1)
         norms = _norm(sizes, -1, False, math.copysign(math.inf, ord))
     else:

@@ -1,6 +1,7 @@
 """The prototypes of the functions that join, rearrange and select, and of dtype promotion."""
 
 import ctypes
+import functools
 import operator
 from collections.abc import Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_void_p
@@ -42,6 +43,7 @@ def join(name: str, handles: Sequence[Handle], axis: int) -> Handle:
     return _joins[name](len(handles), (c_void_p * len(handles))(*handles), axis)
 
 
+@functools.cache
 def promote_types(first: Dtype, second: Dtype) -> Dtype:
     return DTYPE_OF_VALUE[_promote_types(first.c_api_value, second.c_api_value).value]
 
