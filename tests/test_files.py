@@ -7,6 +7,7 @@ import os
 import struct
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,6 +128,17 @@ def test_safetensors_are_mapped_and_private(tmp_path):
     assert tft.load(path)["a"].max().item() == 1
     tft.save(path, loaded)  # over the file that is mapped
     assert (loaded["a"].min().item(), tft.load(path)["a"].min().item()) == (2, 2)
+
+
+def test_a_mapping_holds_no_descriptor_and_ends_with_its_last_view(tmp_path):
+    path, maps = tmp_path / "a.safetensors", Path("/proc/self/maps")
+    tft.save(path, {"a": tft.arange(4), "b": tft.ones(1)})
+    descriptors = os.listdir("/proc/self/fd")
+    view = tft.load(path)["a"][2:]
+    assert os.listdir("/proc/self/fd") == descriptors
+    assert (view.tolist(), str(path) in maps.read_text()) == ([2, 3], True)
+    del view
+    assert str(path) not in maps.read_text()
 
 
 # ---- Every format ----
@@ -269,6 +281,13 @@ def test_saving_keeps_links_and_permissions(tmp_path):
     real.chmod(0o600)
     tft.save(link, 2 * ONE)
     assert (link.is_symlink(), real.stat().st_mode & 0o777, np.load(real)) == (True, 0o600, 2)
+
+
+def test_a_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "a.npy")
+    with pytest.raises(OSError, match="Not a regular file"):
+        tft.save(tmp_path / "a.npy", ONE)
+    assert [path.is_fifo() for path in tmp_path.iterdir()] == [True]
 
 
 def test_system_errors_name_the_path(tmp_path):

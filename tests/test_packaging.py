@@ -61,9 +61,8 @@ def test_an_sdist_holds_every_source_and_nothing_built(checkout):
     run(sys.executable, "build.py", cwd=with_objects(checkout))
     with tarfile.open(make_sdist(checkout)) as archive:
         names = {name.partition("/")[2] for name in archive.getnames()}
-    assert {str(path.relative_to(ROOT)) for path in ROOT.glob("libtensor/**/*.*")} | {
-        "build.py"
-    } <= names
+    sources = [*ROOT.glob("libtensor/**/*.*"), *ROOT.glob("buildtools/*.py"), ROOT / "build.py"]
+    assert {str(path.relative_to(ROOT)) for path in sources} <= names
     assert not [name for name in names if ".so" in name or name.endswith(".o")]
 
 

@@ -3,8 +3,19 @@
 import contextlib
 import errno
 import os
+import stat
 from collections.abc import Iterator
 from typing import BinaryIO
+
+
+def _mode_if_replaceable(path: str) -> int:
+    """A rename would mind neither a read-only file nor a pipe or device."""
+    mode = os.stat(path).st_mode
+    if not stat.S_ISREG(mode):
+        raise OSError(errno.EISDIR if stat.S_ISDIR(mode) else errno.EINVAL, "Not a regular file")
+    if not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    return mode & 0o777
 
 
 @contextlib.contextmanager
@@ -15,9 +26,7 @@ def replacing(path: str) -> Iterator[BinaryIO]:
     try:
         with open(draft, "xb") as file:
             if os.path.exists(target):
-                if not os.access(target, os.W_OK):  # a rename would not mind
-                    raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-                os.fchmod(file.fileno(), os.stat(target).st_mode & 0o777)
+                os.fchmod(file.fileno(), _mode_if_replaceable(target))
             yield file
             file.flush()
             os.fsync(file.fileno())  # else a power cut could leave the name on an empty file

@@ -1,13 +1,13 @@
 """The safetensors format: the length of a JSON header, the header, and the elements."""
 
 import json
-import mmap
 import reprlib
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from .._native import memory
+from .._native.mapping import map_file
 from .._native.marshal import as_dtype
 from .._tensor.base import result
 from .._tensor.tensor import Tensor
@@ -103,17 +103,14 @@ def _entries(header: dict[str, Any], data_bytes: int) -> list[_Entry]:
 
 def _tensor(data: np.ndarray[Any, Any], entry: _Entry) -> Tensor:
     """Over the mapped bytes, or over a copy if they are not aligned for the dtype."""
-    elements = data[entry.start : entry.stop]
-    if entry.dtype.name == "bfloat16":
-        return result(memory.wrap_numpy(elements.view(np.uint16).reshape(entry.shape), entry.dtype))
-    return result(memory.wrap_numpy(elements.view(entry.dtype.dtype).reshape(entry.shape)))
+    bits = data[entry.start : entry.stop].view(f"u{entry.dtype.itemsize}")
+    return result(memory.wrap_numpy(bits.reshape(entry.shape), entry.dtype))
 
 
 def read(file: IO[bytes], size: int) -> dict[str, Tensor]:
     header = _read_header(file, size)
     entries = _entries(header, size - file.tell())
-    mapped = mmap.mmap(file.fileno(), size, access=mmap.ACCESS_COPY)
-    data = np.frombuffer(mapped, np.uint8)[file.tell() :]
+    data = map_file(file.fileno(), size)[file.tell() :]
     return {entry.name: _tensor(data, entry) for entry in entries}
 
 
