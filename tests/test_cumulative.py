@@ -72,6 +72,16 @@ def test_a_float32_sum_keeps_small_terms():
     assert totals[-1].item() == 2**24 + 1000
 
 
+@pytest.mark.parametrize("dtype", [tft.float16, tft.bfloat16])
+@pytest.mark.parametrize("name", NAMES)
+def test_half_precision_rounds_each_total_once(rng, name, dtype):
+    tensor = tft.tensor(rng.uniform(0.98, 1.02, (2, 3000))).to(dtype)
+    wide = getattr(tft, name)(tensor.to(tft.float32), axis=1, include_initial=True)
+    totals = getattr(tft, name)(tensor, axis=1, include_initial=True)
+    assert totals.dtype == dtype
+    assert totals.tolist() == wide.to(dtype).tolist()
+
+
 def test_methods_and_default_axes(rng):
     array = sample(rng, (3, 4), "int16")
     tensor = tft.tensor(array)
@@ -79,6 +89,8 @@ def test_methods_and_default_axes(rng):
     assert_same(tensor.T.cumsum(), array.T.cumsum())
     assert_same(tensor.cumprod(dim=0, dtype=tft.int16), array.cumprod(0, "int16"))
     assert_same(tensor.cumprod(axis=-1), array.cumprod(-1))
+    assert_same(tft.cumsum(array, axis=0), array.cumsum(0))
+    assert_same(tft.cumprod(array, 1, dtype=tft.int32), array.cumprod(1, "int32"))
     assert_same(tft.cumulative_sum(tensor[0]), array[0].cumsum())
     assert_same(tft.cumulative_prod(tft.tensor(3), include_initial=True), [1, 3])
 

@@ -2,7 +2,16 @@
 
 import numpy as np
 import pytest
-from support import FLOATS, INTEGERS, LAYOUTS, REALS, assert_same, laid_out, sample
+from support import (
+    FLOATS,
+    INTEGERS,
+    LAYOUTS,
+    REALS,
+    assert_same,
+    assert_same_bits,
+    laid_out,
+    sample,
+)
 
 import tftensor as tft
 
@@ -48,6 +57,8 @@ PATTERNS = {
     "random": lambda x, rng: x,
     "ascending": lambda x, rng: np.sort(x),
     "descending": lambda x, rng: np.sort(x)[::-1],
+    "descending, two values": lambda x, rng: np.sort(rng.choice(x[:2], len(x)))[::-1],
+    "two sorted halves": lambda x, rng: np.r_[np.sort(x[::2]), np.sort(x[1::2])],
     "constant": lambda x, rng: np.full_like(x, x[0]),
     "two values": lambda x, rng: rng.choice(x[:2], len(x)),
     "ten values": lambda x, rng: rng.choice(x[:10], len(x)),
@@ -63,13 +74,22 @@ PATTERNS = {
 }
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("pattern", PATTERNS)
+def test_patterns_in_short_rows(rng, pattern):
+    for dtype in ("int32", "float64"):
+        for length in (70, 256, 1500):
+            array = PATTERNS[pattern](sample(rng, length, dtype), rng)
+            check_sorts(tft.tensor(array), array)
+
+
 @pytest.mark.parametrize("pattern", PATTERNS)
 @pytest.mark.parametrize("dtype", ["uint8", "int16", "int32", "int64", *FLOATS])
 def test_long_rows_at_any_thread_count(rng, dtype, pattern):
     array = PATTERNS[pattern](sample(rng, LONG, dtype, specials=True), rng)
     for threads in (1, 3):
         tft.set_num_threads(threads)
-        check_sorts(tft.tensor(array), array, descending=threads == 3 and dtype != "float64")
+        check_sorts(tft.tensor(array), array, descending=threads == 3 and dtype != "int64")
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])
@@ -79,6 +99,15 @@ def test_one_fall_is_seen_wherever_it_is(threads):
     for at in {1, size - 1, *range(size // 80, size, size // 80), 1023, 1025}:
         array = np.roll(np.arange(size) * 1000, at)
         check_sorts(tft.tensor(array), array)
+        check_sorts(tft.tensor(array), array, descending=True)
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+@pytest.mark.parametrize("repeats", [1, 3, 640, 1024, 5000])
+def test_equal_neighbours_keep_their_order_in_a_falling_row(repeats, threads):
+    tft.set_num_threads(threads)
+    array = -(np.arange(10_240) // repeats)
+    check_sorts(tft.tensor(array), array)
 
 
 @pytest.mark.parametrize("threads", [1, 3])
@@ -110,10 +139,46 @@ def test_any_byte_but_zero_is_true():
     assert tft.unique_counts(flags).counts.tolist() == [2, 3]
 
 
-def test_unstable_sorts_and_deferred_input(rng):
+@pytest.mark.parametrize("dtype", [tft.float16, tft.bfloat16])
+def test_half_precision(rng, dtype):
+    """float32 holds each value exactly, so it can judge."""
+    for shape in [(30, 9), (3, 500), (LONG,)]:
+        tensor = tft.tensor(sample(rng, shape, "float32", specials=True)).to(dtype)
+        array = tensor.to(tft.float32).numpy()
+        for descending in (False, True):
+            order = stable_order(array, descending=descending)
+            assert_same(tft.argsort(tensor, descending=descending), order)
+            values = tft.sort(tensor, descending=descending)
+            assert values.dtype == dtype
+            assert_same_bits(values.to(tft.float32), np.take_along_axis(array, order, -1))
+    assert_same(tft.searchsorted(tft.sort(tensor), tensor), np.sort(array).searchsorted(array))
+    assert_same(tft.unique_counts(tensor).counts, np.unique_counts(array).counts)
+    assert_same(tft.isin(tensor, tensor[:50]), np.isin(array, array[:50]))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, make: xp.sort(make()),
+        lambda xp, make: xp.argsort(make(), stable=True),
+        lambda xp, make: xp.searchsorted(make() // LONG, make(), sorter=make() % LONG),
+        lambda xp, make: xp.isin(make(), make() + 6),
+        lambda xp, make: xp.isin(make() * 1j, make() * 2j),
+        lambda xp, make: xp.unique_counts(make() // 7).counts,
+        lambda xp, make: xp.cumulative_sum(make()),
+        lambda xp, make: xp.cumulative_sum(make(), dtype=xp.int16),
+    ],
+)
+def test_deferred_operands_are_computed_first(call):
+    array = np.arange(LONG) // 3
+    tensor = tft.tensor(array)
+    assert_same(call(tft, lambda: tensor * 2), call(np, lambda: array * 2))
+
+
+def test_unstable_sorts(rng):
     array = sample(rng, LONG, "float32")
-    assert_same(tft.sort(tft.tensor(array) * 2, stable=False), np.sort(array * 2))
-    order = tft.argsort(tft.tensor(array) * 2, stable=False).numpy()
+    assert_same(tft.sort(tft.tensor(array), stable=False), np.sort(array))
+    order = tft.argsort(tft.tensor(array), stable=False).numpy()
     np.testing.assert_array_equal(array[order], np.sort(array))
 
 

@@ -10,13 +10,16 @@ from .._native import calls, sorting
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, c_axis
 from .._tensor.base import result
-from .._tensor.importing import Operand, is_python_data, optional_dtype, share
+from .._tensor.importing import Operand, is_python_data, share
+from .._tensor.recording import differentiable
+from .._tensor.sorting import running_products, running_sums, sorted_positions, sorted_values
 from .._tensor.tensor import Tensor
 from ..errors import AxisError
+from .creation import asarray
 
 __all__ = [
-    "argsort", "cumulative_prod", "cumulative_sum", "isin", "searchsorted", "sort", "unique_all",
-    "unique_counts", "unique_inverse", "unique_values",
+    "argsort", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "isin", "searchsorted",
+    "sort", "unique_all", "unique_counts", "unique_inverse", "unique_values",
 ]  # fmt: skip
 
 
@@ -28,7 +31,7 @@ def sort(
     >>> tft.sort(tft.tensor([2.0, float("nan"), -1.0])).tolist()
     [-1.0, 2.0, nan]
     """
-    return result(sorting.sort(share(x), c_axis(axis), descending, stable))
+    return sorted_values(x, c_axis(axis), descending, stable)
 
 
 def argsort(
@@ -39,7 +42,7 @@ def argsort(
     >>> tft.argsort(tft.tensor([5, 7, 5]), descending=True).tolist()
     [1, 0, 2]
     """
-    return result(sorting.argsort(share(x), c_axis(axis), descending, stable))
+    return sorted_positions(x, c_axis(axis), descending, stable)
 
 
 _KINDS = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
@@ -69,6 +72,7 @@ def _compared(x1: Operand, x2: Operand) -> tuple[Handle, Handle]:
     return first, _beside(x2, first)
 
 
+@differentiable("searchsorted")
 def searchsorted(
     x1: Operand,
     x2: Operand,
@@ -90,6 +94,7 @@ def searchsorted(
     return result(sorting.searchsorted(*_compared(x1, x2), side == "right", positions))
 
 
+@differentiable("isin")
 def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Tensor:
     """Whether each element of `x1` equals one of `x2`, or with `invert`, equals none.
 
@@ -150,14 +155,13 @@ def unique_all(x: Operand, /) -> UniqueAll:
     return UniqueAll(*map(result, sorting.unique_all(share(x))))
 
 
-def _along(name: str, x: Operand, axis: SupportsIndex | None) -> tuple[Handle, int]:
-    handle = share(x)
+def _along(name: str, x: Operand, axis: SupportsIndex | None) -> tuple[Operand, int]:
     if axis is not None:
-        return handle, c_axis(axis)
-    shape = calls.layout_of(handle).shape
-    if len(shape) > 1:
-        raise AxisError(f"{name}: an axis is needed for shape {shape}")
-    return handle if shape else calls.flatten(handle, 0, -1), 0
+        return x, c_axis(axis)
+    terms = asarray(x)
+    if terms.ndim > 1:
+        raise AxisError(f"{name}: an axis is needed for shape {terms.shape}")
+    return terms if terms.ndim else terms.flatten(), 0
 
 
 def cumulative_sum(
@@ -173,8 +177,7 @@ def cumulative_sum(
     >>> tft.cumulative_sum(tft.tensor([1, 2, 3]), include_initial=True).tolist()
     [0, 1, 3, 6]
     """
-    terms = _along("cumulative_sum", x, axis)
-    return result(sorting.cumulative_sum(*terms, optional_dtype(dtype), include_initial))
+    return running_sums(*_along("cumulative_sum", x, axis), dtype, include_initial)
 
 
 def cumulative_prod(
@@ -186,5 +189,28 @@ def cumulative_prod(
     include_initial: bool = False,
 ) -> Tensor:
     """The running products, with the options of `cumulative_sum`. The initial one is 1."""
-    terms = _along("cumulative_prod", x, axis)
-    return result(sorting.cumulative_prod(*terms, optional_dtype(dtype), include_initial))
+    return running_products(*_along("cumulative_prod", x, axis), dtype, include_initial)
+
+
+def cumsum(
+    x: Operand,
+    /,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DtypeLike | None = None,
+) -> Tensor:
+    """The running sums along one axis, or without one, of the flattened elements."""
+    return asarray(x).cumsum(dim, axis=axis, dtype=dtype)
+
+
+def cumprod(
+    x: Operand,
+    /,
+    dim: SupportsIndex | None = None,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DtypeLike | None = None,
+) -> Tensor:
+    """The running products along one axis, or without one, of the flattened elements."""
+    return asarray(x).cumprod(dim, axis=axis, dtype=dtype)

@@ -2,17 +2,39 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
+from typing import TYPE_CHECKING, NamedTuple, SupportsIndex, cast
 
-from .._native import calls, sorting
-from .._native.handle import Handle
+from .._native import sorting
 from .._native.marshal import DtypeLike, c_axis
 from .base import TensorBase, result
-from .importing import optional_dtype
+from .importing import Operand, optional_dtype, share
 from .options import either
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from .tensor import Tensor
+
+
+@differentiable("sort")
+def sorted_values(x: Operand, axis: int, descending: bool, stable: bool) -> Tensor:
+    return result(sorting.sort(share(x), axis, descending, stable))
+
+
+@differentiable("argsort")
+def sorted_positions(x: Operand, axis: int, descending: bool, stable: bool) -> Tensor:
+    return result(sorting.argsort(share(x), axis, descending, stable))
+
+
+@differentiable("cumulative_sum")
+def running_sums(x: Operand, axis: int, dtype: DtypeLike | None, include_initial: bool) -> Tensor:
+    return result(sorting.cumulative_sum(share(x), axis, optional_dtype(dtype), include_initial))
+
+
+@differentiable("cumulative_prod")
+def running_products(
+    x: Operand, axis: int, dtype: DtypeLike | None, include_initial: bool
+) -> Tensor:
+    return result(sorting.cumulative_prod(share(x), axis, optional_dtype(dtype), include_initial))
 
 
 class Sorted(NamedTuple):
@@ -41,8 +63,8 @@ class SortingMethods(TensorBase):
         >>> values.tolist(), indices.tolist()
         ([1, 2, 3], [1, 2, 0])
         """
-        arguments = self._handle, _last_unless(either(dim, axis)), descending, stable
-        return Sorted(result(sorting.sort(*arguments)), result(sorting.argsort(*arguments)))
+        arguments = self, _last_unless(either(dim, axis)), descending, stable
+        return Sorted(sorted_values(*arguments), sorted_positions(*arguments))
 
     def argsort(
         self,
@@ -53,8 +75,7 @@ class SortingMethods(TensorBase):
         axis: SupportsIndex | None = None,
     ) -> Tensor:
         """The int64 positions that put the elements in order along an axis, by default the last."""
-        along = _last_unless(either(dim, axis))
-        return result(sorting.argsort(self._handle, along, descending, stable))
+        return sorted_positions(self, _last_unless(either(dim, axis)), descending, stable)
 
     def cumsum(
         self,
@@ -68,8 +89,7 @@ class SortingMethods(TensorBase):
         >>> tft.tensor([[1, 2], [3, 4]]).cumsum(0).tolist()
         [[1, 2], [4, 6]]
         """
-        terms, along = _flat_unless(self._handle, either(dim, axis))
-        return result(sorting.cumulative_sum(terms, along, optional_dtype(dtype), False))
+        return running_sums(*_flat_unless(self, either(dim, axis)), dtype, False)
 
     def cumprod(
         self,
@@ -79,13 +99,12 @@ class SortingMethods(TensorBase):
         axis: SupportsIndex | None = None,
     ) -> Tensor:
         """The running products along one axis, or without one, of the flattened elements."""
-        terms, along = _flat_unless(self._handle, either(dim, axis))
-        return result(sorting.cumulative_prod(terms, along, optional_dtype(dtype), False))
+        return running_products(*_flat_unless(self, either(dim, axis)), dtype, False)
 
 
 def _last_unless(axis: SupportsIndex | None) -> int:
     return -1 if axis is None else c_axis(axis)
 
 
-def _flat_unless(handle: Handle, axis: SupportsIndex | None) -> tuple[Handle, int]:
-    return (calls.flatten(handle, 0, -1), 0) if axis is None else (handle, c_axis(axis))
+def _flat_unless(x: TensorBase, axis: SupportsIndex | None) -> tuple[TensorBase, int]:
+    return (cast("Tensor", x).flatten(), 0) if axis is None else (x, c_axis(axis))

@@ -8,16 +8,9 @@
 #include "ops/copy.h"
 #include "runtime/status.h"
 
-static tft_status read_in_place(view *out, const view *source) {
-    TRY(acquire(source, READ));
-    *out = *source;
-    storage_retain(out->storage);
-    return TFT_OK;
-}
-
-tft_status dense_elements(view *out, const view *source, tft_dtype dtype, axis_order order) {
-    if (source->dtype == dtype && view_is_dense(source, order)) return read_in_place(out, source);
-    return copy_now(out, source, dtype, order);
+tft_status dense_now(view *out, const view *source, tft_dtype dtype) {
+    TRY(dense_view(out, source, dtype));
+    return view_keep_if(out, acquire(out, READ));
 }
 
 tft_status comparison_dtype(tft_dtype *out, tft_dtype a, tft_dtype b, tft_dtype fallback) {
@@ -42,9 +35,13 @@ static axis_order with_fastest_axis(axis_order order, int axis, int ndims) {
 /* Fills `out`, which is dense with the axis fastest. */
 static tft_status sort_rows(const view *out, const view *a, int axis, axis_order order,
                             bool descending, bool positions) {
-    view in;
+    view in, by_rows = *a;
     if (view_size(a) == 0) return TFT_OK;
-    TRY(dense_elements(&in, a, a->dtype, order));
+    for (int i = 0; i < a->shape.ndims; i++) {
+        by_rows.shape.dims[i] = a->shape.dims[order.axes[i]];
+        by_rows.strides[i] = a->strides[order.axes[i]];
+    }
+    TRY(dense_now(&in, &by_rows, a->dtype));
     key_code code = key_code_of(a->dtype, descending);
     int64_t length = a->shape.dims[axis], rows = view_size(a) / length;
     tft_status status =
@@ -63,7 +60,8 @@ static tft_status sort(tft_array *out, const view *a, int axis, bool descending,
     axis_order own = view_order(a), by_rows = with_fastest_axis(own, axis, a->shape.ndims);
     TRY(view_allocate(&sorted, &a->shape, positions ? TFT_I64 : a->dtype, by_rows));
     TRY(view_keep_if(&sorted, sort_rows(&sorted, a, axis, by_rows, descending, positions)));
-    tft_status status = dense_elements(&result, &sorted, sorted.dtype, own);
+    if (view_is_dense(&sorted, own)) return handle_publish(out, &sorted);
+    tft_status status = copy_now(&result, &sorted, sorted.dtype, own);
     storage_release(sorted.storage);
     TRY(status);
     return handle_publish(out, &result);
@@ -106,26 +104,27 @@ static void place_wrapped(int64_t *places, const view *values, int64_t place) {
 
 static tft_status searchsorted(tft_array *out, const view *sorted, const view *given, bool right,
                                const view *sorter) {
-    view result, vector = {0}, values = {0}, positions = {0};
+    view result, cast = {0}, values = {0}, positions = {0};
     tft_dtype dtype;
     REQUIRE(out);
     TRY(check_search(sorted, given, sorter));
     TRY(comparison_dtype(&dtype, sorted->dtype, given->dtype, dtype_widest(sorted->dtype)));
     TRY(view_allocate(&result, &given->shape, TFT_I64, ROW_MAJOR));
-    tft_status status = sorted->dtype == dtype ? read_in_place(&vector, sorted)
-                                               : copy_now(&vector, sorted, dtype, ROW_MAJOR);
-    if (status == TFT_OK) status = dense_elements(&values, given, dtype, ROW_MAJOR);
-    if (status == TFT_OK && sorter) status = dense_elements(&positions, sorter, TFT_I64, ROW_MAJOR);
+    /* A strided vector is read where it lies, since a search may need only a few of its entries. */
+    const view *vector = sorted->dtype == dtype ? sorted : &cast;
+    tft_status status = vector == sorted ? acquire(sorted, READ) : dense_now(&cast, sorted, dtype);
+    if (status == TFT_OK) status = dense_now(&values, given, dtype);
+    if (status == TFT_OK && sorter) status = dense_now(&positions, sorter, TFT_I64);
     if (status == TFT_OK) {
         int64_t *places = (int64_t *)view_data(&result);
         key_code code = key_code_of(dtype, false);
-        sorted_vector v = {view_data(&vector), view_size(&vector), vector.strides[0],
+        sorted_vector v = {view_data(vector), view_size(vector), vector->strides[0],
                            sorter ? (const int64_t *)view_data(&positions) : NULL};
         status = cpu_searchsorted(places, view_data(&values), view_size(given), v, &code, right);
         if (dtypes_clash(sorted->dtype, given->dtype))
             place_wrapped(places, &values, dtype == TFT_U64 ? 0 : v.length);
     }
-    storage_release(vector.storage);
+    storage_release(cast.storage);
     storage_release(values.storage);
     storage_release(positions.storage);
     TRY(view_keep_if(&result, status));

@@ -102,7 +102,7 @@ static tft_status unique(tft_array *const *outs, int wanted, const view *a) {
     for (int which = 0; which < RESULT_COUNT; which++) given += outs[which] != NULL;
     if (given < wanted) return FAIL(TFT_ERR_ARGUMENT, "an output is null");
     REQUIRE(a);
-    TRY(dense_elements(&dense, a, a->dtype, ROW_MAJOR));
+    TRY(dense_now(&dense, a, a->dtype));
     bool is_complex = kind_of(a->dtype) == KIND_COMPLEX;
     const view *real = is_complex ? &labels : &dense;
     tft_status status = is_complex ? label_complex(&labels, &dense) : TFT_OK;
@@ -141,8 +141,8 @@ static tft_status isin_real(uint8_t *out, const view *a, const view *set, tft_dt
     key_code code = key_code_of(dtype, false);
     /* Between uint64 and a signed dtype, what reads as negative is outside the other's range. */
     int64_t least_key = dtypes_clash(a->dtype, set->dtype) ? 0 : INT64_MIN;
-    TRY(dense_elements(&values, a, dtype, ROW_MAJOR));
-    tft_status status = dense_elements(&members, set, dtype, ROW_MAJOR);
+    TRY(dense_now(&values, a, dtype));
+    tft_status status = dense_now(&members, set, dtype);
     if (status == TFT_OK) {
         status = cpu_isin(out, view_data(&values), view_size(a), view_data(&members),
                           view_size(set), &code, least_key, invert);
