@@ -1,38 +1,9 @@
-"""The work that is timed.
+"""The work that is timed."""
 
-An expression is written once for tftensor and PyTorch, and again for NumPy where that differs.
-In it `xp` is the library, and the inputs are `a`, `b`, `c` and `d`.
-"""
+import standard_cases
+from case import CASES, Shape, add
 
-from dataclasses import dataclass
-
-
-@dataclass(frozen=True)
-class Case:
-    group: str
-    name: str
-    shapes: tuple[tuple[int, ...], ...]
-    expression: str
-    numpy: str | None  # None: NumPy has no such operation
-    torch: str
-    dtype: str
-    low: float
-    high: float
-
-
-CASES: list[Case] = []
-Shape = int | tuple[int, ...]
-
-
-def add(
-    group: str, name: str, shapes: list[Shape], expression: str, numpy: str | None = "", *,
-    torch: str = "", dtype: str = "float32", low: float = 0.1, high: float = 0.9,
-) -> None:  # fmt: skip
-    dims = tuple((shape,) if isinstance(shape, int) else shape for shape in shapes)
-    label = name if dtype == "float32" else f"{name} {dtype}"
-    numpy = expression if numpy == "" else numpy
-    CASES.append(Case(group, label, dims, expression, numpy, torch or expression, dtype, low, high))
-
+__all__ = ["CASES"]
 
 M, SQUARE, ODD = 1_000_000, (2000, 2000), (1237, 1811)
 WHOLE = {"low": 1, "high": 99}
@@ -234,5 +205,15 @@ def sweep() -> None:
             add("sweep", f"{name} {size}", [size] * inputs, expression)
 
 
-for family in (elementwise, reductions, layouts, products, small, fused, activations, sweep):
+for family in (
+    elementwise,
+    reductions,
+    layouts,
+    products,
+    small,
+    fused,
+    activations,
+    *standard_cases.FAMILIES,
+    sweep,
+):
     family()

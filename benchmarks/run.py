@@ -45,13 +45,13 @@ def ask(worker: "subprocess.Popen[str]", number: int) -> float:
 def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
     speed_ups: dict[str, dict[str, float]] = {}
     print(
-        f"{'microseconds':>49}" + "".join(f"{library:>11}" for library in LIBRARIES), "  speed-up"
+        f"{'microseconds':>53}" + "".join(f"{library:>11}" for library in LIBRARIES), "  speed-up"
     )
     with contextlib.ExitStack() as stack:
         judge, *workers = (stack.enter_context(start(name)) for name in ("verify", *LIBRARIES))
         for done, number in enumerate(numbers, 1):
             case = CASES[number]
-            print(f"{done:3}/{len(numbers):<4}{case.group:12}{case.name:29}", end="", flush=True)
+            print(f"{done:3}/{len(numbers):<4}{case.group:12}{case.name:33}", end="", flush=True)
             ask(judge, number)
             turns = [[ask(worker, number) for worker in workers] for _ in range(rounds)]
             *peers, ours = times = [min(column) for column in zip(*turns, strict=True)]

@@ -8,11 +8,12 @@ import statistics
 import sys
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from cases import CASES, Case
+from case import Case
+from cases import CASES
 
 SECONDS_A_CASE = 0.1
 SAMPLES = 7
@@ -26,47 +27,81 @@ def inputs(case: Case) -> dict[str, Any]:
         values = rng.uniform(case.low, case.high, shape)
         if "complex" in case.dtype:
             return (values + 1j * rng.uniform(case.low, case.high, shape)).astype(case.dtype)
-        return values.astype(case.dtype)
+        return values.astype("float32" if case.dtype == "bfloat16" else case.dtype)
 
-    return dict(zip("abcd", map(draw, case.shapes), strict=False))
-
-
-def prepare(library: str, case: Case, arrays: dict[str, Any]) -> Callable[[], Any] | None:
-    xp = importlib.import_module(library)
-    if library == "numpy":
-        source, scope = case.numpy, arrays | {"rng": np.random.default_rng(0)}
-    else:
-        source = case.torch if library == "torch" else case.expression
-        scope = {name: xp.tensor(array) for name, array in arrays.items()}
-    if library == "tftensor" and max(map(np.prod, case.shapes), default=0) >= 1000:
-        source = f"({source}).eval()"  # or deferred work would go untimed
-    return eval(f"lambda: {source}", scope | {"xp": xp}) if source else None
+    arrays = dict(zip("abcd", map(draw, case.shapes), strict=False))
+    exec(case.setup, {"np": np, "rng": rng}, arrays)
+    return arrays
 
 
-def verify(case: Case, arrays: dict[str, Any], call: Callable[[], Any]) -> None:
-    """A wrong answer gets no figure. PyTorch is the judge, since it has every operation."""
-    judge = prepare("torch", case, arrays)
-    if judge and arrays:
-        expected, actual = judge().numpy(), call().numpy()
-        tolerance = 1e-4 * np.abs(expected).max() if expected.dtype.kind in "fc" else 0
+def put(target: Any, key: Any, values: Any) -> Any:
+    target[key] = values
+    return target
+
+
+def parts_of(result: Any) -> Sequence[Any]:
+    return result if isinstance(result, tuple | list) else [result]
+
+
+def prepare(library: str, source: str | None, case: Case) -> Callable[[], Any] | None:
+    if source is None:
+        return None
+    xp, scope = importlib.import_module(library), inputs(case)
+    if library != "numpy":
+        dtype = xp.bfloat16 if case.dtype == "bfloat16" else None
+        scope = {name: xp.tensor(array, dtype=dtype) for name, array in scope.items()}
+    scope |= {"xp": xp, "rng": np.random.default_rng(0), "put": put, "parts_of": parts_of}
+    # Deferred work would otherwise go untimed.
+    if library == "tftensor" and case.torch is None:
+        source = f"[part.eval() for part in parts_of({source})]"
+    elif library == "tftensor" and max(map(np.prod, case.shapes), default=0) >= 1000:
+        source = f"({source}).eval()"
+    return eval(f"lambda: {source}", scope)
+
+
+def as_array(result: Any) -> Any:
+    if str(result.dtype).endswith("bfloat16"):
+        result = result.to(importlib.import_module(type(result).__module__.split(".")[0]).float32)
+    return np.asarray(result)
+
+
+def verify(case: Case) -> None:
+    """A wrong answer gets no figure. PyTorch is the judge where it takes part, else NumPy."""
+    if "rng" in (case.numpy or ""):
+        return
+    library, source = ("torch", case.torch) if case.torch else ("numpy", case.judge or case.numpy)
+    judge, call = prepare(library, source, case), prepare("tftensor", case.expression, case)
+    assert judge
+    assert call
+    for theirs, ours in zip(parts_of(judge()), parts_of(call()), strict=True):
+        expected, actual = as_array(theirs), as_array(ours)
+        relative = 1e-2 if ours.dtype.itemsize == 2 else 1e-4
+        tolerance = relative * float(np.abs(expected).max()) if expected.dtype.kind in "fc" else 0
         np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance, err_msg=case.name)
 
 
 def seconds(call: Callable[[], Any]) -> float:
-    once = min(timeit.repeat(call, number=1, repeat=3))
-    number = max(1, int(SECONDS_A_CASE / SAMPLES / once))
+    call()
+    once = timeit.timeit(call, number=1)
+    if once > SECONDS_A_CASE / 2:
+        return min(once, timeit.timeit(call, number=1))
+    number = max(1, int(SECONDS_A_CASE / SAMPLES / min(once, timeit.timeit(call, number=1))))
     return statistics.median(timeit.repeat(call, number=number, repeat=SAMPLES)) / number
 
 
 def main(library: str) -> None:
     for line in sys.stdin:
         case = CASES[int(line)]
-        arrays = inputs(case)
-        call = prepare("tftensor" if library == "verify" else library, case, arrays)
-        if call and library == "verify":
-            verify(case, arrays, call)
-        taken = seconds(call) if call and library != "verify" else float("nan")
-        time.sleep(SETTLING_SECONDS if library == "numpy" and case.group == "matmul" else 0.02)
+        if library == "verify":
+            verify(case)
+        source = {"numpy": case.numpy, "torch": case.torch, "tftensor": case.expression}.get(
+            library
+        )
+        call = prepare(library, source, case)
+        taken = seconds(call) if call else float("nan")
+        if call or library == "verify":
+            uses_blas = library == "numpy" and case.group in ("matmul", "contract")
+            time.sleep(SETTLING_SECONDS if uses_blas else 0.02)
         print(taken, flush=True)
 
 
