@@ -73,6 +73,11 @@ class Dtype:
         """The NumPy scalar class."""
         return self.dtype.type
 
+    @property
+    def hasobject(self) -> builtins.bool:
+        """False, as for NumPy's numeric dtypes. Dask asks."""
+        return False
+
     def __eq__(self, other: object) -> builtins.bool:
         if isinstance(other, Dtype):
             return self.c_api_value == other.c_api_value

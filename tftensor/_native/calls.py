@@ -90,7 +90,7 @@ isa: Callable[[], bytes] = declare("isa", c_char_p)
 
 _find_op = declare("private_find_op", c_int)
 _describe = declare("private_describe", None, gil=True)
-_Description = c_dim_t * 11
+_Description = c_dim_t * 12
 _item = query("get_item", CScalar, _ARRAY)
 _is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
 _encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
@@ -116,6 +116,7 @@ class Layout(NamedTuple):
     shape: Dims
     strides: Dims
     read_only: bool
+    device: int
 
 
 def layout_of(handle: Handle) -> Layout:
@@ -124,7 +125,7 @@ def layout_of(handle: Handle) -> Layout:
     words: list[int] = out[:]
     ndim = words[1]
     shape, strides = Dims(words[3 : 3 + ndim]), Dims(words[7 : 7 + ndim])
-    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0)
+    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0, words[11])
 
 
 @functools.cache

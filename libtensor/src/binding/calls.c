@@ -87,13 +87,14 @@ PRIVATE(tft_array tft_private_index(tft_array a, int count, const tft_indexer *i
     return out;
 }
 
-/* dtype, rank, whether it is read-only, four dims and four strides, in one call. */
-PRIVATE(void tft_private_describe(int64_t out[3 + 2 * TFT_MAX_DIMS], tft_array a)) {
+/* dtype, rank, whether it is read-only, four dims, four strides and the device, in one call. */
+PRIVATE(void tft_private_describe(int64_t out[4 + 2 * TFT_MAX_DIMS], tft_array a)) {
     out[0] = a->dtype;
     out[1] = a->shape.ndims;
     out[2] = a->read_only;
     memcpy(out + 3, a->shape.dims, sizeof a->shape.dims);
     memcpy(out + 3 + TFT_MAX_DIMS, a->strides, sizeof a->strides);
+    out[3 + 2 * TFT_MAX_DIMS] = device_id(view_device(a));
 }
 
 /* The few functions of the host's runtime that it takes to drop a reference from any thread. A

@@ -31,6 +31,15 @@ tft_status dtype_check(tft_dtype dtype) {
     return FAIL(TFT_ERR_TYPE, "%d is not a dtype", (int)dtype);
 }
 
+tft_dtype dtype_widest_on(tft_dtype dtype, const device *d) {
+    return d && !d->facts.has_float64 ? dtype_working(dtype) : dtype_widest(dtype);
+}
+
+tft_status dtype_check_on(tft_dtype dtype, const device *d) {
+    if (!d || d->facts.has_float64 || dtype_part(dtype) != TFT_F64) return TFT_OK;
+    return FAIL(TFT_ERR_TYPE, "%s (%s) has no %s", d->name, d->facts.model, dtype_name(dtype));
+}
+
 bool dtypes_clash(tft_dtype a, tft_dtype b) {
     return kind_of(a) == KIND_INTEGER && kind_of(b) == KIND_INTEGER &&
            dtypes[a].is_unsigned != dtypes[b].is_unsigned && (a == TFT_U64 || b == TFT_U64);

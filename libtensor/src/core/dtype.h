@@ -1,7 +1,7 @@
 /* Element types and the rules that combine them. */
 #pragma once
 
-#include "runtime/base.h"
+#include "device/device.h"
 
 enum { DTYPE_SLOTS = 15, MAX_WIDTH = 16 };
 
@@ -39,7 +39,19 @@ static inline tft_dtype dtype_working(tft_dtype dtype) { return is_half(dtype) ?
 /* The widest dtype of the same kind and sign; for bool, int64. */
 tft_dtype dtype_widest(tft_dtype dtype);
 
+/* For a float or complex dtype, the widest that the device computes in. */
+tft_dtype dtype_widest_on(tft_dtype dtype, const device *d);
+
+/* A uniform value is rounded down to a multiple of 1 over this, as rounding to nearest could
+ * give 1. */
+static inline double uniform_half_grid(tft_dtype dtype) {
+    return dtype == TFT_F16 ? 0x1p11 : 0x1p8;
+}
+
 tft_status dtype_check(tft_dtype dtype);
+
+/* Refuses a dtype that the device lacks. */
+tft_status dtype_check_on(tft_dtype dtype, const device *d);
 
 /* Whether one is uint64 and the other signed: no dtype holds both. */
 bool dtypes_clash(tft_dtype a, tft_dtype b);

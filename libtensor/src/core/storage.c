@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "device/buffers.h"
+#include "device/pinned.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -21,27 +23,33 @@ static void set_data(storage *s, char *data) {
     atomic_fetch_add_explicit(&live_bytes, (int64_t)s->bytes, memory_order_relaxed);
 }
 
-tft_status storage_promise(storage **out, size_t bytes) {
+tft_status storage_promise(storage **out, size_t bytes, device *d) {
     TRY(new_record(out, 0));
     (*out)->bytes = bytes;
+    (*out)->device = d;
     return TFT_OK;
 }
 
 tft_status storage_provide(storage *s) {
     if (s->data) return TFT_OK;
+    if (s->device) {
+        TRY(device_allocate((device_buffer **)&s->buffer, s->device, s->bytes));
+        s->data = ((device_buffer *)s->buffer)->memory;
+        return TFT_OK;
+    }
     TRY(buffer_allocate(&s->buffer, s->bytes, &s->zeroed));
     set_data(s, s->buffer);
     return TFT_OK;
 }
 
-tft_status storage_allocate(storage **out, size_t bytes) {
+tft_status storage_allocate(storage **out, size_t bytes, device *d) {
     storage *s;
-    if (bytes <= INLINE_BYTES) {
+    if (bytes <= INLINE_BYTES && !d) {
         TRY(new_record(&s, bytes + CACHE_LINE));
         s->bytes = bytes;
         set_data(s, (char *)(s + 1) + -(uintptr_t)(s + 1) % CACHE_LINE);
     } else {
-        TRY(storage_promise(&s, bytes));
+        TRY(storage_promise(&s, bytes, d));
     }
     tft_status status = storage_provide(s);
     if (status == TFT_OK)
@@ -49,6 +57,23 @@ tft_status storage_allocate(storage **out, size_t bytes) {
     else
         free(s);
     return status;
+}
+
+tft_status storage_allocate_pinned(storage **out, size_t bytes) {
+    storage *s;
+    pinned_buffer *buffer;
+    TRY(storage_promise(&s, bytes, NULL));
+    tft_status status = pinned_allocate(&buffer, bytes);
+    if (status != TFT_OK) {
+        free(s);
+        return status;
+    }
+    set_data(s, buffer->memory);
+    s->pinned = true;
+    s->release = pinned_free;
+    s->context = buffer;
+    *out = s;
+    return TFT_OK;
 }
 
 bool storage_try_retain(storage *s) {
@@ -68,9 +93,16 @@ tft_status storage_borrow(storage **out, void *data) {
 void storage_release(storage *s) {
     /* Acquire and release: every holder's use comes before the last holder's free. */
     if (!s || atomic_fetch_sub_explicit(&s->references, 1, memory_order_acq_rel) != 1) return;
+    /* Queued work may still use borrowed memory, which its owner is free to hand out again. */
+    if (UNLIKELY(s->device) && s->borrowed && !s->device->inherited) device_synchronize(s->device);
     if (s->release) s->release(s->context);
-    if (s->data) atomic_fetch_sub_explicit(&live_bytes, (int64_t)s->bytes, memory_order_relaxed);
-    buffer_free(s->buffer);
+    if (UNLIKELY(s->device)) {
+        device_free(s->device, s->buffer);
+    } else {
+        if (s->data)
+            atomic_fetch_sub_explicit(&live_bytes, (int64_t)s->bytes, memory_order_relaxed);
+        buffer_free(s->buffer);
+    }
     free(s);
 }
 

@@ -3,14 +3,16 @@
 
 #include <stdatomic.h>
 
-#include "runtime/base.h"
+#include "device/device.h"
 
 typedef struct storage {
     _Atomic int64_t references;
-    char *data;
-    size_t bytes;  /* 0 for a caller's memory */
-    void *buffer;  /* the allocator's buffer, unless the data is inline or a caller's */
-    bool zeroed;   /* whether it held zeros when allocated */
+    device *device; /* NULL for the CPU */
+    char *data;     /* on a GPU, the driver's handle */
+    size_t bytes;   /* 0 for a caller's memory */
+    void *buffer;   /* the allocator's buffer, unless the data is inline or a caller's */
+    bool zeroed;    /* whether it held zeros when allocated */
+    bool pinned;
     bool borrowed; /* a caller's memory, which can change behind the library's back */
     tft_release_callback release;
     void *context;
@@ -22,10 +24,11 @@ typedef struct storage {
     atomic_int watchers; /* those, and the expressions that have taken over from them */
 } storage;
 
-tft_status storage_allocate(storage **out, size_t bytes);
+tft_status storage_allocate(storage **out, size_t bytes, device *d);
+tft_status storage_allocate_pinned(storage **out, size_t bytes);
 
 /* The same in two steps: a record of that size, and later its memory. */
-tft_status storage_promise(storage **out, size_t bytes);
+tft_status storage_promise(storage **out, size_t bytes, device *d);
 tft_status storage_provide(storage *s);
 
 /* Storage over a caller's memory. */
@@ -42,4 +45,5 @@ bool storage_try_retain(storage *s);
 /* NULL is fine. It may run the release callback, so no lock may be held. */
 void storage_release(storage *s);
 
+/* On the CPU. */
 int64_t storage_live_bytes(void);

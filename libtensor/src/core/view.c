@@ -17,9 +17,22 @@ void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order) {
     }
 }
 
-tft_status view_allocate(view *out, const shape *s, tft_dtype dtype, axis_order order) {
+tft_status view_allocate_on(view *out, const shape *s, tft_dtype dtype, axis_order order,
+                            device *d) {
     view_dense(out, s, dtype, order);
-    return storage_allocate(&out->storage, view_bytes(out));
+    if (d) TRY(dtype_check_on(dtype, d));
+    return storage_allocate(&out->storage, view_bytes(out), d);
+}
+
+tft_status view_check_on(const view *v, const device *d) {
+    if (view_device(v) == d) return TFT_OK;
+    return FAIL(TFT_ERR_DEVICE,
+                "the operands are on different devices, %s and %s; move one to the other",
+                device_name(d), device_name(view_device(v)));
+}
+
+tft_status view_check_beside(const view *v, const device *d) {
+    return v->shape.ndims == 0 && !view_device(v) ? TFT_OK : view_check_on(v, d);
 }
 
 void view_of_memory(view *out, storage *record, const void *data, const shape *s, tft_dtype dtype) {

@@ -22,8 +22,14 @@ typedef struct {
 
 #define ROW_MAJOR ((axis_order){{0, 1, 2, 3}})
 
-/* Valid only after acquire(). */
+static inline device *view_device(const view *v) { return v->storage->device; }
+
+/* Valid only after acquire(): the first on the CPU, the second on a GPU. */
 static inline char *view_data(const view *v) { return v->storage->data + v->offset; }
+static inline device_address view_address(const view *v) {
+    return (device_address){v->storage->data, v->offset};
+}
+
 static inline int64_t view_size(const view *v) { return shape_size(&v->shape); }
 static inline size_t view_bytes(const view *v) {
     return (size_t)(view_size(v) * dtype_width(v->dtype));
@@ -33,7 +39,17 @@ static inline size_t view_bytes(const view *v) {
 void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order);
 
 /* The same over new storage, which the caller must release or publish. */
-tft_status view_allocate(view *out, const shape *s, tft_dtype dtype, axis_order order);
+tft_status view_allocate_on(view *out, const shape *s, tft_dtype dtype, axis_order order,
+                            device *d);
+
+static inline tft_status view_allocate(view *out, const shape *s, tft_dtype dtype,
+                                       axis_order order) {
+    return view_allocate_on(out, s, dtype, order, NULL);
+}
+
+/* Refuses an operand that is not on the device. The second lets a CPU array of rank 0 pass. */
+tft_status view_check_on(const view *v, const device *d);
+tft_status view_check_beside(const view *v, const device *d);
 
 /* Passes the status on. After a failure, it releases the view's storage and leaves it none. */
 static inline tft_status view_keep_if(view *v, tft_status status) {

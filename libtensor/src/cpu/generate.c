@@ -73,8 +73,7 @@ static size_t make_bits(const generator *g, void *block, int64_t first, int coun
 static void make_uniform(const generator *g, void *block, int64_t first, int count) {
     kernels.of[g->source].uniform(block, make_bits(g, block, first, count));
     if (!is_half(g->dtype)) return;
-    /* Down to the grid that it holds just below 1, since rounding could give 1 itself. */
-    float *values = block, grid = g->dtype == TFT_F16 ? 0x1p11f : 0x1p8f;
+    float *values = block, grid = (float)uniform_half_grid(g->dtype);
     for (int i = 0; i < count; i++) values[i] = (float)(int)(values[i] * grid) / grid;
 }
 

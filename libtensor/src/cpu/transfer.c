@@ -130,7 +130,7 @@ void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
     for (int k = 0; k < s->count; k++) views[FIRST_ARRAY + k] = &s->arrays[k].positions;
     transfer_job job = {s,    view_data(&s->base),       view_data(other),
                         kind, dtype_width(other->dtype), kernels.of[other->dtype].map[TFT_OP_ADD]};
-    walk_jointly(&job.slabs, views, FIRST_ARRAY + s->count, ROW_MAJOR);
+    walk_jointly(&job.slabs, &other->shape, views, FIRST_ARRAY + s->count, ROW_MAJOR);
     split_off_slabs(&job);
     int64_t count = size / job.slab_length;
     double nanoseconds = (double)count * 1.5 + (double)view_bytes(other) * 0.05;

@@ -1,8 +1,10 @@
 #include "fusion/expression.h"
 
+#include <string.h>
+
 #include "core/overlap.h"
-#include "cpu/map.h"
 #include "fusion/acquire.h"
+#include "fusion/run.h"
 #include "program/lowering.h"
 #include "runtime/environment.h"
 #include "runtime/status.h"
@@ -79,7 +81,18 @@ static bool try_to_splice(expression *e, const view *operand, pending *source, i
     return true;
 }
 
+/* A number from the CPU goes to a GPU as a constant. */
+static tft_status foreign_operand(expression *e, const view *operand, int *value) {
+    cell number = {{0, 0}};
+    TRY(view_check_beside(operand, e->device));
+    TRY(acquire(operand, READ));
+    memcpy(&number, view_data(operand), (size_t)dtype_width(operand->dtype));
+    *value = program_constant(&e->program, &number, operand->dtype);
+    return TFT_OK;
+}
+
 tft_status expression_operand(expression *e, const view *operand, int *value) {
+    if (UNLIKELY(view_device(operand) != e->device)) return foreign_operand(e, operand, value);
     if (operand->storage->pending) {
         fusion_lock();
         pending *source = operand->storage->pending;
@@ -98,10 +111,12 @@ const program *expression_finish(expression *e, int value) {
     return &e->program;
 }
 
-/* Deferring must not keep a large storage alive for the sake of a small part of it. */
-static bool is_worth_deferring(const program *p) {
+/* On a GPU it saves a launch at any size. It must not keep a large storage alive for the sake of a
+ * small part of it. */
+static bool is_worth_deferring(const program *p, const device *d) {
     int64_t size = shape_size(&p->shape);
-    if (size < MIN_DEFERRED_SIZE || !fusion_enabled) return false;
+    if ((d ? size == 0 || p->input_count == 0 : size < MIN_DEFERRED_SIZE) || !fusion_enabled)
+        return false;
     for (int i = 0; i < p->input_count; i++)
         if ((int64_t)p->inputs[i].storage->bytes / MOST_SLACK >
             size * dtype_width(p->inputs[i].dtype))
@@ -113,11 +128,15 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
     program *p = &e->program;
     program_finish(p, value);
     view_dense(out, &p->shape, program_dtype(p), order);
-    if (is_worth_deferring(p)) TRY(pending_create(out, p));
+    if (UNLIKELY(e->device)) {
+        TRY(device_check_usable(e->device));
+        TRY(dtype_check_on(out->dtype, e->device));
+    }
+    if (is_worth_deferring(p, e->device)) TRY(pending_create(out, p));
     if (out->storage) return TFT_OK;
     if (e->loan.count > 0) pending_note_run(p);
-    TRY(storage_allocate(&out->storage, view_bytes(out)));
-    return view_keep_if(out, cpu_map(p, out));
+    TRY(storage_allocate(&out->storage, view_bytes(out), e->device));
+    return view_keep_if(out, run_map(p, out));
 }
 
 /* Replaces an input with a copy, which the caller releases. A broadcast axis is copied once. */
@@ -126,8 +145,9 @@ static tft_status detach(view *input) {
     program p;
     program_begin(&p, &narrow.shape);
     program_load(&p, &narrow);
-    TRY(view_allocate(&copy, &narrow.shape, narrow.dtype, view_order(&narrow)));
-    TRY(view_keep_if(&copy, cpu_map(&p, &copy)));
+    TRY(view_allocate_on(&copy, &narrow.shape, narrow.dtype, view_order(&narrow),
+                         view_device(input)));
+    TRY(view_keep_if(&copy, run_map(&p, &copy)));
     shape wide = input->shape;
     view_broadcast(input, &copy, &wide);
     return TFT_OK;
@@ -145,7 +165,7 @@ tft_status expression_store(const view *target, expression *e, int value) {
         status = detach(&p->inputs[i]);
         if (status == TFT_OK) copies[count++] = p->inputs[i].storage;
     }
-    if (status == TFT_OK) status = cpu_map(p, target);
+    if (status == TFT_OK) status = run_map(p, target);
     while (count > 0) storage_release(copies[--count]);
     return status;
 }

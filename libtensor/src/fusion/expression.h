@@ -4,11 +4,13 @@
 #include "fusion/pending.h"
 
 typedef struct {
+    device *device;
     loan loan;
     program program;
 } expression;
 
-static inline void expression_begin(expression *e, const shape *s) {
+static inline void expression_begin(expression *e, const shape *s, device *d) {
+    e->device = d;
     e->loan.count = 0;
     program_begin(&e->program, s);
 }
@@ -18,8 +20,8 @@ static inline void expression_end(expression *e) {
     if (e->loan.count > 0) loan_end(&e->loan);
 }
 
-/* Adds an operand, which must broadcast to the shape, and gives its value. There is always room
- * for MAX_OPERANDS of them and one operation. */
+/* Adds an operand, which must broadcast to the shape and suit the device, and gives its value.
+ * There is always room for MAX_OPERANDS of them and one operation. */
 tft_status expression_operand(expression *e, const view *operand, int *value);
 
 /* Makes `value` the result, for a caller that is about to run the program itself. */

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "cpu/map.h"
+#include "fusion/run.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -94,7 +94,8 @@ tft_status pending_create(view *result, const program *code) {
     p->running = 0;
     p->splices = 0;
     program_copy(&p->program, code);
-    tft_status status = storage_promise(&p->result.storage, view_bytes(result));
+    device *d = code->input_count > 0 ? view_device(&code->inputs[0]) : NULL;
+    tft_status status = storage_promise(&p->result.storage, view_bytes(result), d);
     if (status == TFT_OK) {
         fusion_lock();
         if (try_to_list(p)) result->storage = p->result.storage;
@@ -116,7 +117,7 @@ tft_status pending_compute(storage *s) {
 
     pending_note_run(&p->program);
     tft_status status = storage_provide(s);
-    if (status == TFT_OK) status = cpu_map(&p->program, &p->result);
+    if (status == TFT_OK) status = run_map(&p->program, &p->result);
 
     fusion_lock();
     p->running = 0;

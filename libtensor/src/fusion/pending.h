@@ -41,8 +41,9 @@ void loan_end(loan *l);
 /* Whether code outside the library can write to it. */
 static inline bool is_exposed(const storage *s) { return s->borrowed || s->exports > 0; }
 
-/* Gives `result`, a dense view without storage, one that the program will fill. It leaves the view
- * as it is if an input is exposed and this thread has made no promise about that. */
+/* Gives `result`, a dense view without storage, one that the program will fill, on the device of
+ * its inputs. It leaves the view as it is if an input is exposed and this thread has made no
+ * promise about that. */
 tft_status pending_create(view *result, const program *p);
 
 /* Computes the storage's data if that is pending. */

@@ -53,7 +53,8 @@ static tft_status tensordot(tft_array *out, const view *a, const view *b, int na
     tft_status status = as_matrix(&m.a, a, naxes, a_axes, of_a, false);
     if (status == TFT_OK) status = as_matrix(&m.b, b, naxes, b_axes, of_b, true);
     shape matrix = {4, {1, 1, m.a.shape.dims[2], m.b.shape.dims[3]}};
-    if (status == TFT_OK) status = view_allocate(&result, &matrix, dtype, ROW_MAJOR);
+    if (status == TFT_OK)
+        status = view_allocate_on(&result, &matrix, dtype, ROW_MAJOR, view_device(a));
     if (status == TFT_OK) status = view_keep_if(&result, multiply_into(&result, &m));
     storage_release(m.a.storage);
     storage_release(m.b.storage);
@@ -90,6 +91,7 @@ static tft_status vecdot(tft_array *out, const view *a, const view *b, int axis)
     reduction r;
     REQUIRE(a);
     REQUIRE(b);
+    TRY(view_check_on(b, view_device(a)));
     TRY(with_axis_last(&first, a, axis));
     TRY(with_axis_last(&second, b, axis));
     if (first.shape.dims[a->shape.ndims - 1] != second.shape.dims[b->shape.ndims - 1])

@@ -8,7 +8,7 @@
 tft_status copy_as(view *out, const view *source, tft_dtype dtype, axis_order order) {
     expression e;
     int value;
-    expression_begin(&e, &source->shape);
+    expression_begin(&e, &source->shape, view_device(source));
     tft_status status = expression_operand(&e, source, &value);
     if (status == TFT_OK)
         status = expression_result(out, &e, program_cast(&e.program, value, dtype), order);
@@ -23,7 +23,8 @@ tft_status copy_now(view *out, const view *source, tft_dtype dtype, axis_order o
 
 tft_status dense_view(view *out, const view *source, tft_dtype dtype) {
     if (source->dtype != dtype || !view_is_dense(source, ROW_MAJOR))
-        return copy_as(out, source, dtype, ROW_MAJOR);
+        return copy_now(out, source, dtype, ROW_MAJOR);
+    TRY(acquire(source, READ));
     *out = *source;
     storage_retain(out->storage);
     return TFT_OK;
@@ -41,6 +42,64 @@ tft_status reshaped_view(view *out, const view *source, const shape *s) {
     return TFT_OK;
 }
 
+/* Between the CPU and a GPU, for two arrays that have been acquired and are laid out alike. */
+static tft_status send_bytes(const view *to, const view *from) {
+    if (view_device(to))
+        return device_upload(view_device(to), view_address(to), view_data(from), view_bytes(to));
+    return device_download(view_device(from), view_data(to), view_address(from), view_bytes(to));
+}
+
+static tft_status view_via_host(view *out, const view *source, device *d) {
+    view on_host;
+    TRY(view_on(&on_host, source, NULL));
+    tft_status status = view_on(out, &on_host, d);
+    storage_release(on_host.storage);
+    return status;
+}
+
+tft_status view_on(view *out, const view *source, device *d) {
+    if (view_device(source) == d) {
+        *out = *source;
+        storage_retain(out->storage);
+        return TFT_OK;
+    }
+    if (d && view_device(source)) return view_via_host(out, source, d);
+    axis_order order = view_order(source);
+    view packed = {0}, moved;
+    TRY(view_allocate_on(&moved, &source->shape, source->dtype, order, d));
+    tft_status status = view_is_dense(source, order)
+                            ? acquire(source, READ)
+                            : copy_now(&packed, source, source->dtype, order);
+    if (status == TFT_OK) status = send_bytes(&moved, packed.storage ? &packed : source);
+    storage_release(packed.storage);
+    TRY(view_keep_if(&moved, status));
+    *out = moved;
+    return TFT_OK;
+}
+
+static tft_status assign_across_devices(const view *target, const view *source) {
+    bool is_direct = !(view_device(target) && view_device(source)) &&
+                     source->dtype == target->dtype &&
+                     shape_equal(&source->shape, &target->shape) &&
+                     view_same_strides(source, target) && view_is_dense(target, view_order(target));
+    if (is_direct) {
+        TRY(acquire(source, READ));
+        return send_bytes(target, source);
+    }
+    view narrow = view_without_repeats(source), converted = {0}, moved;
+    /* The target's device may lack the source's dtype. */
+    if (dtype_width(source->dtype) > dtype_width(target->dtype) ||
+        dtype_part(source->dtype) == TFT_F64)
+        TRY(copy_as(&converted, &narrow, target->dtype, view_order(&narrow)));
+    tft_status status =
+        view_on(&moved, converted.storage ? &converted : &narrow, view_device(target));
+    storage_release(converted.storage);
+    TRY(status);
+    status = assign(target, &moved);
+    storage_release(moved.storage);
+    return status;
+}
+
 tft_status fit_source(view *source, const view *target) {
     while (source->shape.ndims > target->shape.ndims && source->shape.dims[0] == 1)
         view_drop_axes(source, 1);
@@ -54,6 +113,8 @@ tft_status assign(const view *target, const view *given) {
     view source = *given;
     TRY(fit_source(&source, target));
     TRY(acquire(target, WRITE));
+    if (UNLIKELY(view_device(&source) != view_device(target)))
+        return assign_across_devices(target, &source);
     /* Python's t[i] += x ends by assigning the view to itself. */
     if (source.storage == target->storage && source.offset == target->offset &&
         source.dtype == target->dtype && shape_equal(&source.shape, &target->shape) &&
@@ -61,7 +122,7 @@ tft_status assign(const view *target, const view *given) {
         return TFT_OK;
     expression e;
     int value;
-    expression_begin(&e, &target->shape);
+    expression_begin(&e, &target->shape, view_device(target));
     tft_status status = expression_operand(&e, &source, &value);
     if (status == TFT_OK) status = expression_store(target, &e, value);
     expression_end(&e);
@@ -75,7 +136,7 @@ tft_status fill(const view *target, tft_scalar value) {
     TRY(scalar_to_cell(&constant, &value, target->dtype));
     TRY(acquire(target, WRITE));
     expression e;
-    expression_begin(&e, &target->shape);
+    expression_begin(&e, &target->shape, view_device(target));
     return expression_store(target, &e, program_constant(&e.program, &constant, target->dtype));
 }
 

@@ -10,12 +10,17 @@ tft_status copy_as(view *out, const view *source, tft_dtype dtype, axis_order or
 tft_status copy_now(view *out, const view *source, tft_dtype dtype, axis_order order);
 
 /* These two give a reference of their own: to the source's storage where that will do, otherwise to
- * a copy. One is row-major in that dtype, the other has another shape of the same size. */
+ * a copy. One is row-major in that dtype and acquired; the other has another shape of the same
+ * size. */
 tft_status dense_view(view *out, const view *source, tft_dtype dtype);
 tft_status reshaped_view(view *out, const view *source, const shape *s);
+
+/* Likewise: the source itself if it is on that device, otherwise a dense copy there. */
+tft_status view_on(view *out, const view *source, device *d);
 
 /* Drops the source's extra leading axes of size 1, and checks that it can be assigned. */
 tft_status fit_source(view *source, const view *target);
 
+/* The source may be on another device. */
 tft_status assign(const view *target, const view *source);
 tft_status fill(const view *target, tft_scalar value);

@@ -35,9 +35,9 @@ static tft_status share_diagonal(tft_array *out, const view *a, tft_dim_t diagon
 }
 
 static tft_status eye(tft_array *out, tft_dim_t rows, tft_dim_t columns, tft_dim_t diagonal,
-                      tft_dtype dtype, tft_device device) {
+                      tft_dtype dtype, tft_device id) {
     view made;
-    TRY(factory_allocate(&made, out, 2, (tft_dim_t[]){rows, columns}, dtype, device));
+    TRY(factory_allocate(&made, out, 2, (tft_dim_t[]){rows, columns}, dtype, id));
     if (!made.storage->zeroed) TRY(view_keep_if(&made, fill(&made, tft_int(0))));
     view ones = diagonal_of(&made, diagonal, 0, 1);
     TRY(view_keep_if(&made, fill(&ones, tft_int(1))));
@@ -47,10 +47,10 @@ static tft_status eye(tft_array *out, tft_dim_t rows, tft_dim_t columns, tft_dim
 /* Whether an element is kept depends on its diagonal alone, so the mask is one flag for each
  * diagonal, and each row starts one flag earlier. */
 static tft_status make_mask(view *mask, tft_dim_t rows, tft_dim_t columns, tft_dim_t diagonal,
-                            bool lower) {
+                            bool lower, device *d) {
     tft_dim_t count = rows + columns;
     tft_dim_t below = min64(rows + clamp_diagonal(diagonal, rows, columns) + lower, count);
-    TRY(view_allocate(mask, &(shape){1, {count, 1, 1, 1}}, TFT_BOOL, ROW_MAJOR));
+    TRY(view_allocate_on(mask, &(shape){1, {count, 1, 1, 1}}, TFT_BOOL, ROW_MAJOR, d));
     view low = view_narrowed(mask, 0, 0, below),
          high = view_narrowed(mask, 0, below, count - below);
     TRY(view_keep_if(mask, fill(&low, tft_bool(lower))));
@@ -70,7 +70,8 @@ static tft_status triangle(tft_array *out, const view *a, tft_dim_t diagonal, bo
     if (ndims < 2)
         return FAIL(TFT_ERR_SHAPE, "needs rank 2 or more, not shape %s", SHAPE_TEXT(&a->shape));
     if (view_size(a) == 0) return handle_share(out, a);
-    TRY(make_mask(&mask, a->shape.dims[ndims - 2], a->shape.dims[ndims - 1], diagonal, lower));
+    TRY(make_mask(&mask, a->shape.dims[ndims - 2], a->shape.dims[ndims - 1], diagonal, lower,
+                  view_device(a)));
     tft_operand operands[] = {array_operand(&mask), array_operand(a), scalar_operand(tft_bool(0))};
     tft_status status = apply(&result, TFT_OP_WHERE, 3, operands);
     storage_release(mask.storage);
@@ -82,8 +83,8 @@ tft_status tft_diagonal(tft_array *out, tft_array a, tft_dim_t diagonal, int fir
 }
 
 tft_status tft_eye(tft_array *out, tft_dim_t rows, tft_dim_t columns, tft_dim_t diagonal,
-                   tft_dtype dtype, tft_device device) {
-    return named("eye", eye(out, rows, columns, diagonal, dtype, device));
+                   tft_dtype dtype, tft_device id) {
+    return named("eye", eye(out, rows, columns, diagonal, dtype, id));
 }
 
 tft_status tft_tril(tft_array *out, tft_array a, tft_dim_t diagonal) {

@@ -12,6 +12,7 @@
 
 typedef struct {
     shape shape;
+    device *device;                   /* of the first operand that is on a GPU */
     tft_dtype computed[MAX_OPERANDS]; /* what each operand is converted to */
     tft_dtype rounded;                /* the 16-bit float that float32 stands in for, or float32 */
     cell constants[MAX_OPERANDS];
@@ -86,7 +87,9 @@ static tft_status resolve(call *c, tft_op op, int count, const tft_operand *oper
         return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
     REQUIRE(operands);
     c->shape = RANK_ZERO;
+    c->device = NULL;
     for (int i = 0; i < count; i++) {
+        if (operands[i].array && !c->device) c->device = view_device(operands[i].array);
         if (!operands[i].array)
             TRY(scalar_check(&operands[i].scalar));
         else if (c->shape.ndims == 0)
@@ -146,8 +149,9 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
 
 /* Whether the call suits cpu_map_tiny(). Lowering would change the bits only of a power. */
 static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *operands) {
-    bool tiny = shape_size(&c->shape) <= MAX_TINY_SIZE && count <= 2 && op != TFT_OP_POW &&
-                cpu_has_kernel(op, c->computed[0]) && c->computed[0] == c->computed[count - 1];
+    bool tiny = !c->device && shape_size(&c->shape) <= MAX_TINY_SIZE && count <= 2 &&
+                op != TFT_OP_POW && cpu_has_kernel(op, c->computed[0]) &&
+                c->computed[0] == c->computed[count - 1];
     for (int i = 0; tiny && i < count; i++) {
         const view *v = operands[i].array;
         tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) &&
@@ -175,7 +179,7 @@ tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {
     int result;
     TRY(resolve(&c, op, count, operands));
     if (is_tiny(&c, op, count, operands)) return apply_tiny(out, &c, op, count, operands);
-    expression_begin(&e, &c.shape);
+    expression_begin(&e, &c.shape, c.device);
     tft_status status = build(&e, &c, op, operands, &result);
     if (status == TFT_OK)
         status = expression_result(out, &e, result, result_order(&c.shape, count, operands));
@@ -192,7 +196,7 @@ tft_status apply_into(const view *target, tft_op op, int count, const tft_operan
     TRY(shape_check_broadcasts_to(&c.shape, &target->shape));
     TRY(dtype_check_store(op_result_dtype(op, c.computed[count - 1]), target->dtype));
     TRY(acquire(target, WRITE));
-    expression_begin(&e, &target->shape);
+    expression_begin(&e, &target->shape, view_device(target));
     tft_status status = build(&e, &c, op, operands, &result);
     if (status == TFT_OK) status = expression_store(target, &e, result);
     expression_end(&e);

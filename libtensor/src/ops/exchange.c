@@ -44,8 +44,9 @@ tft_status copy_to_host(void *out, size_t capacity, const view *a) {
         view_of_memory(&dense, &record, out, &a->shape, a->dtype);
         return assign(&dense, a);
     }
-    TRY(copy_now(&dense, a, a->dtype, ROW_MAJOR));
-    tft_status status = copy_bytes(out, view_data(&dense), view_bytes(a));
+    TRY(view_allocate(&dense, &a->shape, a->dtype, ROW_MAJOR));
+    tft_status status = assign(&dense, a);
+    if (status == TFT_OK) status = copy_bytes(out, view_data(&dense), view_bytes(a));
     storage_release(dense.storage);
     return status;
 }
@@ -84,13 +85,19 @@ tft_status get_item(tft_scalar *out, const view *a) {
         return FAIL(TFT_ERR_SHAPE, "needs exactly one element, but shape %s has %" PRId64,
                     SHAPE_TEXT(&a->shape), view_size(a));
     TRY(acquire(a, READ));
-    *out = scalar_from_element(view_data(a), a->dtype);
+    cell fetched;
+    if (view_device(a))
+        TRY(device_download(view_device(a), &fetched, view_address(a), view_bytes(a)));
+    *out = scalar_from_element(view_device(a) ? (char *)&fetched : view_data(a), a->dtype);
     return TFT_OK;
 }
 
 static tft_status lock_data(void **out, const view *a) {
     REQUIRE(out);
     REQUIRE(a);
+    if (view_device(a))
+        return FAIL(TFT_ERR_DEVICE, "the array is on %s; move it to the CPU first",
+                    view_device(a)->name);
     TRY(acquire(a, EXPORT));
     *out = view_data(a);
     return TFT_OK;

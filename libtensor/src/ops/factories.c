@@ -6,53 +6,55 @@
 #include "core/handle.h"
 #include "core/scalar.h"
 #include "cpu/generate.h"
+#include "gpu/gpu.h"
 #include "ops/copy.h"
 #include "ops/elementwise.h"
 #include "runtime/status.h"
 
-static tft_status lay_out(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
-                          tft_dtype dtype, tft_device device) {
+static tft_status lay_out(view *made, device **d, const tft_array *out, int ndims,
+                          const tft_dim_t *dims, tft_dtype dtype, tft_device id) {
     shape s;
     REQUIRE(out);
     TRY(dtype_check(dtype));
-    if (device != TFT_CPU)
-        return FAIL(TFT_ERR_DEVICE, "there is no device %d; only 0, the CPU", (int)device);
     TRY(shape_make(&s, ndims, dims));
+    TRY(device_open(d, id));
     view_dense(made, &s, dtype, ROW_MAJOR);
-    return TFT_OK;
+    return dtype_check_on(dtype, *d);
 }
 
 tft_status factory_allocate(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
-                            tft_dtype dtype, tft_device device) {
-    TRY(lay_out(made, out, ndims, dims, dtype, device));
-    return storage_allocate(&made->storage, view_bytes(made));
+                            tft_dtype dtype, tft_device id) {
+    device *d;
+    TRY(lay_out(made, &d, out, ndims, dims, dtype, id));
+    return storage_allocate(&made->storage, view_bytes(made), d);
 }
 
 static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
-                        tft_device device) {
+                        tft_device id) {
     view made;
-    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
     return handle_publish(out, &made);
 }
 
 static tft_status empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
-                                const tft_dim_t *strides, tft_dtype dtype, tft_device device) {
+                                const tft_dim_t *strides, tft_dtype dtype, tft_device id) {
     view made;
     int64_t span;
-    TRY(lay_out(&made, out, ndims, dims, dtype, device));
+    device *d;
+    TRY(lay_out(&made, &d, out, ndims, dims, dtype, id));
     if (ndims > 0) REQUIRE(strides);
     for (int axis = 0; axis < ndims; axis++)
         if (strides[axis] < 0)
             return FAIL(TFT_ERR_ARGUMENT, "the stride of axis %d is negative", axis);
     TRY(view_set_strides(&made, strides, &span));
-    TRY(storage_allocate(&made.storage, (size_t)(span * dtype_width(dtype))));
+    TRY(storage_allocate(&made.storage, (size_t)(span * dtype_width(dtype)), d));
     return handle_publish(out, &made);
 }
 
 static tft_status full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar value,
-                       tft_dtype dtype, tft_device device) {
+                       tft_dtype dtype, tft_device id) {
     view made;
-    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
     /* Fresh pages are zero already, and cost nothing until they are touched. */
     bool done = made.storage->zeroed && value.kind == TFT_SCALAR_INT && value.as.i == 0;
     if (!done) TRY(view_keep_if(&made, fill(&made, value)));
@@ -96,8 +98,24 @@ static tft_status measure_floats(range *r, double start, double stop, double ste
     return TFT_OK;
 }
 
+/* These two fill a dense vector. The words hold int64 or uint64, as `exact` says. */
+static tft_status fill_integer_range(const view *v, uint64_t start, uint64_t step,
+                                     tft_dtype exact) {
+    if (view_device(v)) return gpu_range(v, &(cell){{start}}, &(cell){{step}}, exact);
+    cpu_integer_range(view_data(v), v->dtype, view_size(v), start, step, exact);
+    return TFT_OK;
+}
+
+static tft_status fill_float_range(const view *v, double start, double step) {
+    tft_dtype wide = dtype_widest_on(TFT_F32, view_device(v));
+    if (view_device(v))
+        return gpu_range(v, (cell[]){cell_of(start, wide)}, (cell[]){cell_of(step, wide)}, wide);
+    cpu_float_range(view_data(v), v->dtype, view_size(v), start, step);
+    return TFT_OK;
+}
+
 static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype dtype,
-                         tft_device device) {
+                         tft_device id) {
     const tft_scalar *start = &bounds[0], *stop = &bounds[1], *step = &bounds[2];
     bool exact = true;
     for (int i = 0; i < 3; i++) {
@@ -117,14 +135,14 @@ static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype d
     if (r.count > 0) TRY(scalar_to_cell(&unused, &r.last, dtype));
 
     view made;
-    TRY(factory_allocate(&made, out, 1, &r.count, dtype, device));
+    TRY(factory_allocate(&made, out, 1, &r.count, dtype, id));
     tft_dtype holder =
         scalar_fits(start, TFT_I64) && scalar_fits(&r.last, TFT_I64) ? TFT_I64 : TFT_U64;
-    if (exact && scalar_fits(start, holder) && scalar_fits(&r.last, holder))
-        cpu_integer_range(view_data(&made), dtype, r.count, (uint64_t)wide_value(start),
-                          (uint64_t)wide_value(step), holder);
-    else
-        cpu_float_range(view_data(&made), dtype, r.count, scalar_real(start), scalar_real(step));
+    exact &= scalar_fits(start, holder) && scalar_fits(&r.last, holder);
+    TRY(view_keep_if(&made, exact
+                                ? fill_integer_range(&made, (uint64_t)wide_value(start),
+                                                     (uint64_t)wide_value(step), holder)
+                                : fill_float_range(&made, scalar_real(start), scalar_real(step))));
     return handle_publish(out, &made);
 }
 
@@ -136,10 +154,11 @@ static tft_status space_evenly(const view *target, double start, double stop, bo
     bool inexact = kind_of(target->dtype) == KIND_FLOAT;
     view exact = *target;
     if (!inexact || target->strides[0] != 1)
-        TRY(view_allocate(&exact, &target->shape, TFT_F64, ROW_MAJOR));
-    cpu_float_range(view_data(&exact), exact.dtype, count, start, step);
+        TRY(view_allocate_on(&exact, &target->shape, dtype_widest_on(TFT_F32, view_device(target)),
+                             ROW_MAJOR, view_device(target)));
+    tft_status status = fill_float_range(&exact, start, step);
     view first = view_narrowed(&exact, 0, 0, 1), last = view_narrowed(&exact, 0, count - 1, 1);
-    tft_status status = endpoint ? fill(&last, tft_float(stop)) : TFT_OK;
+    if (status == TFT_OK && endpoint) status = fill(&last, tft_float(stop));
     if (status == TFT_OK) status = fill(&first, tft_float(start));
     if (exact.storage == target->storage) return status;
     if (status == TFT_OK && kind_of(target->dtype) == KIND_INTEGER)
@@ -150,7 +169,7 @@ static tft_status space_evenly(const view *target, double start, double stop, bo
 }
 
 static tft_status linspace(tft_array *out, tft_scalar start, tft_scalar stop, tft_dim_t count,
-                           bool endpoint, tft_dtype dtype, tft_device device) {
+                           bool endpoint, tft_dtype dtype, tft_device id) {
     cell unused;
     view made;
     TRY(dtype_check(dtype));
@@ -158,7 +177,7 @@ static tft_status linspace(tft_array *out, tft_scalar start, tft_scalar stop, tf
     TRY(scalar_check(&stop));
     TRY(scalar_to_cell(&unused, &start, dtype));
     TRY(scalar_to_cell(&unused, &stop, dtype));
-    TRY(factory_allocate(&made, out, 1, &count, dtype, device));
+    TRY(factory_allocate(&made, out, 1, &count, dtype, id));
     for (int imaginary = 0; imaginary <= (kind_of(dtype) == KIND_COMPLEX) && count > 0;
          imaginary++) {
         view part = kind_of(dtype) == KIND_COMPLEX ? view_complex_part(&made, imaginary) : made;
@@ -169,36 +188,36 @@ static tft_status linspace(tft_array *out, tft_scalar start, tft_scalar stop, tf
 }
 
 tft_status tft_linspace(tft_array *out, tft_scalar start, tft_scalar stop, tft_dim_t count,
-                        bool endpoint, tft_dtype dtype, tft_device device) {
-    return named("linspace", linspace(out, start, stop, count, endpoint, dtype, device));
+                        bool endpoint, tft_dtype dtype, tft_device id) {
+    return named("linspace", linspace(out, start, stop, count, endpoint, dtype, id));
 }
 
 tft_status tft_empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
-                     tft_device device) {
-    return named("empty", empty(out, ndims, dims, dtype, device));
+                     tft_device id) {
+    return named("empty", empty(out, ndims, dims, dtype, id));
 }
 
 tft_status tft_empty_strided(tft_array *out, int ndims, const tft_dim_t *dims,
-                             const tft_dim_t *strides, tft_dtype dtype, tft_device device) {
-    return named("empty_strided", empty_strided(out, ndims, dims, strides, dtype, device));
+                             const tft_dim_t *strides, tft_dtype dtype, tft_device id) {
+    return named("empty_strided", empty_strided(out, ndims, dims, strides, dtype, id));
 }
 
 tft_status tft_zeros(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
-                     tft_device device) {
-    return named("zeros", full(out, ndims, dims, tft_int(0), dtype, device));
+                     tft_device id) {
+    return named("zeros", full(out, ndims, dims, tft_int(0), dtype, id));
 }
 
 tft_status tft_ones(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
-                    tft_device device) {
-    return named("ones", full(out, ndims, dims, tft_int(1), dtype, device));
+                    tft_device id) {
+    return named("ones", full(out, ndims, dims, tft_int(1), dtype, id));
 }
 
 tft_status tft_full(tft_array *out, int ndims, const tft_dim_t *dims, tft_scalar value,
-                    tft_dtype dtype, tft_device device) {
-    return named("full", full(out, ndims, dims, value, dtype, device));
+                    tft_dtype dtype, tft_device id) {
+    return named("full", full(out, ndims, dims, value, dtype, id));
 }
 
 tft_status tft_arange(tft_array *out, tft_scalar start, tft_scalar stop, tft_scalar step,
-                      tft_dtype dtype, tft_device device) {
-    return named("arange", arange(out, (tft_scalar[]){start, stop, step}, dtype, device));
+                      tft_dtype dtype, tft_device id) {
+    return named("arange", arange(out, (tft_scalar[]){start, stop, step}, dtype, id));
 }

@@ -4,4 +4,4 @@
 
 /* Checks the arguments that all factories share, and allocates a row-major array. */
 tft_status factory_allocate(view *made, const tft_array *out, int ndims, const tft_dim_t *dims,
-                            tft_dtype dtype, tft_device device);
+                            tft_dtype dtype, tft_device id);

@@ -15,6 +15,9 @@ static tft_status too_many_arrays(void) {
 static tft_status add_mask(selection *s, const view *a, const key_array *entry) {
     view covered = *a, mask = *entry->array, found;
     view_drop_axes(&covered, ~(((1u << entry->axes) - 1) << entry->first_axis));
+    /* As in NumPy, a dim of 0 matches any, and selects nothing. */
+    for (int axis = 0; axis < mask.shape.ndims; axis++)
+        if (mask.shape.dims[axis] == 0) covered.shape.dims[axis] = 0;
     if (!shape_equal(&covered.shape, &mask.shape))
         return FAIL(TFT_ERR_INDEX, "a mask of shape %s does not match shape %s from axis %d on",
                     SHAPE_TEXT(&mask.shape), SHAPE_TEXT(&a->shape), entry->first_axis);
@@ -70,7 +73,8 @@ static tft_status write_without_arrays(const view *region, const view *given, tr
     if (kind == SCATTER) return assign(region, given);
     view values = *given, cast;
     TRY(fit_source(&values, region));
-    TRY(copy_as(&cast, &values, region->dtype, ROW_MAJOR));
+    TRY(view_allocate_on(&cast, &values.shape, region->dtype, ROW_MAJOR, view_device(region)));
+    TRY(view_keep_if(&cast, assign(&cast, &values)));
     tft_status status = apply_into(region, TFT_OP_ADD, 2,
                                    (tft_operand[]){array_operand(region), array_operand(&cast)});
     storage_release(cast.storage);
@@ -80,12 +84,17 @@ static tft_status write_without_arrays(const view *region, const view *given, tr
 static tft_status scatter(const view *target, const index_key *key, const view *values,
                           transfer_kind kind);
 
-/* Each sum is rounded once, at the end. */
-static tft_status add_in_float32(const view *target, const index_key *key, const view *values) {
-    view wide;
+/* For 16-bit floats, whose sums are then rounded once, and for what is too narrow for a GPU's
+ * atomic addition. */
+static tft_status add_in_32_bits(const view *target, const index_key *key, const view *values) {
+    view wide = {0}, terms;
+    TRY(dtype_check_cast(values->dtype, target->dtype));
     TRY(acquire(target, WRITE));
-    TRY(copy_as(&wide, target, TFT_F32, ROW_MAJOR));
-    tft_status status = scatter(&wide, key, values, SCATTER_ADD);
+    TRY(copy_as(&terms, values, target->dtype, ROW_MAJOR));
+    tft_status status =
+        copy_as(&wide, target, is_half(target->dtype) ? TFT_F32 : TFT_I32, ROW_MAJOR);
+    if (status == TFT_OK) status = scatter(&wide, key, &terms, SCATTER_ADD);
+    storage_release(terms.storage);
     if (status == TFT_OK) status = assign(target, &wide);
     storage_release(wide.storage);
     return status;
@@ -96,7 +105,8 @@ static tft_status scatter(const view *target, const index_key *key, const view *
     selection s = {.count = 0};
     REQUIRE(target);
     REQUIRE(values);
-    if (kind == SCATTER_ADD && is_half(target->dtype)) return add_in_float32(target, key, values);
+    bool is_narrow = view_device(target) ? dtype_width(target->dtype) < 4 : is_half(target->dtype);
+    if (kind == SCATTER_ADD && is_narrow) return add_in_32_bits(target, key, values);
     tft_status status = select_by_key(&s, target, key);
     if (status == TFT_OK)
         status = s.count > 0 ? selection_write(target, &s, values, kind)
@@ -129,11 +139,11 @@ static tft_status take_along_axis(tft_array *out, const view *a, const view *ind
     if (common.ndims != a->shape.ndims || shape_broadcast(&common, &start.shape) != TFT_OK)
         return FAIL(TFT_ERR_SHAPE, "indices of shape %s do not fit shape %s beside axis %d",
                     SHAPE_TEXT(&indices->shape), SHAPE_TEXT(&a->shape), axis);
-    TRY(selection_add(&s, a, axis, indices, true));
+    tft_status status = selection_add(&s, a, axis, indices, true);
     view positions = s.arrays[0].positions;
     view_broadcast(&s.arrays[0].positions, &positions, &common);
     view_broadcast(&s.base, &start, &common);
-    return publish_selected(out, &s, TFT_OK);
+    return publish_selected(out, &s, status);
 }
 
 static tft_status nonzero(tft_array *out, const view *a) {

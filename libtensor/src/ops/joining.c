@@ -16,6 +16,7 @@ static tft_status measure(shape *total, tft_dtype *dtype, int count, const tft_a
     *dtype = arrays[0]->dtype;
     for (int i = 0; i < count; i++) {
         if (!arrays[i]) return FAIL(TFT_ERR_ARGUMENT, "array %d is null", i);
+        TRY(view_check_on(arrays[i], view_device(arrays[0])));
         shape own = arrays[i]->shape;
         if (!new_axis) own.dims[axis] = arrays[0]->shape.dims[axis];
         if (!shape_equal(&own, &arrays[0]->shape))
@@ -40,7 +41,7 @@ static tft_status join(tft_array *out, int count, const tft_array *arrays, int a
     TRY(rank_check(arrays[0]->shape.ndims + new_axis));
     TRY(axis_resolve(&axis, axis, arrays[0]->shape.ndims + new_axis));
     TRY(measure(&total, &dtype, count, arrays, axis, new_axis));
-    TRY(view_allocate(&result, &total, dtype, ROW_MAJOR));
+    TRY(view_allocate_on(&result, &total, dtype, ROW_MAJOR, view_device(arrays[0])));
     tft_dim_t start = 0;
     for (int i = 0; i < count; i++) {
         view piece = piece_of(arrays[i], axis, new_axis);
@@ -76,7 +77,7 @@ static tft_status roll(tft_array *out, const view *a, int count, const tft_dim_t
         tft_dim_t dim = max64(a->shape.dims[axis], 1);
         totals[axis] = (totals[axis] + shifts[i] % dim + dim) % dim;
     }
-    TRY(view_allocate(&result, &a->shape, a->dtype, view_order(a)));
+    TRY(view_allocate_on(&result, &a->shape, a->dtype, view_order(a), view_device(a)));
     TRY(view_keep_if(&result, copy_rolled(result, *a, totals, 0)));
     return handle_publish(out, &result);
 }

@@ -1,10 +1,11 @@
 #include "ops/multiplying.h"
 
 #include "cpu/gemm.h"
-#include "cpu/reduce.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
+#include "fusion/run.h"
 #include "ops/copy.h"
+#include "ops/gpu_products.h"
 #include "runtime/status.h"
 
 /* From here up, the product of two float vectors is a pairwise sum. */
@@ -24,7 +25,7 @@ static matrix matrix_of(const view *v, bool summed) {
 static tft_status scale_into(const view *c, const view *input, const cell *beta, bool by_one) {
     expression e;
     int value;
-    expression_begin(&e, &c->shape);
+    expression_begin(&e, &c->shape, view_device(c));
     tft_status status = expression_operand(&e, input, &value);
     if (status == TFT_OK) {
         value = program_cast(&e.program, value, c->dtype);
@@ -44,21 +45,30 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
     int a = program_cast(&p, program_load(&p, row), c->dtype);
     int b = program_cast(&p, program_load(&p, &column), c->dtype);
     program_finish(&p, program_binary(&p, TFT_OP_MUL, a, b));
-    return cpu_reduce(view_data(c), &p, FOLD_SUM,
+    return run_reduce(c, &p, FOLD_SUM,
                       &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
 static tft_status multiply_in_float32(const view *c, const multiplication *m) {
     view wide;
-    TRY(view_allocate(&wide, &c->shape, TFT_F32, ROW_MAJOR));
+    TRY(view_allocate_on(&wide, &c->shape, TFT_F32, ROW_MAJOR, view_device(c)));
     tft_status status = multiply_into(&wide, m);
     if (status == TFT_OK) status = assign(c, &wide);
     storage_release(wide.storage);
     return status;
 }
 
+/* Only a GPU's BLAS multiplies 16-bit floats as they are, with its sums in float32. */
+static bool takes_halves(const view *c, const multiplication *m) {
+    return gpu_has_blas(view_device(c), c->dtype) && view_size(&m->a) > 0 && view_size(c) > 1 &&
+           m->a.dtype == c->dtype && m->b.dtype == c->dtype &&
+           (!m->input || m->input->dtype == c->dtype);
+}
+
 tft_status multiply_into(const view *c, const multiplication *m) {
-    if (is_half(c->dtype)) return multiply_in_float32(c, m);
+    TRY(view_check_on(&m->b, view_device(c)));
+    if (m->input) TRY(view_check_on(m->input, view_device(c)));
+    if (is_half(c->dtype) && !takes_halves(c, m)) return multiply_in_float32(c, m);
     const tft_dim_t *dims = c->shape.dims;
     product p = {dims[2],
                  dims[3],
@@ -66,8 +76,8 @@ tft_status multiply_into(const view *c, const multiplication *m) {
                  m->summed ? m->a.shape.dims[1] : 1,
                  {dims[0], dims[1]},
                  .c = matrix_of(c, false)};
-    TRY(scalar_to_cell(&p.alpha, &m->alpha, c->dtype));
-    if (m->input) TRY(scalar_to_cell(&p.beta, &m->beta, c->dtype));
+    TRY(scalar_to_cell(&p.alpha, &m->alpha, dtype_working(c->dtype)));
+    if (m->input) TRY(scalar_to_cell(&p.beta, &m->beta, dtype_working(c->dtype)));
     const view *input = m->input && !scalar_equals(&m->beta, 0) ? m->input : NULL;
     if (view_size(c) == 0) return TFT_OK;
     if (p.depth == 0 || p.terms == 0)
@@ -78,6 +88,10 @@ tft_status multiply_into(const view *c, const multiplication *m) {
     TRY(acquire(&m->b, READ));
     if (view_size(c) == 1 && !m->input && p.depth >= LONG_VECTOR && kind_of(c->dtype) >= KIND_FLOAT)
         return sum_of_products(c, &m->a, m->b);
+    if (view_device(c)) {
+        if (input) TRY(assign(c, input));
+        return multiply_on_gpu(c, m, &p.alpha, &p.beta);
+    }
     p.a = matrix_of(&m->a, m->summed);
     p.b = matrix_of(&m->b, m->summed);
     /* The kernels add an input whose rows they can read. Any other is first scaled into c. */

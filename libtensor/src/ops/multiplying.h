@@ -12,5 +12,6 @@ typedef struct {
     tft_scalar alpha, beta;
 } multiplication;
 
-/* Writes beta * input + alpha * a @ b into c, a rank-4 view of new storage with contiguous rows. */
+/* Writes beta * input + alpha * a @ b into c, a rank-4 view with contiguous rows of new storage on
+ * a's device. */
 tft_status multiply_into(const view *c, const multiplication *m);

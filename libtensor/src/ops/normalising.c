@@ -5,27 +5,45 @@
 
 #include "core/handle.h"
 #include "cpu/rows.h"
+#include "gpu/gpu.h"
 #include "ops/copy.h"
 #include "ops/folding.h"
 #include "program/plan.h"
 #include "runtime/status.h"
+
+enum { LONGEST_ROW = 1 << 16 }; /* a longer one is worth threads of its own, and needs no buffer */
 
 static tft_status check_real(const view *a) {
     if (kind_of(a->dtype) != KIND_COMPLEX) return TFT_OK;
     return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(a->dtype));
 }
 
+/* weight and bias are dense rows of the working dtype, or NULL. */
+typedef struct {
+    const view *weight, *bias;
+    double epsilon;
+} row_options;
+
+static tft_status run_rows(const view *out, const program *p, axis_order order, int64_t length,
+                           row_function function, row_options given) {
+    if (view_device(out))
+        return gpu_rows(out, p, order, length, function, given.weight, given.bias, given.epsilon);
+    norm_parameters parameters = {given.weight ? view_data(given.weight) : NULL,
+                                  given.bias ? view_data(given.bias) : NULL, given.epsilon};
+    return cpu_rows(view_data(out), p, order, length, function, &parameters);
+}
+
 /* Fills `out`, which is released on failure. */
 static tft_status by_rows(view *out, const reduction *r, axis_order order, row_function function,
-                          const norm_parameters *parameters) {
+                          row_options given) {
     if (view_size(out) == 0) return TFT_OK;
     expression e;
     int value;
-    expression_begin(&e, &r->source->shape);
+    expression_begin(&e, &r->source->shape, view_device(out));
     tft_status status = expression_operand(&e, r->source, &value);
     if (status == TFT_OK) {
         const program *p = expression_finish(&e, program_cast(&e.program, value, out->dtype));
-        status = cpu_rows(view_data(out), p, order, r->count, function, parameters);
+        status = run_rows(out, p, order, r->count, function, given);
     }
     expression_end(&e);
     return view_keep_if(out, status);
@@ -68,7 +86,7 @@ static int finite_or_zero(program *p, int value, const void *unused) {
 static tft_status shift_by(const view *out, const view *source, fold_term term, const view *top) {
     expression e;
     int value;
-    expression_begin(&e, &source->shape);
+    expression_begin(&e, &source->shape, view_device(out));
     tft_status status = expression_operand(&e, source, &value);
     if (status == TFT_OK)
         status = expression_store(
@@ -102,10 +120,13 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
     TRY(reduction_begin(&r, out, a, 1, &axis, true));
     TRY(check_real(a));
     reduction_plan plan = plan_reduction(a, r.axes, false);
-    bool rows = plan.inner == 1 || view_size(a) == 0;
+    bool rows =
+        (plan.inner == 1 && !(view_device(a) && r.count > LONGEST_ROW)) || view_size(a) == 0;
     tft_dtype dtype = dtype_inexact(a->dtype);
-    TRY(view_allocate(&result, &a->shape, dtype_working(dtype), rows ? plan.order : view_order(a)));
-    TRY(rows ? by_rows(&result, &r, plan.order, take_log ? ROW_LOG_SOFTMAX : ROW_SOFTMAX, NULL)
+    TRY(view_allocate_on(&result, &a->shape, dtype_working(dtype),
+                         rows ? plan.order : view_order(a), view_device(a)));
+    TRY(rows ? by_rows(&result, &r, plan.order, take_log ? ROW_LOG_SOFTMAX : ROW_SOFTMAX,
+                       (row_options){0})
              : softmax_by_columns(&result, &r, take_log));
     TRY(reduction_adjust(&result, dtype, NULL, NULL));
     return handle_publish(out, &result);
@@ -123,7 +144,6 @@ static tft_status logsumexp_by_folds(view *out, const reduction *r, tft_dtype dt
 
 static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int *axes,
                             bool keepdims) {
-    enum { LONGEST_ROW = 1 << 16 }; /* a longer one needs threads of its own, and no buffer */
     reduction r;
     view result;
     TRY(reduction_begin(&r, out, a, naxes, axes, keepdims));
@@ -133,17 +153,18 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     if (view_size(a) > 0 && (plan.inner > 1 || r.count > LONGEST_ROW)) {
         TRY(logsumexp_by_folds(&result, &r, dtype));
     } else {
-        TRY(view_allocate(&result, &r.kept, dtype, plan.order));
+        TRY(view_allocate_on(&result, &r.kept, dtype, plan.order, view_device(a)));
         TRY(r.count == 0 ? view_keep_if(&result, fill(&result, tft_float(-INFINITY)))
-                         : by_rows(&result, &r, plan.order, ROW_LOGSUMEXP, NULL));
+                         : by_rows(&result, &r, plan.order, ROW_LOGSUMEXP, (row_options){0}));
     }
     TRY(reduction_adjust(&result, dtype_inexact(a->dtype), NULL, NULL));
     return reduction_publish(out, &r, &result);
 }
 
 static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const shape *row,
-                                  const char *name) {
+                                  const device *d, const char *name) {
     if (!parameter) return TFT_OK;
+    TRY(view_check_on(parameter, d));
     if (!shape_equal(&parameter->shape, row))
         return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name,
                     SHAPE_TEXT(&parameter->shape), SHAPE_TEXT(row));
@@ -169,19 +190,17 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
         return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
     TRY(reduction_begin(&r, out, a, ndims, last_axes, true));
     tft_dtype dtype = dtype_inexact(a->dtype);
-    TRY(check_parameter(&dtype, weight, &row, "weight"));
-    TRY(check_parameter(&dtype, bias, &row, "bias"));
+    TRY(check_parameter(&dtype, weight, &row, view_device(a), "weight"));
+    TRY(check_parameter(&dtype, bias, &row, view_device(a), "bias"));
 
     tft_dtype working = dtype_working(dtype);
     view result, weights = {0}, biases = {0};
-    tft_status status = weight ? copy_now(&weights, weight, working, ROW_MAJOR) : TFT_OK;
-    if (status == TFT_OK && bias) status = copy_now(&biases, bias, working, ROW_MAJOR);
-    if (status == TFT_OK) status = view_allocate(&result, &a->shape, working, ROW_MAJOR);
-    if (status == TFT_OK) {
-        norm_parameters parameters = {weight ? view_data(&weights) : NULL,
-                                      bias ? view_data(&biases) : NULL, epsilon};
-        status = by_rows(&result, &r, ROW_MAJOR, ROW_LAYER_NORM, &parameters);
-    }
+    tft_status status = weight ? dense_view(&weights, weight, working) : TFT_OK;
+    if (status == TFT_OK && bias) status = dense_view(&biases, bias, working);
+    if (status == TFT_OK)
+        status = view_allocate_on(&result, &a->shape, working, ROW_MAJOR, view_device(a));
+    row_options given = {weight ? &weights : NULL, bias ? &biases : NULL, epsilon};
+    if (status == TFT_OK) status = by_rows(&result, &r, ROW_MAJOR, ROW_LAYER_NORM, given);
     storage_release(weights.storage);
     storage_release(biases.storage);
     TRY(status);

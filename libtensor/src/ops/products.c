@@ -40,7 +40,7 @@ static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, cons
 static tft_status multiply(view *out, const multiplication *m, const shape *stacked,
                            axis_set dropped, tft_dtype dtype) {
     TRY(shape_check(stacked));
-    TRY(view_allocate(out, stacked, dtype, ROW_MAJOR));
+    TRY(view_allocate_on(out, stacked, dtype, ROW_MAJOR, view_device(&m->a)));
     TRY(view_keep_if(out, multiply_into(out, m)));
     view_drop_axes(out, dropped);
     return TFT_OK;
@@ -88,8 +88,9 @@ static tft_status dot_with_stack(view *out, const view *a, const view *b) {
                       m.b.shape.dims[1], m.a.shape.dims[2], m.b.shape.dims[3]}};
     TRY(shape_check(&stacked));
     bool rows_first = a->shape.ndims < 3;
-    TRY(view_allocate(out, &stacked, dtype,
-                      rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}}));
+    TRY(view_allocate_on(out, &stacked, dtype,
+                         rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}},
+                         view_device(a)));
     TRY(view_keep_if(out, multiply_into(out, &m)));
     swap_axes(out, 1, 2);
     if (rows_first) swap_axes(out, 0, 1);

@@ -52,7 +52,7 @@ tft_status tft_get_dtype(tft_dtype *out, tft_array a) {
 
 tft_status tft_get_device(tft_device *out, tft_array a) {
     TRY(named("get_device", check_query(out, a)));
-    *out = TFT_CPU;
+    *out = device_id(view_device(a));
     return TFT_OK;
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/handle.h"
 #include "cpu/generate.h"
+#include "gpu/gpu.h"
 #include "ops/factories.h"
 #include "runtime/status.h"
 
@@ -28,24 +29,27 @@ void tft_manual_seed(uint64_t seed) {
 }
 
 static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
-                       tft_dtype dtype, tft_device device, bool normal) {
+                       tft_dtype dtype, tft_device id, bool normal) {
     view made;
     TRY(dtype_check(dtype));
     if (kind_of(dtype) < (normal ? KIND_INTEGER : KIND_FLOAT))
         return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
-    TRY(factory_allocate(&made, out, ndims, dims, dtype, device));
+    TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
     random_stream stream =
         seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
-    (normal ? cpu_normal : cpu_uniform)(view_data(&made), dtype, view_size(&made), stream);
+    if (view_device(&made))
+        TRY(view_keep_if(&made, gpu_random(&made, stream, normal)));
+    else
+        (normal ? cpu_normal : cpu_uniform)(view_data(&made), dtype, view_size(&made), stream);
     return handle_publish(out, &made);
 }
 
 tft_status tft_rand(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
-                    tft_dtype dtype, tft_device device) {
-    return named("rand", draw(out, ndims, dims, seed, dtype, device, false));
+                    tft_dtype dtype, tft_device id) {
+    return named("rand", draw(out, ndims, dims, seed, dtype, id, false));
 }
 
 tft_status tft_randn(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
-                     tft_dtype dtype, tft_device device) {
-    return named("randn", draw(out, ndims, dims, seed, dtype, device, true));
+                     tft_dtype dtype, tft_device id) {
+    return named("randn", draw(out, ndims, dims, seed, dtype, id, true));
 }

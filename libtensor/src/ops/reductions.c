@@ -49,7 +49,7 @@ static tft_status truth(arguments given, bool every) {
     if (r.count > 0) {
         TRY(reduction_fold(&result, &r, every ? FOLD_MIN : FOLD_MAX, TFT_BOOL, NULL, NULL));
     } else {
-        TRY(view_allocate(&result, &r.kept, TFT_BOOL, ROW_MAJOR));
+        TRY(view_allocate_on(&result, &r.kept, TFT_BOOL, ROW_MAJOR, view_device(given.a)));
         TRY(view_keep_if(&result, fill(&result, tft_bool(every))));
     }
     return reduction_publish(given.out, &r, &result);
@@ -64,7 +64,8 @@ static tft_status count_nonzero(arguments given) {
 }
 
 static int divided(program *p, int total, const void *divisor) {
-    if (kind_of(value_dtype(p, total)) == KIND_INTEGER) total = program_cast(p, total, TFT_F64);
+    if (kind_of(value_dtype(p, total)) == KIND_INTEGER)
+        total = program_cast(p, total, dtype_widest_on(TFT_F32, view_device(&p->inputs[0])));
     return program_binary(p, TFT_OP_DIV, total,
                           program_number(p, *(const double *)divisor, value_dtype(p, total)));
 }
@@ -89,7 +90,7 @@ static tft_status mean(arguments given, const tft_dtype *dtype) {
     bool may_wrap = own == TFT_I64 || own == TFT_U64;
     TRY(mean_of(&result, &r,
                 dtype      ? *dtype
-                : may_wrap ? TFT_F64
+                : may_wrap ? dtype_widest_on(TFT_F32, view_device(given.a))
                            : own,
                 dtype ? *dtype : dtype_inexact(own)));
     return reduction_publish(given.out, &r, &result);
@@ -111,7 +112,8 @@ static tft_status variance(arguments given, double correction, bool take_root) {
     view centre, result;
     TRY(begin(&r, given, NULL));
     if (!isfinite(correction)) return FAIL(TFT_ERR_ARGUMENT, "the correction is %g", correction);
-    tft_dtype dtype = dtype_inexact(given.a->dtype), wide = dtype_widest(dtype);
+    tft_dtype dtype = dtype_inexact(given.a->dtype),
+              wide = dtype_widest_on(dtype, view_device(given.a));
     TRY(mean_of(&centre, &r, wide, wide));
     tft_status status = reduction_fold(&result, &r, FOLD_SUM, wide, squared_deviation, &centre);
     storage_release(centre.storage);

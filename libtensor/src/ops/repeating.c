@@ -17,7 +17,8 @@ static tft_status multiply_dim(shape *s, int axis, tft_dim_t times) {
  * the axes keeps the rank at 3, whatever a's own. */
 static tft_status repeat_rows(view *out, const view *a, int first_inner, tft_dim_t times,
                               const shape *result) {
-    if (shape_size(result) == 0) return view_allocate(out, result, a->dtype, ROW_MAJOR);
+    if (shape_size(result) == 0)
+        return view_allocate_on(out, result, a->dtype, ROW_MAJOR, view_device(a));
     shape rows = {3, {1, 1, 1, 1}};
     for (int axis = 0; axis < a->shape.ndims; axis++)
         rows.dims[axis < first_inner ? 0 : 2] *= a->shape.dims[axis];
@@ -118,7 +119,9 @@ static tft_status repeat(tft_array *out, const view *a, const view *repeats, int
         (view_size(repeats) != 1 && view_size(repeats) != a->shape.dims[axis]))
         return FAIL(TFT_ERR_SHAPE, "repeats of shape %s do not fit axis %d of shape %s",
                     SHAPE_TEXT(&repeats->shape), axis, SHAPE_TEXT(&a->shape));
-    TRY(copy_now(&counts, repeats, TFT_I64, ROW_MAJOR));
+    /* The counts decide the result's size, so the host reads them. */
+    TRY(view_allocate(&counts, &repeats->shape, TFT_I64, ROW_MAJOR));
+    TRY(view_keep_if(&counts, assign(&counts, repeats)));
     tft_status status =
         repeat_by_counts(&result, a, &counts, axis, dtypes[repeats->dtype].is_unsigned);
     storage_release(counts.storage);

@@ -6,6 +6,7 @@
 #include "cpu/nonzero.h"
 #include "cpu/transfer.h"
 #include "fusion/acquire.h"
+#include "gpu/gpu.h"
 #include "ops/copy.h"
 #include "ops/folding.h"
 #include "runtime/status.h"
@@ -28,19 +29,36 @@ static tft_status check_range(const view *a, int axis, const view *indices) {
                 negative ? "-" : "", farthest.as.u + negative, axis, SHAPE_TEXT(&a->shape));
 }
 
+/* For a view that holds a reference, and still does after a failure. Repeats are copied once. */
+static tft_status replace_with_copy(view *v, tft_dtype dtype, device *d) {
+    view narrow = view_without_repeats(v), copy;
+    TRY(view_allocate_on(&copy, &narrow.shape, dtype, ROW_MAJOR, d));
+    TRY(view_keep_if(&copy, assign(&copy, &narrow)));
+    shape wide = v->shape;
+    storage_release(v->storage);
+    view_broadcast(v, &copy, &wide);
+    return TFT_OK;
+}
+
+static tft_status run_transfer(const selection *s, const view *other, transfer_kind kind) {
+    if (view_device(other)) return gpu_transfer(s, other, kind);
+    cpu_transfer(s, other, kind);
+    return TFT_OK;
+}
+
 tft_status selection_add(selection *s, const view *a, int axis, const view *indices, bool verify) {
     if (kind_of(indices->dtype) != KIND_INTEGER)
         return FAIL(TFT_ERR_INDEX, "indices must be integers, not %s", dtype_name(indices->dtype));
+    if (view_device(indices)) TRY(view_check_on(indices, view_device(a)));
     TRY(acquire(indices, READ));
     if (verify) TRY(check_range(a, axis, indices));
     index_array *added = &s->arrays[s->count];
     *added = (index_array){*indices, a->shape.dims[axis], a->strides[axis]};
-    if (indices->dtype == TFT_I64)
-        storage_retain(indices->storage);
-    else
-        TRY(copy_now(&added->positions, indices, TFT_I64, ROW_MAJOR));
+    storage_retain(indices->storage);
+    s->may_repeat |= verify;
     s->count++;
-    return TFT_OK;
+    bool is_ready = indices->dtype == TFT_I64 && view_device(indices) == view_device(a);
+    return is_ready ? TFT_OK : replace_with_copy(&added->positions, TFT_I64, view_device(a));
 }
 
 void selection_release(selection *s) {
@@ -84,21 +102,16 @@ tft_status selection_arrange(selection *s, const view *kept, int place) {
 tft_status selection_read(view *out, const selection *s) {
     if (s->count == 0) return copy_as(out, &s->base, s->base.dtype, ROW_MAJOR);
     TRY(acquire(&s->base, READ));
-    TRY(view_allocate(out, &s->base.shape, s->base.dtype, ROW_MAJOR));
-    cpu_transfer(s, out, GATHER);
-    return TFT_OK;
+    TRY(view_allocate_on(out, &s->base.shape, s->base.dtype, ROW_MAJOR, view_device(&s->base)));
+    return view_keep_if(out, run_transfer(s, out, GATHER));
 }
 
 /* Makes a view that holds a reference safe to read while the target is written. */
 static tft_status set_apart(view *v, const view *target, tft_dtype dtype) {
     TRY(acquire(v, READ));
-    if (v->dtype == dtype && !views_may_overlap(target, v)) return TFT_OK;
-    view narrow = view_without_repeats(v), copy;
-    TRY(copy_now(&copy, &narrow, dtype, ROW_MAJOR));
-    shape wide = v->shape;
-    storage_release(v->storage);
-    view_broadcast(v, &copy, &wide);
-    return TFT_OK;
+    bool is_ready =
+        v->dtype == dtype && view_device(v) == view_device(target) && !views_may_overlap(target, v);
+    return is_ready ? TFT_OK : replace_with_copy(v, dtype, view_device(target));
 }
 
 tft_status selection_write(const view *target, selection *s, const view *given,
@@ -112,7 +125,7 @@ tft_status selection_write(const view *target, selection *s, const view *given,
     tft_status status = set_apart(&values, target, target->dtype);
     for (int k = 0; k < s->count && status == TFT_OK; k++)
         status = set_apart(&s->arrays[k].positions, target, TFT_I64);
-    if (status == TFT_OK) cpu_transfer(s, &values, kind);
+    if (status == TFT_OK) status = run_transfer(s, &values, kind);
     storage_release(values.storage);
     return status;
 }
@@ -120,8 +133,7 @@ tft_status selection_write(const view *target, selection *s, const view *given,
 tft_status find_nonzero(view *out, const view *a) {
     view mask;
     TRY(dense_view(&mask, a, TFT_BOOL));
-    tft_status status = acquire(&mask, READ);
-    if (status == TFT_OK) status = cpu_nonzero(out, &mask);
+    tft_status status = view_device(a) ? gpu_nonzero(out, &mask) : cpu_nonzero(out, &mask);
     storage_release(mask.storage);
     return status;
 }

@@ -4,7 +4,8 @@
 #include "program/selection.h"
 
 /* Checks the indices against an axis of `a` and adds them, as int64, with their own shape. The
- * selection holds them until selection_release(). With `verify` false their values are trusted. */
+ * selection holds them until selection_release(), which must follow even a failure. With `verify`
+ * false their values are trusted. */
 tft_status selection_add(selection *s, const view *a, int axis, const view *indices, bool verify);
 
 void selection_release(selection *s);

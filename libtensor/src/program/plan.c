@@ -24,8 +24,8 @@ void walk_view(walk *out, const view *v, axis_order order) {
     out->data = view_data(v);
 }
 
-void walk_jointly(joint_walk *out, const view *const *views, int count, axis_order order) {
-    const shape *s = &views[0]->shape;
+void walk_jointly(joint_walk *out, const shape *s, const view *const *views, int count,
+                  axis_order order) {
     *out = (joint_walk){0, {1, 1, 1, 1}, {{0}}};
     for (int i = s->ndims - 1; i >= 0; i--) {
         int axis = order.axes[i], last = out->ndims - 1;

@@ -21,7 +21,8 @@ typedef struct {
     tft_dim_t dims[TFT_MAX_DIMS], strides[MAX_INPUTS + 1][TFT_MAX_DIMS];
 } joint_walk;
 
-void walk_jointly(joint_walk *out, const view *const *views, int count, axis_order order);
+void walk_jointly(joint_walk *out, const shape *s, const view *const *views, int count,
+                  axis_order order);
 
 /* A reduction as outer x length x inner elements, of which the middle is folded. */
 typedef struct {

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     view base;
     int count;
+    bool may_repeat; /* whether two indices can name one element */
     index_array arrays[TFT_MAX_DIMS];
 } selection;
 

@@ -1,0 +1,40 @@
+/* What the Python package needs of devices beyond the public API. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/cuda.h"
+#include "device/loading.h"
+#include "gpu/kernel_cache.h"
+#include "runtime/status.h"
+
+/* Where installed packages keep CUDA's libraries. Called once, before any device is used. */
+PRIVATE(tft_status tft_private_set_library_folders(const char *folders)) {
+    return set_library_folders(folders);
+}
+
+/* Makes a consumer's CUDA stream wait for the work that is queued. */
+PRIVATE(tft_status tft_private_hold_stream(tft_device id, void *stream)) {
+    device *d;
+    TRY(device_open(&d, id));
+    if (!is_cuda(d)) return FAIL(TFT_ERR_DEVICE, "%s has no streams", device_name(d));
+    return cuda_hold_stream(d->context, stream);
+}
+
+/* The text of a device's compilation with that number, for tests to give to another compiler. */
+PRIVATE(tft_status tft_private_kernel_source(char *out, size_t room, tft_device id,
+                                             int64_t number)) {
+    device *d;
+    char *source;
+    TRY(device_open(&d, id));
+    if (!d) return FAIL(TFT_ERR_DEVICE, "the CPU compiles no kernels");
+    pthread_mutex_lock(&d->launch_lock);
+    const recipe *r = compiled_recipe(d, number);
+    tft_status status =
+        r ? recipe_source(&source, r) : FAIL(TFT_ERR_INDEX, "no such kernel is kept");
+    pthread_mutex_unlock(&d->launch_lock);
+    TRY(status);
+    if ((size_t)snprintf(out, room, "%s", source) >= room)
+        status = FAIL(TFT_ERR_ARGUMENT, "there is no room for the text");
+    free(source);
+    return status;
+}

@@ -1,0 +1,18 @@
+/* A device's memory. Freed buffers are kept for reuse, because the driver's own calls wait for the
+ * device. Reuse is safe at once, since all of a device's work runs in order. */
+#pragma once
+
+#include "device/device.h"
+
+typedef struct device_buffer {
+    void *memory;
+    size_t bytes;
+    struct device_buffer *next; /* among the idle ones of its size */
+} device_buffer;
+
+tft_status device_allocate(device_buffer **out, device *d, size_t bytes);
+
+/* NULL is fine. */
+void device_free(device *d, device_buffer *buffer);
+
+void device_empty_cache(device *d);

@@ -1,0 +1,48 @@
+/* The GPUs that have been opened. The CPU is no device here: it is NULL. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "device/driver.h"
+
+enum { SIZE_CLASSES = 8 * 64 };
+
+typedef struct device {
+    tft_device id;
+    char name[24];
+    const driver *driver;
+    void *context;
+    device_facts facts;
+    bool inherited; /* by a forked child, in which the vendor's library does not work */
+
+    pthread_mutex_t memory_lock;
+    struct device_buffer *idle[SIZE_CLASSES];
+    _Atomic int64_t live_bytes, cached_bytes;
+
+    pthread_mutex_t launch_lock; /* held while a kernel is found, compiled and queued */
+    struct kernel_cache *kernels;
+    _Atomic int64_t compilations, cached_kernels;
+} device;
+
+/* Starts the driver and opens the device, the first time. It then stays open. */
+tft_status device_open(device **out, tft_device id);
+
+tft_status device_parse(tft_device *out, const char *name);
+
+/* How many there are of the kind of this one; 0 if their driver does not start. */
+int device_count_like(tft_device first);
+
+/* Before each use of the driver. */
+tft_status device_check_usable(const device *d);
+
+/* The open devices, one after another, starting from NULL. */
+device *device_next(const device *previous);
+
+static inline const char *device_name(const device *d) { return d ? d->name : "cpu"; }
+static inline tft_device device_id(const device *d) { return d ? d->id : TFT_CPU; }
+static inline bool is_cuda(const device *d) { return d && d->driver == &cuda_driver; }
+
+tft_status device_synchronize(device *d);
+tft_status device_upload(device *d, device_address to, const void *from, size_t bytes);
+tft_status device_download(device *d, void *to, device_address from, size_t bytes);

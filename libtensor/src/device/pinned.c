@@ -1,0 +1,54 @@
+#include "device/pinned.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "device/cuda.h"
+#include "runtime/allocator.h"
+#include "runtime/status.h"
+
+static tft_status lock_pages(pinned_buffer *buffer) {
+    buffer->memory =
+        mmap(NULL, buffer->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (buffer->memory == MAP_FAILED)
+        return FAIL(TFT_ERR_MEMORY, "cannot allocate %zu bytes", buffer->bytes);
+    if (mlock(buffer->memory, buffer->bytes) == 0) return TFT_OK;
+    int error = errno;
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_MEMLOCK, &limit);
+    munmap(buffer->memory, buffer->bytes);
+    return FAIL(
+        TFT_ERR_DEVICE,
+        "the system refused to lock %zu bytes (mlock: %s); its limit, `ulimit -l`, is %llu bytes",
+        buffer->bytes, strerror(error), (unsigned long long)limit.rlim_cur);
+}
+
+static tft_status provide(pinned_buffer *buffer) {
+    if (device_count_like(TFT_CUDA(0)) == 0) return lock_pages(buffer);
+    TRY(device_open(&buffer->owner, TFT_CUDA(0)));
+    return cuda_allocate_pinned(buffer->owner->context, &buffer->memory, buffer->bytes);
+}
+
+tft_status pinned_allocate(pinned_buffer **out, size_t bytes) {
+    pinned_buffer *buffer;
+    TRY(record_allocate((void **)&buffer, sizeof *buffer));
+    *buffer = (pinned_buffer){NULL, bytes > 0 ? bytes : 1, NULL};
+    tft_status status = provide(buffer);
+    if (status == TFT_OK)
+        *out = buffer;
+    else
+        free(buffer);
+    return status;
+}
+
+void pinned_free(void *record) {
+    pinned_buffer *buffer = record;
+    if (!buffer->owner)
+        munmap(buffer->memory, buffer->bytes);
+    else if (!buffer->owner->inherited)
+        cuda_free_pinned(buffer->owner->context, buffer->memory);
+    free(buffer);
+}

@@ -1,0 +1,37 @@
+/* What a GPU computes. Each function only queues its work, and is otherwise like its twin in cpu/.
+ * All arrays must have been acquired, and be on one device. */
+#pragma once
+
+#include "kernels/kernels.h"
+#include "program/plan.h"
+#include "program/selection.h"
+
+tft_status gpu_map(const program *p, const view *target);
+
+/* These fill dense arrays. A range is start + i * step, in the dtype of those two cells. */
+tft_status gpu_range(const view *target, const cell *start, const cell *step, tft_dtype dtype);
+tft_status gpu_random(const view *target, random_stream stream, bool is_normal);
+
+tft_status gpu_reduce(const view *results, const program *p, fold kind, const reduction_plan *plan);
+
+/* Running sums or products of `terms` along an axis. Both have one shape. */
+tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind);
+
+/* weight and bias are dense rows of the results' dtype, or NULL. */
+tft_status gpu_rows(const view *results, const program *p, axis_order order, int64_t length,
+                    row_function function, const view *weight, const view *bias, double epsilon);
+
+/* Whether the vendor's BLAS takes this dtype. Only then may a product be of 16-bit floats. */
+bool gpu_has_blas(const device *d, tft_dtype dtype);
+
+/* c = alpha * a @ b + beta * c, for stacks of matrices at rank 3 that have one dtype and are not
+ * empty. The rows of c are contiguous, and a and b must each be `gpu_can_multiply`. */
+tft_status gpu_product(const view *c, const view *a, const view *b, const cell *alpha,
+                       const cell *beta);
+bool gpu_can_multiply(const view *stack);
+
+/* SCATTER_ADD takes dtypes of at least 32 bits, and adds in no fixed order. */
+tft_status gpu_transfer(const selection *s, const view *other, transfer_kind kind);
+
+/* It waits, since the size of the result depends on the mask. */
+tft_status gpu_nonzero(view *out, const view *mask);

@@ -1,0 +1,81 @@
+/* Kernel text is both CUDA C and OpenCL C. What differs between the two is here. */
+#ifdef __CUDACC_RTC__
+typedef long long i64;
+typedef unsigned long long u64;
+#define HAS_F64 1
+#define FUNCTION static __device__ __forceinline__
+#define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
+#define GLOBAL
+#define SHARED __shared__
+#define IN_SHARED
+#define BARRIER __syncthreads()
+#define MEMBER ((int)threadIdx.x)
+#define GROUP blockIdx.x
+#define UNROLLED _Pragma("unroll")
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fc00000)
+#define BITS_OF_F32 __float_as_uint
+#define F32_OF_BITS __uint_as_float
+#define HIGH_PRODUCT __umulhi
+#define LEADING_ZEROS __clzll
+#define SWAP_IF_EQUAL_32 atomicCAS
+#define ATOMIC_MAX_32 atomicMax
+#define ATOMIC_ADD(Bits, swap_if_equal, at, term, add) atomicAdd(at, term)
+#else
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define HAS_F64 1
+#endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+typedef long i64;
+typedef ulong u64;
+#define FUNCTION static inline
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
+#define GLOBAL __global
+#define SHARED __local
+#define IN_SHARED __local
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
+#define MEMBER ((int)get_local_id(0))
+#define GROUP get_group_id(0)
+#define UNROLLED
+#define BITS_OF_F32 as_uint
+#define F32_OF_BITS as_float
+#define HIGH_PRODUCT mul_hi
+#define LEADING_ZEROS clz
+#define SWAP_IF_EQUAL_32 atomic_cmpxchg
+#define ATOMIC_MAX_32 atomic_max
+/* OpenCL has no atomic sum of floats, so a member retries until nobody has come between. */
+#define ATOMIC_ADD(Bits, swap_if_equal, at, term, add)                                             \
+    for (Bits seen = *(volatile GLOBAL Bits *)(at);;) {                                            \
+        union {                                                                                    \
+            Bits bits;                                                                             \
+            T number;                                                                              \
+        } sum = {seen};                                                                            \
+        sum.number = add(sum.number, term);                                                        \
+        Bits expected = seen;                                                                      \
+        seen = swap_if_equal((GLOBAL Bits *)(at), expected, sum.bits);                             \
+        if (seen == expected) break;                                                               \
+    }
+#endif
+
+typedef signed char i8;
+typedef short i16;
+typedef int i32;
+typedef unsigned char u8, flag;
+typedef unsigned short u16, f16, bf16;
+typedef unsigned u32;
+typedef float f32;
+typedef struct {
+    f32 re, im;
+} c64;
+#ifdef HAS_F64
+typedef double f64;
+typedef struct {
+    f64 re, im;
+} c128;
+#endif
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))

@@ -1,0 +1,31 @@
+/* Lists the true positions of a mask. Each member looks at VARIANT neighbouring flags. The first
+ * launch counts each group's; the second is given where each group's list starts. */
+
+KERNEL void run(ARGUMENTS) {
+    SHARED int up_to[GROUP_SIZE];
+    const context all = CONTEXT, *c = &all;
+    i64 first = ((i64)GROUP * GROUP_SIZE + MEMBER) * VARIANT,
+        end = LESSER(first + VARIANT, given.size);
+    int own = 0;
+    for (i64 i = first; i < end; i++) own += ARRAY(flag, MASK)[i] != 0;
+    int running = up_to[MEMBER] = own;
+    for (int span = 1; span < GROUP_SIZE; span *= 2) {
+        BARRIER;
+        if (MEMBER >= span) running += up_to[MEMBER - span];
+        BARRIER;
+        up_to[MEMBER] = running;
+    }
+    if (given.total == 0) {
+        if (MEMBER == GROUP_SIZE - 1) ARRAY(i64, STARTS)[GROUP] = running;
+        return;
+    }
+    i64 next = ARRAY(i64, STARTS)[GROUP] + running - own;
+    i64 dims[4] = {1, given.second_dim, given.third_dim, given.fourth_dim};
+    for (i64 i = first; i < end && next < given.total; i++) {
+        if (!ARRAY(flag, MASK)[i]) continue;
+        i64 rest = i;
+        for (int axis = (int)given.rank - 1; axis > 0; rest /= dims[axis--])
+            ARRAY(i64, FOUND)[axis * given.total + next] = rest % dims[axis];
+        ARRAY(i64, FOUND)[next++] = rest;
+    }
+}

@@ -1,0 +1,20 @@
+/* Moves elements between OTHER and the offsets in SELECTED that the program computes. VARIANT is a
+ * transfer_kind. A scatter passes over the offsets that distinct.cl has struck out. */
+
+KERNEL void run(ARGUMENTS) {
+    const context all = CONTEXT, *c = &all;
+    index number = (index)GROUP * GROUP_SIZE + MEMBER;
+    if (number >= given.size) return;
+    place at = place_of(c, number);
+    i64 offset = compute(c, load(c, at));
+    GLOBAL T *other = ARRAY(T, OTHER) + offset_of(c, at, OTHER);
+#if VARIANT == 0
+    *other = ARRAY(T, SELECTED)[offset];
+#elif VARIANT == 1
+    if (offset < (i64)1 << 60) ARRAY(T, SELECTED)[offset] = *other;
+#elif BITS == 32
+    ATOMIC_ADD(u32, atomic_cmpxchg, ARRAY(T, SELECTED) + offset, *other, OF(add));
+#else
+    ATOMIC_ADD(u64, atom_cmpxchg, ARRAY(T, SELECTED) + offset, *other, OF(add));
+#endif
+}

@@ -1,0 +1,111 @@
+#include "gpu/launch.h"
+
+#include <string.h>
+
+#include "gpu/kernel_cache.h"
+#include "program/plan.h"
+#include "runtime/status.h"
+
+enum {
+    MOST_WORDS = MAX_KERNEL_ARRAYS + MOST_SCALARS + 2 * MAX_INSTRUCTIONS +
+        (MAX_INPUTS + 4) * TFT_MAX_DIMS,
+    NARROW_LIMIT = 1 << 30, /* which leaves room for the positions past the end that kernels form */
+};
+
+typedef struct {
+    int64_t words[MOST_WORDS];
+    size_t bytes;
+} parameter_block;
+
+/* Little-endian, so that the first four bytes of a number that fits are its 32-bit form. */
+static void append(parameter_block *block, int64_t number, bool is_wide) {
+    memcpy((char *)block->words + block->bytes, &number, sizeof number);
+    block->bytes += is_wide ? 8 : 4;
+}
+
+static bool needs_wide_offsets(const joint_walk *w, int views) {
+    bool is_wide = w->dims[0] * w->dims[1] * w->dims[2] * w->dims[3] > NARROW_LIMIT;
+    for (int v = 0; v < views; v++) {
+        int64_t reach = 0;
+        for (int axis = 0; axis < w->ndims; axis++)
+            reach += abs64(w->strides[v][axis]) * (w->dims[axis] - 1);
+        is_wide |= reach > INT32_MAX;
+    }
+    return is_wide;
+}
+
+static void describe(recipe *r, joint_walk *w, const kernel_job *job) {
+    const program *p = job->program;
+    memset(r, 0, offsetof(recipe, code));
+    r->form = job->form;
+    r->variant = (uint8_t)job->variant;
+    r->dtype = (uint8_t)job->dtype;
+    r->rank = 1;
+    *w = (joint_walk){1, {1, 1, 1, 1}, {{0}}};
+    if (!p) return;
+    const view *views[MAX_INPUTS + 1];
+    int count = 0;
+    for (; count < p->input_count; count++) {
+        views[count] = &p->inputs[count];
+        if (!views[count]->storage) r->generated |= (uint16_t)(1 << count);
+    }
+    if (job->form->walks_first_array) views[count++] = job->arrays[0];
+    walk_jointly(w, &p->shape, views, count, job->order);
+    r->rank = (uint8_t)w->ndims;
+    r->is_wide = needs_wide_offsets(w, count);
+    r->input_count = (uint8_t)p->input_count;
+    r->length = (uint8_t)p->length;
+    for (int value = 0; value < p->length; value++)
+        memcpy(&r->code[value], &p->code[value], sizeof r->code[value]);
+}
+
+/* n / dim is (high half of n * multiplier, plus n) >> shift, for any n below 2**31. */
+static void append_divisor(parameter_block *block, int64_t dim, bool is_wide) {
+    int shift = is_wide || dim == 1 ? 0 : 64 - __builtin_clzll((uint64_t)dim - 1);
+    append(block, dim, is_wide);
+    append(block, is_wide ? 0 : ((((int64_t)1 << shift) - dim) << 32) / dim + 1, is_wide);
+    append(block, shift, is_wide);
+}
+
+static void gather_arguments(kernel_call *call, parameter_block *block, const kernel_job *job,
+                             const recipe *r, const joint_walk *w) {
+    const program *p = job->program;
+    block->bytes = 0;
+    call->array_count = r->input_count + job->form->array_count;
+    for (int i = 0; i < call->array_count; i++) {
+        const view *v = i < r->input_count ? &p->inputs[i] : job->arrays[i - r->input_count];
+        if (!v || !v->storage) v = job->arrays[0];
+        call->arrays[i] = v->storage->data;
+        append(block, v->offset, true);
+    }
+    for (int i = 0; i < job->form->scalar_count; i++) append(block, job->scalars[i], true);
+    for (int value = 0; value < r->length; value++)
+        for (int i = 0; p->code[value].kind == CONSTANT && i < constant_words(p->code[value].dtype);
+             i++)
+            append(block, (int64_t)p->code[value].constant.words[i], true);
+    for (int axis = 0; axis < r->rank; axis++) append_divisor(block, w->dims[axis], r->is_wide);
+    for (int v = 0; v <= r->input_count; v++)
+        for (int axis = 0; axis < r->rank; axis++) append(block, w->strides[v][axis], r->is_wide);
+    call->parameters = block->words;
+    call->parameter_bytes = (size_t)round_up((int64_t)block->bytes, 8);
+    call->groups = job->groups;
+}
+
+tft_status launch(const kernel_job *job) {
+    device *d = job->arrays[0]->storage->device;
+    recipe r;
+    joint_walk w;
+    kernel_call call;
+    parameter_block block;
+    device_kernel kernel;
+    TRY(device_check_usable(d));
+    if (job->groups > INT32_MAX)
+        return FAIL(TFT_ERR_SHAPE, "the work is too large for one launch on %s", d->name);
+    describe(&r, &w, job);
+    gather_arguments(&call, &block, job, &r, &w);
+    pthread_mutex_lock(&d->launch_lock);
+    tft_status status = kernel_for(&kernel, d, &r);
+    if (status == TFT_OK) status = d->driver->launch(d->context, kernel, &call);
+    pthread_mutex_unlock(&d->launch_lock);
+    return status;
+}

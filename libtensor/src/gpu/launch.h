@@ -1,0 +1,33 @@
+/* Queues one kernel. */
+#pragma once
+
+#include "gpu/recipe.h"
+
+typedef struct {
+    const kernel_form *form;
+    int variant;
+    tft_dtype dtype;
+    const program *program;               /* may be NULL */
+    axis_order order;                     /* in which its elements are numbered */
+    const view *arrays[MOST_FORM_ARRAYS]; /* the first gives the device; unused ones may be NULL */
+    int64_t scalars[MOST_SCALARS];
+    int64_t groups;
+} kernel_job;
+
+tft_status launch(const kernel_job *job);
+
+/* An input for a program, of which each element is its own offset under the strides of `layout`. */
+static inline view offsets_input(const view *layout) {
+    view v = *layout;
+    v.storage = NULL;
+    v.offset = 0;
+    v.dtype = TFT_I64;
+    return v;
+}
+
+/* The least power of two that is at least `count`, but no more than a group. */
+static inline int64_t lanes_for(int64_t count) {
+    int64_t lanes = 1;
+    while (lanes < count && lanes < GROUP_SIZE) lanes *= 2;
+    return lanes;
+}

@@ -1,0 +1,146 @@
+/* Writes a kernel's text. */
+#include "gpu/recipe.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "device/driver.h"
+#include "gpu/texts.h"
+#include "runtime/status.h"
+
+static const char *const types[DTYPE_SLOTS] = {
+    [TFT_BOOL] = "flag", [TFT_U8] = "u8",   [TFT_U16] = "u16",   [TFT_U32] = "u32",
+    [TFT_U64] = "u64",   [TFT_I8] = "i8",   [TFT_I16] = "i16",   [TFT_I32] = "i32",
+    [TFT_I64] = "i64",   [TFT_F16] = "f16", [TFT_BF16] = "bf16", [TFT_F32] = "f32",
+    [TFT_F64] = "f64",   [TFT_C64] = "c64", [TFT_C128] = "c128"};
+
+unsigned recipe_dtypes(const recipe *r) {
+    unsigned used = 1u << r->dtype | 1u << dtype_part(r->dtype);
+    for (int value = 0; value < r->length; value++)
+        used |= 1u << r->code[value].dtype | 1u << dtype_part(r->code[value].dtype);
+    return used;
+}
+
+static void set_dtype(FILE *out, tft_dtype dtype) {
+    const char *type = types[dtype], *part = types[dtype_part(dtype)];
+    fputs("#undef T\n#undef OF\n#undef R\n#undef PART\n#undef BITS\n#undef IS_BFLOAT\n#undef "
+          "IS_INTEGER\n",
+          out);
+    fprintf(out, "#define T %s\n#define OF(name) name##_%s\n", type, type);
+    fprintf(out, "#define R %s\n#define PART(name) name##_%s\n", part, part);
+    fprintf(out, "#define BITS %d\n#define IS_BFLOAT %d\n#define IS_INTEGER %d\n",
+            8 * dtype_width(dtype), dtype == TFT_BF16, kind_of(dtype) == KIND_INTEGER);
+}
+
+/* Kind by kind, since a complex dtype builds on its part. */
+static void write_dtypes(FILE *out, const recipe *r) {
+    const char *const texts[] = {boolean_text, integer_text, real_text, complex_text};
+    for (dtype_kind kind = KIND_BOOL; kind <= KIND_COMPLEX; kind++) {
+        for (tft_dtype dtype = 0; (int)dtype < DTYPE_SLOTS; dtype++) {
+            if (!(recipe_dtypes(r) >> dtype & 1) || kind_of(dtype) != kind) continue;
+            set_dtype(out, dtype);
+            fputs(element_text, out);
+            fputs(is_half(dtype) ? half_text : texts[kind], out);
+            if (kind == KIND_COMPLEX) fputs(complex_functions_text, out);
+        }
+    }
+}
+
+static void write_declarations(FILE *out, const recipe *r) {
+    int arrays = r->input_count + r->form->array_count, words = 0;
+    fprintf(out, "#define VARIANT %d\n#define RANK %d\n#define ARRAY_COUNT %d\n", r->variant,
+            r->rank, arrays);
+    fprintf(out, "typedef %s index;\n", r->is_wide ? "i64" : "i32");
+    fprintf(out, "typedef %s value;\n", types[r->length ? r->code[r->length - 1].dtype : r->dtype]);
+    fprintf(out, "enum { LAST_INPUT = %d, %s };\ntypedef struct {\n", r->input_count - 1,
+            r->form->arrays);
+    for (int value = 0; value < r->length; value++) {
+        if (r->code[value].kind == LOAD)
+            fprintf(out, "    %s v%d;\n", types[r->code[value].dtype], value);
+        if (r->code[value].kind == CONSTANT) words += constant_words(r->code[value].dtype);
+    }
+    if (r->input_count == 0) fputs("    flag nothing;\n", out);
+    fprintf(out, "} loaded;\ntypedef struct {\n    i64 offsets[%d], %s", arrays, r->form->scalars);
+    if (words > 0) fprintf(out, ", constants[%d]", words);
+    fprintf(out, ";\n    index divisors[RANK][3], strides[%d][RANK];\n} parameters;\n",
+            r->input_count + 1);
+    fputs("#define ARGUMENTS const parameters given", out);
+    for (int i = 0; i < arrays; i++) fprintf(out, ", GLOBAL char *a%d", i);
+    fputs("\n#define CONTEXT {given, {", out);
+    for (int i = 0; i < arrays; i++) fprintf(out, "a%d + given.offsets[%d], ", i, i);
+    fputs("}}\n", out);
+}
+
+/* An input without memory is its own offset if it is an integer, and otherwise a random value. */
+static void write_load(FILE *out, const recipe *r) {
+    fputs("FUNCTION loaded load(const context *c, place at) {\n    loaded x = {0};\n", out);
+    for (int value = 0; value < r->length; value++) {
+        int input = r->code[value].op, dtype = r->code[value].dtype;
+        if (r->code[value].kind != LOAD) continue;
+        fprintf(out, "    x.v%d = ", value);
+        if (!(r->generated >> input & 1))
+            fprintf(out, "ARRAY(%s, %d)[offset_of(c, at, %d)];\n", types[dtype], input, input);
+        else
+            fprintf(out,
+                    dtype == TFT_I64 ? "offset_of(c, at, %d);\n"
+                                     : "random_value(c, offset_of(c, at, %d));\n",
+                    input);
+    }
+    fputs("    return x;\n}\n", out);
+}
+
+static void write_cast(FILE *out, tft_dtype from, tft_dtype to, int source) {
+    if (is_half(from))
+        fprintf(out, "from_f32_%s(widen_%s(v%d))", types[to], types[from], source);
+    else if (from == TFT_BOOL)
+        fprintf(out, "from_u64_%s(v%d != 0)", types[to], source);
+    else
+        fprintf(out, "from_%s_%s(v%d)",
+                types[kind_of(from) == KIND_INTEGER ? dtype_widest(from) : from], types[to],
+                source);
+}
+
+static void write_compute(FILE *out, const recipe *r) {
+    fputs("FUNCTION value compute(const context *c, loaded x) {\n", out);
+    for (int value = 0, word = 0; value < r->length; value++) {
+        tft_dtype dtype = r->code[value].dtype;
+        const uint8_t *args = r->code[value].args;
+        fprintf(out, "    %s v%d = ", types[dtype], value);
+        switch ((instruction_kind)r->code[value].kind) {
+        case LOAD: fprintf(out, "x.v%d", value); break;
+        case CONSTANT:
+            fprintf(out, "from_words_%s(c->given.constants[%d], c->given.constants[%d])",
+                    types[dtype], word, word + constant_words(dtype) - 1);
+            word += constant_words(dtype);
+            break;
+        case CAST: write_cast(out, r->code[args[0]].dtype, dtype, args[0]); break;
+        case APPLY: {
+            const op_info *op = &op_infos[r->code[value].op];
+            fprintf(out, "%s_%s(", op->name, types[r->code[args[2]].dtype]);
+            for (int i = 0; i < op->arity; i++)
+                fprintf(out, "v%d%s", args[i], i + 1 < op->arity ? ", " : ")");
+        }
+        }
+        fputs(";\n", out);
+    }
+    fprintf(out, "    return v%d;\n}\n", r->length - 1);
+}
+
+tft_status recipe_source(char **source, const recipe *r) {
+    size_t bytes;
+    FILE *out = open_memstream(source, &bytes);
+    if (!out) return FAIL(TFT_ERR_MEMORY, "there is no memory for a kernel's text");
+    fprintf(out, "#define GROUP_SIZE %d\n%s", GROUP_SIZE, dialect_text);
+    write_dtypes(out, r);
+    set_dtype(out, r->dtype);
+    write_declarations(out, r);
+    fputs(walk_text, out);
+    for (int i = 0; i < COUNT_OF(r->form->texts) && r->form->texts[i]; i++)
+        fputs(r->form->texts[i], out);
+    if (r->length > 0) write_load(out, r);
+    if (r->length > 0) write_compute(out, r);
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed && *source) return TFT_OK;
+    free(*source);
+    return FAIL(TFT_ERR_MEMORY, "there is no memory for a kernel's text");
+}

@@ -1,0 +1,42 @@
+/* All that a kernel's text depends on. Sizes, strides, addresses and constants are not among it:
+ * they are the kernel's parameters. */
+#pragma once
+
+#include "program/program.h"
+
+enum { MOST_FORM_ARRAYS = 3, MOST_SCALARS = 16 };
+
+/* A kernel of kernels/, and the names by which it knows what it is given, separated by commas. */
+typedef struct {
+    const char *texts[2];
+    const char *arrays, *scalars;
+    int array_count, scalar_count;
+    bool walks_first_array; /* whether that has the program's shape, and any strides */
+} kernel_form;
+
+/* Recipes are compared as bytes, up to recipe_bytes(). */
+typedef struct {
+    const kernel_form *form;
+    uint16_t generated; /* the inputs that have no memory */
+    uint8_t variant, dtype, rank;
+    bool is_wide; /* whether offsets need 64 bits */
+    uint8_t input_count, length;
+    struct {
+        uint8_t kind, dtype, op, args[3];
+    } code[MAX_INSTRUCTIONS];
+} recipe;
+
+static inline size_t recipe_bytes(const recipe *r) {
+    return offsetof(recipe, code) + r->length * sizeof r->code[0];
+}
+
+/* The parameters are 64-bit words: a byte offset for each input and each of the form's arrays, the
+ * form's scalars, and the constants, of one word or two. Then, in 32 or 64 bits, come three numbers
+ * for dividing by each dim, and the strides of each input and of the form's first array. */
+static inline int constant_words(tft_dtype dtype) { return dtype == TFT_C128 ? 2 : 1; }
+
+/* Bit i stands for dtype i. */
+unsigned recipe_dtypes(const recipe *r);
+
+/* The text, which the caller frees. It holds nothing that came from a user. */
+tft_status recipe_source(char **out, const recipe *r);

@@ -1,0 +1,126 @@
+/* Reductions and running totals. How the work is cut depends on the shape alone, so a device always
+ * gives the same result. */
+#include "gpu/gpu.h"
+#include "gpu/launch.h"
+#include "gpu/texts.h"
+#include "runtime/status.h"
+
+enum {
+    AT_ONCE = 8,          /* as in reduce.cl */
+    MOST_ROUNDS = 32,     /* that a member adds one after another, which bounds a sum's error */
+    ENOUGH_GROUPS = 2048, /* to fill a large GPU twice over */
+    NEIGHBOURS = 32,      /* members that read one stretch of memory together */
+    SCAN_PIECE = 32,
+};
+
+_Static_assert(FOLD_SUM == 0 && FOLD_PROD == 1 && FOLD_MAX == 2 && FOLD_MIN == 3 &&
+                   FOLD_ARGMAX == 4,
+               "reduce.cl numbers the folds");
+
+static const kernel_form folding = {
+    {reduce_text},
+    "NUMBERS, POSITIONS, EARLIER",
+    "results, length, inner, lanes, chunks, chunk_length, has_positions",
+    3,
+    7,
+    false};
+static const kernel_form scanning = {
+    {scan_text}, "TARGET, TOTALS", "members, length, inner, pieces, piece_length, is_final", 2, 6,
+    true};
+
+static int64_t choose_lanes(const reduction_plan *plan) {
+    int64_t lanes = lanes_for(ceil_div(plan->length, AT_ONCE));
+    return plan->inner == 1 ? lanes
+                            : min64(lanes, GROUP_SIZE / min64(lanes_for(plan->inner), NEIGHBOURS));
+}
+
+static int64_t choose_chunk_length(int64_t length, int64_t lanes, int64_t groups) {
+    int64_t round = lanes * AT_ONCE, rounds = ceil_div(length, round);
+    if (rounds <= MOST_ROUNDS / 4)
+        return length; /* a second launch would cost more than it gains */
+    return round * min64(ceil_div(rounds, ceil_div(ENOUGH_GROUPS, groups)), MOST_ROUNDS);
+}
+
+/* `earlier`, unless NULL, holds the position that each of the program's values stands for. */
+static tft_status fold_in_chunks(const view *results, const program *p, fold kind,
+                                 const reduction_plan *plan, const view *earlier) {
+    bool wants_positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
+    int64_t count = plan->outer * plan->inner, lanes = choose_lanes(plan);
+    int64_t groups = ceil_div(count, GROUP_SIZE / lanes);
+    int64_t chunk_length = choose_chunk_length(plan->length, lanes, groups);
+    int64_t chunks = ceil_div(plan->length, chunk_length);
+
+    view numbers = {0}, positions = {0};
+    shape partial = {3, {plan->outer, chunks, plan->inner, 1}};
+    tft_status status = TFT_OK;
+    if (chunks > 1 || wants_positions)
+        status =
+            view_allocate_on(&numbers, &partial, program_dtype(p), ROW_MAJOR, view_device(results));
+    if (chunks > 1 && wants_positions && status == TFT_OK)
+        status = view_allocate_on(&positions, &partial, TFT_I64, ROW_MAJOR, view_device(results));
+    if (status == TFT_OK)
+        status = launch(&(kernel_job){
+            &folding,
+            (int)kind,
+            program_dtype(p),
+            p,
+            plan->order,
+            {numbers.storage ? &numbers : results, positions.storage ? &positions : results,
+             earlier},
+            {count, plan->length, plan->inner, lanes, chunks, chunk_length, earlier != NULL},
+            groups * chunks});
+    if (status == TFT_OK && chunks > 1) {
+        program again;
+        program_begin(&again, &partial);
+        program_load(&again, &numbers);
+        status = fold_in_chunks(results, &again, kind,
+                                &(reduction_plan){ROW_MAJOR, plan->outer, chunks, plan->inner},
+                                wants_positions ? &positions : NULL);
+    }
+    storage_release(numbers.storage);
+    storage_release(positions.storage);
+    return status;
+}
+
+tft_status gpu_reduce(const view *results, const program *p, fold kind,
+                      const reduction_plan *plan) {
+    program widened;
+    if ((kind == FOLD_SUM || kind == FOLD_PROD) && program_dtype(p) != results->dtype) {
+        program_copy(&widened, p);
+        program_finish(&widened, program_cast(&widened, widened.length - 1, results->dtype));
+        p = &widened;
+    }
+    return fold_in_chunks(results, p, kind, plan, NULL);
+}
+
+/* Few long lines are cut into pieces, whose totals are scanned in turn. */
+tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind) {
+    int64_t length = terms->shape.dims[axis], lines = view_size(terms) / length, inner = 1;
+    for (int later = axis + 1; later < terms->shape.ndims; later++)
+        inner *= terms->shape.dims[later];
+    int64_t piece_length = lines >= ENOUGH_GROUPS * NEIGHBOURS ? length : min64(length, SCAN_PIECE);
+    int64_t pieces = ceil_div(length, piece_length);
+    program p;
+    program_begin(&p, &terms->shape);
+    program_cast(&p, program_load(&p, terms), totals->dtype);
+    view sums = {0};
+    kernel_job job = {&scanning,
+                      (int)kind,
+                      totals->dtype,
+                      &p,
+                      ROW_MAJOR,
+                      {totals, &sums},
+                      {lines * pieces, length, inner, pieces, piece_length, false},
+                      ceil_div(lines * pieces, GROUP_SIZE)};
+    tft_status status = TFT_OK;
+    if (pieces > 1) {
+        TRY(view_allocate_on(&sums, &(shape){3, {lines / inner, pieces, inner, 1}}, totals->dtype,
+                             ROW_MAJOR, view_device(totals)));
+        status = launch(&job);
+        if (status == TFT_OK) status = gpu_scan(&sums, &sums, 1, kind);
+    }
+    job.scalars[5] = true;
+    if (status == TFT_OK) status = launch(&job);
+    storage_release(sums.storage);
+    return status;
+}

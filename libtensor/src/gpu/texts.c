@@ -1,0 +1,14 @@
+/* The assembler reads the files in, so they stay plain source and nothing is generated. */
+#include "gpu/texts.h"
+
+/* clang-format off */
+#define EMBED(name) \
+    __asm__(".pushsection .rodata\n" \
+            ".globl " #name "_text\n" \
+            ".hidden " #name "_text\n" \
+            #name "_text: .incbin \"gpu/kernels/" #name ".cl\"\n" \
+            ".byte 0\n" \
+            ".popsection\n");
+/* clang-format on */
+
+KERNEL_TEXTS(EMBED)
