@@ -1,6 +1,7 @@
 """Calls through np.* on tensors, against the same calls on arrays."""
 
 import collections
+import enum
 import itertools
 
 import numpy as np
@@ -8,8 +9,8 @@ import pytest
 from support import DTYPES, assert_same, run_python, sample
 
 import tftensor as tft
-from tftensor._interop.numpy_functions import FUNCTIONS
-from tftensor._interop.numpy_ufuncs import OPERATIONS
+from tftensor._interop.numpy_calls.functions import FUNCTIONS
+from tftensor._interop.numpy_calls.ufuncs import OPERATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
 
@@ -84,6 +85,7 @@ def test_ufuncs_keep_numpys_dtype(ufunc, rng, no_export):
 def test_numpy_decides_about_a_number_that_does_not_fit():
     assert_same(np.multiply(tft.ones(1), 1e300), np.float32([np.inf]))
     assert_same(np.less(tft.arange(1), 2**70), [True])
+    assert_agrees(np.add, np.ones(1, "int8"), enum.IntEnum("Size", "small").small)
     with pytest.raises(OverflowError):
         np.add(tft.arange(1), 2**70)
 

@@ -1,14 +1,25 @@
 """Working with other array libraries."""
 
+import importlib
+from typing import Any
+
 from .._tensor.protocols import set_numpy_handlers
-from . import adapters, numpy_functions, numpy_ufuncs
-from . import numpy_arranging as numpy_arranging  # these three fill the table of functions
-from . import numpy_computing as numpy_computing
-from . import numpy_reductions as numpy_reductions
+from . import adapters
 from .after_import import after_import
 from .from_dlpack import from_dlpack
 
 __all__ = ["from_dlpack"]
 
-set_numpy_handlers(numpy_ufuncs.call, numpy_functions.call)
+
+def _load_numpy_calls() -> Any:
+    """On NumPy's first call, to keep `import tftensor` quick."""
+    calls = importlib.import_module(f"{__name__}.numpy_calls")
+    set_numpy_handlers(calls.ufuncs.call, calls.functions.call)
+    return calls
+
+
+set_numpy_handlers(
+    lambda *call: _load_numpy_calls().ufuncs.call(*call),
+    lambda *call: _load_numpy_calls().functions.call(*call),
+)
 after_import(adapters.BY_MODULE)

@@ -16,7 +16,7 @@ _call_function: Callable[[Any, Collection[type], tuple[Any, ...], dict[str, Any]
 
 
 def set_numpy_handlers(ufunc: Callable[..., Any], function: Callable[..., Any]) -> None:
-    """Called once: NumPy's calls are answered with the namespace, which is a layer above."""
+    """NumPy's calls are answered with the namespace, which is a layer above."""
     global _call_ufunc, _call_function
     _call_ufunc, _call_function = ufunc, function
 

@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._tensor.tensor import Tensor
-from ..errors import AxisError
-from .numpy_operands import LeaveToNumpyError, run_in_numpy
+from ..._tensor.tensor import Tensor
+from ...errors import AxisError
+from .operands import LeaveToNumpyError, run_in_numpy
 
 F = TypeVar("F", bound=Callable[..., Any])
 

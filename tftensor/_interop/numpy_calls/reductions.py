@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import dtypes
-from .._functions.elementwise import where
-from .._tensor.tensor import Tensor
-from ..dtypes import Dtype
-from .numpy_functions import compute, implements
-from .numpy_operands import LeaveToNumpyError, as_ordered, as_tensor, our_dtype
+from ... import dtypes
+from ..._functions.elementwise import where
+from ..._tensor.tensor import Tensor
+from ...dtypes import Dtype
+from .functions import compute, implements
+from .operands import LeaveToNumpyError, as_ordered, as_tensor, our_dtype
 
 _KIND_ORDER = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 

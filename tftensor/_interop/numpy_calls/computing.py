@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import dtypes
-from .._functions import elementwise, products, reductions, sorting
-from .._tensor.tensor import Tensor
-from .numpy_functions import implements
-from .numpy_operands import (
+from ... import dtypes
+from ..._functions import elementwise, products, reductions, sorting
+from ..._tensor.tensor import Tensor
+from .functions import implements
+from .operands import (
     LeaveToNumpyError,
     as_operand,
     as_ordered,

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._functions.creation import from_numpy, tensor
-from .._native.marshal import as_dtype
-from .._tensor.conversion import has_numpy_twin
-from .._tensor.importing import is_number
-from .._tensor.tensor import Tensor
-from ..dtypes import Dtype
+from ..._functions.creation import from_numpy, tensor
+from ..._native.marshal import as_dtype
+from ..._tensor.conversion import has_numpy_twin
+from ..._tensor.importing import is_number
+from ..._tensor.tensor import Tensor
+from ...dtypes import Dtype
 
 
 class LeaveToNumpyError(Exception):
@@ -57,7 +57,7 @@ def cast(operand: Any, dtype: Dtype | None) -> Any:
     return operand.astype(dtype, copy=False)
 
 
-def follows_numpy(operands: list[Any]) -> bool:
+def _follows_numpy(operands: list[Any]) -> bool:
     """NumPy has no rule for a dtype that it lacks, so with one, tftensor's own rules hold."""
     return all(has_numpy_twin(each.dtype) for each in operands if isinstance(each, Tensor))
 
@@ -65,7 +65,7 @@ def follows_numpy(operands: list[Any]) -> bool:
 def promoted(*values: Any, read: Callable[[Any], Any] = as_tensor) -> list[Any]:
     """The operands, with each tensor in the dtype that NumPy would compute in."""
     operands = [read(value) for value in values]
-    if not follows_numpy(operands):
+    if not _follows_numpy(operands):
         return operands
     common = np.result_type(*(getattr(operand, "dtype", operand) for operand in operands))
     dtype = our_dtype(common)

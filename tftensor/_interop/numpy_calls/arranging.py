@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .._functions import creation, manipulation, selecting
-from .._native.marshal import as_dtype
-from .._tensor.importing import is_number
-from .._tensor.tensor import Tensor
-from ..dtypes import Dtype
-from .numpy_functions import implements
-from .numpy_operands import LeaveToNumpyError, as_tensor, our_dtype, promoted
+from ..._functions import creation, manipulation, selecting
+from ..._native.marshal import as_dtype
+from ..._tensor.importing import is_number
+from ..._tensor.tensor import Tensor
+from ...dtypes import Dtype
+from .functions import implements
+from .operands import LeaveToNumpyError, as_tensor, our_dtype, promoted
 
 # ---- Descriptions, which need no elements and so compute nothing that is pending ----
 

@@ -1,0 +1,7 @@
+"""Calls through `np.*` that have a tensor among their arguments."""
+
+from . import arranging as arranging  # these three fill the table of functions
+from . import computing as computing
+from . import functions as functions
+from . import reductions as reductions
+from . import ufuncs as ufuncs
