@@ -138,6 +138,7 @@ def test_complex_cuts_powers_and_modulus(dtype, rng):
     above, below = complex(-4, 0.0), complex(-4, -0.0)
     assert tft.tensor([above, below], dtype).sqrt().tolist() == [2j, -2j]
     assert (tft.tensor([above, below], dtype).acos().imag < 0).tolist() == [True, False]
+    assert str(tft.tensor([complex(-0.0, 0.0)], dtype).expm1().tolist()) == "[0j]"
     assert (tft.tensor(1 + 2j, dtype) ** 4).item() == -7 - 24j
     z = sample(rng, 500, dtype)
     assert_close(tft.abs(z), np.abs(widened(z)), z.real.dtype, 2)

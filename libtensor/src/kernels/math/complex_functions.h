@@ -31,6 +31,7 @@ static inline double complex complex_sign(double complex z) {
 
 static inline double complex complex_expm1(double complex z) {
     double x = creal(z), y = cimag(z);
+    if (z == 0) return complex_of(0, y); /* the Array API standard wants +0 for -0 too */
     if (!(fabs(x) < 1) || !isfinite(y)) return cexp(z) - 1;
     double half_sine = sin(y / 2);
     return complex_of(expm1(x) * cos(y) - 2 * half_sine * half_sine, exp(x) * sin(y));
