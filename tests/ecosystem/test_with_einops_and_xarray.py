@@ -103,7 +103,12 @@ def test_xarray(name, rng):
 
 def test_what_xarray_cannot_do_works_on_the_same_memory_as_an_array():
     array = labelled(tft.ones(4, 3))
-    for call in (lambda a: a.where(a > 1), lambda a: a.shift(t=1), lambda a: a.dot(a)):
+    for call in (
+        lambda a: a.where(a > 1),
+        lambda a: a.shift(t=1),
+        lambda a: a.reindex(t=[5, 10]),
+        lambda a: a.dot(a),
+    ):
         with pytest.raises((TypeError, AttributeError), match=r"numpy dtype|einsum"):
             call(array)
         xr.testing.assert_equal(call(array.as_numpy()), call(labelled(np.ones((4, 3)))))

@@ -17,11 +17,11 @@ static DLDevice describe_device(const view *a) {
 }
 
 /* Memory that a GPU's driver has pinned is the host's all the same. */
-static tft_status check_device(DLDevice device) {
-    int type = device.device_type;
+static tft_status check_device(DLDevice place) {
+    int type = place.device_type;
     if (type == DL_CPU || type == DL_CUDA_HOST || type == DL_ROCM_HOST) return TFT_OK;
     return FAIL(TFT_ERR_DEVICE, "the memory is on DLPack device (%d, %d); move it to the CPU first",
-                type, device.device_id);
+                type, place.device_id);
 }
 
 static DLDataType describe_dtype(tft_dtype dtype) {

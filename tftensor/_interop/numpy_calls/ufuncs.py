@@ -115,7 +115,7 @@ def _casts(ufunc: np.ufunc, wanted: Dtype | None, *types: Any) -> tuple[Dtype | 
     if any(kind is dtypes.bfloat16 for kind in (*given, wanted)):  # NumPy has no rule to follow
         return (wanted,) * ufunc.nin
     try:
-        signature = (*[None] * ufunc.nin, wanted and wanted.dtype)
+        signature = (*[None] * ufunc.nin, None if wanted is None else wanted.dtype)
         chosen = ufunc.resolve_dtypes(tuple(map(_as_numpy_type, given)), signature=signature)
         *loop, output = map(our_dtype, chosen)
         trial = OPERATIONS[ufunc](*(ones(1, dtype=dtype) for dtype in loop))
