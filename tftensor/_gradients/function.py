@@ -125,7 +125,7 @@ class Function:
         needs = tuple(mode.recording and isinstance(a, Tensor) and a.requires_grad for a in args)
         context = Context(needs)
         parents = [a._current_node() for a, needed in zip(args, needs, strict=True) if needed]
-        plain = [_read_only(a) if needed else a for a, needed in zip(args, needs, strict=True)]
+        plain = [_read_only(a) if isinstance(a, Tensor) and a.requires_grad else a for a in args]
         made = cls.forward(context, *plain)
         outs = list(made) if isinstance(made, tuple) else [made]
         if any(isinstance(out, Tensor) and out.requires_grad for out in outs) and mode.recording:

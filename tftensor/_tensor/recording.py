@@ -122,7 +122,8 @@ def _parameters(function: Callable[..., Any]) -> tuple[list[str], dict[str, Any]
     """The names of the positional ones, of which a rule calls the first x, and all defaults."""
     listed = inspect.signature(function).parameters.values()
     names = [p.name for p in listed if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return names, {p.name: p.default for p in listed if p.default is not p.empty}
+    # None holds the place of a missing argument until the function itself objects.
+    return names, {p.name: None if p.default is p.empty else p.default for p in listed}
 
 
 def _untracked(value: Any) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -171,9 +170,7 @@ class TrackedTensor(Tensor):
         return twin.requires_grad_(self.requires_grad)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        """Stored pickles name only what is public."""
-        restore = operator.methodcaller("requires_grad_", self.requires_grad)
-        return restore, (self._as_leaf("pickle"),)
+        return self._as_leaf("pickle")._reduced(protocol, self.requires_grad)
 
 
 set_tracked_class(TrackedTensor)

@@ -1,0 +1,365 @@
+"""One table of differentiable expressions, for finite differences and for PyTorch alike."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+import tftensor as tft
+
+
+class Case(NamedTuple):
+    """`source` uses the inputs a, b and c, the namespace xp, and F for its nn.functional."""
+
+    source: str
+    inputs: tuple
+    torch: str | None = None  # where PyTorch spells it otherwise
+    smooth: bool = True  # at a kink, only PyTorch can judge
+
+    def __str__(self):
+        return f"{self.source} {[np.shape(a) for a in self.arrays()]}".replace(" ", "")
+
+    def arrays(self):
+        rng = np.random.default_rng(7)
+        return [given(rng) if callable(given) else np.array(given, float) for given in self.inputs]
+
+
+def between(low, high, *shape):
+    return lambda rng: np.asarray(rng.uniform(low, high, shape))
+
+
+def real(*shape):
+    return between(-2, 2, *shape)
+
+
+def positive(*shape):
+    return between(0.3, 2, *shape)
+
+
+def invertible(*shape):
+    return lambda rng: rng.uniform(-1, 1, shape) + 3 * np.eye(shape[-1])
+
+
+def case(source, *inputs, **options):
+    return Case(source, inputs, **options)
+
+
+def kink(source, *inputs, **options):
+    return Case(source, inputs, smooth=False, **options)
+
+
+def done(change, value):
+    """Lets an expression make a change in place, and then give something else."""
+    return value
+
+
+def put(target, key, value):
+    target[key] = value
+    return target
+
+
+def evaluate(source, xp, tensors):
+    names = {"xp": xp, "F": xp.nn.functional, "np": np, "done": done, "put": put, "s": np.s_}
+    return eval(source, names | dict(zip("abc", tensors, strict=False)))
+
+
+def weights_for(shape):
+    """The gradient that is fed in, which differs for every element."""
+    return np.asarray(np.random.default_rng(3).uniform(0.5, 1.5, tuple(shape)))
+
+
+def gradients(source, xp, arrays, wanted=None, dtype=None):
+    """The value and the gradient of each input, which is None for one that was not wanted."""
+    leaves = [
+        xp.tensor(array, dtype=dtype or xp.float64, requires_grad=wanted in (None, position))
+        for position, array in enumerate(arrays)
+    ]
+    value = evaluate(source, xp, leaves)
+    if value.requires_grad:
+        value.backward(xp.tensor(weights_for(value.shape), dtype=value.dtype))
+    if xp is tft:
+        assert all(
+            t.grad is None or (t.grad.shape, t.grad.dtype) == (t.shape, t.dtype) for t in leaves
+        )
+    found = [None if leaf.grad is None else leaf.grad.double().numpy() for leaf in leaves]
+    return value.detach().double().numpy(), found
+
+
+DOMAINS = {
+    real: "abs neg positive sign square conj floor ceil trunc round exp exp2 expm1 sin cos atan"
+    " sinh cosh tanh asinh erf sigmoid relu",
+    positive: "reciprocal sqrt rsqrt log log2 log10 log1p",
+    lambda *shape: between(-0.9, 0.9, *shape): "asin acos atanh tan",
+    lambda *shape: between(1.2, 3, *shape): "acosh",
+}
+UNARY = [
+    case(source, domain(2, 3), torch=f"(a * 1).{name}()")
+    for domain, names in DOMAINS.items()
+    for name in names.split()
+    for source in (f"xp.{name}(a)", f"(a * 1).{name}_()")
+]
+
+PAIRS = "add sub mul div remainder maximum minimum atan2 hypot logaddexp copysign".split()
+BINARY = [
+    *(case(f"xp.{name}(a, b)", real(2, 1, 3), real(4, 1)) for name in PAIRS),
+    *(case(f"(a * 1).{name}_(b)", real(2, 3), real(3), torch=f"a.{name}(b)") for name in PAIRS),
+    *(
+        case(source.format(name, "0.7"), real(5), torch=source.format(name, "a.new_tensor(0.7)"))
+        for name in PAIRS
+        for source in ("xp.{}(a, {})", "xp.{}({}, a)")
+    ),
+    *(case(f"a {sign} b", positive(3), positive()) for sign in ("+", "-", "*", "/", "%", "**")),
+    *(case(f"1.5 {sign} a", positive(3)) for sign in ("+", "-", "*", "/", "**")),
+    *(case(f"a ** {power}", real(4)) for power in (0, 1, 2, 3, -1, 2.0)),
+    case("1.5 % a", positive(3), torch="a.new_tensor(1.5) % a"),
+    case("a ** 0.3", positive(4)),
+    case("a ** xp.tensor([0, 1, 3], dtype=xp.uint8)", real(3)),
+    case("xp.tensor([1, 2, 3]) ** a", real(3)),
+    case("a * [1, 2, 3]", real(3), torch="a * xp.tensor([1, 2, 3])"),
+    case("np.arange(3.0) * a", real(3), torch="xp.arange(3.0) * a"),
+    case("np.exp(a) * np.sum(a)", real(3), torch="a.exp() * a.sum()"),
+    case("a // b", real(3), real(3), torch="a.div(b, rounding_mode='floor')"),
+    case("xp.nextafter(a, b)", real(3), real(3), torch="a + 0 * b"),
+    case("-a + abs(a) * +a", real(3)),
+    case("a * a * a", real(3)),
+    case("a + b", real(0, 3), real(3)),
+    case("a.real + a.imag", real(3), torch="a * 1"),
+    case("a * (a > 0)", real(5)),
+    case("(a * 1).gt_(b) + a + b", real(5), real(5)),
+    case("xp.gelu(a)", real(7), torch="F.gelu(a)"),
+    case("F.gelu(a, approximate='tanh')", real(7)),
+    case("a.add(b, alpha=3)", real(2, 3), real(3)),
+    case("a.sub(b, alpha=0.5)", real(2, 3), real(3)),
+    case("(a * 1).add_(b, alpha=3)", real(2, 3), real(3)),
+    case("xp.addcmul(a, b, c, value=0.5)", real(3), real(2, 1), real(2, 3)),
+    case("xp.addcdiv(a, b, c, value=-2)", real(3), real(2, 1), positive(2, 3)),
+    case("(a * 1).addcmul_(b, c)", real(2, 3), real(2, 1), real(3)),
+    case("(a * 1).addcdiv_(b, c, value=3)", real(2, 3), real(2, 1), positive(3)),
+    case("xp.where(a > 0, a, b)", real(2, 3), real(3)),
+    case("xp.where(a > 0, 0.0, a)", real(6)),
+    case("a.masked_fill(a > 0, b)", real(6), real()),
+    case("a.clip(-1, 1)", real(9)),
+    case("a.clamp(min=0.2) + a.clamp(max=0.4)", real(9)),
+    case("xp.clip(a, b, c)", real(4, 5), real(5), real(4, 1)),
+    case("a.clip(b) * a.clip(None, b)", real(4, 5), real(5)),
+    case("(a * 1).clip_(b, c)", real(4, 5), real(5), real(4, 1), torch="a.clip(b, c)"),
+    kink("a.abs() + a.relu()", [-1, 0, 1]),
+    kink("xp.maximum(a, b) + 2 * xp.minimum(a, b)", [1, 2, 3], [2, 2, 2]),
+    kink("a.clip(0, 1) + a.clip(0) + a.clip(None, 1)", [-1, 0, 1, 2]),
+    kink("a ** b", [0, 0, 0, 2], [0, 1, 2, 0]),
+    kink("a.sqrt()", [0, 1]),
+    kink("a.atan2(b)", [0, 0], [0, 1]),
+    kink("a.logaddexp(b)", [1000, -1000, -np.inf], [-1000, 1000, 1]),
+    kink("a.sigmoid() + a.tanh() + F.gelu(a) + F.gelu(a, approximate='tanh')", [-900, 900]),
+]
+
+AXES = ["", "1", "-1, keepdim=True", "(0, 2)", "[2, 0], keepdim=True"]
+REDUCTIONS = [
+    *(case(f"a.{name}({axes})", real(2, 3, 4)) for name in ("sum", "mean") for axes in AXES),
+    *(
+        case(f"a.{name}({axes})", real(2, 3, 4), torch=f"a.a{name}({axes})")
+        for name in ("max", "min")
+        for axes in AXES
+    ),
+    *(case(f"a.prod({axes})", real(2, 3, 2)) for axes in AXES[:3]),
+    *(case(f"a.logsumexp({axes})", real(2, 3, 4)) for axes in AXES[1:]),
+    *(
+        case(f"a.{name}({axes}{', ' * bool(axes)}correction={n})", real(2, 3, 4))
+        for name, n in (("var", 0), ("std", 1))
+        for axes in AXES
+    ),
+    case("xp.var(a, axis=0, ddof=1)", real(3, 2), torch="a.var(0)"),
+    case("xp.sum(a, axis=-2, keepdims=True)", real(3, 2)),
+    case("xp.sum(a, axis=())", real(3, 2), torch="a * 1"),
+    case("a.sum() + a.mean() + a.max() + a.prod()", real()),
+    case("a.sum(0)", real(0, 3)),
+    case("a.mean(1)", real(0, 3)),
+    case("a.prod(1)", [[1, 2, 3], [0, 2, 3], [0, 0, 3]]),
+    kink("a.max(1)", [[1, 3, 3], [2, 2, 2]], torch="a.amax(1)"),
+    kink("a.max()", [1, np.nan, 3]),
+    kink("a.std(correction=1)", [2, 2, 2]),
+    kink("a.logsumexp(0)", [1000, 999, -np.inf]),
+    *(
+        case(f"a.{f}({axis})", real(2, 3, 4))
+        for f in ("softmax", "log_softmax")
+        for axis in (0, -1)
+    ),
+    case("xp.softmax(a)", real(2, 3), torch="a.softmax(-1)"),
+    kink("a.softmax(0) + a.log_softmax(0).exp()", [1000, 999, -np.inf]),
+    case("F.layer_norm(a, (4,))", real(3, 4)),
+    case("F.layer_norm(a, (4,), b, c, 0.1)", real(2, 3, 4), real(4), real(4)),
+    case("F.layer_norm(a, [3, 4], weight=b)", real(2, 3, 4), real(3, 4)),
+    case("F.layer_norm(a, (4,), bias=b)", real(4), real(4)),
+    *(case(f"a.{f}({axis})", real(3, 4)) for f in ("cumsum", "cumprod") for axis in (0, -1)),
+    case("a.cumsum()", real(3, 2), torch="a.flatten().cumsum(0)"),
+    case("a.cumprod(1)", [[2, 0, 3, 4], [0, 2, 0, 3], [1, 2, 3, 0]]),
+    case("xp.cumulative_sum(a, include_initial=True)", real(4), torch="F.pad(a.cumsum(0), (1, 0))"),
+    case(
+        "xp.cumulative_prod(a, axis=-1, include_initial=True)",
+        real(2, 3),
+        torch="F.pad(a.cumprod(-1), (1, 0), value=1)",
+    ),
+]
+
+MATMUL_SHAPES = [
+    ((3,), (3,)), ((2, 3), (3,)), ((3,), (3, 4)), ((2, 3), (3, 4)), ((5, 2, 3), (3,)),
+    ((3,), (2, 3, 4)), ((5, 2, 3), (3, 4)), ((2, 3), (5, 3, 4)), ((2, 1, 2, 3), (3, 3, 2)),
+    ((2, 2, 2, 3), (3,)), ((3,), (2, 2, 3, 2)), ((2, 0), (0, 3)), ((0, 2, 3), (3, 2)),
+]  # fmt: skip
+PRODUCTS = [
+    *(case("a @ b", real(*left), real(*right)) for left, right in MATMUL_SHAPES),
+    *(case("a.dot(b)", real(*x), real(*y), torch="a @ b") for x, y in MATMUL_SHAPES[:7]),
+    case("a.dot(b)", real(2, 2, 3), real(4, 3, 2), torch="xp.tensordot(a, b, ([2], [1]))"),
+    case("xp.dot(a, b) + b.dot(a) + a.dot(2)", real(2, 3), real(), torch="2 * a * b + 2 * a"),
+    case("a.T @ b.T", real(3, 2), real(4, 3)),
+    case("np.eye(2) @ a @ [1.0, 2.0]", real(2, 2), torch="a @ a.new_tensor([1, 2])"),
+    case("(a * 1).__imatmul__(b)", real(2, 3), real(3, 3), torch="a @ b"),
+    *(
+        case(source, real(*addend), real(*left), real(*right))
+        for name, full, left, right in (
+            ("addmm", (2, 4), (2, 3), (3, 4)),
+            ("addmv", (2,), (2, 3), (3,)),
+            ("addbmm", (2, 4), (5, 2, 3), (5, 3, 4)),
+        )
+        for source, addend in (
+            (f"xp.{name}(a, b, c)", full[-1:]),
+            (f"a.{name}(b, c, beta=0.5, alpha=-2)", ()),
+            (f"a.{name}(b, c, beta=0)", full),
+            (f"(a * 1).{name}_(b, c, beta=3, alpha=2)", full),
+        )
+    ),
+    case("a.addmm(b.T, c.T)", real(4), real(3, 2), real(4, 3)),
+    case("xp.tensordot(a, b, axes=2)", real(2, 3, 4), real(3, 4, 2), torch="xp.tensordot(a, b, 2)"),
+    case("xp.tensordot(a, b, axes=0)", real(2, 3), real(2, 2), torch="xp.tensordot(a, b, 0)"),
+    case(
+        "xp.tensordot(a, b, axes=([-1, 0], [1, 3]))",
+        real(2, 3, 2, 4),
+        real(3, 4, 2, 2),
+        torch="xp.tensordot(a, b, ([-1, 0], [1, 3]))",
+    ),
+    case("xp.vecdot(a, b)", real(2, 1, 3), real(4, 3), torch="(a * b).sum(-1)"),
+    case("xp.vecdot(a, b, axis=-2)", real(2, 3, 4), real(3, 1), torch="(a * b).sum(-2)"),
+    case("xp.vecdot(a, b, axis=0)", real(3, 2, 4), real(3, 4), torch="(a * b[:, None]).sum(0)"),
+    case("a.outer(b).mm(c).mv(b)", real(2), real(3), real(3, 3)),
+    case("xp.linalg.cross(a, b)", real(2, 3), real(2, 3)),
+    case("xp.linalg.trace(a)", real(3, 3), torch="a.trace()"),
+    *(case(f"xp.linalg.matrix_power(a, {n})", invertible(3, 3)) for n in (1, 5, -2)),
+    *(case(f"xp.linalg.vector_norm(a, ord={n})", real(2, 3)) for n in (1, 2, 3, "np.inf", -1)),
+    *(case(f"xp.linalg.matrix_norm(a, ord={n!r})", real(2, 3, 4)) for n in ("fro", "nuc", 1, 2)),
+    kink("xp.linalg.vector_norm(a) + xp.linalg.vector_norm(a, ord=3)", [0, 0]),
+    *(case(f"xp.linalg.{name}(a)", invertible(2, 3, 3)) for name in ("inv", "det", "svdvals")),
+    case("xp.linalg.slogdet(-a).logabsdet", invertible(2, 3, 3)),
+    case("xp.linalg.solve(a, b)", invertible(2, 3, 3), real(3)),
+    case("xp.linalg.solve(a, b)", invertible(3, 3), real(2, 3, 4)),
+    case("xp.linalg.cholesky(a @ a.mT)", invertible(2, 3, 3)),
+    case("xp.linalg.cholesky(a @ a.mT, upper=True)", invertible(3, 3)),
+    case("xp.linalg.eigvalsh(a + a.mT)", real(2, 3, 3)),
+    kink("xp.linalg.cholesky(a) + xp.linalg.eigvalsh(a)", [[4, 1], [1, 3]]),
+]
+
+SAME_IN_BOTH = """
+    a.reshape(4,-1) a.permute(2,0,1).reshape(-1) a.view(6,4) a.flatten(1) a.unsqueeze(-2)
+    a[:,:1].squeeze(1) a.permute(-1,0,1) a.transpose(0,-1) a[0].T a.mT a[:,:1].expand(5,2,3,4)
+    a.movedim(0,2) a.flip(0,2) a.diagonal(1,2,1) a.narrow(2,1,2) a.split(3,2)[1] a.chunk(2,0)[0]
+    a.unbind(1)[2] a.clone() a.mT.contiguous() a.contiguous() a.to('cpu',copy=True) a.double()
+    a[1] a[-1,1:,::2] a[...,None,0] a[1,2,3] a[:,3:] a[[1,0,1]] a[:,[0,0,2],[1,1,3]] a[a>0]
+    a[[0,0],:,[1,1]] a[xp.tensor([True,False]),1:] a[np.array([[0,1],[1,1]])] a[xp.tensor(1)]
+    a.tile(2,1,2) a.tile(2,1,3,1) a[0].repeat(2,1,2) a.repeat_interleave(2,1)
+    a.repeat_interleave(xp.tensor([0,3,1]),1) a.repeat_interleave(2) a.roll(1) a.roll((1,-2),(0,2))
+    a.tril() a.triu(1) (a*1).tril_(-1) a.diff() a.diff(2,1) a.diff(5) a.take(xp.tensor([0,5,5,-1]))
+    a.index_select(1,xp.tensor([2,2,0])) a.gather(2,xp.tensor([[[0,0],[3,1]]]))
+    a.take_along_dim(xp.tensor([[[2],[2]]]),1) a[:1].take_along_dim(xp.tensor([[[0]],[[3]]]),2)
+    a.sort(1).values a.sort(descending=True).values xp.stack(list(a))
+    xp.broadcast_to(a[0,0],(2,4)) xp.cat([a,a*2,a],-1) xp.stack((a,a[[1,0]]),2)
+""".split()
+REARRANGING = [
+    *(case(source, real(2, 3, 4)) for source in SAME_IN_BOTH),
+    case("a[::-1, ::-2]", real(2, 5), torch="a.flip(0, 1)[:, ::2]"),
+    case("a.transpose([1, 2, 0])", real(2, 3, 4), torch="a.permute(1, 2, 0)"),
+    case("a.get_by_slicing([(1, None, 2)])", real(5), torch="a[1::2]"),
+    case("(a * 1).reshape_(3, 2)", real(2, 3), torch="a.reshape(3, 2)"),
+    case("xp.asarray(a, copy=True)", real(3), torch="a.clone()"),
+    case("xp.concat([a, xp.ones((1, 3)), b])", real(2, 3), real(4, 3)),
+    case("xp.concat([a, b], axis=None)", real(2, 3), real(4), torch="xp.cat([a.flatten(), b])"),
+    case("xp.concat([a, b], axis=1)", real(2, 0), real(2, 2)),
+    case("np.concatenate([a, b])", real(2), real(3), torch="xp.cat([a, b])"),
+    case("xp.stack([a, b], axis=-1)", real(), real()),
+    case("xp.tile(a, (2, 2, 2, 2))", real(2, 1, 2, 2)),
+    case("a.tile(0, 2)", real(2, 2)),
+    case("a.diff(1, 0, b, c)", real(3, 2), real(1, 2), real(2, 2)),
+    case("xp.take(a, [[0, 0], [2, 0]], axis=-1)", real(2, 3), torch="a[:, [[0, 0], [2, 0]]]"),
+    case("xp.sort(a, axis=0)", real(4, 2), torch="a.sort(0).values"),
+    case("xp.mul(*xp.meshgrid(a, b, indexing='ij'))", real(2), real(3)),
+    kink("a.sort(stable=True, descending=True).values", [1, 2, 1, 2]),
+]
+
+WRITING = [
+    case("put(a * 1, s[1:, ::2], b)", real(3, 4), real(2)),
+    case("put(a * 1, 0, 5.0)", real(3, 4)),
+    case("put(a * 1, a > 0, b)", real(3, 4), real()),
+    case("put(a * 1, ([0, 2], [1, 1]), b)", real(3, 4), real(2)),
+    case("put(a * 1, [0, 2, 0], b)", real(3), real(3), torch="xp.stack([b[2], a[1], b[1]])"),
+    case("put(put(a.new_zeros(3, 2), 0, a), 2, a * a)", real(2)),
+    case("put(a.new_zeros(3), [2, 0], a)", real(2)),
+    case("put(a * 1, s[:], b)", real(3), real(1, 1, 3)),
+    case("a.new_zeros(2, 3).copy_(a)", real(3)),
+    case("(a * 1).copy_(b)", real(2, 3), real(2, 1)),
+    case("(a * 1).fill_(2) + a", real(3)),
+    case("a.new_empty(3).fill_(a)", real()),
+    case("a.new_ones(3).mul_(a).add_(a).mul_(b)", real(3), real(3), torch="2 * a * b"),
+    case("(y := a * 1).mul_(y)", real(3), torch="a * a"),
+    case("(y := a * 1).add_(y.T)", real(3, 3), torch="a + a.T"),
+    case("a.exp().add_(1).log_().relu_()", real(3), torch="(a.exp() + 1).log()"),
+    case(
+        "done((y := a + b)[1].mul_(b), y)",
+        real(3, 2),
+        real(2),
+        torch="put(a + b, 1, (a[1] + b) * b)",
+    ),
+    case("done((y := a + b).T[0].add_(b[1]), y.exp())", real(3, 2), real(2)),
+    case("done([v := (y := a * 1)[1:], y.mul_(3)], v)", real(4)),
+    case("done([v := (y := a + b)[:3], y[2:].add_(b)], v * v)", real(5), real()),
+    case("done([v := (y := a * 1).expand(2, 3), y[1:].sin_()], v)", real(3)),
+    case("done((y := a.T * 1).diagonal().mul_(2), y)", real(3, 3)),
+    case("done((y := a * 1).flip(0)[:2].mul_(2), y)", real(3), torch="a * xp.tensor([1, 2, 2])"),
+    case("done((y := a * 1).T.reshape(-1).mul_(2), y)", real(2, 3)),
+    case("put(y := a * 1, s[1:], y[:-1])", real(4), torch="xp.cat([a[:1], a[:-1]])"),
+    case("put(y := a + b, 0, y[0].add_(b))", real(3), real()),
+    case(
+        "done([z := (y := a * 1).sin(), y[0].fill_(9)], z + y)",
+        real(3),
+        torch="a.sin() + put(a * 1, 0, 9)",
+    ),
+    case(
+        "done((y := a.new_zeros(6)[::-2].add_(a))[1:].mul_(2), y)",
+        real(3),
+        torch="a * xp.tensor([1, 2, 2])",
+    ),
+]
+
+CLASSES = "xp.tensor([2, 0, 3])"
+LAYERS = [
+    *(
+        case("F.linear(a, b, c)", real(*lead, 3), real(4, 3), real(4))
+        for lead in ((), (2,), (2, 5))
+    ),
+    case("F.linear(a, b)", real(2, 1, 2, 3), real(4, 3)),
+    case("F.linear(a, weight=b, bias=c)", real(0, 3), real(4, 3), real(4)),
+    case("F.embedding(xp.tensor([[1, 1], [3, 0]]), a)", real(5, 2)),
+    case("F.silu(a)", real(5)),
+    case("F.dropout(a, 1.0) + F.dropout(a, 0.5, False)", real(5)),
+    *(
+        case(f"F.{call}, reduction={reduction!r})", *inputs)
+        for reduction in ("mean", "sum", "none")
+        for call, *inputs in (
+            ("mse_loss(a, b", real(2, 3), real(2, 3)),
+            (f"cross_entropy(a, {CLASSES}", real(3, 4)),
+            (f"cross_entropy(a, {CLASSES}, ignore_index=0", real(3, 4)),
+            ("cross_entropy(a, xp.tensor([[1, -100], [0, 2]])", real(2, 3, 2)),
+            ("cross_entropy(a, xp.tensor(1)", real(3)),
+            ("cross_entropy(a, b.softmax(1)", real(3, 4), real(3, 4)),
+        )
+    ),
+    kink("F.cross_entropy(a, xp.tensor([0, 1]))", [[1000, -1000, 0], [1, 2, -np.inf]]),
+]
+
+CASES = [*UNARY, *BINARY, *REDUCTIONS, *PRODUCTS, *REARRANGING, *WRITING, *LAYERS]

@@ -1,0 +1,122 @@
+"""Every rule against finite differences. The ecosystem tests put the same table to PyTorch."""
+
+import inspect
+
+import numpy as np
+import pytest
+from gradient_cases import CASES, evaluate, gradients, weights_for
+
+import tftensor as tft
+from tftensor._tensor.recording import RULES
+
+SMOOTH = [case for case in CASES if case.smooth]
+
+
+def by_differences(source, arrays, position, step=1e-6):
+    def weighted(shift, index):
+        moved = [array.copy() for array in arrays]
+        moved[position][index] += shift
+        value = evaluate(source, tft, map(tft.tensor, moved)).numpy()
+        return np.sum(value * weights_for(value.shape))
+
+    slopes = np.zeros_like(arrays[position])
+    for index in np.ndindex(slopes.shape):
+        slopes[index] = (weighted(step, index) - weighted(-step, index)) / (2 * step)
+    return slopes
+
+
+@pytest.mark.parametrize("case", SMOOTH, ids=str)
+def test_against_finite_differences(case):
+    """With all inputs needing a gradient, and with each alone, which saves other tensors."""
+    arrays = case.arrays()
+    value, together = gradients(case.source, tft, arrays)
+    np.testing.assert_array_equal(value, evaluate(case.source, tft, map(tft.tensor, arrays)))
+    for position, found in enumerate(together):
+        expected = by_differences(case.source, arrays, position)
+        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-7, strict=True)
+        alone = gradients(case.source, tft, arrays, wanted=position)[1]
+        np.testing.assert_allclose(alone.pop(position), found, rtol=1e-13, atol=1e-14)
+        assert alone == [None] * len(alone)
+
+
+@pytest.mark.parametrize("case", SMOOTH, ids=str)
+def test_float32_agrees(case):
+    arrays = [array.astype(np.float32) for array in case.arrays()]
+    exact = gradients(case.source, tft, arrays)[1]
+    single = gradients(case.source, tft, arrays, dtype=tft.float32)[1]
+    for found, expected in zip(single, exact, strict=True):
+        scale = np.abs(expected).max(initial=1)
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5 * scale)
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2)])
+@pytest.mark.parametrize(
+    "source",
+    ["(a @ b).tanh().mean(0)", "F.layer_norm(a, 4, b[0]).softmax(1)", "a[[0, 0]].float() * b[1]"],
+)
+def test_half_precision(source, dtype, tolerance, rng):
+    arrays = [rng.integers(-8, 8, shape) / 8 for shape in ((3, 4), (4, 4))]
+    exact = gradients(source, tft, arrays)[1]
+    for found, expected in zip(gradients(source, tft, arrays, dtype=dtype)[1], exact, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=tolerance, atol=tolerance)
+
+
+def test_large_operands_fuse_and_agree(rng):
+    x, w = rng.standard_normal((300, 200)), rng.standard_normal(200)
+    _, (by_x, by_w) = gradients("((a * b).tanh() * a.exp()).sum(1)", tft, [x, w])
+    g, t = weights_for([300])[:, None] * np.exp(x), np.tanh(x * w)
+    np.testing.assert_allclose(by_x, g * (t + (1 - t * t) * w), rtol=1e-11, atol=1e-13)
+    np.testing.assert_allclose(by_w, (g * (1 - t * t) * x).sum(0), rtol=1e-11)
+
+
+def test_the_table_reaches_every_rule(monkeypatch):
+    for rule in RULES.values():
+        monkeypatch.setattr(rule, "plans", {})
+    for case in CASES:
+        gradients(case.source, tft, case.arrays())
+    unreached = [
+        f"{name} by {operand}"
+        for name, rule in RULES.items()
+        for operand, partial in rule.partials.items()
+        if partial is not None and not any(operand in tracked for tracked in rule.plans)
+    ]
+    assert unreached == []
+
+
+# What takes a tensor that needs a gradient and, by its meaning, gives floats that need none.
+DETACHING = {"detach", "tensor", "new_tensor", "slogdet", "imag"} | {
+    f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")
+}
+# What has no rule, and says so.
+REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "matrix_rank", "from_dlpack"} | {
+    "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
+    "backward",
+}  # fmt: skip
+
+
+def test_no_public_function_drops_a_gradient():
+    """Each is tried on a few kinds of arguments, so one that is added later is checked too."""
+    x = tft.tensor([[2.0, 1.0], [1.0, 3.0]], requires_grad=True)
+    spaces = [tft, tft.linalg, tft.nn.functional]
+    functions = [(name, getattr(space, name)) for space in spaces for name in space.__all__]
+    functions += inspect.getmembers(tft.Tensor, inspect.isfunction)
+    dropped, refused, recorded = set(), set(), set()
+    for name, function in functions:
+        if name[0] == "_" or not inspect.isfunction(function) or name in ("requires_grad_", "fuse"):
+            continue
+        for rest in ((), (0,), (x,), (x, x), ([0, 1],), (0, 1)):
+            first = x * 1
+            is_method = getattr(tft.Tensor, name, None) is function
+            try:
+                made = getattr(first, name)(*rest) if is_method else function(first, *rest)
+            except RuntimeError as error:
+                refused |= {name} if "gradient" in str(error) else set()
+                continue
+            except (TypeError, ValueError, IndexError, AttributeError):
+                continue
+            for part in made if isinstance(made, tuple | list) else [made]:
+                if isinstance(part, tft.Tensor) and part.dtype.kind in "fc":
+                    (recorded if part.requires_grad else dropped).add(name)
+    assert dropped - DETACHING == set()
+    assert refused - REFUSING == set()
+    assert len(recorded) > 200

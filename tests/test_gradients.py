@@ -1,0 +1,467 @@
+"""The tape: what is recorded, what is refused, and what is freed."""
+
+import copy
+import gc
+import pickle
+import threading
+
+import numpy as np
+import pytest
+from support import assert_same, run_python
+
+import tftensor as tft
+from tftensor._tensor.recording import RULES
+
+SIZES = [3, 2000, 40_000]  # saved by copying; saved by reference; and deferred besides
+
+
+def leaf(*values):
+    return tft.tensor(values or (1.0, 2.0, 3.0), requires_grad=True)
+
+
+@pytest.mark.parametrize(
+    "source",
+    """tft.tensor([1.0],**o) tft.tensor(x,**o) tft.zeros(2,**o) tft.ones(2,**o) tft.empty(2,**o)
+    tft.full(2,1.5,**o) tft.arange(2.0,**o) tft.linspace(0,1,2,**o) tft.eye(2,**o) tft.rand([2],**o)
+    tft.randn([2],**o) tft.zeros_like(x,**o) tft.randn_like(x,**o) tft.full_like(x,2,**o)
+    x.new_tensor(x*2,**o) x.new_full([2],1,**o) x.new_empty(2,**o) x.new_ones(2,**o)
+    x.new_zeros(2,**o) x.new_empty_strided([2,2],[1,4],**o)""".split(),
+)
+def test_factories_make_leaves(source):
+    x = leaf()
+    assert not eval(source, {"tft": tft, "x": x, "o": {}}).requires_grad
+    made = eval(source, {"tft": tft, "x": x, "o": {"requires_grad": True}})
+    assert (made.requires_grad, made.is_leaf, made.grad) == (True, True, None)
+    (made * 2).sum().backward()
+    assert_same(made.grad, np.full(made.shape, 2, np.float32))
+    assert x.grad is None
+
+
+def test_a_tensor_keeps_its_class():
+    class Tagged(tft.Tensor):
+        def sum(self):
+            return "mine", super().sum()
+
+    typed, tagged = tft.Tensor_f64.ones(2).requires_grad_(), Tagged([1.0], [1]).requires_grad_()
+    assert isinstance(typed * 2, tft.Tensor_f64)
+    assert isinstance(tagged, Tagged)
+    assert (tagged.sum()[0], tagged.sum()[1].requires_grad) == ("mine", True)
+    assert typed.zeros(2).dtype == tft.float64
+    assert not typed.zeros(2).requires_grad
+
+
+def test_gradients_accumulate_in_place_until_reset():
+    x = leaf()
+    (x * x).sum().backward()
+    first = x.grad
+    (x * 10).backward([1.0, 0.0, 2.0])
+    assert x.grad is first
+    assert first.tolist() == [12, 4, 26]
+    x.grad = None
+    x.backward(tft.ones(3, dtype="int8"))
+    assert (x.grad.tolist(), x.grad.requires_grad) == ([1, 1, 1], False)
+
+
+@pytest.mark.parametrize("size", SIZES)
+def test_each_grad_has_memory_of_its_own(size):
+    a, b, c = (tft.zeros(size, requires_grad=True) for _ in range(3))
+    seed = tft.ones(size)
+    (a + b + c.sum()).backward(seed)
+    for scale, tensor in enumerate((a.grad, b.grad, c.grad, seed), 2):
+        tensor *= scale
+    assert [t[-1].item() for t in (a.grad, b.grad, c.grad, seed)] == [2, 3, 4 * size, 5]
+
+
+def test_a_grad_lies_as_its_tensor_does():
+    x, y = tft.ones(3, 4, requires_grad=True), tft.ones(4, 3).T.requires_grad_()
+    ((x.T * 2).contiguous().T * y).sum().backward()
+    assert (x.grad.strides, y.grad.strides) == (x.strides, y.strides)
+
+
+def test_only_leaves_keep_a_grad_unless_asked():
+    x = leaf()
+    kept, dropped = x * 2, x * 3
+    kept.retain_grad()
+    kept += 1
+    (kept * dropped).sum().backward()
+    assert (kept.is_leaf, kept.grad.tolist(), dropped.grad) == (False, [3, 6, 9], None)
+
+
+def test_a_frozen_leaf_gets_nothing():
+    x, w = leaf(), leaf()
+    loss = (x * w).sum()
+    x.requires_grad = False
+    loss.backward()
+    assert (x.grad, w.grad.tolist(), (x * 2).requires_grad) == (None, [1, 2, 3], False)
+    assert x.add_(1).numpy().tolist() == [2, 3, 4]
+
+
+def test_detach_shares_memory_and_stops_the_gradient():
+    x = leaf()
+    (x * x.detach()).sum().backward()
+    x.detach().numpy()[0] = 7
+    assert (x.grad.tolist(), x.tolist()) == ([1, 2, 3], [7, 2, 3])
+
+
+def test_a_second_backward_needs_the_graph_retained():
+    x, unrelated = leaf(), leaf()
+    loss = (x * x).sum()
+    loss.backward(retain_graph=True)
+    loss.backward()
+    with pytest.raises(RuntimeError, match=r"mul saved.*retain_graph"):
+        (loss + unrelated.sum()).backward()
+    assert (x.grad.tolist(), unrelated.grad) == ([4, 8, 12], None)
+
+
+def test_reading_numbers_and_text_is_allowed():
+    x = leaf(1.5) * 2
+    assert (x.item(), x.tolist(), float(x[0]), bool(x), f"{x[0]:.1f}") == (3, [3], 3, True, "3.0")
+    assert repr(x) == "Tensor([3.], shape=(1,), dtype=float32, requires_grad=True)"
+    exact = [
+        x > 0,
+        x.argmax(),
+        x.long(),
+        x.isnan(),
+        x.nonzero(),
+        x.argsort(),
+        tft.isin(x, x),
+        x.any(),
+    ]
+    assert not any(t.requires_grad for t in exact)
+    assert tft.zeros(1, dtype="int8").copy_(x).tolist() == [3]
+    assert x.eval() is x.contiguous() is x.to("cpu") is x.float() is tft.asarray(x) is x
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("x.numpy()", "detach"),
+        ("np.asarray(x)", "detach"),
+        ("np.median(x)", "detach"),
+        ("np.from_dlpack(x)", "detach"),
+        ("np.zeros(3).__iadd__(x)", "detach"),
+        ("x.tobytes()", "tobytes cannot pass a gradient on"),
+        ("x.handle", "handle cannot"),
+        ("tft.save(folder / 'x.npy', x)", "save cannot"),
+        ("tft.ppx.encode(x)", "encode cannot"),
+        ("tft.tensor([x[0], x[1]])", "detach"),
+        ("tft.Tensor(x, [3])", "detach"),
+        ("tft.ones(2) * [x[0], x[1]]", "detach"),
+        ("x * [x[0], x[1], x[2]]", "detach"),
+        ("tft.full(2, x[0])", "full cannot"),
+        ("tft.linspace(0, x[0], 3)", "linspace cannot"),
+        ("x.add(x, alpha=x[0])", "add cannot"),
+        ("x.pow_scalar(x[0])", "pow_scalar cannot"),
+        ("x.addmv(x.outer(x), x, beta=x[0])", "addmv"),
+        ("x.layer_norm(3, eps=x[0])", "layer_norm has no gradient"),
+        ("tft.fft.rfft(x)", "rfft cannot"),
+        ("tft.linalg.svd(x.outer(x))", "svd cannot"),
+        ("tft.unique_values(x)", "unique_values cannot"),
+        ("x * 1j", "mul: a complex result"),
+        ("x.astype('complex64')", "complex result"),
+        ("tft.zeros(3, dtype='complex64').add_(x)", "complex"),
+        ("pickle.dumps(x * 2)", "not a leaf"),
+        ("copy.deepcopy(x * 2)", "not a leaf"),
+        ("x.add_(1)", "add: a leaf"),
+        ("x.__imul__(2)", "a leaf"),
+        ("x[1:].T.fill_(0)", "or a view of one"),
+        ("x.__setitem__([0], 1)", "a leaf"),
+        ("x.reshape_(3, 1)", "a leaf"),
+        ("plain[0].add_(x[0])", "shares its memory"),
+        ("(plain[:1], plain.copy_(x))", "shares its memory"),
+        ("(plain.detach(), plain.__setitem__(0, x[0]))", "shares its memory"),
+        ("tft.arange(3).requires_grad_()", "int64"),
+        ("tft.ones(1, dtype='complex64', requires_grad=True)", "complex64"),
+        ("(x * 2).requires_grad_(False)", "only a leaf"),
+        ("plain.sum().backward()", "not computed from any"),
+        ("plain.retain_grad()", "does not require"),
+        ("(x * 2).backward()", r"shape \(3,\) needs a gradient"),
+        ("(x * 2).backward(tft.ones(1))", r"shape \(1,\)"),
+        ("setattr(x, 'grad', tft.ones(2))", r"float32 of shape \(3,\)"),
+    ],
+)
+def test_what_would_lose_a_gradient_raises(source, message, tmp_path):
+    x, plain = leaf(), tft.zeros(3)
+    names = {"tft": tft, "np": np, "pickle": pickle, "copy": copy, "folder": tmp_path}
+    with pytest.raises(RuntimeError, match=message):
+        eval(source, names | {"x": x, "plain": plain})
+    assert (x.tolist(), plain.tolist(), plain.requires_grad) == ([1, 2, 3], [0, 0, 0], False)
+
+
+def test_an_operation_without_a_rule_raises(monkeypatch):
+    monkeypatch.delitem(RULES, "exp")
+    y = leaf() * 1
+    for attempt in (y.exp, y.exp_):
+        with pytest.raises(RuntimeError, match="exp has no gradient"):
+            attempt()
+    assert y.tolist() == [1, 2, 3]
+
+
+def test_a_failed_write_leaves_the_gradient_as_it_was():
+    x = leaf()
+    y = x * 2
+    for attempt in (lambda: y.mul_(tft.ones(2, 3)), lambda: y.expand(2, 3).add_(x)):
+        with pytest.raises(ValueError):
+            attempt()
+    y.sum().backward()
+    assert x.grad.tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize(
+    "disturbance",
+    [
+        "c += 1",
+        "c[1:].fill_(0)",
+        "earlier_view.copy_(9)",
+        "c[[0]] = 5",
+        "c.numpy()[:] = 0",
+        "np.from_dlpack(c)[:] = 0",
+        "c.reshape_(-1, 1).mul_(0)",
+        "y.detach().fill_(0)",
+        "y.detach().numpy()[:] = 0",
+        "with tft.no_grad(): x[:1] -= 1",
+        "c.tolist(), repr(y), y.detach().numpy()",
+    ],
+)
+def test_a_saved_tensor_keeps_its_values(disturbance, size):
+    x, c = tft.full(size, 0.5, requires_grad=True), tft.full(size, 2.0)
+    earlier_view = c[::2]
+    y = (x * x * c).exp()
+    loss = y.sum()
+    exec(disturbance, {"np": np, "tft": tft, "x": x, "y": y, "c": c, "earlier_view": earlier_view})
+    loss.backward()
+    np.testing.assert_allclose(x.grad, np.full(size, 2 * np.exp(0.5)), rtol=1e-6)
+
+
+@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("fused", [False, True])
+@pytest.mark.parametrize("origin", ["from_numpy", "exported", "array"])
+def test_memory_that_numpy_can_write_is_copied(origin, fused, size):
+    x, own = tft.ones(size, requires_grad=True), tft.full(size, 2.0)
+    array = own.numpy() if origin == "exported" else np.full(size, 2, np.float32)
+    factor = {"from_numpy": tft.from_numpy(array), "exported": own, "array": array}[origin]
+    loss = (tft.fuse(tft.mul) if fused else tft.mul)(x, factor).sum()
+    array[:] = 0
+    loss.backward()
+    assert_same(x.grad, np.full(size, 2, np.float32))
+
+
+def test_indices_and_axes_are_saved_too():
+    x = tft.ones(2, 2, requires_grad=True)
+    rows, array, tensor, axes = [0, 0], np.array([0, 0]), tft.tensor([0, 0]), [0]
+    loss = x[rows].sum() + x[array, :].sum() + x[tensor].sum() + x[: tensor[0] + 1].sum()
+    loss += x.sum(axes)[0]
+    rows[0] = array[0] = tensor[0] = axes[0] = 1
+    loss.backward()
+    assert x.grad.tolist() == [[8, 7], [1, 0]]
+
+
+def test_random_writes_through_views(rng):
+    """Against finite differences, which are exact enough for so few products."""
+    views = [
+        "y",
+        "y.T",
+        "y[1:]",
+        "y[:, ::-1]",
+        "y.diagonal()",
+        "y.reshape(-1)[2:7]",
+        "y[0]",
+        "y[2, 1]",
+    ]
+    writes = [
+        "{} *= {}.mean()",
+        "{} += {}.sum()",
+        "{}.sin_(); {}",
+        "{}[...] = {}.max()",
+        "{}.fill_(2); {}",
+    ]
+
+    def run(program, x):
+        names = {"y": x * 1}
+        names |= {f"v{i}": eval(view, names) for i, view in enumerate(views)}
+        exec(program, names)
+        return sum((names[f"v{i}"] * (i + 1)).sin().sum() for i in range(len(views)))
+
+    for _ in range(25):
+        targets = rng.integers(len(views), size=(4, 2))
+        program = "\n".join(rng.choice(writes).format(f"v{i}", f"v{j}") for i, j in targets)
+        start, direction = rng.uniform(-0.5, 0.5, (2, 3, 3))
+        x = tft.tensor(start, requires_grad=True)
+        run(program, x).backward()
+        high, low = (run(program, tft.tensor(start + h * direction)).item() for h in (1e-7, -1e-7))
+        slope = (x.grad * direction).sum().item()
+        assert slope == pytest.approx((high - low) / 2e-7, rel=1e-5, abs=1e-5), program
+
+
+def test_no_grad_nests_decorates_and_restores():
+    x, block = leaf(), tft.no_grad()
+    with block, block:
+        x.mul_(2)[0] = 0
+        x.reshape_(3, 1)
+        assert not (x * 2).requires_grad
+        assert tft.enable_grad()(lambda: x * 2)().requires_grad
+        assert tft.linalg.svd(x).S.shape == (1,)
+    with pytest.raises(ZeroDivisionError), block:
+        _ = 1 / 0
+    assert tft.is_grad_enabled()
+    assert not block(lambda: x + 1)().requires_grad
+    (x * x).sum().backward()
+    assert x.grad.tolist() == [[0], [8], [12]]
+
+
+def test_no_grad_is_per_thread_and_threads_may_share_a_leaf():
+    x = tft.ones(5000, requires_grad=True)
+
+    def work():
+        for _ in range(50):
+            (x * x).sum().backward()
+
+    threads = [threading.Thread(target=work) for _ in range(3)]
+    with tft.no_grad():
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    assert_same(x.grad, np.full(5000, 300, np.float32))
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda t: pickle.loads(pickle.dumps(t))]
+)
+def test_a_copy_of_a_leaf_is_another_leaf(duplicate):
+    x = leaf()
+    twin = duplicate(x)
+    twin.sum().backward()
+    assert (twin.tolist(), twin.grad.tolist(), x.grad) == ([1, 2, 3], [1, 1, 1], None)
+
+
+@pytest.mark.unsanitized
+def test_a_long_chain_needs_no_recursion():
+    run_python("""
+        import gc, threading
+        gc.disable()
+
+        def work():
+            x = tft.ones(1, dtype="float64", requires_grad=True)
+            for backward in (True, False):
+                y = x
+                for _ in range(100_000):
+                    y = (y * 1.00001)[:]
+                if backward:
+                    y.backward()
+            del y
+            results.extend([x.grad.item(), tft.memory_stats()["live_arrays"]])
+
+        results = []
+        threading.stack_size(1 << 20)
+        thread = threading.Thread(target=work)
+        thread.start(), thread.join()
+        assert abs(results[0] / 1.00001**100_000 - 1) < 1e-9 and results[1] == 2, results
+    """)
+
+
+def test_graphs_go_without_the_cycle_collector():
+    class Twice(tft.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.result = x * 2
+            ctx.save_for_backward(ctx.result)
+            return ctx.result
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = tft.memory_stats()["live_arrays"]
+        x, total = tft.ones(2000, requires_grad=True), tft.zeros(2)
+        y = x.exp().softmax(0)
+        y.retain_grad()
+        y[:5].mul_(y[5:10])
+        total[0] = tft.concat([y, x]).clip(0, 1).sum()
+        total.sum().backward(retain_graph=True)
+        z = Twice.apply(y)
+        del x, y, z, total
+        assert tft.memory_stats()["live_arrays"] == before
+    finally:
+        gc.enable()
+
+
+def test_only_what_a_rule_needs_is_kept_and_backward_frees_it():
+    def arrays_held():
+        return round((tft.memory_stats()["live_bytes"] - before) / x.nbytes)
+
+    x = tft.ones(100_000, requires_grad=True)
+    before = tft.memory_stats()["live_bytes"]
+    loss = (((x * x).eval() + 1).eval() * 2).eval().exp().sum()
+    assert arrays_held() == 1  # the result of exp; x is saved without a copy
+    loss.backward()
+    assert arrays_held() == 1  # x.grad
+
+
+class Polar(tft.Function):
+    @staticmethod
+    def forward(ctx, radius, angle, scale):
+        ctx.save_for_backward(radius, None, angle)
+        ctx.scale = scale
+        cosine = tft.from_numpy(np.cos(angle.numpy()))
+        return scale * radius * cosine, scale * radius * angle.sin(), angle.argmax(), "text"
+
+    @staticmethod
+    def backward(ctx, by_x, by_y, _position, _text):
+        radius, _, angle = ctx.saved_tensors
+        by_radius = (by_x * angle.cos() + by_y * angle.sin()) * ctx.scale
+        by_angle = radius * (by_y * angle.cos() - by_x * angle.sin()) * ctx.scale
+        return by_radius, by_angle if ctx.needs_input_grad[1] else None, None
+
+
+@pytest.mark.parametrize("used", [(0,), (1,), (0, 1)])
+def test_a_function_of_your_own(used):
+    def composed(radius, angle, scale):
+        return scale * radius * angle.cos(), scale * radius * angle.sin()
+
+    found = []
+    for function in (Polar.apply, composed):
+        radius, angle = leaf(2.0), leaf()
+        results = function(radius, angle, 3)
+        sum(results[i].square().sum() + results[i].sum() for i in used).backward()
+        found.append([*radius.grad.tolist(), *angle.grad.tolist()])
+    np.testing.assert_allclose(*found, atol=2e-5)
+    _, _, position, text = Polar.apply(radius, angle, 3)
+    assert (position.item(), position.requires_grad, text) == (2, False, "text")
+    with tft.no_grad():
+        assert not Polar.apply(radius, angle, 3)[0].requires_grad
+
+
+def defined(forward, backward):
+    return type("Mine", (tft.Function,), {"forward": forward, "backward": backward})
+
+
+def test_a_function_shares_no_memory_with_the_tape():
+    x, constant = leaf(), tft.ones(3)
+    y = defined(lambda ctx, x: x, lambda ctx, g: constant).apply(x)
+    y.mul_(2).sum().backward()
+    x.grad.fill_(7)
+    assert (x.tolist(), constant.tolist()) == ([1, 2, 3], [1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("forward", "backward", "error", "message"),
+    [
+        ("x.add_(1)", "g", ValueError, "read-only"),
+        ("x * 1", "g.mul_(2)", ValueError, "read-only"),
+        ("x * outside", "g", RuntimeError, "not one of its arguments"),
+        ("x.numpy()", "g", TypeError, "must give a tensor"),
+        ("x * 1j", "g", RuntimeError, "complex"),
+        ("ctx.save_for_backward(2)", "g", TypeError, "not int"),
+        ("x * 1", "(g, g)", RuntimeError, "2 gradients for 1"),
+        ("x * 1", "g[:2]", RuntimeError, r"shape \(2,\) for argument 0"),
+        ("x * 1", "g.sum()", RuntimeError, r"shape \(\) for argument 0"),
+        ("x * 1", "g.numpy()", TypeError, "ndarray"),
+    ],
+)
+def test_a_faulty_function(forward, backward, error, message):
+    x, names = leaf(), {"outside": leaf()}
+    steps = eval(f"lambda ctx, x: {forward}, lambda ctx, g: {backward}", names)
+    with pytest.raises(error, match=message):
+        defined(*steps).apply(x).sum().backward()
+    assert (x.grad, x.tolist(), tft.is_grad_enabled()) == (None, [1, 2, 3], True)
