@@ -84,8 +84,11 @@ def test_the_table_reaches_every_rule(monkeypatch):
 
 
 # What takes a tensor that needs a gradient and, by its meaning, gives floats that need none.
-DETACHING = {"detach", "tensor", "new_tensor", "slogdet", "imag"} | {
-    f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")
+DETACHING = {
+    *"detach tensor new_tensor new_empty_strided".split(),
+    *"slogdet matrix_power".split(),  # the sign of the one, and the power 0 of the other
+    *(f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")),
+    *(f"new_{kind}" for kind in ("empty", "zeros", "ones", "full")),
 }
 # What has no rule, and says so.
 REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "matrix_rank", "from_dlpack"} | {

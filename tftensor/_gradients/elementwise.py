@@ -128,13 +128,7 @@ def _at_upper_limit(g: Tensor, x: Any, min: Any, max: Tensor) -> Tensor:
     return where(x > max if min is None else (x > max) | (min > max), g, 0.0)
 
 
-rule("limit", x=_within, min=_at_lower_limit, max=_at_upper_limit)
-rule(
-    "clip",
-    x=lambda g, x, y, z: _within(g, x, y, z),
-    y=lambda g, x, y, z: _at_lower_limit(g, x, y, z),
-    z=lambda g, x, y, z: _at_upper_limit(g, x, y, z),
-)
+rule("clamp", x=_within, min=_at_lower_limit, max=_at_upper_limit)
 
 # These give bool, which in place can land in a float tensor.
 rule("isnan", "isinf", "isfinite", "signbit", "logical_not", x=None)

@@ -116,12 +116,12 @@ class ScaledMethods(TensorBase):
         """`pow_scalar` in place. Returns this tensor."""
         return self.pow_(_exponent(self, value))
 
-    @differentiable("limit")
+    @differentiable("clamp")
     def clip(self, min: Operand | None = None, max: Operand | None = None) -> Tensor:
         """The elements limited to the range from min to max; None is no limit."""
         return compute(*_clipping(self, min, max))
 
-    @differentiable("limit", in_place=True)
+    @differentiable("clamp", in_place=True)
     def clip_(self, min: Operand | None = None, max: Operand | None = None) -> Self:
         """`clip` in place. Returns this tensor."""
         return compute_into(self, *_clipping(self, min, max))
