@@ -326,6 +326,15 @@ def test_values(rng, name):
             assert_agree(ours, theirs)
 
 
+@pytest.mark.parametrize("shape", [(), (2,), (2, 3), (0,), (0, 3), (2, 0), (2, 3, 0)])
+def test_a_mask_matches_leading_axes_and_its_dims_of_0_match_any(rng, shape):
+    values, mask = sample(rng, (2, 3, 4), "int32"), sample(rng, shape, "bool")
+    ours, theirs = tft.tensor(values), strict.asarray(values)
+    assert_agree(ours[tft.tensor(mask)], theirs[strict.asarray(mask)])
+    ours[tft.tensor(mask)] = theirs[strict.asarray(mask)] = 7
+    assert_agree(ours, theirs)
+
+
 # ---- Dtypes and inspection ----
 
 KINDS = [
