@@ -111,6 +111,7 @@ def test_size_and_token():
 
 def test_on_a_cluster(rng, tmp_path):
     array = rng.standard_normal((12, 10)).astype("float32")
+    dask.config.set(pool=None)  # the configuration is pickled for the workers
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, processes=True, host="127.0.0.1", dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0", "dashboard": False},
