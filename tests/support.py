@@ -48,19 +48,19 @@ def sample(rng, shape, dtype, specials=False):
     return np.asarray(values).astype(dtype)
 
 
-def laid_out(array, layout):
+def laid_out(array, layout, device=None):
     """A tensor in the library's own memory with that layout, and an array of the same values."""
     if array.ndim == 0 or layout == "contiguous":
-        return tft.tensor(array), array
+        return tft.tensor(array, device=device), array
     if layout == "transposed":
-        return tft.tensor(array.T).T, array
+        return tft.tensor(array.T, device=device).T, array
     if layout == "reversed":
         flip = (slice(None, None, -1),) * array.ndim
-        return tft.tensor(array[flip])[flip], array
+        return tft.tensor(array[flip], device=device)[flip], array
     if layout == "strided":
-        return tft.tensor(np.repeat(array, 2, -1))[..., 1::2], array
+        return tft.tensor(np.repeat(array, 2, -1), device=device)[..., 1::2], array
     first = array[:1]
-    return tft.tensor(first).expand(array.shape), np.broadcast_to(first, array.shape)
+    return tft.tensor(first, device=device).expand(array.shape), np.broadcast_to(first, array.shape)
 
 
 def assert_same(tensor, expected):

@@ -9,8 +9,8 @@ from .._native import calls, memory, standard
 from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count, c_scalar
 from .._tensor import factories, importing
 from .._tensor.base import result
+from .._tensor.devices import c_device
 from .._tensor.importing import as_number, optional_dtype
-from .._tensor.options import check_options
 from .._tensor.tensor import Tensor
 
 __all__ = [
@@ -29,16 +29,17 @@ def tensor(
 ) -> Tensor:
     """A row-major copy of nested lists, a number, a NumPy array or a tensor.
 
-    Python floats give float32, ints int64 and complex numbers complex64. Others keep their dtype.
+    Python floats give float32, ints int64 and complex numbers complex64. Others keep their dtype,
+    and by default their device.
     It is a leaf: no gradient flows from it to the data.
 
     >>> tft.tensor([[1, 2], [3, 4]])
     Tensor([[1, 2],
             [3, 4]], shape=(2, 2), dtype=int64)
     """
-    check_options(device, requires_grad, pin_memory)
     source = data._alias() if isinstance(data, Tensor) else data
-    return result(importing.copy(source, optional_dtype(dtype))).requires_grad_(requires_grad)
+    handle = importing.copy(source, optional_dtype(dtype), device)
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
@@ -70,7 +71,6 @@ def asarray(
     """
     if dtype is None and device is None and not copy and isinstance(obj, Tensor):
         return obj
-    check_options(device)
     wanted = optional_dtype(dtype)
     if not copy and not importing.is_python_data(obj) and not isinstance(obj, np.generic):
         if isinstance(obj, Tensor):
@@ -78,13 +78,14 @@ def asarray(
         else:
             handle, is_copy = importing.share_or_copy(obj)
             shared = result(handle)
-        if wanted in (None, shared.dtype) and not (is_copy and copy is False):
+        is_there = device is None or c_device(device) == shared._layout.device
+        if is_there and wanted in (None, shared.dtype) and not (is_copy and copy is False):
             return shared
     if copy is False:
         raise ValueError(f"asarray: copy=False, but this {type(obj).__name__} must be copied")
     if isinstance(obj, Tensor) and obj.requires_grad:
         return obj.to(dtype=wanted, device=device, copy=True)
-    return result(importing.copy(obj, wanted))
+    return result(importing.copy(obj, wanted, device))
 
 
 def empty(
@@ -96,9 +97,10 @@ def empty(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor whose elements are not set."""
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.shaped(calls.empty, as_shape(shape, more), optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.shaped(
+        calls.empty, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+    )
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def zeros(
@@ -114,9 +116,10 @@ def zeros(
     >>> tft.zeros((1, 2), dtype="int8")
     Tensor([[0, 0]], shape=(1, 2), dtype=int8)
     """
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.shaped(calls.zeros, as_shape(shape, more), optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.shaped(
+        calls.zeros, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+    )
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def ones(
@@ -128,9 +131,10 @@ def ones(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor of ones."""
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.shaped(calls.ones, as_shape(shape, more), optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.shaped(
+        calls.ones, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+    )
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def full(
@@ -143,9 +147,8 @@ def full(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor of one value, whose kind decides the dtype unless that is given."""
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.full(as_shape(shape), fill_value, optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.full(as_shape(shape), fill_value, optional_dtype(dtype), c_device(device))
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def arange(
@@ -163,9 +166,8 @@ def arange(
     >>> tft.arange(3).tolist(), tft.arange(1, 0, -0.5).tolist()
     ([0, 1, 2], [1.0, 0.5])
     """
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.arange(start, stop, step, optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.arange(start, stop, step, optional_dtype(dtype), c_device(device))
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def linspace(
@@ -185,13 +187,12 @@ def linspace(
     >>> tft.linspace(0, 1, 3).tolist(), tft.linspace(0, 1, 2, endpoint=False).tolist()
     ([0.0, 0.5, 1.0], [0.0, 0.5])
     """
-    check_options(device, requires_grad, pin_memory)
     ends = [as_number(end, "linspace: each of start and stop") for end in (start, stop)]
     is_complex = any(isinstance(end, complex) for end in ends)
     chosen = optional_dtype(dtype) or (dtypes.complex64 if is_complex else dtypes.float32)
     rule = (*(c_scalar(end, chosen) for end in ends), c_count(num, 63, "linspace: num"), endpoint)
-    made = result(standard.linspace(*rule, chosen.c_api_value, calls.CPU))
-    return made.requires_grad_(requires_grad)
+    handle = standard.linspace(*rule, chosen.c_api_value, c_device(device))
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def eye(
@@ -210,11 +211,10 @@ def eye(
     >>> tft.eye(2, 3, k=1).tolist()
     [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """
-    check_options(device, requires_grad, pin_memory)
     shape = as_shape([n_rows, n_rows if n_cols is None else n_cols])
     chosen = optional_dtype(dtype) or dtypes.float32
-    made = result(standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, calls.CPU))
-    return made.requires_grad_(requires_grad)
+    handle = standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, c_device(device))
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def rand(
@@ -227,9 +227,10 @@ def rand(
     pin_memory: bool = False,
 ) -> Tensor:
     """Uniform values in [0, 1). Give the shape as a sequence: the second argument is the seed."""
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.random(calls.rand, as_shape(shape), seed, optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.random(
+        calls.rand, as_shape(shape), seed, optional_dtype(dtype), c_device(device)
+    )
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def randn(
@@ -246,9 +247,10 @@ def randn(
     >>> tft.randn([2, 3], seed=7).tolist() == tft.randn([2, 3], seed=7).tolist()
     True
     """
-    check_options(device, requires_grad, pin_memory)
-    made = result(factories.random(calls.randn, as_shape(shape), seed, optional_dtype(dtype)))
-    return made.requires_grad_(requires_grad)
+    handle = factories.random(
+        calls.randn, as_shape(shape), seed, optional_dtype(dtype), c_device(device)
+    )
+    return factories.finished(handle, requires_grad, pin_memory)
 
 
 def manual_seed(seed: SupportsIndex) -> None:

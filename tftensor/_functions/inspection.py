@@ -4,9 +4,10 @@ from typing import Any
 
 from .. import dtypes
 from .._native.marshal import DtypeLike, default_dtype
-from .._tensor.options import CPU, Device, check_options
+from .._tensor.devices import CPU, Device, c_device
 from .._tensor.standard import API_VERSIONS
 from ..dtypes import Dtype, supported_dtypes
+from . import settings
 from .data_types import isdtype
 
 __all__ = ["__array_api_version__", "__array_namespace_info__"]
@@ -15,6 +16,7 @@ __array_api_version__ = API_VERSIONS[-1]
 
 _INDEX_DTYPE = dtypes.int64
 _OUTSIDE_THE_STANDARD = ("float16", "bfloat16")
+_DOUBLES = ("float64", "complex128")
 
 
 class __array_namespace_info__:
@@ -34,11 +36,11 @@ class __array_namespace_info__:
 
     def devices(self) -> tuple[Device, ...]:
         """The devices that tensors can be on."""
-        return (CPU,)
+        return tuple(settings.devices())
 
     def default_dtypes(self, *, device: str | None = None) -> dict[str, Dtype]:
         """The dtypes of Python's numbers, and of positions."""
-        check_options(device)
+        c_device(device)
         return {
             "real floating": default_dtype(0.0),
             "complex floating": default_dtype(0j),
@@ -50,9 +52,10 @@ class __array_namespace_info__:
         self, *, device: str | None = None, kind: DtypeLike | tuple[DtypeLike, ...] | None = None
     ) -> dict[str, Dtype]:
         """The standard's dtypes by name: all, or those of a kind as `isdtype` reads it."""
-        check_options(device)
+        lacked = () if settings.device_info(device)["has_float64"] else _DOUBLES
         return {
             dtype.name: dtype
             for dtype in supported_dtypes
-            if dtype.name not in _OUTSIDE_THE_STANDARD and (kind is None or isdtype(dtype, kind))
+            if dtype.name not in (*_OUTSIDE_THE_STANDARD, *lacked)
+            and (kind is None or isdtype(dtype, kind))
         }

@@ -1,14 +1,16 @@
-"""Threads, memory, and facts about the loaded library."""
+"""Threads, memory, devices, and facts about the loaded library."""
 
 import os
 from typing import Any, SupportsIndex
 
 from .._native import calls, library
+from .._native import devices as native_devices
 from .._native.marshal import c_count
+from .._tensor.devices import Device, c_device, device_of
 
 __all__ = [
-    "empty_cache", "get_cache_limit", "get_include", "get_library_dir", "get_num_threads", "info",
-    "memory_stats", "set_cache_limit", "set_num_threads",
+    "device_info", "devices", "empty_cache", "get_cache_limit", "get_include", "get_library_dir",
+    "get_num_threads", "info", "memory_stats", "set_cache_limit", "set_num_threads", "synchronize",
 ]  # fmt: skip
 
 
@@ -33,13 +35,39 @@ def get_cache_limit() -> int:
 
 
 def empty_cache() -> None:
-    """Return the memory that is kept for reuse to the system."""
+    """Return the memory that is kept for reuse to the system, on every device."""
     calls.empty_cache()
 
 
 def memory_stats() -> dict[str, int]:
-    """`live_arrays` (handles), `live_bytes` (their memory, if ours) and `cached_bytes`."""
+    """`live_arrays` (handles), `live_bytes` (their CPU memory, if ours) and `cached_bytes`."""
     return calls.memory_stats()
+
+
+def devices() -> list[Device]:
+    """The CPU, and then every CUDA and OpenCL device. It starts their drivers.
+
+    >>> tft.devices()[0]
+    device('cpu')
+    """
+    return list(map(device_of, native_devices.listed()))
+
+
+def device_info(device: str | None) -> dict[str, Any]:
+    """A device's `name`, `model`, `has_float64`, memory and kernels.
+
+    The memory is `total_bytes`, `live_bytes` and `cached_bytes`. Of its `compilations`, it keeps
+    `cached_kernels`.
+    """
+    return native_devices.info(c_device(device))
+
+
+def synchronize(device: str | None = None) -> None:
+    """Wait for the work queued on a device, or on all that are in use. Deferred results stay so."""
+    if device is None:
+        native_devices.synchronize_all()
+    else:
+        native_devices.synchronize(c_device(device))
 
 
 def info() -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 from .._native import capsules
 from .._tensor import dlpack
 from .._tensor.base import result
-from .._tensor.options import CPU, check_options
+from .._tensor.devices import CPU, c_device
 from .._tensor.tensor import Tensor
 
 
@@ -13,18 +13,23 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
     """A tensor over the memory of an array that has `__dlpack__`, or of a DLPack capsule.
 
     copy=True always copies, and copy=False raises BufferError where it would have to. Memory on a
-    device that tftensor lacks needs device="cpu", which asks its owner for a copy there.
+    device that tftensor lacks needs `device`, and its owner is then asked for a copy.
 
     >>> array = np.zeros(2)
     >>> _ = tft.from_dlpack(array).add_(1)
     >>> array
     array([1., 1.])
     """
-    check_options(device)
+    c_device(device)  # before a capsule is used up
     if isinstance(x, Tensor):  # the protocol would copy one with a negative stride
         handle, is_copy = x._exported(), False
     elif type(x).__name__ == "PyCapsule":
         handle, is_copy = capsules.from_capsule(x), False
     else:
         handle, is_copy = dlpack.take(x, None if device is None else CPU, copy is not False)
-    return result(handle).clone() if copy and not is_copy else result(handle)
+    taken = result(handle)
+    if copy is False and c_device(device, taken._layout.device) != taken._layout.device:
+        raise dlpack.CopyNeededError(
+            f"from_dlpack: copy=False, but the memory is on {taken.device}"
+        )
+    return taken.to(device=device, copy=bool(copy) and not is_copy)

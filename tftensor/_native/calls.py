@@ -22,7 +22,6 @@ _ARRAY = c_void_p
 _SHAPE = (c_int, POINTER(c_dim_t))
 _AXES = (c_int, c_char_p)
 _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
-CPU = 0
 
 fast_apply: Callable[[int, int, bytes], Handle] = declare("private_apply", Handle)
 fast_with_scalar: Callable[[Handle, bytes], Handle] = declare("private_with_scalar", Handle)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import CShape, Dtype
-from . import calls
+from . import calls, devices
 from .handle import Handle
 from .library import library
 from .marshal import as_dtype
@@ -37,7 +37,7 @@ def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handl
         raise TypeError("a masked array would lose its mask; pass its filled() instead")
     dtype, shape = dtype or as_dtype(array.dtype), CShape(*array.shape)
     if array.size == 0:  # its address need not be aligned
-        return calls.empty(len(shape), shape.c_array, dtype.c_api_value, calls.CPU)
+        return calls.empty(len(shape), shape.c_array, dtype.c_api_value, devices.CPU)
     if not can_share(array):
         array = np.array(array, array.dtype.newbyteorder("="), order="C")
     strides = CShape(*(stride // array.itemsize for stride in array.strides))

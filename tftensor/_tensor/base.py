@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 from .._native import calls, memory
 from .._native.handle import Handle, last_error
 from ..dtypes import Dtype
-from .options import CPU, Device
+from .devices import Device, device_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -117,7 +117,7 @@ class TensorBase:
     @property
     def device(self) -> Device:
         """Where the elements are. It equals its name."""
-        return CPU
+        return device_of(self._layout.device)
 
     @property
     def requires_grad(self) -> bool:

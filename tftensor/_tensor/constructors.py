@@ -13,9 +13,9 @@ from .._native.marshal import DtypeLike, Number, ShapeLike, as_dtype, as_shape
 from ..dtypes import Dtype
 from ..errors import FormatError, ShapeError
 from . import factories, importing
-from .base import TensorBase, result
+from .base import TensorBase
+from .devices import c_device, device_of
 from .importing import Operand
-from .options import check_options
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -101,11 +101,10 @@ class Constructors(TensorBase):
         """A tensor over a `tft_array` from C code. It retains; the caller's handle stays theirs."""
         return cls._around(memory.retain(handle))
 
-    def _new_dtype(
-        self, dtype: DtypeLike | None, device: str | None, requires_grad: bool, pin_memory: bool
-    ) -> Dtype:
-        check_options(device, requires_grad, pin_memory)
-        return self.dtype if dtype is None else as_dtype(dtype)
+    def _like(self, dtype: DtypeLike | None, device: str | None) -> tuple[Dtype, int]:
+        return self.dtype if dtype is None else as_dtype(dtype), c_device(
+            device, self._layout.device
+        )
 
     def new_tensor(
         self,
@@ -120,10 +119,10 @@ class Constructors(TensorBase):
         >>> tft.zeros(1, dtype=tft.int8).new_tensor([[0, 1]])
         Tensor([[0, 1]], shape=(1, 2), dtype=int8)
         """
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         source = data._alias() if isinstance(data, TensorBase) else data
-        made = result(importing.copy(source, chosen))
-        return made.requires_grad_(requires_grad)
+        chosen, place = self._like(dtype, device)
+        handle = importing.copy(source, chosen, device_of(place))
+        return factories.finished(handle, requires_grad, pin_memory)
 
     def new_full(
         self,
@@ -135,9 +134,8 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with the value."""
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        made = result(factories.full(as_shape(size), fill_value, chosen))
-        return made.requires_grad_(requires_grad)
+        handle = factories.full(as_shape(size), fill_value, *self._like(dtype, device))
+        return factories.finished(handle, requires_grad, pin_memory)
 
     def new_empty(
         self,
@@ -149,9 +147,8 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, whose elements are not set."""
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        made = result(factories.shaped(calls.empty, as_shape(size, more), chosen))
-        return made.requires_grad_(requires_grad)
+        handle = factories.shaped(calls.empty, as_shape(size, more), *self._like(dtype, device))
+        return factories.finished(handle, requires_grad, pin_memory)
 
     def new_empty_strided(
         self,
@@ -163,12 +160,13 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size and those strides, whose elements are not set."""
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
         shape, strides = as_shape(size), as_shape(stride)
         if len(shape) != len(strides):
             raise ShapeError(f"new_empty_strided: size {tuple(shape)} has strides {tuple(strides)}")
-        made = result(factories.shaped(calls.empty_strided, shape, chosen, strides.c_array))
-        return made.requires_grad_(requires_grad)
+        handle = factories.shaped(
+            calls.empty_strided, shape, *self._like(dtype, device), strides.c_array
+        )
+        return factories.finished(handle, requires_grad, pin_memory)
 
     def new_ones(
         self,
@@ -180,9 +178,8 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with ones."""
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        made = result(factories.shaped(calls.ones, as_shape(size, more), chosen))
-        return made.requires_grad_(requires_grad)
+        handle = factories.shaped(calls.ones, as_shape(size, more), *self._like(dtype, device))
+        return factories.finished(handle, requires_grad, pin_memory)
 
     def new_zeros(
         self,
@@ -194,6 +191,5 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with zeros."""
-        chosen = self._new_dtype(dtype, device, requires_grad, pin_memory)
-        made = result(factories.shaped(calls.zeros, as_shape(size, more), chosen))
-        return made.requires_grad_(requires_grad)
+        handle = factories.shaped(calls.zeros, as_shape(size, more), *self._like(dtype, device))
+        return factories.finished(handle, requires_grad, pin_memory)

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsInt, cast
 import numpy as np
 
 from .. import dtypes
-from .._native import calls, memory
+from .._native import calls, devices, memory
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, Number, as_dtype
 from ..dtypes import Dtype
 from .base import TensorBase, result
-from .options import MemoryFormat, c_format, check_options, names_device
+from .devices import CPU, c_device, names_device
+from .options import MemoryFormat, c_format
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -88,12 +89,34 @@ class ConversionMethods(TensorBase):
     ) -> Tensor:
         """In a dtype, on a device, or like another tensor. It copies only if it must or is told."""
         for target in targets:
-            if isinstance(target, str) and names_device(target):
-                device = target
+            if isinstance(target, TensorBase):
+                dtype, device = target.dtype, target.device
+            elif names_device(target):
+                device = str(target)
             else:
-                dtype = target.dtype if isinstance(target, TensorBase) else target
-        check_options(device)
-        return self.astype(self.dtype if dtype is None else dtype, copy=copy)
+                dtype = target
+        wanted = self.dtype if dtype is None else as_dtype(dtype)
+        place = c_device(device, self._layout.device)
+        if place == self._layout.device:
+            return self.astype(wanted, copy=copy)
+        # The narrower form travels, and a GPU need not have the dtype that it is not left with.
+        if wanted.itemsize <= self.dtype.itemsize:
+            return result(devices.to_device(self.astype(wanted, copy=False)._handle, place))
+        return result(devices.to_device(self._handle, place)).astype(wanted, copy=False)
+
+    def cpu(self) -> Tensor:
+        """This tensor if it is on the CPU, otherwise a copy there."""
+        return self.to(CPU)
+
+    def pin_memory(self) -> Tensor:
+        """A copy in page-locked memory, which a GPU reads faster, unless it `is_pinned` already."""
+        return (
+            cast("Tensor", self) if self.is_pinned() else result(devices.pin_memory(self._handle))
+        )
+
+    def is_pinned(self) -> bool:
+        """Whether the elements are in page-locked memory that tftensor allocated."""
+        return devices.is_pinned(self._raw)
 
     def _exported(self) -> Handle:
         """Whatever hands the elements to another library gets the handle here."""
@@ -105,14 +128,13 @@ class ConversionMethods(TensorBase):
         return self._handle
 
     def _values(self) -> np.ndarray[Any, Any]:
-        """The elements for reading and printing, whatever their dtype."""
-        if has_numpy_twin(self.dtype):
-            return memory.export_numpy(self._handle, self._layout)
-        exact = calls.cast(self._handle, dtypes.float32.c_api_value)
-        return memory.export_numpy(exact, calls.layout_of(exact))
+        """The elements for reading and printing, whatever their dtype and device."""
+        exact = self.dtype if has_numpy_twin(self.dtype) else dtypes.float32
+        readable = self.to(dtype=exact, device=CPU)
+        return memory.export_numpy(readable._handle, readable._layout)
 
     def numpy(self) -> np.ndarray[Any, Any]:
-        """A NumPy array over the same memory, which it keeps alive.
+        """A NumPy array over the same memory, which it keeps alive. It must be the CPU's.
 
         >>> t = tft.zeros(2)
         >>> t.numpy()[0] = 5
@@ -171,7 +193,9 @@ class ConversionMethods(TensorBase):
         return np.array2string(self._values(), separator=", ", prefix=" " * spacing_size)
 
     def __repr__(self) -> str:
-        return f"Tensor({self.reprstr(len('Tensor('))}, shape={self.shape}, dtype={self.dtype})"
+        place = "" if self.device == CPU else f", device='{self.device}'"
+        rows = self.reprstr(len("Tensor("))
+        return f"Tensor({rows}, shape={self.shape}, dtype={self.dtype}{place})"
 
     def __format__(self, spec: str) -> str:
         return format(self.item(), spec) if self.ndim == 0 else super().__format__(spec)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._native import calls, capsules
+from .._native import calls, capsules, devices
 from .._native.handle import Handle
-from .options import CPU, Device, MemoryFormat
+from .devices import CPU, Device, device_of
+from .options import MemoryFormat
 
 _VERSION = (1, 0)
-_HOST = (1, 0)
+_TYPES = {"cpu": 1, "cuda": 2, "opencl": 4}
+_DEFAULT_STREAM = 1
 _HOST_TYPES = (1, 3, 11)  # plain memory, and memory pinned by CUDA or ROCm
 
 
@@ -23,11 +25,24 @@ class ForeignDeviceError(BufferError, RuntimeError):
 
 def describe_device(device: Device) -> tuple[int, int]:
     """DLPack's type and number for it."""
-    return {CPU: _HOST}[device]
+    return _TYPES[device.type], int(device.partition(":")[2] or 0)
 
 
-def _is_ours(dl_device: tuple[int, int]) -> bool:
-    return dl_device[0] in _HOST_TYPES
+def _is_ours(dl_device: tuple[int, ...]) -> bool:
+    if dl_device[0] != _TYPES["cuda"]:
+        return dl_device[0] in _HOST_TYPES
+    return any(describe_device(device_of(number)) == dl_device for number in devices.listed())
+
+
+def _stream_to_hold(device: Device, stream: Any) -> int | None:
+    """-1 asks for no waiting, and on CUDA, 1 is the default stream, which is tftensor's own."""
+    if stream in (None, -1) or (device.type == "cuda" and stream == _DEFAULT_STREAM):
+        return None
+    if device.type != "cuda":
+        raise ValueError(f"__dlpack__: the CPU has no streams, so stream cannot be {stream!r}")
+    if not isinstance(stream, int) or not _DEFAULT_STREAM < stream < 2**64:
+        raise ValueError(f"__dlpack__: {stream!r} names no CUDA stream; the default one is 1")
+    return stream
 
 
 def give(
@@ -39,37 +54,47 @@ def give(
     copy: bool | None,
 ) -> object:
     """The capsule that `__dlpack__` returns."""
-    if stream not in (None, -1):  # -1 asks for no synchronising
-        raise ValueError(f"__dlpack__: the CPU has no streams, so stream cannot be {stream!r}")
-    if dl_device is not None and tuple(dl_device) != describe_device(device):
-        raise ForeignDeviceError(f"__dlpack__: cannot export to DLPack device {tuple(dl_device)}")
+    wanted = describe_device(device) if dl_device is None else tuple(dl_device)
+    is_moved = wanted != describe_device(device)
+    if (is_moved and wanted != describe_device(CPU)) or wanted[0] == _TYPES["opencl"]:
+        raise ForeignDeviceError(f"__dlpack__: cannot export {device} to DLPack device {wanted}")
+    if is_moved and copy is False:
+        raise CopyNeededError(f"__dlpack__: copy=False, but the memory is on {device}")
+    if is_moved:
+        handle, device = devices.to_device(handle, devices.CPU), CPU
+    held = _stream_to_hold(device, stream)
     layout = calls.layout_of(handle)
     # PyTorch aborts the process on a negative stride, and a producer cannot tell who is asking.
     steps = zip(layout.shape, layout.strides, strict=True)
     is_reversed = 0 not in layout.shape and any(dim > 1 and stride < 0 for dim, stride in steps)
     if is_reversed and copy is False:
         raise CopyNeededError("__dlpack__: copy=False, but a negative stride needs a copy")
-    is_copy = bool(copy) or is_reversed
+    must_clone = (bool(copy) and not is_moved) or is_reversed
     is_versioned = max_version is not None and max_version[0] >= _VERSION[0]
-    if is_copy:
+    if must_clone:
         handle = calls.clone(handle, MemoryFormat.contiguous_format.value)
     elif layout.read_only and not is_versioned:
         raise BufferError("__dlpack__: a read-only tensor needs max_version=(1, 0) or copy=True")
-    return capsules.to_capsule(handle, is_versioned, is_copy)
+    capsule = capsules.to_capsule(handle, is_versioned, must_clone or is_moved)
+    if held is not None:  # only now is all the work that the memory waits for in the queue
+        devices.hold_stream(layout.device, held)
+    return capsule
 
 
 def _ask(producer: Any, **options: Any) -> Handle:
+    stays_on_cuda = producer.__dlpack_device__()[0] == _TYPES["cuda"] and "dl_device" not in options
+    stream = {"stream": _DEFAULT_STREAM} if stays_on_cuda else {}
     try:
-        capsule = producer.__dlpack__(max_version=_VERSION, **options)
-    except TypeError:  # before DLPack 1.0 it took none of these
-        capsule = producer.__dlpack__()
+        capsule = producer.__dlpack__(max_version=_VERSION, **stream, **options)
+    except TypeError:  # before DLPack 1.0 it took none of the others
+        capsule = producer.__dlpack__(**stream)
     return capsules.from_capsule(capsule)
 
 
 def take(producer: Any, device: Device | None = None, may_copy: bool = True) -> tuple[Handle, bool]:
     """A handle over the producer's memory or else over a copy, and whether it is a copy."""
     place = tuple(map(int, producer.__dlpack_device__()))
-    if not _is_ours((place[0], place[1])):
+    if not _is_ours(place):
         if device is None:
             raise ForeignDeviceError(
                 f"from_dlpack: the memory is on DLPack device {place}; move it to the CPU first"

@@ -15,6 +15,7 @@ from ..dtypes import CShape, Dtype
 from ..errors import RankError, ShapeError
 from . import dlpack
 from .base import TensorBase
+from .devices import c_device
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -81,13 +82,15 @@ def _as_bfloat16(values: np.ndarray[Any, Any]) -> Handle:
     return calls.cast(memory.wrap_numpy(values), dtypes.bfloat16.c_api_value)
 
 
-def _widen_bfloat16(data: Any, seen: set[Dtype | None]) -> Any:
-    """The same nest with float32 for each bfloat16 tensor, which NumPy could not read."""
+def _for_numpy(data: Any, seen: set[Dtype | None]) -> Any:
+    """The same nest with tensors that NumPy can read: on the CPU, and float32 for bfloat16."""
     if isinstance(data, list | tuple):
-        return [_widen_bfloat16(item, seen) for item in data]
+        return [_for_numpy(item, seen) for item in data]
     dtype = data.dtype if isinstance(data, TensorBase) else None
     seen.add(dtype)
-    return data.astype(dtypes.float32) if dtype is dtypes.bfloat16 else data
+    if dtype is None:
+        return data
+    return data.to("cpu", dtypes.float32 if dtype is dtypes.bfloat16 else dtype)
 
 
 def _parse(data: Any, dtype: Dtype | None) -> Handle:
@@ -102,7 +105,7 @@ def _parse(data: Any, dtype: Dtype | None) -> Handle:
         return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves)))
     seen: set[Dtype | None] = set()
     if any(issubclass(leaf, TensorBase) for leaf in leaves):
-        data = _widen_bfloat16(data, seen)
+        data = _for_numpy(data, seen)
     array = _as_array(data, None)
     return _as_bfloat16(array) if seen == {dtypes.bfloat16} else memory.wrap_numpy(array)
 
@@ -132,12 +135,13 @@ def share_or_copy(data: Any) -> tuple[Handle, bool]:
     return memory.wrap_numpy(array), not memory.can_share(array)
 
 
-def copy(data: Any, dtype: Dtype | None) -> Handle:
-    """A row-major copy in the library's own memory, made now."""
+def copy(data: Any, dtype: Dtype | None, device: str | None = None) -> Handle:
+    """A row-major copy in the library's own memory, made now, by default on the data's device."""
     source = share(data, dtype)
     layout = calls.layout_of(source)
     shape = CShape(*layout.shape)
-    target = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, calls.CPU)
+    place = c_device(device, layout.device)
+    target = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, place)
     calls.assign(target, source)
     return target
 

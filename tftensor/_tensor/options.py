@@ -1,21 +1,9 @@
-"""Devices, memory formats, and the checks on the options that factories share."""
+"""Memory formats, and the two names of the argument for axes."""
 
 import enum
 from typing import TypeVar
 
 T = TypeVar("T")
-
-
-class Device(str):
-    """A place for tensors. It equals its name."""
-
-    __slots__ = ()
-
-    def __repr__(self) -> str:
-        return f"device({str(self)!r})"
-
-
-CPU = Device("cpu")
 
 
 class MemoryFormat(enum.Enum):
@@ -31,21 +19,6 @@ def c_format(memory_format: MemoryFormat) -> int:
         choices = ", ".join(f"tftensor.{choice.name}" for choice in MemoryFormat)
         raise TypeError(f"memory_format must be one of {choices}; not {memory_format!r}")
     return memory_format.value
-
-
-def names_device(text: str) -> bool:
-    return text.partition(":")[0] in ("cpu", "cuda", "opencl")
-
-
-def check_options(
-    device: str | None, requires_grad: bool = False, pin_memory: bool = False
-) -> None:
-    if device is not None and str(device) not in ("cpu", "cpu:0"):
-        raise RuntimeError(
-            f"the device {str(device)!r} is not available; this version has only 'cpu'"
-        )
-    if pin_memory:
-        raise RuntimeError("pin_memory=True is not available: this version has no pinned memory")
 
 
 def either(dim: T | None, axis: T | None) -> T | None:

@@ -17,6 +17,7 @@ from ..errors import FormatError
 from . import importing
 from .base import result
 from .conversion import ConversionMethods, has_numpy_twin
+from .devices import CPU
 from .options import MemoryFormat
 
 if TYPE_CHECKING:
@@ -42,10 +43,15 @@ class Pickling(ConversionMethods):
 
     def _reduced(self, protocol: SupportsIndex, requires_grad: bool) -> tuple[Any, ...]:
         if operator.index(protocol) >= 5:
-            elements = pickle.PickleBuffer(_as_bytes(self._handle))
-            plain = elements, self.dtype.name, tuple(self.shape)
-            return _rebuild, (*plain, True) if requires_grad else plain
-        return _rebuild, (self.tobytes(), None, (), True) if requires_grad else (self.tobytes(),)
+            elements = pickle.PickleBuffer(_as_bytes(self.cpu()._handle))
+            arguments: tuple[Any, ...] = elements, self.dtype.name, tuple(self.shape)
+        else:
+            arguments = self.tobytes(), None, ()
+        if self.device != CPU:
+            return _rebuild, (*arguments, requires_grad, str(self.device))
+        if requires_grad:
+            return _rebuild, (*arguments, True)
+        return _rebuild, arguments if arguments[1] else arguments[:1]
 
 
 def _as_bytes(handle: Handle) -> Any:
@@ -74,14 +80,18 @@ def _from_elements(data: Any, dtype: str, shape: tuple[int, ...]) -> Handle:
 
 
 def _rebuild(
-    data: Any, dtype: str | None = None, shape: tuple[int, ...] = (), requires_grad: bool = False
+    data: Any,
+    dtype: str | None = None,
+    shape: tuple[int, ...] = (),
+    requires_grad: bool = False,
+    device: str = "cpu",
 ) -> Tensor:
     """Stored pickles call this as `tftensor._rebuild`, so that name and every form must last."""
     if dtype is None:
         tensor = result(memory.decode(np.frombuffer(data, np.uint8)))
     else:
         tensor = result(_from_elements(data, dtype, shape))
-    return tensor.requires_grad_() if requires_grad else tensor
+    return tensor.to(device).requires_grad_(requires_grad)
 
 
 _rebuild.__module__ = "tftensor"

@@ -8,8 +8,12 @@
 #include "runtime/status.h"
 
 /* Where installed packages keep CUDA's libraries. Called once, before any device is used. */
-PRIVATE(tft_status tft_private_set_library_folders(const char *folders)) {
-    return set_library_folders(folders);
+PRIVATE(void tft_private_set_library_folders(const char *folders)) { set_library_folders(folders); }
+
+PRIVATE(tft_status tft_private_synchronize_all(void)) {
+    for (device *d = device_next(NULL); d; d = device_next(d))
+        if (!d->inherited) TRY(named("synchronize", device_synchronize(d)));
+    return TFT_OK;
 }
 
 /* Makes a consumer's CUDA stream wait for the work that is queued. */

@@ -9,11 +9,8 @@
 
 static char extra_folders[4 * PATH_MAX];
 
-tft_status set_library_folders(const char *folders) {
-    if (strlen(folders) >= sizeof extra_folders)
-        return FAIL(TFT_ERR_ARGUMENT, "the list of library folders is too long");
-    strcpy(extra_folders, folders);
-    return TFT_OK;
+void set_library_folders(const char *folders) {
+    snprintf(extra_folders, sizeof extra_folders, "%s", folders);
 }
 
 static void *open_in_extra_folders(const char *file) {

@@ -19,5 +19,5 @@ typedef struct {
 /* Fills a structure of function pointers. The library then stays loaded. */
 tft_status load_functions(void *pointers, const vendor_library *library);
 
-/* Folders to try after the system's own, separated by colons. */
-tft_status set_library_folders(const char *folders);
+/* Folders to try after the system's own, separated by colons. Those beyond 16 KB are left out. */
+void set_library_folders(const char *folders);

@@ -12,14 +12,17 @@
 /* ---- Devices and dtypes, in both directions ---- */
 
 static DLDevice describe_device(const view *a) {
-    (void)a;
-    return (DLDevice){DL_CPU, 0};
+    const device *d = view_device(a);
+    return d ? (DLDevice){DL_CUDA, d->id - TFT_CUDA(0)} : (DLDevice){DL_CPU, 0};
 }
 
 /* Memory that a GPU's driver has pinned is the host's all the same. */
-static tft_status check_device(DLDevice place) {
+static tft_status open_device(device **out, DLDevice place) {
     int type = place.device_type;
-    if (type == DL_CPU || type == DL_CUDA_HOST || type == DL_ROCM_HOST) return TFT_OK;
+    if (type == DL_CPU || type == DL_CUDA_HOST || type == DL_ROCM_HOST)
+        return device_open(out, TFT_CPU);
+    if (type == DL_CUDA && place.device_id >= 0 && place.device_id < TFT_OPENCL(0) - TFT_CUDA(0))
+        return device_open(out, TFT_CUDA(place.device_id));
     return FAIL(TFT_ERR_DEVICE, "the memory is on DLPack device (%d, %d); move it to the CPU first",
                 type, place.device_id);
 }
@@ -61,6 +64,8 @@ typedef struct {
 } export_record;
 
 static void end_record(export_record *record) {
+    /* The receiver's own streams may still use the memory, which could be reused at once. */
+    if (view_device(record->array)) device_synchronize(view_device(record->array));
     end_export(record->array);
     tft_release(record->array);
     free(record);
@@ -71,6 +76,10 @@ static void delete_legacy(DLManagedTensor *self) { end_record(self->manager_ctx)
 
 static tft_status begin_record(export_record **out, const view *a) {
     export_record *record;
+    if (view_device(a) && !is_cuda(view_device(a)))
+        return FAIL(TFT_ERR_DEVICE,
+                    "the memory of %s means nothing to another library; move it first",
+                    view_device(a)->name);
     TRY(record_allocate((void **)&record, sizeof *record));
     record->array = NULL;
     tft_status status = handle_share(&record->array, a);
@@ -143,7 +152,8 @@ static tft_status import(tft_array *out, const DLTensor *tensor, bool read_only,
                          tft_release_callback release, void *context) {
     tft_dtype dtype;
     shape s;
-    TRY(check_device(tensor->device));
+    device *d;
+    TRY(open_device(&d, tensor->device));
     TRY(find_dtype(&dtype, tensor->dtype));
     TRY(shape_make(&s, tensor->ndim, tensor->shape));
     /* An empty tensor's address and strides may be anything, but an array's address is not null. */
@@ -151,8 +161,10 @@ static tft_status import(tft_array *out, const DLTensor *tensor, bool read_only,
     bool is_empty = shape_size(&s) == 0;
     if (!is_empty) REQUIRE(tensor->data);
     char *data = is_empty ? (char *)&nowhere : (char *)tensor->data + tensor->byte_offset;
-    return tft_wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype,
-                           read_only, release, context);
+    TRY(tft_wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype,
+                        read_only, release, context));
+    (*out)->storage->device = d;
+    return TFT_OK;
 }
 
 static tft_status import_versioned(tft_array *out, DLManagedTensorVersioned *tensor) {

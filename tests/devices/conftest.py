@@ -1,0 +1,22 @@
+"""Runs each test on every GPU present, and gives each new OpenCL kernel's text to NVRTC too."""
+
+import pytest
+from nvrtc import compile_for_hopper
+
+import tftensor as tft
+from tftensor._native import devices
+
+GPUS = [device for device in tft.devices() if device != "cpu"]
+if not GPUS:
+    pytest.exit("these tests need a CUDA or OpenCL device; pocl-opencl-icd gives one", 1)
+
+
+@pytest.fixture(params=GPUS, ids=str)
+def device(request):
+    gpu = request.param
+    first = tft.device_info(gpu)["compilations"]
+    yield gpu
+    tft.synchronize(gpu)
+    if not any(other.type == "cuda" for other in GPUS):
+        for number in range(first, tft.device_info(gpu)["compilations"]):
+            compile_for_hopper(devices.kernel_source(devices.find(gpu), number))

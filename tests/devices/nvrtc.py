@@ -1,0 +1,28 @@
+"""NVIDIA's Python packages: the compiler, which needs no GPU, and the headers."""
+
+import ctypes
+import functools
+from pathlib import Path
+
+import nvidia
+
+TOOLKIT = next(path for root in nvidia.__path__ for path in Path(root).glob("cu[0-9]*"))
+
+
+@functools.cache
+def _library():
+    return ctypes.CDLL(str(min(TOOLKIT.glob("lib/libnvrtc.so.*"))))
+
+
+def compile_for_hopper(source):
+    nvrtc, program, size = _library(), ctypes.c_void_p(), ctypes.c_size_t()
+    nvrtc.nvrtcCreateProgram(ctypes.byref(program), source.encode(), b"kernel.cu", 0, None, None)
+    options = [b"--gpu-architecture=sm_90", b"--fmad=false"]
+    status = nvrtc.nvrtcCompileProgram(program, 2, (ctypes.c_char_p * 2)(*options))
+    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+    log = ctypes.create_string_buffer(size.value)
+    nvrtc.nvrtcGetProgramLog(program, log)
+    nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size))
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    assert status == 0, log.value.decode()
+    assert size.value > 0

@@ -1,0 +1,104 @@
+"""Reductions, running totals and row functions, against the CPU."""
+
+import numpy as np
+import pytest
+from comparing import ALL, HALVES, agree, sampled, usual
+from support import COMPLEX, FLOATS, assert_close
+
+import tftensor as tft
+
+# One result or many, short or long, along rows or columns, and with one launch or several.
+CUTS = [
+    ((), None), ((1,), 0), ((37,), 0), ((300_001,), 0), ((700, 3), 1), ((700, 3), 0),
+    ((9, 20_000), 1), ((20_000, 9), 0), ((3000, 70), 0), ((5, 900, 33), 1), ((3, 4, 5, 6), ()),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("dtype", usual(ALL, "bool", "int8", "float32", "complex128", "bfloat16"))
+def test_sum(device, dtype, rng):
+    for shape, axes in CUTS:
+        x = sampled(rng, shape, dtype)
+        size = x.abs().sum(axes).astype("float64").numpy() if dtype not in HALVES else None
+        agree(device, lambda t, axes=axes: t.sum(axes), x, ulps=2, scale=size)
+
+
+@pytest.mark.parametrize("dtype", usual([d for d in ALL if d not in COMPLEX], "uint8", "float32"))
+@pytest.mark.parametrize("name", ["max", "min", "argmax", "argmin"])
+def test_extremes(device, name, dtype, rng):
+    for shape, axes in CUTS[:-1]:
+        x = sampled(rng, shape, dtype)
+        x = x.round() + 0 if x.dtype.kind == "f" else x  # many ties, and no -0
+        agree(device, lambda t, axes=axes: getattr(t, name)(axes), x)
+        if x.dtype.kind == "f":
+            x[rng.random(shape) < 3 / x.size] = np.nan
+            agree(device, lambda t, axes=axes: getattr(t, name)(axes), x)
+
+
+@pytest.mark.parametrize("function", [
+    lambda t: t.sum((0, 2)), lambda t: t.permute(2, 0, 3, 1).mean((1, 2), keepdims=True),
+    lambda t: t[::-1, :, ::2].argmax(), lambda t: (t / 50 + 1).prod(1), lambda t: (t + 1000).var(2),
+    lambda t: t.std(), lambda t: (t > 8).any(3), lambda t: (t > -8).all(0), lambda t: t[:0].sum(0),
+    lambda t: tft.count_nonzero(t > 0, axis=1), lambda t: t.astype("int32").mean(1),
+    lambda t: ((t[:, :, None, 0] - t[0, 0]) ** 2).sum(3), lambda t: tft.vecdot(t, t[0], axis=-2),
+])  # fmt: skip
+def test_other_reductions(device, function, rng):
+    agree(device, function, sampled(rng, (6, 7, 9, 9), "float32"), ulps=8)
+
+
+def test_a_long_sum_keeps_its_accuracy(device):
+    total = tft.full(1, 0.1, device=device).expand(30_000_000).sum()
+    assert_close(total.cpu(), np.float64(np.float32(0.1)) * 3e7, "float32", 4)
+
+
+@pytest.mark.parametrize("dtype", usual(ALL, "int32", "float32"))
+def test_running_totals(device, dtype, rng):
+    for shape, axis in [((0,), 0), ((20,), 0), ((40_001,), 0), ((7, 1500, 3), 1), ((70_000, 2), 1)]:
+        x = sampled(rng, shape, dtype)
+        x = x.round() if x.dtype.kind in "fc" else x  # so that the order does not matter
+        agree(
+            device,
+            lambda t, axis=axis: tft.cumulative_sum(t + 0, axis=axis, include_initial=True),
+            x,
+        )
+    agree(
+        device,
+        lambda t: t.cumprod(0),
+        1
+        - 2
+        * tft.tensor(rng.random(5000) < 0.5)
+        .astype(dtype)
+        .astype("int8" if dtype == "bool" else dtype),
+    )
+
+
+@pytest.mark.parametrize("dtype", usual([*FLOATS, *HALVES], "float32"))
+@pytest.mark.parametrize("name", ["softmax", "log_softmax", "logsumexp"])
+def test_softmax_family(device, name, dtype, rng):
+    for shape, axis in [((5, 0), 1), ((300, 10), 1), ((3, 3000), 1), ((50, 70), 0), ((70_000,), 0)]:
+        agree(
+            device,
+            lambda t, axis=axis: getattr(t, name)(axis),
+            sampled(rng, shape, dtype) + 90,
+            ulps=8,
+        )
+    agree(
+        device,
+        lambda t: getattr(t, name)(1),
+        sampled(rng, (200, 9), dtype, specials=True).clip(-np.inf, np.inf),
+        ulps=8,
+    )
+
+
+@pytest.mark.parametrize("dtype", usual([*FLOATS, *HALVES], "float32"))
+def test_layer_norm(device, dtype, rng):
+    for rows, length in [(1, 1), (70, 13), (5, 384), (2, 70_000)]:
+        x, weight, bias = (sampled(rng, shape, dtype) for shape in ((rows, length), length, length))
+        agree(
+            device,
+            lambda x, w, b: tft.layer_norm(x, x.shape[1:], w, b),
+            x + 100,
+            weight,
+            bias,
+            ulps=8,
+        )
+        agree(device, lambda x: tft.layer_norm(x, x.shape, eps=0.5), x, ulps=8)
