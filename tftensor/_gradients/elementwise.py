@@ -133,3 +133,6 @@ rule("clamp", x=_within, min=_at_lower_limit, max=_at_upper_limit)
 # These give bool, which in place can land in a float tensor.
 rule("isnan", "isinf", "isfinite", "signbit", "logical_not", x=None)
 rule("eq", "ne", "lt", "le", "gt", "ge", "logical_and", "logical_or", "logical_xor", x=None, y=None)
+# These refuse floats, and can say so themselves.
+rule("bitwise_not", x=None)
+rule(*(f"bitwise_{op}" for op in ("and", "or", "xor", "left_shift", "right_shift")), x=None, y=None)
