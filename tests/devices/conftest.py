@@ -9,6 +9,10 @@ from tftensor._native import devices
 GPUS = [device for device in tft.devices() if device != "cpu"]
 if not GPUS:
     pytest.exit("these tests need a CUDA or OpenCL device; pocl-opencl-icd gives one", 1)
+HAS_CUDA = "cuda" in GPUS
+
+# These need PyTorch on a real CUDA device. test_cuda_driver.py stands in for them elsewhere.
+collect_ignore = [] if HAS_CUDA else ["cuda"]
 
 
 @pytest.fixture(params=GPUS, ids=str)
@@ -17,6 +21,6 @@ def device(request):
     first = tft.device_info(gpu)["compilations"]
     yield gpu
     tft.synchronize(gpu)
-    if not any(other.type == "cuda" for other in GPUS):
+    if not HAS_CUDA:
         for number in range(first, tft.device_info(gpu)["compilations"]):
             compile_for_hopper(devices.kernel_source(devices.find(gpu), number))
