@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._tensor.tensor import Tensor
-from .rules import Shape, axes_of, rule, zero
+from .rules import Shape, axes_of, rule, same, zero
 
 
 def _flipped(matrices: Tensor) -> Tensor:
@@ -125,9 +125,4 @@ rule(
     batch1=lambda g, batch2, alpha: _scaled(g, alpha) @ _flipped(batch2),
     batch2=lambda g, batch1, alpha: _flipped(batch1) @ _scaled(g, alpha),
 )
-rule(
-    "linear",
-    x=lambda g, weight: g @ weight,
-    weight=lambda g, x: _rows(g).T @ _rows(x),
-    bias=lambda g: g,
-)
+rule("linear", x=lambda g, weight: g @ weight, weight=lambda g, x: _rows(g).T @ _rows(x), bias=same)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from .._functions.creation import arange
 from .._functions.elementwise import where
 from .._native.marshal import spread
 from .._tensor.options import either
@@ -113,3 +114,13 @@ rule(
     weight=lambda g, x, normalized_shape, eps: g * like(g, x).layer_norm(normalized_shape, eps=eps),
     bias=same,
 )
+
+
+def _cross_entropy(g: Tensor, x: Tensor, classes: Tensor, axis: int, averaged: bool) -> Tensor:
+    every = arange(x.shape[axis], device=x.device)
+    if axis < x.ndim - 1:
+        every = every.reshape(-1, *[1] * (x.ndim - 1 - axis))
+    return (x.softmax(axis) - (every == classes)) * (g / float(classes.size) if averaged else g)
+
+
+rule("cross_entropy", x=_cross_entropy)

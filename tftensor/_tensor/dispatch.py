@@ -26,10 +26,19 @@ _INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextaf
 
 
 def _operands(name: str, values: tuple[Operand, ...]) -> list[Handle | Number]:
-    operands: list[Any] = [value if is_number(value) else share(value) for value in values]
-    for position, value in enumerate(operands):
-        if isinstance(value, int) and not fits_64_bits(value):
-            operands[position] = _stand_in(name, value, operands)
+    operands: list[Any] = []
+    too_large = []
+    for value in values:
+        if type(value) is float:
+            operands.append(value)
+        elif isinstance(value, TensorBase):
+            operands.append(value._handle)
+        else:
+            if isinstance(value, int) and not fits_64_bits(value):
+                too_large.append(len(operands))
+            operands.append(value if is_number(value) else share(value))
+    for position in too_large:
+        operands[position] = _stand_in(name, operands[position], operands)
     return operands
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._native import calls
 from .._native.calls import fast_matmul
-from .._native.marshal import Number, c_scalar
+from .._native.marshal import CScalar, Number, c_scalar
 from ..errors import ShapeError
 from .base import NeedsGradient, TensorBase, result
 from .dispatch import apply, apply_into
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     from .tensor import Tensor
+
+_ONE = c_scalar(1)
 
 
 class ProductMethods(TensorBase):
@@ -62,8 +64,12 @@ class ProductMethods(TensorBase):
     def _product_arguments(
         self, a: Operand, b: Operand, beta: Number, alpha: Number
     ) -> tuple[Any, ...]:
-        factors = as_number(beta, "beta"), as_number(alpha, "alpha")
-        return self._handle, share(a), share(b), *(c_scalar(f, self.dtype) for f in factors)
+        factors = self._factor(beta, "beta"), self._factor(alpha, "alpha")
+        return self._handle, share(a), share(b), *factors
+
+    def _factor(self, value: Number, meaning: str) -> CScalar:
+        is_default = type(value) is int and value == 1
+        return _ONE if is_default else c_scalar(as_number(value, meaning), self.dtype)
 
     @differentiable("addmm")
     def addmm(self, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1) -> Tensor:

@@ -87,6 +87,12 @@ def mse_loss(input: Operand, target: Operand, *, reduction: str = "mean") -> Ten
     return _reduced("mse_loss", (x - wanted).square(), reduction)
 
 
+@as_one_step("cross_entropy")
+def _surprise(logits: Tensor, classes: Tensor, axis: int, averaged: bool) -> Tensor:
+    picked = logits.log_softmax(axis).take_along_dim(classes, axis)
+    return -(picked.mean() if averaged else picked)
+
+
 def cross_entropy(
     input: Operand, target: Operand, *, ignore_index: int = -100, reduction: str = "mean"
 ) -> Tensor:
@@ -106,9 +112,8 @@ def cross_entropy(
             f"cross_entropy: logits of shape {shape} do not fit {labels.dtype} targets of shape "
             f"{labels.shape}; give integer classes, or float probabilities of the logits' shape"
         )
-    scores = logits.log_softmax(axis)
     if is_soft:
-        return -_reduced("cross_entropy", (scores * labels).sum(axis), reduction)
+        return -_reduced("cross_entropy", (logits.log_softmax(axis) * labels).sum(axis), reduction)
 
     counts, lowest = None, _lowest("cross_entropy", labels)
     if lowest <= ignore_index:
@@ -117,10 +122,11 @@ def cross_entropy(
         lowest = _lowest("cross_entropy", labels)
     if lowest < 0:
         raise IndexError(f"cross_entropy: the class {lowest} is out of range")
-    picked = scores.take_along_dim(labels.unsqueeze(axis), axis)
+    if counts is None and reduction == "mean":
+        return _surprise(logits, labels.unsqueeze(axis), axis, True)
+    losses = _surprise(logits, labels.unsqueeze(axis), axis, False).squeeze(axis)
     if counts is not None:
-        picked = picked.where(counts.unsqueeze(axis), 0.0)
+        losses = losses.where(counts, 0.0)
         if reduction == "mean":
-            return -(picked.sum() / counts.sum())
-    picked = picked.squeeze(axis) if reduction == "none" else picked
-    return -_reduced("cross_entropy", picked, reduction)
+            return losses.sum() / counts.sum()
+    return _reduced("cross_entropy", losses, reduction)
