@@ -120,9 +120,9 @@ def test_on_a_cluster(rng, tmp_path):
     with cluster, Client(cluster) as client:
         for name in WORK:
             assert_agrees(name, array)
-        peer_to_peer = da.from_array(tft.tensor(array), chunks=(1, 10)).rechunk(
-            (12, 1), method="p2p"
-        )
+        # Made on the workers, so that a failure's traceback keeps no tensor in this process.
+        rows = da.from_array(array, chunks=(1, 10)).map_blocks(tft.tensor)
+        peer_to_peer = rows.rechunk((12, 1), method="p2p")
         if sys.version_info >= (3, 12):
             assert_same(peer_to_peer.compute(), array)
         else:
