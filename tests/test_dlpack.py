@@ -214,7 +214,7 @@ def test_holders_at_exit():
     ("changes", "error", "message"),
     [
         ({"major": 2}, tft.FormatError, "DLPack 2.99"),
-        ({"device_type": 2}, RuntimeError, r"device \(2, 0\)"),
+        ({"device_type": 8}, RuntimeError, r"device \(8, 0\)"),
         ({"code": 10, "bits": 8}, TypeError, "code 10 with 8 bits"),
         ({"bits": 0, "code": 6}, TypeError, "0 bits"),
         ({"lanes": 4}, TypeError, "4 lanes"),
