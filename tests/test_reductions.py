@@ -213,3 +213,14 @@ def test_layer_norm(shape, ndims, mean, dtype, rng):
             8,
             scale,
         )
+
+
+@pytest.mark.parametrize("dtype", ["bool", "float32"])
+@pytest.mark.parametrize("position", [0, 4095, 4096, 69_631, 69_632, 1_199_999, None])
+def test_any_and_all_find_a_lone_element(position, dtype):
+    marks = np.zeros(1_200_000, dtype)
+    if position is not None:
+        marks[position] = 1
+    found = np.array([[position is not None]])
+    assert_same(tft.tensor(marks).reshape(1000, -1).T.any(keepdims=True), found)
+    assert_same(tft.tensor((marks == 0).astype(dtype)).all(), ~found[0, 0])

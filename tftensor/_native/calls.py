@@ -121,7 +121,12 @@ class Layout(NamedTuple):
 def layout_of(handle: Handle) -> Layout:
     out = _Description()
     _describe(out, handle)
-    words: list[int] = out[:]
+    return _layout_from(bytes(out))
+
+
+@functools.lru_cache(maxsize=256)  # a program has few layouts, and building one takes microseconds
+def _layout_from(description: bytes) -> Layout:
+    words = memoryview(description).cast("q").tolist()
     ndim = words[1]
     shape, strides = Dims(words[3 : 3 + ndim]), Dims(words[7 : 7 + ndim])
     return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0, words[11])

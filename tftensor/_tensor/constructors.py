@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex
 
 import numpy as np
 
-from .._native import calls, memory
+from .._native import calls, devices, memory, storage
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, Number, ShapeLike, as_dtype, as_shape
 from ..dtypes import Dtype
@@ -166,6 +166,10 @@ class Constructors(TensorBase):
         handle = factories.shaped(
             calls.empty_strided, shape, *self._like(dtype, device), strides.c_array
         )
+        if pin_memory and 0 not in shape:  # pinning the strided tensor would close its gaps
+            span = 1 + sum((dim - 1) * step for dim, step in zip(shape, strides, strict=True))
+            flat = devices.pin_memory(storage.restride(handle, 0, (span,), (1,)))
+            handle = storage.restride(flat, 0, shape, strides)
         return factories.finished(handle, requires_grad, pin_memory)
 
     def new_ones(

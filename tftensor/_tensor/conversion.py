@@ -14,6 +14,7 @@ from ..dtypes import Dtype
 from .base import TensorBase, result
 from .devices import CPU, c_device, names_device
 from .options import MemoryFormat, c_format
+from .recording import differentiable
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -110,9 +111,11 @@ class ConversionMethods(TensorBase):
 
     def pin_memory(self) -> Tensor:
         """A copy in page-locked memory, which a GPU reads faster, unless it `is_pinned` already."""
-        return (
-            cast("Tensor", self) if self.is_pinned() else result(devices.pin_memory(self._handle))
-        )
+        return cast("Tensor", self) if self.is_pinned() else self._pinned()
+
+    @differentiable("clone")
+    def _pinned(self) -> Tensor:
+        return result(devices.pin_memory(self._handle))
 
     def is_pinned(self) -> bool:
         """Whether the elements are in page-locked memory that tftensor allocated."""

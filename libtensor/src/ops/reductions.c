@@ -5,6 +5,8 @@
 #include "ops/folding.h"
 #include "runtime/status.h"
 
+enum { FIRST_PIECE = 4096 };
+
 typedef struct {
     tft_array *out;
     const view *a;
@@ -42,15 +44,40 @@ static tft_status extreme(arguments given, fold kind) {
     return reduction_publish(given.out, &r, &result);
 }
 
+static int as_bool(program *p, int value, const void *unused) {
+    (void)unused;
+    return program_cast(p, value, TFT_BOOL);
+}
+
+/* Looks at ever longer pieces of a dense array on the CPU, and stops at the first that decides. */
+static tft_status search_in_pieces(bool *answer, const view *a, bool every) {
+    view flat = *a;
+    flat.shape = (shape){1, {view_size(a), 1, 1, 1}};
+    flat.strides[0] = 1;
+    tft_scalar found = tft_bool(every);
+    for (int64_t start = 0, length = FIRST_PIECE; start < view_size(a) && found.as.b == every;
+         start += length, length *= 16) {
+        view piece = view_narrowed(&flat, 0, start, min64(length, view_size(a) - start));
+        TRY(fold_to_scalar(&found, &piece, every ? FOLD_MIN : FOLD_MAX, as_bool));
+    }
+    *answer = found.as.b;
+    return TFT_OK;
+}
+
 static tft_status truth(arguments given, bool every) {
     reduction r;
     view result;
     TRY(begin(&r, given, NULL));
-    if (r.count > 0) {
+    const view *a = given.a;
+    bool answer = every, may_stop_early = r.count == view_size(a) && r.count > 16 * FIRST_PIECE &&
+                                          !view_device(a) && !a->storage->pending &&
+                                          view_is_dense(a, view_order(a));
+    if (may_stop_early) TRY(search_in_pieces(&answer, a, every));
+    if (r.count > 0 && !may_stop_early) {
         TRY(reduction_fold(&result, &r, every ? FOLD_MIN : FOLD_MAX, TFT_BOOL, NULL, NULL));
     } else {
         TRY(view_allocate_on(&result, &r.kept, TFT_BOOL, ROW_MAJOR, view_device(given.a)));
-        TRY(view_keep_if(&result, fill(&result, tft_bool(every))));
+        TRY(view_keep_if(&result, fill(&result, tft_bool(answer))));
     }
     return reduction_publish(given.out, &r, &result);
 }

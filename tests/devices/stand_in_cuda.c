@@ -1,0 +1,80 @@
+/* Stands in for libcuda.so.1. Its device memory is the host's, it runs no kernel, and it prints the
+ * calls that a test asks about. It refuses a call that has no current context. */
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, MOST_BYTES = 1 << 20 };
+
+static _Thread_local int depth;
+
+static int in_context(void) { return depth == 1 ? 0 : INVALID_CONTEXT; }
+
+static int said(const char *text, uintptr_t number) {
+    printf("%s %lu\n", text, number);
+    fflush(stdout);
+    return in_context();
+}
+
+static int give(int *out, int value) {
+    *out = value;
+    return 0;
+}
+
+static int give_handle(void **out) {
+    *out = &depth;
+    return 0;
+}
+
+int cuInit(void) { return 0; }
+int cuGetExportTable(void) { return INVALID_CONTEXT; } /* NVRTC asks, for its own cache */
+int cuDriverGetVersion(int *version) { return give(version, atoi(getenv("DRIVER_VERSION"))); }
+int cuDeviceGetCount(int *count) { return give(count, 2); }
+int cuDeviceGet(int *device, int index) { return give(device, index); }
+int cuDeviceGetAttribute(int *value, int which) { return give(value, which == 75 ? 9 : 0); }
+int cuDeviceGetName(char *name, int room) { return snprintf(name, (size_t)room, "stand-in") < 0; }
+int cuDeviceTotalMem_v2(size_t *bytes) { return !(*bytes = (size_t)1 << 30); }
+int cuGetErrorString(int error, const char **text) {
+    return !(*text = error == OUT_OF_MEMORY ? "out of memory" : "refused");
+}
+int cuDevicePrimaryCtxRetain(void **context) { return give_handle(context); }
+int cuCtxPushCurrent_v2(void) { return depth++; }
+int cuCtxPopCurrent_v2(void) { return --depth; }
+int cuCtxSynchronize(void) { return in_context(); }
+
+int cuMemAlloc_v2(void **address, size_t bytes) {
+    *address = bytes <= MOST_BYTES ? calloc(1, bytes) : NULL;
+    return *address ? in_context() : OUT_OF_MEMORY;
+}
+
+int cuMemFree_v2(void *address) {
+    free(address);
+    return in_context();
+}
+
+int cuMemHostAlloc(void **memory, size_t bytes) {
+    return cuMemAlloc_v2(memory, bytes) | said("pinned", bytes);
+}
+int cuMemFreeHost(void *memory) { return cuMemFree_v2(memory) | said("unpinned", 1); }
+
+int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+    return in_context();
+}
+
+int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
+    return cuMemcpyHtoD_v2(to, from, bytes);
+}
+
+int cuModuleLoadData(void **module, const char *image) {
+    return memcmp(image, "\177ELF", 4) == 0 ? give_handle(module) | in_context() : INVALID_IMAGE;
+}
+
+int cuModuleGetFunction(void **function) { return give_handle(function) | in_context(); }
+int cuModuleUnload(void) { return in_context(); }
+int cuLaunchKernel(void *function, unsigned groups) { return !function || said("launch", groups); }
+int cuEventCreate(void **event) { return give_handle(event) | in_context(); }
+int cuEventRecord(void) { return in_context(); }
+int cuEventDestroy_v2(void) { return in_context(); }
+int cuStreamWaitEvent(void *stream) { return said("hold", (uintptr_t)stream); }

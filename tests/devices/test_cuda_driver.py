@@ -1,0 +1,81 @@
+"""libtensor's side of the CUDA driver API, with the real NVRTC and a stand-in for the driver."""
+
+from pathlib import Path
+
+import pytest
+from support import run, run_python
+
+
+@pytest.fixture(scope="module")
+def with_stand_in(tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("cuda"), Path(__file__).with_name("stand_in_cuda.c")
+    run("cc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", folder / "libcuda.so.1")
+    for name in ("libnvrtc.so.11.2", "libcublas.so.11"):
+        (folder / name).write_text("not a library")
+
+    def lines(code, version="13000"):
+        variables = {
+            "LD_LIBRARY_PATH": str(folder),
+            "DRIVER_VERSION": version,
+            "PYTHONUNBUFFERED": "1",
+        }
+        return run_python(code, **variables).splitlines()
+
+    return lines
+
+
+def test_copies_compilations_and_launches(with_stand_in):
+    assert with_stand_in("""
+        t = tft.arange(5000).to("cuda:1")
+        print(t.device, t[7:9].tolist(), t.to("cuda")[-1].item(), tft.device_info("cuda")["model"])
+        (t * 2 + 1).eval()
+        print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:3])
+    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
+
+
+def test_dlpack_and_its_streams(with_stand_in):
+    assert with_stand_in("""
+        t = tft.arange(3).to("cuda:1")
+        for stream in (None, -1, 1):
+            shared = tft.from_dlpack(t.__dlpack__(stream=stream))
+        print(t.__dlpack_device__(), shared.device, shared.tolist())
+        (t + 1).__dlpack__(stream=77)
+
+        class Producer:
+            __dlpack_device__ = t.__dlpack_device__
+            def __dlpack__(self, stream=None):
+                print("asked for", stream)
+                return t.__dlpack__()
+
+        print(tft.from_dlpack(Producer()).device, np.from_dlpack(t, device="cpu"))
+        for options in ({"stream": 0}, {"dl_device": (2, 0)}, {"dl_device": (1, 0), "copy": False}):
+            try:
+                t.__dlpack__(**options)
+            except (ValueError, BufferError) as error:
+                print(type(error).__name__)
+    """) == [
+        "(2, 1) cuda:1 [0, 1, 2]", "launch 1", "hold 77", "asked for 1", "cuda:1 [0 1 2]",
+        "ValueError", "ForeignDeviceError", "CopyNeededError",
+    ]  # fmt: skip
+
+
+def test_pinned_memory(with_stand_in):
+    lines = with_stand_in("print(tft.ones(3, pin_memory=True).tolist())")
+    assert lines == ["pinned 12", "unpinned 1", "[1.0, 1.0, 1.0]"]
+
+
+def test_errors_name_their_cause(with_stand_in):
+    code = """
+        t = tft.ones((2, 2)).to("cuda")
+        too_large = lambda: t.new_empty(1 << 20)
+        for fail in (t.exp().eval, lambda: t @ t, too_large, lambda: t + t.to("cuda:1")):
+            try:
+                fail()
+            except (RuntimeError, MemoryError) as error:
+                print(type(error).__name__, error)
+    """
+    compiler, blas, memory, devices = with_stand_in(code, version="11080")
+    assert "NVRTC, the CUDA compiler, is missing: looked for libnvrtc.so.11.2 (" in compiler
+    assert "cuBLAS is missing: looked for libcublas.so.11 (" in blas
+    assert memory.startswith("MemoryError empty: cuda:0 is out of memory")
+    assert "different devices, cuda:0 and cuda:1" in devices
