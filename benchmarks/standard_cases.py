@@ -60,8 +60,9 @@ def sets() -> None:
     case("searchsorted for 1000", [M, 1000], search, "float32", "a.sort()")
     case("searchsorted sorter", [M, M // 10], "xp.searchsorted(a, b, sorter=c)", "int32",
          "c = a.argsort()")  # fmt: skip
-    for size in (1, 3, 30, 1000):
+    for size in (1, 10, 25, 1000):
         case(f"isin {size}", [M], isin, "float32", f"b = a[:{size}]")
+    case("isin 10", [M], isin, "complex64", "b = a[:10]")
     case("isin 1e6", [M, M], isin, "int64", "b[::2] = a[::2]")
     case("isin small", [M, 1000], isin, "int32", "a %= 5000; b %= 5000")
 

@@ -62,10 +62,11 @@ def test_complex_numbers_are_equal_only_in_both_parts(rng, dtype):
     assert found.indices.tolist() == [3, 0, 5, 1, 2]
     assert found.counts.tolist() == [2, 1, 1, 1, 1]
     assert tft.isin(tft.tensor(odd, dtype), odd).tolist() == [x == x for x in odd]
+    assert tft.isin(tft.tensor(odd, dtype), odd * 20).tolist() == [x == x for x in odd]
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("members", [0, 1, 4, 7, 16, 17, 60, 3000])
+@pytest.mark.parametrize("members", [0, 1, 2, 20, 21, 81, 3000])
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_isin(rng, dtype, members):
     pool = sample(rng, 2 * members + 3, dtype, specials=True)
@@ -74,6 +75,12 @@ def test_isin(rng, dtype, members):
         others, expected = laid_out(pool[:members], layout)
         assert_same(tft.isin(tensor, others), np.isin(array, expected))
         assert_same(tft.isin(tensor, others, invert=True), np.isin(array, expected, invert=True))
+
+
+@pytest.mark.parametrize("member", [np.nan, 0.0, 1e30])
+def test_isin_a_set_that_repeats_one_value(member):
+    values = np.array([np.nan, -0.0, 1e30, -np.inf])
+    assert_same(tft.isin(values, np.full(50, member)), values == member)
 
 
 @pytest.mark.parametrize("low", [-(2**63), -50, 2**63 - 101])

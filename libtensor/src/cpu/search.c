@@ -8,9 +8,8 @@
 #include "runtime/status.h"
 
 enum {
-    ENTRIES_PER_SEARCH = 256, /* that can be encoded in the time of a search that encodes its own */
-    MOST_MATCHED = 16,        /* the members that are quicker compared one by one */
-    FLAGS_PER_ELEMENT = 8,    /* what a table of flags may hold for each value and member */
+    ENTRIES_PER_SEARCH = 64, /* that can be encoded in the time of a search that encodes its own */
+    FLAGS_PER_ELEMENT = 8,   /* what a table of flags may hold for each value and member */
 };
 
 typedef struct {
@@ -36,37 +35,45 @@ static int threads_to_search(int64_t count, int64_t length) {
 
 /* ---- Places in a vector ---- */
 
-static tft_status key_in_order(int64_t *key, const sorted_vector *v, int64_t index,
-                               const key_code *code) {
-    int64_t position = v->sorter ? v->sorter[index] : index;
-    if (position < 0 || position >= v->length)
-        return FAIL(TFT_ERR_INDEX, "the sorter holds %" PRId64 ", for a length of %" PRId64,
-                    position, v->length);
-    *key = key_at(v->elements, position * v->stride, code);
+/* Replaces up to KEY_BLOCK places in the vector's order with the keys that are there. */
+static tft_status read_keys(int64_t *places, size_t count, const sorted_vector *v,
+                            const key_code *code) {
+    int64_t items[KEY_BLOCK], stride = v->stride;
+    for (size_t i = 0; v->sorter && i < count; i++) {
+        places[i] = v->sorter[places[i]];
+        if (places[i] < 0 || places[i] >= v->length)
+            return FAIL(TFT_ERR_INDEX, "the sorter holds %" PRId64 ", for a length of %" PRId64,
+                        places[i], v->length);
+    }
+    for (size_t i = 0; stride != 1 && i < count; i++) places[i] *= stride;
+    keyer(code)->gather(items, v->elements, places, count);
+    keyer(code)->encode_wide(places, items, count, code);
     return TFT_OK;
 }
 
-/* For a few values, which must not cost a pass over the vector. */
-static tft_status search_in_place(int64_t *out, int64_t key, const sorted_vector *v,
-                                  const key_code *code, bool right) {
-    int64_t low = 0, high = v->length, probe;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        TRY(key_in_order(&probe, v, middle, code));
-        if (probe < key || (right && probe == key))
-            low = middle + 1;
-        else
-            high = middle;
+/* For a few values, which must not cost a pass over the vector. Their searches go in step. */
+static tft_status search_in_place(int64_t *out, const int64_t *keys, size_t count,
+                                  const sorted_vector *v, const key_code *code, bool right) {
+    memset(out, 0, count * sizeof *out);
+    for (int64_t probes[KEY_BLOCK], answers = v->length + 1; answers > 1; answers -= answers / 2) {
+        int64_t half = answers / 2;
+        for (size_t i = 0; i < count; i++) probes[i] = out[i] + half - 1;
+        TRY(read_keys(probes, count, v, code));
+        kernels.wide_keys.advance(out, keys, probes, count, half, right);
     }
-    *out = low;
     return TFT_OK;
 }
 
 static tft_status encode_vector(int64_t *table, const sorted_vector *v, const key_code *code) {
-    if (!v->sorter && v->stride == 1)
+    if (!v->sorter && v->stride == 1) {
         keyer(code)->encode_wide(table, v->elements, (size_t)v->length, code);
-    else
-        for (int64_t i = 0; i < v->length; i++) TRY(key_in_order(table + i, v, i, code));
+        return TFT_OK;
+    }
+    for (int64_t first = 0; first < v->length; first += KEY_BLOCK) {
+        int64_t last = min64(first + KEY_BLOCK, v->length);
+        kernels.wide_keys.count_up(table, (size_t)first, (size_t)last);
+        TRY(read_keys(table + first, (size_t)(last - first), v, code));
+    }
     return TFT_OK;
 }
 
@@ -89,15 +96,17 @@ static void search_part(void *context, int thread, int64_t first, int64_t last) 
 
 tft_status cpu_searchsorted(int64_t *out, const void *values, int64_t count, sorted_vector vector,
                             const key_code *code, bool right) {
+    lookup job = {out, values, code, NULL, vector.length, right};
     if (vector.length == 0 || count < vector.length / ENTRIES_PER_SEARCH) {
-        for (int64_t i = 0; i < count; i++)
-            TRY(search_in_place(out + i, key_at(values, i, code), &vector, code, right));
+        for (int64_t keys[KEY_BLOCK], first = 0; first < count; first += KEY_BLOCK)
+            TRY(search_in_place(out + first, keys, encode_block(keys, &job, first, count), &vector,
+                                code, right));
         return TFT_OK;
     }
     int64_t *table;
     TRY(buffer_allocate((void **)&table, (size_t)vector.length * sizeof *table, NULL));
     tft_status status = encode_vector(table, &vector, code);
-    lookup job = {out, values, code, table, vector.length, right};
+    job.table = table;
     if (status == TFT_OK) pool_run(threads_to_search(count, job.length), count, search_part, &job);
     buffer_free(table);
     return status;
@@ -116,8 +125,6 @@ static void isin_part(void *context, int thread, int64_t first, int64_t last) {
                 uint64_t offset = (uint64_t)keys[i] - job.low;
                 out[i] = job.flags[offset < job.span ? offset : job.span];
             }
-        } else if (job.length <= MOST_MATCHED) {
-            kernels.wide_keys.match(out, keys, count, job.table, (size_t)job.length);
         } else {
             /* Leaving the last member out keeps every place within the table. */
             kernels.wide_keys.search(places, keys, count, job.table, (size_t)job.length - 1, false);
@@ -140,7 +147,7 @@ static tft_status look_up_in_flags(lookup *job, int64_t count) {
 
 /* Returns how many are left. */
 static int64_t sort_without_repeats(int64_t *keys, int64_t count) {
-    int64_t kept = min64(count, 1);
+    int64_t kept = 1;
     keys_sort(keys, count, sizeof *keys, pool_threads_for((double)count * 5));
     for (int64_t i = 1; i < count; i++) {
         keys[kept] = keys[i];
@@ -160,11 +167,11 @@ tft_status cpu_isin(uint8_t *out, const void *values, int64_t count, const void 
         high = max64(high, table[i]);
         table[length++] = table[i];
     }
-    uint64_t reach = (uint64_t)high - (uint64_t)low;
+    uint64_t reach = length > 0 ? (uint64_t)high - (uint64_t)low : 0;
     lookup job = {out,  values,        code,     table, length, .invert = invert,
                   NULL, (uint64_t)low, reach + 1};
     tft_status status = TFT_OK;
-    if (length > 4 && reach / FLAGS_PER_ELEMENT < (uint64_t)(count + length)) {
+    if (reach / FLAGS_PER_ELEMENT <= (uint64_t)(count + length)) {
         status = look_up_in_flags(&job, count);
     } else {
         job.length = sort_without_repeats(table, length);

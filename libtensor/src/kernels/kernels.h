@@ -194,9 +194,9 @@ typedef struct {
     /* For each key, how many of an ascending table, which is not empty, are below it. */
     void (*search)(int64_t *out, const int64_t *keys, size_t count, const int64_t *table,
                    size_t length, bool or_equal);
-    /* For each key, whether a short table holds it. */
-    void (*match)(uint8_t *out, const int64_t *keys, size_t count, const int64_t *table,
-                  size_t length);
+    /* One step of such searches: adds `step` to each place whose probe is below its key. */
+    void (*advance)(int64_t *places, const int64_t *keys, const int64_t *probes, size_t count,
+                    int64_t step, bool or_equal);
 } wide_key_kernels;
 
 /* ---- Running totals ---- */

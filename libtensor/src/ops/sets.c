@@ -6,6 +6,7 @@
 #include "cpu/groups.h"
 #include "cpu/search.h"
 #include "ops/copy.h"
+#include "ops/elementwise.h"
 #include "ops/ordering.h"
 #include "runtime/status.h"
 
@@ -135,6 +136,8 @@ tft_status tft_unique_all(tft_array *values, tft_array *positions, tft_array *in
 
 /* ---- Membership ---- */
 
+enum { FEW_MEMBERS = 20, FEW_COMPLEX_MEMBERS = 80 };
+
 static tft_status isin_real(uint8_t *out, const view *a, const view *set, tft_dtype dtype,
                             bool invert) {
     view values, members;
@@ -179,6 +182,35 @@ static tft_status isin_complex(uint8_t *out, const view *a, const view *set, tft
     return status;
 }
 
+/* Replaces `found`, which may have no storage yet, with whether it held or `a` equals the member.
+ */
+static tft_status add_matches(view *found, const view *a, const view *member, bool invert) {
+    view before = *found, matches = {0};
+    tft_status status = apply(before.storage ? &matches : found, invert ? TFT_OP_NE : TFT_OP_EQ, 2,
+                              (tft_operand[]){array_operand(a), array_operand(member)});
+    if (status == TFT_OK && before.storage)
+        status = apply(found, invert ? TFT_OP_LOGICAL_AND : TFT_OP_LOGICAL_OR, 2,
+                       (tft_operand[]){array_operand(&before), array_operand(&matches)});
+    storage_release(before.storage);
+    storage_release(matches.storage);
+    return status;
+}
+
+/* Comparisons with a few members fuse into one pass, which is quicker than any look-up. */
+static tft_status isin_few(tft_array *out, const view *a, const view *set, bool invert) {
+    view member, found = {0};
+    TRY(dense_now(&member, set, set->dtype));
+    member.shape = RANK_ZERO;
+    tft_status status = TFT_OK;
+    for (int64_t i = 0; i < view_size(set) && status == TFT_OK; i++) {
+        status = add_matches(&found, a, &member, invert);
+        member.offset += dtype_width(set->dtype);
+    }
+    storage_release(member.storage);
+    TRY(status);
+    return handle_publish(out, &found);
+}
+
 static tft_status isin(tft_array *out, const view *a, const view *set, bool invert) {
     view result;
     tft_dtype dtype;
@@ -186,6 +218,8 @@ static tft_status isin(tft_array *out, const view *a, const view *set, bool inve
     REQUIRE(a);
     REQUIRE(set);
     TRY(comparison_dtype(&dtype, a->dtype, set->dtype, TFT_I64));
+    int64_t few = kind_of(dtype) == KIND_COMPLEX ? FEW_COMPLEX_MEMBERS : FEW_MEMBERS;
+    if (view_size(set) > 0 && view_size(set) <= few) return isin_few(out, a, set, invert);
     TRY(view_allocate(&result, &a->shape, TFT_BOOL, ROW_MAJOR));
     uint8_t *flags = (uint8_t *)view_data(&result);
     TRY(view_keep_if(&result, kind_of(dtype) == KIND_COMPLEX

@@ -11,6 +11,13 @@
 
 #include "kernels/simd/intrinsics.h"
 
+/* For a loop whose length is constant only after inlining. Clang would unroll it in part before. */
+#if defined(__clang__) && !defined(TFT_INSTRUMENTED)
+#define UNROLLED_LATE _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED_LATE UNROLLED
+#endif
+
 typedef VECTOR_OF(int32_t) vkeys32;
 typedef VECTOR_OF(int64_t) vkeys64;
 
@@ -89,7 +96,7 @@ static inline void prepare_splits(void) {}
 /* Each key goes to both ends, and one end keeps it, so there is no branch to mispredict. */
 ALWAYS_INLINE size_t split_keys(char *low, char *high, vbytes v, vbytes pivot, int width) {
     size_t bytes = 0;
-    UNROLLED for (int lane = 0; lane < VECTOR_BYTES / width; lane++) {
+    UNROLLED_LATE for (int lane = 0; lane < VECTOR_BYTES / width; lane++) {
         const char *key = (const char *)&v + lane * width;
         memcpy(low + lane * width - bytes, key, (size_t)width);
         memcpy(high - bytes - width, key, (size_t)width);

@@ -5,19 +5,29 @@ ALWAYS_INLINE KEYS OWN(lane_numbers)(void) {
     return (KEYS)load_bytes(numbers);
 }
 
-/* Lane i is lane i ^ a_flip of a or, if i has the bit `from_b`, lane i ^ b_flip of b. */
-ALWAYS_INLINE KEYS OWN(pick)(KEYS a, int a_flip, KEYS b, int b_flip, int from_b) {
+/* Lane i becomes lane i ^ distance. */
+ALWAYS_INLINE KEYS OWN(flip)(KEYS v, int distance) {
 #ifdef __clang__
-    KEYS picked = a;
-    UNROLLED for (int i = 0; i < LANES; i++) picked[i] = i & from_b ? b[i ^ b_flip] : a[i ^ a_flip];
-    return picked;
+    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
+        KEYS flipped = v;
+        UNROLLED for (int i = 0; i < LANES; i++) flipped[i] = v[i ^ 1 << level];
+        if (distance >> level & 1) v = flipped;
+    }
+    return v;
 #else
-    KEYS lane = OWN(lane_numbers)(), is_b = (lane & from_b) != 0;
-    return __builtin_shuffle(a, b, (~is_b & (lane ^ a_flip)) | (is_b & ((lane ^ b_flip) + LANES)));
+    return distance ? __builtin_shuffle(v, OWN(lane_numbers)() ^ distance) : v;
 #endif
 }
 
-ALWAYS_INLINE KEYS OWN(flip)(KEYS v, int lanes) { return OWN(pick)(v, lanes, v, 0, 0); }
+/* The lanes of b whose numbers have that bit, and the others of a. */
+ALWAYS_INLINE KEYS OWN(blend)(KEYS a, KEYS b, int bit) {
+    KEYS is_b = (OWN(lane_numbers)() & bit) != 0;
+#if defined(__clang__) || VECTOR_BYTES == 64
+    return (~is_b & a) | (is_b & b);
+#else /* below AVX-512, GCC finds the blend instruction only this way */
+    return bit ? __builtin_shuffle(a, b, OWN(lane_numbers)() + (is_b & LANES)) : a;
+#endif
+}
 
 /* Orders each key i against key i ^ distance. Keys are numbered down the columns if there are
  * enough vectors to transpose them afterwards, since most steps then need no shuffle. */
@@ -27,26 +37,26 @@ ALWAYS_INLINE void OWN(step)(KEYS *v, int vectors, int distance) {
     int within = by_columns ? distance / vectors : distance % LANES;
     bool lane_decides = by_columns ? within != 0 : across == 0;
     int upper_lanes = lane_decides ? within & ~(within >> 1) : 0;
-    UNROLLED for (int i = 0; i < vectors; i++) {
+    UNROLLED_LATE for (int i = 0; i < vectors; i++) {
         if ((i ^ across) < i) continue;
         vbytes low = (vbytes)v[i], high = (vbytes)OWN(flip)(v[i ^ across], within);
         order_keys(&low, &high, sizeof(KEY));
-        v[i ^ across] = OWN(flip)(OWN(pick)((KEYS)high, 0, (KEYS)low, 0, upper_lanes), within);
-        v[i] = OWN(pick)((KEYS)low, 0, (KEYS)high, 0, upper_lanes);
+        v[i ^ across] = OWN(flip)(OWN(blend)((KEYS)high, (KEYS)low, upper_lanes), within);
+        v[i] = OWN(blend)((KEYS)low, (KEYS)high, upper_lanes);
     }
 }
 
 ALWAYS_INLINE void OWN(store_in_order)(KEY *out, KEYS *v, int vectors) {
-    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
+    UNROLLED_LATE for (int level = 0; level < __builtin_ctz(LANES); level++) {
         int bit = 1 << level;
-        UNROLLED for (int i = 0; i < vectors; i++) {
+        UNROLLED_LATE for (int i = 0; i < vectors; i++) {
             if (vectors < LANES || (i & bit)) continue;
             KEYS a = v[i], b = v[i | bit];
-            v[i] = OWN(pick)(a, 0, b, bit, bit);
-            v[i | bit] = OWN(pick)(a, bit, b, 0, bit);
+            v[i] = OWN(blend)(a, OWN(flip)(b, bit), bit);
+            v[i | bit] = OWN(blend)(OWN(flip)(a, bit), b, bit);
         }
     }
-    UNROLLED for (int i = 0; i < vectors; i++) {
+    UNROLLED_LATE for (int i = 0; i < vectors; i++) {
         int row = vectors < LANES ? i : i % LANES * (vectors / LANES) + i / LANES;
         store_bytes(out + row * LANES, (vbytes)v[i]);
     }
@@ -58,18 +68,18 @@ ALWAYS_INLINE void OWN(network)(KEY *keys, int count, int vectors) {
     KEYS v[NETWORK_VECTORS];
     KEY sorted[NETWORK_VECTORS * LANES];
     int last = count - LANES;
-    UNROLLED for (int i = 0; i < vectors; i++) {
+    UNROLLED_LATE for (int i = 0; i < vectors; i++) {
         int at = i < vectors / 2 || i * LANES < last ? i * LANES : last;
         KEYS seen = OWN(lane_numbers)() < (KEY)(i * LANES - at);
         v[i] = ((KEYS)load_bytes(keys + at) & ~seen) | (seen & KEY_MAX);
     }
-    UNROLLED for (int level = 0; level < __builtin_ctz((unsigned)(vectors * LANES)); level++) {
+    UNROLLED_LATE for (int level = 0; level < __builtin_ctz((unsigned)(vectors * LANES)); level++) {
         OWN(step)(v, vectors, (2 << level) - 1);
-        UNROLLED for (int below = 6; below >= 0; below--) if (below < level)
+        UNROLLED_LATE for (int below = 6; below >= 0; below--) if (below < level)
             OWN(step)(v, vectors, 1 << below);
     }
     OWN(store_in_order)(sorted, v, vectors);
-    UNROLLED for (int i = 0; i < vectors; i++) {
+    UNROLLED_LATE for (int i = 0; i < vectors; i++) {
         int at = i < vectors / 2 || i * LANES < last ? i * LANES : last;
         store_bytes(keys + at, load_bytes(sorted + at));
     }

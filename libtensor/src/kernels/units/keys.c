@@ -84,18 +84,10 @@ static void search(int64_t *out, const int64_t *keys, size_t count, const int64_
     for (; i < count; i++) search_together(out + i, keys + i, 1, table, length, or_equal);
 }
 
-static void match(uint8_t *out, const int64_t *keys, size_t count, const int64_t *table,
-                  size_t length) {
-    memset(out, 0, count);
-    for (size_t j = 0; j < length; j += 4) {
-        int64_t four[4];
-        UNROLLED for (size_t k = 0; k < 4; k++) four[k] = table[j + k < length ? j + k : j];
-        INDEPENDENT for (size_t i = 0; i < count; i++) {
-            int64_t found = 0;
-            UNROLLED for (int k = 0; k < 4; k++) found |= -(int64_t)(keys[i] == four[k]);
-            out[i] |= (uint8_t)(found & 1);
-        }
-    }
+static void advance(int64_t *places, const int64_t *keys, const int64_t *probes, size_t count,
+                    int64_t step, bool or_equal) {
+    INDEPENDENT for (size_t i = 0; i < count; i++) places[i] +=
+        step & -(int64_t)(or_equal ? probes[i] <= keys[i] : probes[i] < keys[i]);
 }
 
 INSTALLER(keys) {
@@ -103,5 +95,6 @@ INSTALLER(keys) {
     table->keys[1] = int16_t_kernels;
     table->keys[2] = int32_t_kernels;
     table->keys[3] = int64_t_kernels;
-    table->wide_keys = (wide_key_kernels){survey, pack, unpack, has_ties, count_up, search, match};
+    table->wide_keys =
+        (wide_key_kernels){survey, pack, unpack, has_ties, count_up, search, advance};
 }

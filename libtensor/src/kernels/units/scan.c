@@ -16,19 +16,10 @@ typedef struct {
 #define COMPLEX_TIMES(total, x)                                                                    \
     ((__typeof__(total)){total.re * x.re - total.im * x.im, total.re * x.im + total.im * x.re})
 
-/* A lone column keeps its total in a register. `narrow` turns a total into an element. */
+/* One or two columns keep their totals in registers. `narrow` turns a total into an element. */
 #define SCAN(name, element, total_type, narrow, combine)                                           \
-    static void name(void *target, const void *source, size_t length, size_t columns,              \
-                     size_t step) {                                                                \
-        element *out = target;                                                                     \
-        const element *in = source;                                                                \
-        if (columns == 1) {                                                                        \
-            total_type total = *out = *in;                                                         \
-            for (size_t i = step; i < length * step; i += step)                                    \
-                out[i] = narrow(total = combine(total, in[i]));                                    \
-            return;                                                                                \
-        }                                                                                          \
-        total_type totals[SCAN_MAX_COLUMNS];                                                       \
+    ALWAYS_INLINE void name##_down(element *out, const element *in, size_t length, size_t columns, \
+                                   size_t step, total_type *totals) {                              \
         INDEPENDENT for (size_t j = 0; j < columns; j++) totals[j] = out[j] = in[j];               \
         while (--length > 0) {                                                                     \
             in += step;                                                                            \
@@ -36,6 +27,15 @@ typedef struct {
             INDEPENDENT for (size_t j = 0; j < columns; j++) out[j] =                              \
                 narrow(totals[j] = combine(totals[j], in[j]));                                     \
         }                                                                                          \
+    }                                                                                              \
+    static void name(void *out, const void *in, size_t length, size_t columns, size_t step) {      \
+        total_type one[1], two[2], many[SCAN_MAX_COLUMNS];                                         \
+        if (columns == 1)                                                                          \
+            name##_down(out, in, length, 1, step, one);                                            \
+        else if (columns == 2)                                                                     \
+            name##_down(out, in, length, 2, step, two);                                            \
+        else                                                                                       \
+            name##_down(out, in, length, columns, step, many);                                     \
     }
 
 /* A float32 total would stop growing at 2**24 times its terms, so it is kept in double. */
