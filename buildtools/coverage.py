@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .compiling import INSTRUMENTED, SOURCES, Variant, compile_library, compile_objects
-from .shell import ROOT
+from .shell import ROOT, environment
 from .testing import run_c_tests, run_pytest
 
 Lines = dict[int, bool]  # whether each line that has code was run
@@ -42,7 +42,9 @@ def report_coverage(arguments: Sequence[str]) -> None:
     for counts in variant.folder.rglob("*.gcda"):
         counts.unlink()
     run_c_tests(variant)
-    run_pytest(["-m", "not packaging and not unsanitized", *arguments], compile_library(variant))
+    environment("devices")
+    for choice in [arguments] if arguments else [["tests"], ["tests/devices"]]:
+        run_pytest(["-m", "not packaging and not unsanitized", *choice], compile_library(variant))
 
     files = _lines_by_file(compile_objects(variant))
     print("Lines not run:")

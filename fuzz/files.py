@@ -7,7 +7,6 @@ import io
 import json
 import random
 import sys
-import tempfile
 import warnings
 
 import atheris
@@ -91,7 +90,7 @@ def main():
     suffix = sys.argv.pop(1)
     check = globals()[f"check_{suffix}"]
     warnings.simplefilter("ignore")  # NumPy has some about old and odd headers
-    with tempfile.NamedTemporaryFile(suffix=f".{suffix}", dir="build/fuzz", buffering=0) as file:
+    with open(f"build/fuzz/input.{suffix}", "wb", buffering=0) as file:
 
         def try_input(data):
             file.seek(0)

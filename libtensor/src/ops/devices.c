@@ -119,3 +119,8 @@ tft_status tft_pin_memory(tft_array *out, tft_array a) {
 }
 
 tft_status tft_is_pinned(bool *out, tft_array a) { return named("is_pinned", is_pinned(out, a)); }
+
+void tft_empty_cache(void) {
+    buffer_empty_cache();
+    for (device *d = device_next(NULL); d; d = device_next(d)) device_empty_cache(d);
+}

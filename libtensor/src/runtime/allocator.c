@@ -105,7 +105,7 @@ tft_status buffer_allocate(void **out, size_t bytes, bool *zeroed) {
     if (bytes > (size_t)1 << 56) return out_of_memory(bytes);
     void *buffer = allocate(bytes, &fresh);
     if (!buffer) {
-        tft_empty_cache();
+        buffer_empty_cache();
         buffer = allocate(bytes, &fresh);
     }
     if (!buffer) return out_of_memory(bytes);
@@ -158,7 +158,7 @@ void tft_set_cache_limit(size_t bytes) {
     pthread_mutex_unlock(&lock);
 }
 
-void tft_empty_cache(void) {
+void buffer_empty_cache(void) {
     pthread_mutex_lock(&lock);
     shrink_cache(0, 0);
     most_in_use = in_use;

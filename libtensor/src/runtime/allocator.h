@@ -14,3 +14,4 @@ void buffer_free(void *buffer);
 tft_status record_allocate(void **out, size_t bytes);
 
 int64_t buffer_cached_bytes(void);
+void buffer_empty_cache(void);

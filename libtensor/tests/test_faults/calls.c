@@ -141,6 +141,22 @@ static void try_dlpack(void) {
     CALL_THROUGH(tft_from_dlpack_legacy, import_legacy, OUT, X);
 }
 
+static const char *device_name(void) {
+    static const char *const bad[] = {NULL, "", "gpu", "cuda:", "cuda:-1", "opencl:4294967296"};
+    int chosen = trial_choose("name", COUNT_OF(bad), COUNT_OF(bad));
+    return chosen == AS_WRITTEN ? "cpu" : bad[chosen];
+}
+
+static void try_devices(void) {
+    CALL(tft_find_device, OUT_VALUE(tft_device), device_name());
+    CALL(tft_list_devices, OUT_VALUE(int), OUT_VALUE(tft_device[2]), length(2));
+    CALL(tft_get_device_info, OUT_VALUE(tft_device_info), CPU);
+    CALL(tft_to_device, OUT, X, CPU);
+    CALL(tft_synchronize, CPU);
+    CALL(tft_pin_memory, OUT, ARRAY(4, 5)); /* a process may be allowed to lock little */
+    CALL(tft_is_pinned, OUT_VALUE(bool), X);
+}
+
 static uint64_t draw_after(uint64_t new_seed) {
     tft_array drawn;
     tft_manual_seed(new_seed);
@@ -353,6 +369,7 @@ void try_every_function(void) {
     try_handles();
     try_exchanging_memory();
     try_dlpack();
+    try_devices();
     try_factories();
     try_views();
     try_copies();

@@ -58,9 +58,19 @@ static void test_every_function_has_a_row(void) {
     if (header) fclose(header);
 }
 
+/* Their drivers keep memory of their own, which would count as leaked. */
+static void hide_gpus(void) {
+    int count;
+    setenv("OCL_ICD_VENDORS", "/nonexistent/", 1);
+    setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    MUST(tft_list_devices(&count, NULL, 0));
+    CHECK(count == 1, "%d devices were found", count);
+}
+
 int main(void) {
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash loses no line */
     tft_set_cache_limit(0);           /* so that every buffer is a request to the system */
+    hide_gpus();
     test_work_goes_on_without_threads();
     for (int i = 0; i < COUNT_OF(settings); i++) {
         current = settings[i];
