@@ -64,12 +64,17 @@ def _beside(data: Operand, other: Handle) -> Handle:
     return share(data, widest.get(kind))
 
 
+def _near(handle: Handle, data: Operand, other: Handle) -> Handle:
+    """Python numbers go to the other operand's device."""
+    return result(handle).to(result(other).device)._handle if is_python_data(data) else handle
+
+
 def _compared(x1: Operand, x2: Operand) -> tuple[Handle, Handle]:
     if is_python_data(x1) and not is_python_data(x2):
         second = share(x2)
-        return _beside(x1, second), second
+        return _near(_beside(x1, second), x1, second), second
     first = share(x1)
-    return first, _beside(x2, first)
+    return first, _near(_beside(x2, first), x2, first)
 
 
 @differentiable("searchsorted")
@@ -90,8 +95,9 @@ def searchsorted(
     """
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: side must be 'left' or 'right', not {side!r}")
-    positions = None if sorter is None else share(sorter)
-    return result(sorting.searchsorted(*_compared(x1, x2), side == "right", positions))
+    vector, values = _compared(x1, x2)
+    positions = None if sorter is None else _near(share(sorter), sorter, vector)
+    return result(sorting.searchsorted(vector, values, side == "right", positions))
 
 
 @differentiable("isin")

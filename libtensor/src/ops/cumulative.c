@@ -2,6 +2,7 @@
 #include "core/handle.h"
 #include "cpu/scan.h"
 #include "fusion/acquire.h"
+#include "gpu/gpu.h"
 #include "ops/copy.h"
 #include "runtime/status.h"
 
@@ -15,6 +16,10 @@ static tft_dtype running_dtype(tft_dtype dtype) {
 static tft_status run_along(const view *totals, const view *terms, int axis, fold kind,
                             int64_t out_length) {
     if (view_size(terms) == 0) return TFT_OK;
+    if (view_device(totals)) {
+        TRY(acquire(terms, READ));
+        return gpu_scan(totals, terms, axis, kind);
+    }
     int64_t length = terms->shape.dims[axis], inner = totals->strides[axis];
     bool is_ready = terms->dtype == totals->dtype && view_is_dense(terms, ROW_MAJOR);
     TRY(is_ready ? acquire(terms, READ) : assign(totals, terms));
@@ -29,7 +34,7 @@ static tft_status accumulate(view *out, const view *terms, int axis, fold kind, 
     shape s = terms->shape;
     s.dims[axis] += include_initial;
     TRY(shape_check(&s));
-    TRY(view_allocate(out, &s, running_dtype(dtype), ROW_MAJOR));
+    TRY(view_allocate_on(out, &s, running_dtype(dtype), ROW_MAJOR, view_device(terms)));
     view part = *out;
     if (include_initial && view_size(out) > 0) {
         part.shape.dims[axis] = 1;

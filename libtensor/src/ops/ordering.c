@@ -6,12 +6,8 @@
 #include "cpu/sort.h"
 #include "fusion/acquire.h"
 #include "ops/copy.h"
+#include "ops/via_host.h"
 #include "runtime/status.h"
-
-tft_status dense_now(view *out, const view *source, tft_dtype dtype) {
-    TRY(dense_view(out, source, dtype));
-    return view_keep_if(out, acquire(out, READ));
-}
 
 tft_status comparison_dtype(tft_dtype *out, tft_dtype a, tft_dtype b, tft_dtype fallback) {
     *out = fallback;
@@ -41,7 +37,7 @@ static tft_status sort_rows(const view *out, const view *a, int axis, axis_order
         by_rows.shape.dims[i] = a->shape.dims[order.axes[i]];
         by_rows.strides[i] = a->strides[order.axes[i]];
     }
-    TRY(dense_now(&in, &by_rows, a->dtype));
+    TRY(dense_view(&in, &by_rows, a->dtype));
     key_code code = key_code_of(a->dtype, descending);
     int64_t length = a->shape.dims[axis], rows = view_size(a) / length;
     tft_status status =
@@ -53,7 +49,6 @@ static tft_status sort_rows(const view *out, const view *a, int axis, axis_order
 
 static tft_status sort(tft_array *out, const view *a, int axis, bool descending, bool positions) {
     view sorted, result;
-    REQUIRE(out);
     REQUIRE(a);
     TRY(check_ordered(a));
     TRY(axis_resolve(&axis, axis, a->shape.ndims));
@@ -67,15 +62,25 @@ static tft_status sort(tft_array *out, const view *a, int axis, bool descending,
     return handle_publish(out, &result);
 }
 
+static tft_status sort_anywhere(tft_array *out, tft_array a, int axis, bool descending,
+                                bool positions) {
+    host_visit visit;
+    tft_array result = NULL;
+    REQUIRE(out);
+    tft_status status = visit_begin(&visit, 1, &a);
+    if (status == TFT_OK) status = sort(&result, a, axis, descending, positions);
+    return visit_end(&visit, status, 1, &result, &out);
+}
+
 /* The fastest method is also stable, so that flag changes nothing. */
 tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool stable) {
     (void)stable;
-    return named("sort", sort(out, a, axis, descending, false));
+    return named("sort", sort_anywhere(out, a, axis, descending, false));
 }
 
 tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable) {
     (void)stable;
-    return named("argsort", sort(out, a, axis, descending, true));
+    return named("argsort", sort_anywhere(out, a, axis, descending, true));
 }
 
 static tft_status check_search(const view *sorted, const view *values, const view *sorter) {
@@ -106,15 +111,14 @@ static tft_status searchsorted(tft_array *out, const view *sorted, const view *g
                                const view *sorter) {
     view result, cast = {0}, values = {0}, positions = {0};
     tft_dtype dtype;
-    REQUIRE(out);
     TRY(check_search(sorted, given, sorter));
     TRY(comparison_dtype(&dtype, sorted->dtype, given->dtype, dtype_widest(sorted->dtype)));
     TRY(view_allocate(&result, &given->shape, TFT_I64, ROW_MAJOR));
     /* A strided vector is read where it lies, since a search may need only a few of its entries. */
     const view *vector = sorted->dtype == dtype ? sorted : &cast;
-    tft_status status = vector == sorted ? acquire(sorted, READ) : dense_now(&cast, sorted, dtype);
-    if (status == TFT_OK) status = dense_now(&values, given, dtype);
-    if (status == TFT_OK && sorter) status = dense_now(&positions, sorter, TFT_I64);
+    tft_status status = vector == sorted ? acquire(sorted, READ) : dense_view(&cast, sorted, dtype);
+    if (status == TFT_OK) status = dense_view(&values, given, dtype);
+    if (status == TFT_OK && sorter) status = dense_view(&positions, sorter, TFT_I64);
     if (status == TFT_OK) {
         int64_t *places = (int64_t *)view_data(&result);
         key_code code = key_code_of(dtype, false);
@@ -133,5 +137,11 @@ static tft_status searchsorted(tft_array *out, const view *sorted, const view *g
 
 tft_status tft_searchsorted(tft_array *out, tft_array sorted, tft_array values, bool right,
                             tft_array sorter) {
-    return named("searchsorted", searchsorted(out, sorted, values, right, sorter));
+    host_visit visit;
+    tft_array operands[] = {sorted, values, sorter}, result = NULL;
+    if (!out) return named("searchsorted", FAIL(TFT_ERR_ARGUMENT, "out is null"));
+    tft_status status = visit_begin(&visit, 3, operands);
+    if (status == TFT_OK)
+        status = searchsorted(&result, operands[0], operands[1], right, operands[2]);
+    return named("searchsorted", visit_end(&visit, status, 1, &result, &out));
 }

@@ -3,9 +3,6 @@
 
 #include "core/view.h"
 
-/* As dense_view(), but already computed, for a caller that reads its data. */
-tft_status dense_now(view *out, const view *source, tft_dtype dtype);
-
 /* The dtype in which two are compared. uint64 beside a signed integer has none, so `fallback` is
  * used, and the caller must see to the values that wrap. */
 tft_status comparison_dtype(tft_dtype *out, tft_dtype a, tft_dtype b, tft_dtype fallback);

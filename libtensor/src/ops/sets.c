@@ -8,6 +8,7 @@
 #include "ops/copy.h"
 #include "ops/elementwise.h"
 #include "ops/ordering.h"
+#include "ops/via_host.h"
 #include "runtime/status.h"
 
 #define MOST_LABELS 3000000000 /* its square fits int64 */
@@ -73,48 +74,47 @@ static void describe(const view *result, int which, const groups *g, const view 
     }
 }
 
-/* Gives the caller all the results that it wants, or none. */
-static tft_status publish_groups(tft_array *const *outs, const groups *g, const view *dense) {
-    tft_array made[RESULT_COUNT] = {0};
-    tft_status status = TFT_OK;
-    for (int which = 0; which < RESULT_COUNT && status == TFT_OK; which++) {
+/* Makes the results for which there are `outs`. The caller releases them if it fails. */
+static tft_status publish_groups(tft_array *made, tft_array *const *outs, const groups *g,
+                                 const view *dense) {
+    for (int which = 0; which < RESULT_COUNT; which++) {
         if (!outs[which]) continue;
         view result;
         shape s = which == INVERSE ? dense->shape : vector_shape(g->count);
-        status = view_allocate(&result, &s, which == VALUES ? dense->dtype : TFT_I64, ROW_MAJOR);
-        if (status != TFT_OK) break;
+        TRY(view_allocate(&result, &s, which == VALUES ? dense->dtype : TFT_I64, ROW_MAJOR));
         describe(&result, which, g, dense);
-        status = handle_publish(&made[which], &result);
+        TRY(handle_publish(&made[which], &result));
     }
-    for (int which = 0; which < RESULT_COUNT; which++) {
-        if (status != TFT_OK)
-            tft_release(made[which]);
-        else if (outs[which])
-            *outs[which] = made[which];
-    }
-    return status;
+    return TFT_OK;
 }
 
-/* `wanted` counts the outputs that the entry point has; the others are NULL. */
-static tft_status unique(tft_array *const *outs, int wanted, const view *a) {
+static tft_status unique_on_host(tft_array *made, tft_array *const *outs, const view *a) {
     view dense, labels = {0};
     groups g = {0};
-    int given = 0;
-    for (int which = 0; which < RESULT_COUNT; which++) given += outs[which] != NULL;
-    if (given < wanted) return FAIL(TFT_ERR_ARGUMENT, "an output is null");
-    REQUIRE(a);
-    TRY(dense_now(&dense, a, a->dtype));
+    TRY(dense_view(&dense, a, a->dtype));
     bool is_complex = kind_of(a->dtype) == KIND_COMPLEX;
     const view *real = is_complex ? &labels : &dense;
     tft_status status = is_complex ? label_complex(&labels, &dense) : TFT_OK;
     if (status == TFT_OK)
         status = groups_find(&g, view_data(real), view_size(a), real->dtype,
                              is_complex || outs[INVERSE]);
-    if (status == TFT_OK) status = publish_groups(outs, &g, &dense);
+    if (status == TFT_OK) status = publish_groups(made, outs, &g, &dense);
     groups_free(&g);
     storage_release(labels.storage);
     storage_release(dense.storage);
     return status;
+}
+
+/* `wanted` counts the outputs that the entry point has; the others are NULL. */
+static tft_status unique(tft_array *const *outs, int wanted, tft_array a) {
+    host_visit visit;
+    tft_array made[RESULT_COUNT] = {0};
+    for (int which = 0; which < RESULT_COUNT; which++) wanted -= outs[which] != NULL;
+    if (wanted > 0) return FAIL(TFT_ERR_ARGUMENT, "an output is null");
+    REQUIRE(a);
+    tft_status status = visit_begin(&visit, 1, &a);
+    if (status == TFT_OK) status = unique_on_host(made, outs, a);
+    return visit_end(&visit, status, RESULT_COUNT, made, outs);
 }
 
 tft_status tft_unique_values(tft_array *values, tft_array a) {
@@ -144,8 +144,8 @@ static tft_status isin_real(uint8_t *out, const view *a, const view *set, tft_dt
     key_code code = key_code_of(dtype, false);
     /* Between uint64 and a signed dtype, what reads as negative is outside the other's range. */
     int64_t least_key = dtypes_clash(a->dtype, set->dtype) ? 0 : INT64_MIN;
-    TRY(dense_now(&values, a, dtype));
-    tft_status status = dense_now(&members, set, dtype);
+    TRY(dense_view(&values, a, dtype));
+    tft_status status = dense_view(&members, set, dtype);
     if (status == TFT_OK) {
         status = cpu_isin(out, view_data(&values), view_size(a), view_data(&members),
                           view_size(set), &code, least_key, invert);
@@ -199,7 +199,7 @@ static tft_status add_matches(view *found, const view *a, const view *member, bo
 /* Comparisons with a few members fuse into one pass, which is quicker than any look-up. */
 static tft_status isin_few(tft_array *out, const view *a, const view *set, bool invert) {
     view member, found = {0};
-    TRY(dense_now(&member, set, set->dtype));
+    TRY(dense_view(&member, set, set->dtype));
     member.shape = RANK_ZERO;
     tft_status status = TFT_OK;
     for (int64_t i = 0; i < view_size(set) && status == TFT_OK; i++) {
@@ -214,7 +214,6 @@ static tft_status isin_few(tft_array *out, const view *a, const view *set, bool 
 static tft_status isin(tft_array *out, const view *a, const view *set, bool invert) {
     view result;
     tft_dtype dtype;
-    REQUIRE(out);
     REQUIRE(a);
     REQUIRE(set);
     TRY(comparison_dtype(&dtype, a->dtype, set->dtype, TFT_I64));
@@ -229,5 +228,10 @@ static tft_status isin(tft_array *out, const view *a, const view *set, bool inve
 }
 
 tft_status tft_isin(tft_array *out, tft_array a, tft_array set, bool invert) {
-    return named("isin", isin(out, a, set, invert));
+    host_visit visit;
+    tft_array operands[] = {a, set}, result = NULL;
+    if (!out) return named("isin", FAIL(TFT_ERR_ARGUMENT, "out is null"));
+    tft_status status = visit_begin(&visit, 2, operands);
+    if (status == TFT_OK) status = isin(&result, operands[0], operands[1], invert);
+    return named("isin", visit_end(&visit, status, 1, &result, &out));
 }
