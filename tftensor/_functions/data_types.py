@@ -1,8 +1,7 @@
 """Functions about dtypes: casts, promotion, kinds and limits."""
 
 import functools
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,8 +89,7 @@ def isdtype(dtype: DtypeLike, kind: DtypeLike | tuple[DtypeLike, ...]) -> bool:
     return known.kind in _KINDS[kind]
 
 
-@dataclass(frozen=True)
-class FloatInfo:
+class FloatInfo(NamedTuple):
     """The limits of a float dtype."""
 
     bits: int
@@ -107,8 +105,7 @@ class FloatInfo:
         return self.smallest_normal
 
 
-@dataclass(frozen=True)
-class IntegerInfo:
+class IntegerInfo(NamedTuple):
     """The limits of an integer dtype."""
 
     bits: int
