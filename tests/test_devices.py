@@ -66,9 +66,7 @@ def test_a_missing_driver_is_named(without_drivers):
 
 
 def test_work_on_the_cpu_loads_no_driver():
-    maps = run_python(
-        "tft.ones(9, device='cpu').sum().to('cpu'); print(open('/proc/self/maps').read())"
-    )
+    maps = run_python("tft.ones(9, device='cpu').sum(); print(open('/proc/self/maps').read())")
     assert "libtensor" in maps
     assert "libcuda" not in maps
     assert "libOpenCL" not in maps

@@ -91,6 +91,11 @@ def test_scalars_that_do_not_fit(dtype, scalar):
     assert (ones != scalar).all()
 
 
+def test_a_float_beyond_the_default_dtype_is_infinite():
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert tft.asarray([1.0, -1e300]).tolist() == [1, -np.inf]
+
+
 def test_integers_divide_as_floats():
     pixels = tft.tensor([128, 255], "uint8")
     assert_same(pixels / 256, np.array([0.5, 255 / 256], "float32"))

@@ -10,19 +10,31 @@ import tftensor as tft
 from tftensor._tensor.indexing import add_at
 
 
-@pytest.mark.parametrize("make", [
-    lambda **on: tft.zeros((2, 3), **on), lambda **on: tft.ones(1500, dtype="int8", **on),
-    lambda **on: tft.full((), 1 + 2j, dtype="complex128", **on), lambda **on: tft.empty(0, **on),
-    lambda **on: tft.arange(2**62, 2**62 - 9000, -3, **on), lambda **on: tft.eye(4, 6, k=1, **on),
-    lambda **on: tft.arange(0.1, 99, 0.07, **on), lambda **on: tft.linspace(-1, 7, 999, **on),
-    lambda **on: tft.linspace(0, 1 + 1j, 5, **on), lambda **on: tft.tensor([[1.5]], **on),
-    lambda **on: tft.linspace(-3, 3, 9, dtype="int16", **on), lambda **on: tft.asarray(np.ones(3), **on),
-    lambda **on: tft.full_like(tft.ones(3, **on), 4), lambda **on: tft.ones(1).new_zeros(4, **on),
-    lambda **on: tft.ones(1, **on).new_tensor([2, 3]), lambda **on: tft.ones(1, **on).new_full([2], 5),
-    lambda **on: tft.ones(1, **on).new_empty_strided((2, 3), (1, 4)).fill_(3),
-    lambda **on: tft.ones(1, **on).new_ones(2), lambda **on: tft.ones(1, **on).new_empty(0),
-    lambda **on: tft.fft.fftfreq(8, **on),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **on: tft.zeros((2, 3), **on),
+        lambda **on: tft.ones(1500, dtype="int8", **on),
+        lambda **on: tft.full((), 1 + 2j, dtype="complex128", **on),
+        lambda **on: tft.empty(0, **on),
+        lambda **on: tft.arange(2**62, 2**62 - 9000, -3, **on),
+        lambda **on: tft.eye(4, 6, k=1, **on),
+        lambda **on: tft.arange(0.1, 99, 0.07, **on),
+        lambda **on: tft.linspace(-1, 7, 999, **on),
+        lambda **on: tft.linspace(0, 1 + 1j, 5, **on),
+        lambda **on: tft.tensor([[1.5]], **on),
+        lambda **on: tft.linspace(-3, 3, 9, dtype="int16", **on),
+        lambda **on: tft.asarray(np.ones(3), **on),
+        lambda **on: tft.full_like(tft.ones(3, **on), 4),
+        lambda **on: tft.ones(1).new_zeros(4, **on),
+        lambda **on: tft.ones(1, **on).new_tensor([2, 3]),
+        lambda **on: tft.ones(1, **on).new_full([2], 5),
+        lambda **on: tft.ones(1, **on).new_empty_strided((2, 3), (1, 4)).fill_(3),
+        lambda **on: tft.ones(1, **on).new_ones(2),
+        lambda **on: tft.ones(1, **on).new_empty(0),
+        lambda **on: tft.fft.fftfreq(8, **on),
+    ],
+)
 def test_factories(device, make):
     made = make(device=device)
     assert made.device == device
@@ -99,18 +111,31 @@ def test_many_repeated_indices(device, dtype, rng):
     agree(device, added, table, rows, values)
 
 
-@pytest.mark.parametrize("function", [
-    lambda t: tft.concat([t, t.T * 2, t[:3].astype("int8")]), lambda t: tft.stack([t, t + 1], axis=-1),
-    lambda t: tft.tile(t, (2, 3)), lambda t: tft.repeat(t, 2, axis=1), lambda t: t.triu(3),
-    lambda t: tft.repeat(t, t[0].abs().astype("int64"), axis=0), lambda t: t.roll((3, -5), (0, 1)),
-    lambda t: tft.diff(t, n=2), lambda t: t.diagonal(2).clone(), lambda t: t.T.reshape(-1),
-    lambda t: tft.nonzero(t.reshape(9, 10, 90) > 1), lambda t: t[t > 99], lambda t: t.T[t > 0],
-    lambda t: written(t, t < 0, 7), lambda t: tft.take_along_axis(t, t.argmax(1, keepdims=True), axis=1),
-    lambda t: tft.take(t, tft.tensor([1, -1], dtype="int8"), axis=1), lambda t: tuple(tft.meshgrid(t[0], t[1])),
-    lambda t: (tft.sort(t), tft.argsort(t, axis=0), *tft.unique_all(t.round() + 0)),
-    lambda t: (tft.searchsorted(tft.sort(t[0]), t), tft.isin(t, t[0]), tft.isin(t, 1.5)),
-    lambda t: (tft.linalg.inv(t), tft.fft.rfft(t), *tft.linalg.qr(t)),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda t: tft.concat([t, t.T * 2, t[:3].astype("int8")]),
+        lambda t: tft.stack([t, t + 1], axis=-1),
+        lambda t: tft.tile(t, (2, 3)),
+        lambda t: tft.repeat(t, 2, axis=1),
+        lambda t: t.triu(3),
+        lambda t: tft.repeat(t, t[0].abs().astype("int64"), axis=0),
+        lambda t: t.roll((3, -5), (0, 1)),
+        lambda t: tft.diff(t, n=2),
+        lambda t: t.diagonal(2).clone(),
+        lambda t: t.T.reshape(-1),
+        lambda t: tft.nonzero(t.reshape(9, 10, 90) > 1),
+        lambda t: t[t > 99],
+        lambda t: t.T[t > 0],
+        lambda t: written(t, t < 0, 7),
+        lambda t: tft.take_along_axis(t, t.argmax(1, keepdims=True), axis=1),
+        lambda t: tft.take(t, tft.tensor([1, -1], dtype="int8"), axis=1),
+        lambda t: tuple(tft.meshgrid(t[0], t[1])),
+        lambda t: (tft.sort(t), tft.argsort(t, axis=0), *tft.unique_all(t.round() + 0)),
+        lambda t: (tft.searchsorted(tft.sort(t[0]), t), tft.isin(t, t[0]), tft.isin(t, 1.5)),
+        lambda t: (tft.linalg.inv(t), tft.fft.rfft(t), *tft.linalg.qr(t)),
+    ],
+)
 def test_arranging(device, function, rng):
     agree(device, function, sampled(rng, (90, 90), "float32"))
 

@@ -32,22 +32,33 @@ def test_matmul(device, dtype, rng):
         )
 
 
-@pytest.mark.parametrize("function", [
-    lambda a, b: a[0].T @ b[0],
-    lambda a, b: a @ b.mT,
-    lambda a, b: a[:, ::2, ::-1] @ b[::-1, :, 3:9],
-    lambda a, b: a[0, 0].expand(20, 20) @ b[0, :, :1].expand(20, 4),
-    lambda a, b: a.reshape(3, 20, 2, 10).permute(0, 2, 1, 3) @ b.reshape(3, 20, 2, 10).permute(0, 2, 3, 1),
-    lambda a, b: a.astype("int8") @ b.astype("float64"),
-    lambda a, b: (a.dot(b), a[0].dot(b), a[0, 0].dot(b), tft.tensordot(a, b, axes=((0, 2), (0, 1)))),
-    lambda a, b: a[1, 0].addmm(a[0], b[0], beta=0.5, alpha=-2),
-    lambda a, b: (a[1] / 0).addmm(a[0], b[0], beta=0),
-    lambda a, b: a[1].addmm_(a[1], a[1].T, beta=3),
-    lambda a, b: a[1, 0].addmv(a[0], b[0, :, 2], alpha=3),
-    lambda a, b: a[1].addbmm(a, b, beta=2, alpha=0.25),
-    lambda a, b: a[1].addbmm(a[:0], b[:0], beta=2),
-    lambda a, b: a[1].addmm(a[0], b[0], beta=1j, alpha=2 - 1j),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a, b: a[0].T @ b[0],
+        lambda a, b: a @ b.mT,
+        lambda a, b: a[:, ::2, ::-1] @ b[::-1, :, 3:9],
+        lambda a, b: a[0, 0].expand(20, 20) @ b[0, :, :1].expand(20, 4),
+        lambda a, b: (
+            a.reshape(3, 20, 2, 10).permute(0, 2, 1, 3)
+            @ b.reshape(3, 20, 2, 10).permute(0, 2, 3, 1)
+        ),
+        lambda a, b: a.astype("int8") @ b.astype("float64"),
+        lambda a, b: (
+            a.dot(b),
+            a[0].dot(b),
+            a[0, 0].dot(b),
+            tft.tensordot(a, b, axes=((0, 2), (0, 1))),
+        ),
+        lambda a, b: a[1, 0].addmm(a[0], b[0], beta=0.5, alpha=-2),
+        lambda a, b: (a[1] / 0).addmm(a[0], b[0], beta=0),
+        lambda a, b: a[1].addmm_(a[1], a[1].T, beta=3),
+        lambda a, b: a[1, 0].addmv(a[0], b[0, :, 2], alpha=3),
+        lambda a, b: a[1].addbmm(a, b, beta=2, alpha=0.25),
+        lambda a, b: a[1].addbmm(a[:0], b[:0], beta=2),
+        lambda a, b: a[1].addmm(a[0], b[0], beta=1j, alpha=2 - 1j),
+    ],
+)
 def test_layouts_and_scaling(device, function, rng):
     agree(device, function, *(sampled(rng, (3, 20, 20), "float32") for _ in range(2)), ulps=8)
 

@@ -105,15 +105,14 @@ def test_a_chain_and_its_reduction_take_no_memory_between_them(device):
 def test_the_kernel_cache_is_bounded(device):
     code = f"""
         x = tft.full(1, 2.0, device="{device}")
-        for _ in range(2):
-            for number in [*range(520), 0][: 521 if _ == 0 else 3]:
-                y, expected = x, 2
-                for bit in range(10):
-                    y, expected = (y + x, expected + 2) if number >> bit & 1 else (y * x, expected * 2)
-                assert y.item() == expected
-        print(tft.device_info(x.device)["cached_kernels"], tft.device_info(x.device)["compilations"] > 521)
+        for number in [*range(520), 519, 0]:  # each spells a kernel of its own
+            y, expected = x, 2
+            for bit in range(10):
+                y, expected = (y + x, expected + 2) if number >> bit & 1 else (y * x, expected * 2)
+            assert y.item() == expected
+        print(*map(tft.device_info(x.device).get, ("cached_kernels", "compilations")))
     """
-    assert run_python(code).split() == ["512", "True"]
+    assert run_python(code).split() == ["512", "522"]
 
 
 def test_memory_is_reused_and_given_back(device):
@@ -193,10 +192,10 @@ def test_a_device_without_float64(tmp_path):
     )
     code = """
         t = tft.arange(0.5, 4, device="opencl")
-        print(t.var().item(), t.astype("int64").mean().item(), tft.device_info("opencl")["has_float64"])
+        print(t.var().item(), t.long().mean().item(), tft.device_info("opencl")["has_float64"])
         print(tft.tensor(np.ones(1), dtype="float32", device="opencl").item())
         print("float64" in tft.__array_namespace_info__().dtypes(device="opencl"))
-        for make in (lambda: t.astype("float64"), lambda: tft.tensor(np.ones(2, complex), device="opencl")):
+        for make in (t.double, lambda: tft.tensor(np.ones(2, complex), device="opencl")):
             try:
                 make()
             except TypeError as error:

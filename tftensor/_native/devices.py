@@ -39,7 +39,7 @@ _kernel_source = action("private_kernel_source", c_char_p, c_size_t, c_int32, c_
 
 
 def _cuda_folders() -> list[str]:
-    """NVRTC and cuBLAS may be in NVIDIA's Python packages, or in a toolkit off the loader's path."""
+    """NVRTC and cuBLAS may be in NVIDIA's packages, or in a toolkit off the loader's path."""
     roots = [os.path.join(root, "nvidia") for root in sys.path if os.path.isabs(root)]
     packaged = [
         os.path.join(root, name, "lib")

@@ -63,10 +63,13 @@ def _default_for(leaves: set[type]) -> Dtype:
     return dtypes.bool if leaves == {bool} else dtypes.int64 if leaves else dtypes.float32
 
 
-def _as_array(data: Any, dtype: Dtype | None) -> np.ndarray[Any, Any]:
-    """Nested lists as an array. With a dtype, the numbers must fit it."""
+def _as_array(data: Any, dtype: Dtype | None, is_default: bool = False) -> np.ndarray[Any, Any]:
+    """Nested lists as an array. The numbers must fit the dtype.
+
+    Where nobody asked for that dtype, a float beyond it becomes infinite, with NumPy's warning.
+    """
     try:
-        with np.errstate(over="raise"):
+        with np.errstate(over="warn" if is_default else "raise"):
             return np.array(data, None if dtype is None else dtype.dtype)
     except (OverflowError, FloatingPointError, ValueError) as error:
         if isinstance(error, ValueError) and "sequence" in str(error):
@@ -102,7 +105,7 @@ def _parse(data: Any, dtype: Dtype | None) -> Handle:
     if all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves):
         if dtype is dtypes.bfloat16:
             return _as_bfloat16(_as_array(data, dtypes.float64))
-        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves)))
+        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves), dtype is None))
     seen: set[Dtype | None] = set()
     if any(issubclass(leaf, TensorBase) for leaf in leaves):
         data = _for_numpy(data, seen)

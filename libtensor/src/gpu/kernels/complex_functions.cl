@@ -37,6 +37,7 @@ FUNCTION T OF(exp)(T z) {
 }
 
 FUNCTION T OF(expm1)(T z) {
+    if (z.re == 0 && z.im == 0) return OF(pair)(0, z.im);
     if (!(fabs(z.re) < 1) || !PART(isfinite)(z.im)) return OF(sub)(OF(exp)(z), OF(pair)(1, 0));
     R half_sine = sin(z.im / 2);
     return OF(pair)(expm1(z.re) * cos(z.im) - 2 * half_sine * half_sine, exp(z.re) * sin(z.im));
