@@ -42,7 +42,8 @@ def report_coverage(arguments: Sequence[str]) -> None:
     for counts in variant.folder.rglob("*.gcda"):
         counts.unlink()
     run_c_tests(variant)
-    environment("devices")
+    if not arguments:
+        environment("devices")
     for choice in [arguments] if arguments else [["tests"], ["tests/devices"]]:
         run_pytest(["-m", "not packaging and not unsanitized", *choice], compile_library(variant))
 

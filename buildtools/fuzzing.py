@@ -30,6 +30,7 @@ def fuzz(targets: Sequence[str], seconds: int | None) -> None:
             [f"-max_total_time={seconds}"] if seconds else ["-seed=1", f"-runs={TARGETS[target]}"]
         )
         limits = ["-max_len=2048", "-timeout=60", "-malloc_limit_mb=64"]
-        report = ["-verbosity=0", "-print_final_stats=1", f"-artifact_prefix={folder}/{target}-"]
+        report = ["-verbosity=0", "-print_funcs=0", "-print_final_stats=1"]
+        report += [f"-artifact_prefix={folder}/{target}-"]
         print(f"Fuzzing {target}", flush=True)
         run([*command, corpus, *length, *limits, *report], PYTHONPATH=str(ROOT))
