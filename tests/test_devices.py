@@ -74,7 +74,8 @@ def test_work_on_the_cpu_loads_no_driver():
 
 @pytest.mark.parametrize("make", [
     lambda: tft.arange(6.0).reshape(3, 2).T.pin_memory(), lambda: tft.zeros(0, pin_memory=True),
-    lambda: tft.tensor([1, 2], pin_memory=True), lambda: tft.ones(1).new_full([3], 2, pin_memory=True),
+    lambda: tft.tensor([1, 2], pin_memory=True),
+    lambda: tft.ones(1).new_full([3], 2, pin_memory=True),
     lambda: tft.ones(1).new_empty_strided((2, 2), (1, 2), pin_memory=True).fill_(1),
     lambda: tft.ones_like(tft.ones(2), pin_memory=True),
 ])  # fmt: skip
