@@ -129,6 +129,7 @@ class TrackedTensor(Tensor):
     real = _recorded_property("real")
     __getitem__ = as_one_step("index")(Tensor.__getitem__)
     clone = as_one_step("clone")(Tensor.clone)
+    pin_memory = as_one_step("clone")(Tensor.pin_memory)
     astype = as_one_step("clone")(Tensor.astype)
     to = as_one_step("to")(Tensor.to)
     _spread = as_one_step("spread")(Tensor._spread)
