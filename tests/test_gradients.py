@@ -96,6 +96,41 @@ def test_a_frozen_leaf_gets_nothing():
     assert x.add_(1).numpy().tolist() == [2, 3, 4]
 
 
+def test_a_leaf_may_be_frozen_for_part_of_a_computation():
+    x = leaf()
+    loss = (x * 2).sum() + (x.requires_grad_(False) * 10).sum() + (x.requires_grad_() * 3).sum()
+    loss.backward()
+    assert x.grad.tolist() == [5, 5, 5]
+    with tft.no_grad():
+        x.reshape_(3, 1)
+    with pytest.raises(RuntimeError, match="changed its dtype, shape or device"):
+        loss.backward()
+
+
+@pytest.mark.parametrize("source", ["x + x[:2]", "x.sum(1)", "x @ x[:2]", "(x * 1).add_(x[:2])"])
+def test_other_errors_are_the_usual_ones(source):
+    with pytest.raises(ValueError) as caught:
+        eval(source, {"x": leaf()})
+    assert caught.value.__context__ is None
+
+
+@pytest.mark.parametrize("source", ["x.mean()", "x.max()", "(x * signs).var() / 2"])
+def test_float16_can_share_among_more_elements_than_it_can_count(source):
+    x, signs = tft.ones(2**17, dtype="float16", requires_grad=True), tft.tensor([1, -1]).tile(2**16)
+    eval(source, {"x": x, "signs": signs}).backward(1024)
+    assert_same(x.grad, np.full(2**17, 2.0**-7, np.float16))
+
+
+def test_rules_load_on_first_use():
+    run_python("""
+        import sys
+        assert "tftensor._gradients.rules" not in sys.modules
+        x = tft.nn.Parameter(1.5)
+        x.square().backward()
+        assert x.grad.item() == 3
+    """)
+
+
 def test_detach_shares_memory_and_stops_the_gradient():
     x = leaf()
     (x * x.detach()).sum().backward()
@@ -188,8 +223,8 @@ def test_what_would_lose_a_gradient_raises(source, message):
 
 
 def test_an_operation_without_a_rule_raises(monkeypatch):
-    monkeypatch.delitem(RULES, "exp")
     y = leaf() * 1
+    monkeypatch.delitem(RULES, "exp")
     for attempt in (y.exp, y.exp_):
         with pytest.raises(RuntimeError, match="exp has no gradient"):
             attempt()
@@ -343,12 +378,10 @@ def test_a_long_chain_needs_no_recursion():
 
         def work():
             x = tft.ones(1, dtype="float64", requires_grad=True)
-            for backward in (True, False):
-                y = x
-                for _ in range(100_000):
-                    y = (y * 1.00001)[:]
-                if backward:
-                    y.backward()
+            y = x
+            for _ in range(100_000):
+                y = y * 1.00001 + 0.0
+            y.backward(retain_graph=True)
             del y
             results.extend([x.grad.item(), tft.memory_stats()["live_arrays"]])
 

@@ -5,7 +5,7 @@ from typing import Any
 from .._functions.creation import arange
 from .._tensor.indexing import add_at
 from .._tensor.tensor import Tensor
-from .rules import Shape, along, rule, zero
+from .rules import Shape, along, rule, same, zero
 
 
 def _is_basic(key: Any) -> bool:
@@ -29,7 +29,7 @@ def _not_overwritten(g: Tensor, key: Any) -> Tensor:
     return rest
 
 
-def _written(g: Tensor, key: Any, value_device: str) -> Tensor:
+def _written(g: Tensor, key: Any) -> Tensor:
     """Where an index repeats, only the value that stayed has an effect."""
     share = g[key]
     if not _is_basic(key):
@@ -37,7 +37,7 @@ def _written(g: Tensor, key: Any, value_device: str) -> Tensor:
         last = turns.new_empty(g.shape)
         last[key] = turns
         share = share.where(last[key] == turns, 0.0)
-    return share.to(device=value_device)
+    return share
 
 
 def _scattered_along_axis(g: Tensor, x_shape: Shape, indices: Tensor, axis: Any) -> Tensor:
@@ -70,5 +70,5 @@ rule(
 )
 rule("index", x=_scattered)
 rule("__setitem__", x=_not_overwritten, value=_written)
-rule("copy_", x=zero, src=lambda g, src_device: g.to(device=src_device))
-rule("fill_", x=zero, value=lambda g, value_device: g.sum().to(device=value_device))
+rule("copy_", x=zero, src=same)
+rule("fill_", x=zero, value=same)

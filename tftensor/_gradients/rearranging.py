@@ -19,8 +19,7 @@ def _on_diagonal(g: Tensor, x_shape: Shape, offset: int, dim1: int, dim2: int) -
     return whole
 
 
-rule("clone", "expand", x=same)
-rule("to", x=lambda g, x_device: g.to(device=x_device))
+rule("clone", "to", "expand", x=same)
 rule("reshape", x=lambda g, x_shape: g.reshape(x_shape))
 rule("T", x=lambda g: g.T)
 rule("permute", x=_unpermuted)

@@ -9,10 +9,10 @@ must save for it, and nothing else is kept alive:
 
 - an argument of the operation. An operand comes as a tensor, or as a Python number if it was one;
 - `out`, the result;
-- `x_shape`, `x_strides` or `x_device`, and the same for another operand, without its elements.
+- `x_shape` or `x_strides`, and the same for another operand, without its elements.
 
-What it returns may still be broadcast or promoted; the tape sums and casts it back. It must not be,
-or be a view of, a saved tensor, and the function must not write to its arguments.
+What it returns may still be broadcast, promoted or on the result's device; the tape undoes that. It
+must not be, or be a view of, a saved tensor, and the function must not write to its arguments.
 """
 
 from typing import Any
@@ -45,7 +45,7 @@ def zero(g: Tensor) -> Tensor:
 def like(g: Tensor, operand: Any) -> Tensor:
     """An operand in the gradient's dtype, where a function of it alone would use another."""
     if isinstance(operand, Tensor):
-        return operand.astype(g.dtype, copy=False)
+        return operand.to(dtype=g.dtype, device=g.device)
     return g.new_full((), operand)
 
 

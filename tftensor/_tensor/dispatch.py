@@ -74,7 +74,8 @@ def apply(name: str, *values: Operand) -> Tensor:
     try:
         return compute(name, *values)
     except NeedsGradient:
-        return _recorded(name, *values)
+        pass  # not handled here, or a later error would show this one as its context
+    return _recorded(name, *values)
 
 
 def apply_into(target: T, name: str, *values: Operand) -> T:
@@ -104,7 +105,8 @@ def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
         try:
             return result(quick(x._handle)) if isinstance(x, TensorBase) else apply(name, x)
         except NeedsGradient:
-            return record_operation(name, operation, (x,))  # type: ignore[no-any-return]
+            pass
+        return record_operation(name, operation, (x,))  # type: ignore[no-any-return]
 
     return _named(operation, name, doc)
 
@@ -157,8 +159,10 @@ def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
             if type(other) is float or _is_plain(other):
                 return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
         except NeedsGradient:
-            return record_operation(name, operation, (self, other))  # type: ignore[no-any-return]
-        return apply(name, self, other) if _is_operand(other) else NotImplemented
+            pass
+        else:
+            return apply(name, self, other) if _is_operand(other) else NotImplemented
+        return record_operation(name, operation, (self, other))  # type: ignore[no-any-return]
 
     return operation
 
@@ -171,8 +175,10 @@ def operator_reflected(name: str) -> Callable[[TensorBase, Any], Tensor]:
             if type(other) is float or _is_plain(other):
                 return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
         except NeedsGradient:
-            return _recorded(name, other, self)
-        return apply(name, other, self) if _is_operand(other) else NotImplemented
+            pass
+        else:
+            return apply(name, other, self) if _is_operand(other) else NotImplemented
+        return _recorded(name, other, self)
 
     return operation
 

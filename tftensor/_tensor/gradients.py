@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 from .._native import calls, storage
@@ -16,24 +17,25 @@ if TYPE_CHECKING:
     from .tensor import Tensor
     from .tracked import TrackedTensor
 
-_tracked_class: type[TrackedTensor]
+_load: Callable[[], type[TrackedTensor]]
 
 
-def set_tracked_class(cls: type[TrackedTensor]) -> None:
-    """Called once, since that class derives from Tensor."""
-    global _tracked_class
-    _tracked_class = cls
+def set_loader(load: Callable[[], type[TrackedTensor]]) -> None:
+    """Called once. It registers the rules and gives TrackedTensor, which are both above this."""
+    global _load
+    _load = load
 
 
 @functools.cache
 def _tracked_twin(cls: type) -> Any:
     """A subclass of Tensor keeps its own methods, and gains those of TrackedTensor."""
-    if issubclass(cls, _tracked_class):
+    tracked = _load()
+    if issubclass(cls, tracked):
         return cls
-    if issubclass(_tracked_class, cls):
-        return _tracked_class
+    if issubclass(tracked, cls):
+        return tracked
     members = {"__slots__": (), "__module__": cls.__module__, "__doc__": cls.__doc__}
-    return type(cls)(cls.__name__, (cls, _tracked_class), members)  # type: ignore[misc]
+    return type(cls)(cls.__name__, (cls, tracked), members)  # type: ignore[misc]
 
 
 class WriteHasAliases(NeedsGradient):
@@ -52,7 +54,7 @@ class GradientMethods(TensorBase):
         return tracked
 
     def _tracked(self) -> TrackedTensor:
-        return self if isinstance(self, _tracked_class) else self._track(None)
+        return self._track(None)
 
     def _check_write(self, name: str) -> None:
         """A plain tensor knows nothing of its views, so they could not follow its gradient."""

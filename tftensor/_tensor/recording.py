@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 Partial = Callable[..., Any]
 
-_FACTS = ("shape", "strides", "device")
+_FACTS = ("shape", "strides")
 
 
 class Rule:

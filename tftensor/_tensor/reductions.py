@@ -81,6 +81,8 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
         except NeedsGradient:
             if not isinstance(x, TensorBase):
                 raise
+            handle = None
+        if handle is None:
             arguments = x, either(dim, axis), keepdims or keepdim
             return cast("Tensor", record(name, reduce, arguments, {"dtype": dtype, "out": out}))
         keep = 1 if keepdims or keepdim else 0

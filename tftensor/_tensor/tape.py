@@ -16,6 +16,7 @@ from .._native import storage
 from .._native.calls import Layout
 from .._native.handle import made
 from .base import TensorBase, result
+from .devices import device_of
 
 if TYPE_CHECKING:
     import weakref
@@ -75,7 +76,7 @@ class Node:
 
 
 def _fitted(gradient: Tensor, layout: Layout) -> Tensor:
-    """Undoes broadcasting and promotion."""
+    """Undoes broadcasting, promotion and any move between devices."""
     given, shape = gradient._layout, layout.shape
     if not tuple.__eq__(given.shape, shape):
         extra = len(given.shape) - len(shape)
@@ -83,7 +84,22 @@ def _fitted(gradient: Tensor, layout: Layout) -> Tensor:
         gradient = gradient.sum(axes) if axes else gradient
         if len(axes) != extra:
             gradient = gradient.reshape(shape)
-    return gradient if given.dtype is layout.dtype else gradient.astype(layout.dtype)
+    if given.dtype is layout.dtype and given.device == layout.device:
+        return gradient
+    return gradient.to(dtype=layout.dtype, device=device_of(layout.device))
+
+
+def _is_for(keeper: TrackedTensor, node: Node) -> bool:
+    """A leaf gets a new node when it is frozen and thawed, and its old one still counts."""
+    present = keeper._node
+    if present is None or present is node or present.pull or node.pull:
+        return present is node
+    then, now = (
+        (seen.dtype, seen.shape, seen.device) for seen in (node.layout, present.layout) if seen
+    )
+    if then != now:
+        raise RuntimeError("backward: a leaf has changed its dtype, shape or device since its use")
+    return True
 
 
 def _walk(root: Node, seed: Tensor, retain: bool) -> list[tuple[TrackedTensor, Tensor]]:
@@ -93,7 +109,7 @@ def _walk(root: Node, seed: Tensor, retain: bool) -> list[tuple[TrackedTensor, T
         order, node = heapq.heappop(waiting)
         gradient = gradients.pop(order)
         keeper = None if node.keeper is None else node.keeper()
-        if keeper is not None and keeper._node is node:
+        if keeper is not None and _is_for(keeper, node):
             found.append((keeper, gradient))
         if node.pull is None:
             continue

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from .._native.handle import Handle
 from .aliases import Family
 from .base import NeedsGradient, TensorBase
-from .gradients import set_tracked_class
 from .recording import as_one_step
 from .tape import Node, mode
 from .tensor import Tensor
@@ -59,6 +58,9 @@ class TrackedTensor(Tensor):
             self._track(None)
         return super()._adopt(handle)
 
+    def _tracked(self) -> Self:
+        return self
+
     def _become_leaf(self, requires_grad: bool) -> None:
         self._node = Node(self._layout) if requires_grad else None
         self._family = None
@@ -66,7 +68,7 @@ class TrackedTensor(Tensor):
             self._keep_gradient()
 
     def _replace_values(self, values: Tensor) -> None:
-        """For a leaf. What was recorded before no longer reaches it."""
+        """For a leaf."""
         self._adopt(values._raw)
         self._become_leaf(self._node is not None)
 
@@ -172,6 +174,3 @@ class TrackedTensor(Tensor):
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return self._as_leaf("pickle")._reduced(protocol, self.requires_grad)
-
-
-set_tracked_class(TrackedTensor)

@@ -20,14 +20,17 @@ def _beside(values: Operand, other: Tensor) -> Tensor:
     return values if isinstance(values, Tensor) else asarray(values, device=other.device)
 
 
-@as_one_step("linear")
 def linear(input: Operand, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """input @ weight.T + bias, along the last axis of the input.
 
     >>> tft.nn.functional.linear([1.0, 2.0], tft.ones((3, 2)), tft.ones(3)).tolist()
     [4.0, 4.0, 4.0]
     """
-    x = _beside(input, weight)
+    return _linear(_beside(input, weight), weight, bias)
+
+
+@as_one_step("linear")
+def _linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     shape = x.shape
     if weight.ndim != 2 or shape[-1:] != weight.shape[1:]:
         raise ShapeError(f"linear: shape {shape} does not fit a weight of shape {weight.shape}")
