@@ -6,7 +6,6 @@ above what it held once the libraries were imported. Both start from the same we
 whose results differ gets no figure.
 """
 
-import argparse
 import contextlib
 import importlib
 import json
@@ -31,6 +30,7 @@ TRAINING = {
 }
 EMBEDDING = "MiniLM, 16 sentences of 64 tokens"
 SECONDS_A_ROUND, SAMPLES = 0.5, 5
+FLAT_STEPS = 10_000  # over which memory must not grow
 
 
 def training_step(xp: Any, widths: tuple[int, ...], batch: int) -> Callable[[], Any]:
@@ -119,13 +119,11 @@ def ask(worker: "subprocess.Popen[str]", question: object) -> Any:
     return json.loads(worker.stdout.readline() or sys.exit("a model's process failed"))
 
 
-def measure(case: str, rounds: int, steps: int) -> None:
+def measure(case: str, rounds: int) -> None:
     pipes: dict[str, Any] = {"text": True, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with contextlib.ExitStack() as stack:
         workers = [
-            stack.enter_context(
-                subprocess.Popen([sys.executable, __file__, "--work", name, case], **pipes)
-            )
+            stack.enter_context(subprocess.Popen([sys.executable, __file__, name, case], **pipes))
             for name in LIBRARIES
         ]
         expected, actual = (ask(worker, "results") for worker in workers)
@@ -136,27 +134,23 @@ def measure(case: str, rounds: int, steps: int) -> None:
         print(
             f"| {case} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.2f}x | {memory} |", flush=True
         )
-        if steps and case in TRAINING:
-            before, after = ask(workers[1], steps)
-            print(f"|   tftensor over {steps} more steps | | | | | {before:.1f} to {after:.1f} |")
+        if case in TRAINING:
+            before, after = ask(workers[1], FLAT_STEPS)
+            print(
+                f"|   tftensor over {FLAT_STEPS} more steps | | | | | {before:.1f} to {after:.1f} |"
+            )
 
 
-def report(match: str = "", rounds: int = 3, steps: int = 10_000) -> None:
+def matching(pattern: str) -> list[str]:
+    return [case for case in (*TRAINING, EMBEDDING) if re.search(pattern, case)]
+
+
+def report(cases: list[str], rounds: int) -> None:
     print("| model | PyTorch, ms | tftensor, ms | speed-up | PyTorch, MB | tftensor, MB |")
-    print("| --- " * 6 + "|")
-    for case in (*TRAINING, EMBEDDING):
-        if re.search(match, case):
-            measure(case, rounds, steps)
+    print("| --- " * 6 + "|", flush=True)
+    for case in cases:
+        measure(case, rounds)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--match", default="", help="only cases whose names match this pattern")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--steps", type=int, default=10_000, help="over which memory must be flat")
-    parser.add_argument("--work", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.work:
-        work(*options.work)
-    else:
-        report(options.match, options.rounds, options.steps)
+    work(*sys.argv[1:])

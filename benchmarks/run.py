@@ -18,6 +18,7 @@ from pathlib import Path
 
 import chart
 import footprint
+import models
 from cases import CASES
 
 import tftensor as tft
@@ -73,7 +74,7 @@ def machine_limits(folder: Path) -> str:
 
 
 def main() -> None:
-    groups = list(dict.fromkeys(case.group for case in CASES))
+    groups = [*dict.fromkeys(case.group for case in CASES), "models"]
     parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)}; default: all but sweep")
     parser.add_argument("--match", default="", help="only cases whose names match this pattern")
@@ -88,7 +89,8 @@ def main() -> None:
         for i, case in enumerate(CASES)
         if case.group in wanted and re.search(options.match, case.name)
     ]
-    if not numbers or options.rounds < 1:
+    chosen_models = models.matching(options.match) if "models" in wanted else []
+    if not (numbers or chosen_models) or options.rounds < 1:
         parser.error("nothing to time")
 
     options.chart.parent.mkdir(parents=True, exist_ok=True)
@@ -97,6 +99,10 @@ def main() -> None:
         print(f"tftensor on {setting}. {machine_limits(Path(folder))}")
     if not options.groups and not options.match:
         footprint.report()
+    if chosen_models:
+        models.report(chosen_models, options.rounds)
+    if not numbers:
+        return
     speed_ups = measure(numbers, options.rounds)
     print("\n| group | cases | geomean | worst |\n| --- | --- | --- | --- |")
     for group, ratios in speed_ups.items():
