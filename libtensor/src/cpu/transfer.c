@@ -19,30 +19,38 @@ typedef struct {
     int64_t slab_length, base_step, other_step;
 } transfer_job;
 
+static inline int64_t from_start(int64_t position, int64_t extent) {
+    return position + (position >> 63 & extent);
+}
+
 static void find_offsets(int64_t *offsets, const transfer_job *job, const int64_t *at, int count) {
+    int64_t along = job->slabs.strides[BASE][0] * job->width;
     for (int k = 0; k < job->selection->count; k++) {
         const index_array *array = &job->selection->arrays[k];
-        const int64_t *positions = (int64_t *)view_data(&array->positions) + at[FIRST_ARRAY + k];
+        const int64_t *position = (int64_t *)view_data(&array->positions) + at[FIRST_ARRAY + k];
         int64_t step = job->slabs.strides[FIRST_ARRAY + k][0], extent = array->extent;
-        int64_t stride = array->stride * job->width;
-        int64_t along = job->slabs.strides[BASE][0] * job->width;
-        for (int i = 0; i < count; i++) {
-            int64_t position = positions[i * step];
-            offsets[i] =
-                (k ? offsets[i] : i * along) + (position + (position >> 63 & extent)) * stride;
-        }
+        int64_t stride = array->stride * job->width, start = 0;
+        for (int i = 0; i < count && k == 0; i++, start += along)
+            offsets[i] = start + from_start(position[i * step], extent) * stride;
+        for (int i = 0; i < count && k > 0; i++)
+            offsets[i] += from_start(position[i * step], extent) * stride;
     }
 }
 
 ALWAYS_INLINE void move_pieces(char *base, const int64_t *offsets, char *other, int64_t step,
                                int count, size_t bytes, bool gather) {
-    for (int i = 0; i < count && gather; i++) memcpy(other + i * step, base + offsets[i], bytes);
-    for (int i = 0; i < count && !gather; i++) memcpy(base + offsets[i], other + i * step, bytes);
+    if (gather) {
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) memcpy(other + i * step, base + offsets[i], bytes);
+    } else {
+#pragma GCC unroll 4
+        for (int i = 0; i < count; i++) memcpy(base + offsets[i], other + i * step, bytes);
+    }
 }
 
 /* A copy of a size that the compiler knows is one instruction. */
-static void move_contiguous(char *base, const int64_t *offsets, char *other, int64_t step,
-                            int count, size_t bytes, bool gather) {
+void move_scattered(char *base, const int64_t *offsets, char *other, int64_t step, int count,
+                    size_t bytes, bool gather) {
     switch (bytes) {
     case 1: move_pieces(base, offsets, other, step, count, 1, gather); break;
     case 2: move_pieces(base, offsets, other, step, count, 2, gather); break;
@@ -69,9 +77,10 @@ static void move_slabs(const transfer_job *job, const int64_t *at, int count) {
     find_offsets(offsets, job, at, count);
     char *base = job->base + at[BASE] * job->width, *other = job->other + at[OTHER] * job->width;
     size_t length = (size_t)job->slab_length;
+    /* Stores alone would wait for their lines one at a time. */
+    for (int i = 0; i < count && job->kind != GATHER; i++) __builtin_prefetch(base + offsets[i], 1);
     if (job->kind != SCATTER_ADD && job->base_step == 1 && job->other_step == 1) {
-        move_contiguous(base, offsets, other, step, count, length * job->width,
-                        job->kind == GATHER);
+        move_scattered(base, offsets, other, step, count, length * job->width, job->kind == GATHER);
         return;
     }
     steps in_base = {0, job->base_step}, in_other = {0, job->other_step};

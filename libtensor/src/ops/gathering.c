@@ -55,6 +55,15 @@ static tft_status select_by_key(selection *s, const view *a, const index_key *ke
     return selection_arrange(s, &resolved.kept, resolved.place);
 }
 
+/* Whether the key is one mask over a whole array on the CPU, whose axes merge into `flat`. */
+static bool is_plain_mask(view *flat, const view *a, const index_key *key) {
+    const view *mask = key->count == 1 && key->indexers && key->arrays ? key->arrays[0] : NULL;
+    *flat = *a;
+    return mask && mask->dtype == TFT_BOOL && shape_equal(&mask->shape, &a->shape) &&
+           view_size(a) > 0 && !view_device(a) && !view_device(mask) &&
+           view_reshape(flat, &(shape){1, {view_size(a), 1, 1, 1}});
+}
+
 static tft_status publish_selected(tft_array *out, selection *s, tft_status status) {
     view result;
     if (status == TFT_OK) status = selection_read(&result, s);
@@ -66,7 +75,10 @@ static tft_status gather(tft_array *out, const view *a, const index_key *key) {
     selection s = {.count = 0};
     REQUIRE(out);
     REQUIRE(a);
-    return publish_selected(out, &s, select_by_key(&s, a, key));
+    view flat, result;
+    if (!is_plain_mask(&flat, a, key)) return publish_selected(out, &s, select_by_key(&s, a, key));
+    TRY(masked_read(&result, &flat, key->arrays[0]));
+    return handle_publish(out, &result);
 }
 
 static tft_status write_without_arrays(const view *region, const view *given, transfer_kind kind) {
@@ -107,6 +119,9 @@ static tft_status scatter(const view *target, const index_key *key, const view *
     REQUIRE(values);
     bool is_narrow = view_device(target) ? dtype_width(target->dtype) < 4 : is_half(target->dtype);
     if (kind == SCATTER_ADD && is_narrow) return add_in_32_bits(target, key, values);
+    view flat;
+    if (kind == SCATTER && is_plain_mask(&flat, target, key))
+        return masked_write(&flat, key->arrays[0], values);
     tft_status status = select_by_key(&s, target, key);
     if (status == TFT_OK)
         status = s.count > 0 ? selection_write(target, &s, values, kind)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "core/overlap.h"
-#include "cpu/nonzero.h"
+#include "cpu/masks.h"
 #include "cpu/transfer.h"
 #include "fusion/acquire.h"
 #include "gpu/gpu.h"
@@ -127,6 +127,45 @@ tft_status selection_write(const view *target, selection *s, const view *given,
         status = set_apart(&s->arrays[k].positions, target, TFT_I64);
     if (status == TFT_OK) status = run_transfer(s, &values, kind);
     storage_release(values.storage);
+    return status;
+}
+
+tft_status masked_read(view *out, const view *flat, const view *given) {
+    view mask;
+    mask_count counted;
+    TRY(acquire(flat, READ));
+    TRY(dense_view(&mask, given, TFT_BOOL));
+    cpu_count_mask(&counted, &mask);
+    tft_status status =
+        view_allocate(out, &(shape){1, {counted.total, 1, 1, 1}}, flat->dtype, ROW_MAJOR);
+    if (status == TFT_OK) cpu_masked_transfer(&counted, flat, out, GATHER);
+    storage_release(mask.storage);
+    return status;
+}
+
+static tft_status write_counted(const view *flat, const mask_count *counted, const view *given) {
+    view region = *flat, narrow = *given, values;
+    region.shape.dims[0] = counted->total;
+    TRY(fit_source(&narrow, &region));
+    if (counted->total == 0) return TFT_OK;
+    view_broadcast(&values, &narrow, &region.shape);
+    storage_retain(values.storage);
+    tft_status status = set_apart(&values, flat, flat->dtype);
+    if (status == TFT_OK) cpu_masked_transfer(counted, flat, &values, SCATTER);
+    storage_release(values.storage);
+    return status;
+}
+
+tft_status masked_write(const view *flat, const view *given, const view *values) {
+    view mask;
+    mask_count counted;
+    TRY(acquire(flat, WRITE));
+    TRY(acquire(given, READ));
+    TRY(views_may_overlap(flat, given) ? copy_now(&mask, given, TFT_BOOL, ROW_MAJOR)
+                                       : dense_view(&mask, given, TFT_BOOL));
+    cpu_count_mask(&counted, &mask);
+    tft_status status = write_counted(flat, &counted, values);
+    storage_release(mask.storage);
     return status;
 }
 

@@ -21,6 +21,11 @@ tft_status selection_read(view *out, const selection *s);
 tft_status selection_write(const view *target, selection *s, const view *values,
                            transfer_kind kind);
 
+/* a[mask] and a[mask] = values on the CPU, where `flat` is a as a vector and the mask has a's
+ * shape. */
+tft_status masked_read(view *out, const view *flat, const view *mask);
+tft_status masked_write(const view *flat, const view *mask, const view *values);
+
 /* A new int64 array of the positions where `a` is other than zero, one row for each axis. */
 tft_status find_nonzero(view *out, const view *a);
 

@@ -51,5 +51,11 @@ ALWAYS_INLINE vbytes load_pieces(const char *from, ptrdiff_t step) {
     return (vbytes)_mm256_inserti128_si256(low, _mm_loadu_si128((const void *)(from + step)), 1);
 }
 
+#define HAS_F16
+ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
+ALWAYS_INLINE void store_f16(void *to, vf32 v) {
+    _mm_storeu_si128(to, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}
+
 ALWAYS_INLINE void stream_bytes(void *to, vbytes v) { _mm256_stream_si256(to, (__m256i)v); }
 ALWAYS_INLINE void stream_fence(void) { _mm_sfence(); }

@@ -60,5 +60,13 @@ ALWAYS_INLINE vbytes load_pieces(const char *from, ptrdiff_t step) {
     return (vbytes)_mm512_inserti32x4(v, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
 }
 
+#ifndef TFT_EMULATE_AVX512 /* SIMDe lacks these */
+#define HAS_F16
+ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
+ALWAYS_INLINE void store_f16(void *to, vf32 v) {
+    _mm256_storeu_si256(to, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
+}
+#endif
+
 ALWAYS_INLINE void stream_bytes(void *to, vbytes v) { _mm512_stream_si512(to, (__m512i)v); }
 ALWAYS_INLINE void stream_fence(void) { _mm_sfence(); }

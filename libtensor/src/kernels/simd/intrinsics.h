@@ -9,6 +9,7 @@
  *   multiply_low(a, b)       the 64-bit products of each 64-bit lane's low halves
  *   zip_low, zip_high        interleave elements of a given width within each 16 bytes
  *   load_pieces(from, step)  16 bytes from each of from, from + step, ...
+ *   load_f16, store_f16      float16 to and from a vector of float32; only where HAS_F16 is defined
  *   stream_bytes(to, v)      an aligned store that bypasses the caches; stream_fence() orders it
  */
 #pragma once

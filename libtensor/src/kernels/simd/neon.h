@@ -20,3 +20,11 @@ ALWAYS_INLINE bool any_lane(vbytes mask) { return vmaxvq_u32((uint32x4_t)mask) !
 ALWAYS_INLINE vu64 multiply_low(vu64 a, vu64 b) {
     return (vu64)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
 }
+
+#define HAS_F16
+ALWAYS_INLINE vf32 load_f16(const void *from) {
+    return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+}
+ALWAYS_INLINE void store_f16(void *to, vf32 v) {
+    vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(v)));
+}

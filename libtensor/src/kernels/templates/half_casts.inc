@@ -1,10 +1,36 @@
 /* Casts between a float dtype and the two 16-bit ones. */
 #include "core/half.h"
 
-#if REAL_BITS == 32
+#if REAL_BITS == 32 && defined(HAS_F16)
+KERNEL(to_f16) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store_f16((uint16_t *)out + i, load((const float *)first + i));
+    if (i == count) return;
+    vreal end = {0};
+    vu16 narrow;
+    copy_few_bytes(&end, (const float *)first + i, (count - i) * sizeof(float));
+    store_f16(&narrow, end);
+    copy_few_bytes((uint16_t *)out + i, &narrow, (count - i) * sizeof(uint16_t));
+}
+
+KERNEL(from_f16) {
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store((float *)out + i, load_f16((const uint16_t *)first + i));
+    if (i == count) return;
+    vu16 narrow = {0};
+    copy_few_bytes(&narrow, (const uint16_t *)first + i, (count - i) * sizeof(uint16_t));
+    vreal end = load_f16(&narrow);
+    copy_few_bytes((float *)out + i, &end, (count - i) * sizeof(float));
+}
+#elif REAL_BITS == 32
 MAP1(to_f16, uint16_t, float, narrow_to_f16(a))
-MAP1(to_bf16, uint16_t, float, narrow_to_bf16(a))
 MAP1(from_f16, float, uint16_t, widen_f16(a))
+#endif
+
+#if REAL_BITS == 32
+MAP1(to_bf16, uint16_t, float, narrow_to_bf16(a))
 MAP1(from_bf16, float, uint16_t, widen_bf16(a))
 #else
 MAP1(to_f16, uint16_t, double, narrow_to_f16(odd_float(a)))
