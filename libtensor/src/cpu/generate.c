@@ -2,10 +2,11 @@
 
 #include <math.h>
 #include <stdalign.h>
+#include <string.h>
 
 #include "runtime/pool.h"
 
-enum { BLOCK = 512, WIDEST_SOURCE = 8 };
+enum { BLOCK = 512, WIDEST_SOURCE = 8, ZEROED_PIECE = 1 << 16 };
 
 /* Blocks are made in the source dtype, then cast. */
 typedef struct generator {
@@ -38,6 +39,24 @@ static void run_blocks(void *context, int thread, int64_t first, int64_t last) {
 static void generate(generator *g, double nanoseconds_each) {
     pool_run(pool_threads_for((double)g->count * nanoseconds_each), ceil_div(g->count, BLOCK),
              run_blocks, g);
+}
+
+typedef struct {
+    char *out;
+    int64_t bytes;
+} zeroing;
+
+static void zero_pieces(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    const zeroing *job = context;
+    memset(job->out + first * ZEROED_PIECE, 0,
+           (size_t)(min64(last * ZEROED_PIECE, job->bytes) - first * ZEROED_PIECE));
+}
+
+/* memset can clear whole cache lines without reading them first, which stores cannot. */
+void cpu_zero(void *out, size_t bytes) {
+    pool_run(pool_threads_for((double)bytes * 0.02), ceil_div((int64_t)bytes, ZEROED_PIECE),
+             zero_pieces, &(zeroing){out, (int64_t)bytes});
 }
 
 static void make_integers(const generator *g, void *block, int64_t first, int count) {

@@ -3,6 +3,8 @@
 
 #include "kernels/kernels.h"
 
+void cpu_zero(void *out, size_t bytes);
+
 /* start + i * step, exactly: the words hold int64 or uint64 as `exact` says. */
 void cpu_integer_range(void *out, tft_dtype dtype, int64_t count, uint64_t start, uint64_t step,
                        tft_dtype exact);

@@ -62,6 +62,38 @@ void move_scattered(char *base, const int64_t *offsets, char *other, int64_t ste
     }
 }
 
+/* The commonest case, one array of indices and single elements, in one loop: finding the next
+ * address then overlaps with waiting for the last. */
+ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int count, int width,
+                               bool gather) {
+    const index_array *array = job->selection->arrays;
+    const int64_t *position = (int64_t *)view_data(&array->positions) + at[FIRST_ARRAY];
+    char *base = job->base + at[BASE] * width, *other = job->other + at[OTHER] * width;
+    int64_t step = job->slabs.strides[FIRST_ARRAY][0], extent = array->extent,
+            stride = array->stride * width;
+    int64_t base_step = job->slabs.strides[BASE][0] * width,
+            other_step = job->slabs.strides[OTHER][0] * width;
+    for (; count > 0; count--, position += step, base += base_step, other += other_step) {
+        char *selected = base + from_start(*position, extent) * stride;
+        memcpy(gather ? other : selected, gather ? selected : other, (size_t)width);
+    }
+}
+
+static bool try_singly(const transfer_job *job, const int64_t *at, int count) {
+    if (job->selection->count > 1 || job->slab_length > 1) return false;
+    if (job->width == 4 && job->kind == GATHER)
+        move_singly(job, at, count, 4, true);
+    else if (job->width == 4 && job->kind == SCATTER)
+        move_singly(job, at, count, 4, false);
+    else if (job->width == 8 && job->kind == GATHER)
+        move_singly(job, at, count, 8, true);
+    else if (job->width == 8 && job->kind == SCATTER)
+        move_singly(job, at, count, 8, false);
+    else
+        return false;
+    return true;
+}
+
 static void add_slab(const transfer_job *job, char *to, const char *from) {
     bool contiguous = job->base_step == 1 && job->other_step == 1;
     int64_t run = contiguous ? job->slab_length : 1;
@@ -77,8 +109,6 @@ static void move_slabs(const transfer_job *job, const int64_t *at, int count) {
     find_offsets(offsets, job, at, count);
     char *base = job->base + at[BASE] * job->width, *other = job->other + at[OTHER] * job->width;
     size_t length = (size_t)job->slab_length;
-    /* Stores alone would wait for their lines one at a time. */
-    for (int i = 0; i < count && job->kind != GATHER; i++) __builtin_prefetch(base + offsets[i], 1);
     if (job->kind != SCATTER_ADD && job->base_step == 1 && job->other_step == 1) {
         move_scattered(base, offsets, other, step, count, length * job->width, job->kind == GATHER);
         return;
@@ -106,7 +136,7 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
         for (int v = 0; v < FIRST_ARRAY + job->selection->count; v++)
             for (int axis = 0; axis < w->ndims; axis++) at[v] += index[axis] * w->strides[v][axis];
         int count = (int)min64(min64(w->dims[0] - index[0], last - first), BLOCK);
-        move_slabs(job, at, count);
+        if (!try_singly(job, at, count)) move_slabs(job, at, count);
         first += count;
         index[0] += count;
         for (int axis = 0; axis + 1 < TFT_MAX_DIMS && index[axis] == w->dims[axis]; axis++) {

@@ -55,9 +55,12 @@ static tft_status full(tft_array *out, int ndims, const tft_dim_t *dims, tft_sca
                        tft_dtype dtype, tft_device id) {
     view made;
     TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
-    /* Fresh pages are zero already, and cost nothing until they are touched. */
-    bool done = made.storage->zeroed && value.kind == TFT_SCALAR_INT && value.as.i == 0;
-    if (!done) TRY(view_keep_if(&made, fill(&made, value)));
+    bool is_zero = value.kind == TFT_SCALAR_INT && value.as.i == 0;
+    if (!is_zero || view_device(&made))
+        TRY(view_keep_if(&made, fill(&made, value)));
+    else if (!made.storage->zeroed &&
+             view_size(&made) > 0) /* fresh pages cost nothing until touched */
+        cpu_zero(view_data(&made), view_bytes(&made));
     return handle_publish(out, &made);
 }
 

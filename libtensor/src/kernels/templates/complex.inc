@@ -30,7 +30,6 @@ ALWAYS_INLINE bool has_infinity(element a) {
 }
 
 MAP1(neg, element, element, ((element){-a.re, -a.im}))
-MAP1(conj, element, element, ((element){a.re, -a.im}))
 MAP1(real, real, element, a.re)
 MAP1(imag, real, element, a.im)
 MAP1(round, element, element, ((element){LIBM(rint)(a.re), LIBM(rint)(a.im)}))
@@ -39,13 +38,43 @@ MAP1(isinf, flag, element, has_infinity(a))
 MAP1(isfinite, flag, element, (LIBM(fabs)(a.re) < INF) & (LIBM(fabs)(a.im) < INF))
 MAP2(add, element, element, plus(a, b))
 MAP2(sub, element, element, ((element){a.re - b.re, a.im - b.im}))
-MAP2(mul, element, element, times(a, b))
 MAP2(eq, flag, element, (a.re == b.re) & (a.im == b.im))
 MAP2(ne, flag, element, (a.re != b.re) | (a.im != b.im))
 MAP3(where, flag, element, ((element){a ? b.re : c.re, a ? b.im : c.im}))
 MAP1(to_bool, flag, element, (a.re != 0) | (a.im != 0))
 MAP1(to_c64, pair32, element, ((pair32){(float)a.re, (float)a.im}))
 MAP1(to_c128, pair64, element, ((pair64){a.re, a.im}))
+
+/* These two keep the parts interleaved. The compiler's own loops would pull them apart and back. */
+ALWAYS_INLINE vreal negate_part(vreal v, int part) {
+    vbits signs;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) signs[lane] = lane % 2 == part ? SIGN_BIT : 0;
+    return (vreal)((vbits)v ^ signs);
+}
+
+KERNEL(conj) {
+    const element *a = first;
+    element *to = out;
+    for (; count >= LANES / 2; count -= LANES / 2, a += LANES / 2, to += LANES / 2)
+        store(&to->re, negate_part(load(&a->re), 1));
+    for (size_t i = 0; i < count; i++) to[i] = (element){a[i].re, -a[i].im};
+}
+
+KERNEL(mul) {
+    const element *a = first, *b = second;
+    element *to = out;
+    for (; count >= LANES / 2;
+         count -= LANES / 2, a += LANES / 2, b += LANES / 2, to += LANES / 2) {
+        vreal x = load(&a->re), y = load(&b->re), swapped, re, im;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            swapped[lane] = x[lane ^ 1];
+            re[lane] = y[lane & ~1];
+            im[lane] = y[lane | 1];
+        }
+        store(&to->re, x * re + negate_part(swapped * im, 0));
+    }
+    for (size_t i = 0; i < count; i++) to[i] = times(a[i], b[i]);
+}
 
 typedef element sum_total, prod_total;
 ALWAYS_INLINE element sum_lift(element a) { return a; }
