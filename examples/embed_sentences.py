@@ -69,7 +69,7 @@ class Encoder:
             self.linear(x, f"{name}.{part}").reshape(batch, length, heads, -1).transpose(1, 2)
             for part in ("query", "key", "value")
         )
-        attention = (query @ key.mT / math.sqrt(key.shape[-1]) + penalty).softmax(-1)
+        attention = (query @ key.mT * key.shape[-1] ** -0.5 + penalty).softmax(-1)
         return (attention @ value).transpose(1, 2).reshape(x.shape)
 
     def layer(self, x: tft.Tensor, penalty: tft.Tensor, name: str) -> tft.Tensor:
