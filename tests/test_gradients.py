@@ -188,6 +188,7 @@ def test_reading_numbers_and_text_is_allowed():
         ("x.pow_scalar(x[0])", "pow_scalar cannot"),
         ("x.addmv(x.outer(x), x, beta=x[0])", "addmv"),
         ("x.layer_norm(3, eps=x[0])", "layer_norm has no gradient"),
+        ("tft.linalg.vector_norm(x, ord=x[1])", "vector_norm cannot"),
         ("tft.fft.rfft(x)", "rfft cannot"),
         ("tft.linalg.svd(x.outer(x))", "svd cannot"),
         ("tft.unique_values(x)", "unique_values cannot"),

@@ -21,7 +21,7 @@ from ._functions.manipulation import broadcast_shapes, matrix_transpose, stack
 from ._functions.products import matmul, tensordot, vecdot
 from ._native.marshal import DtypeLike, ShapeLike
 from ._tensor.axes import resolve_axis
-from ._tensor.importing import Operand, is_number
+from ._tensor.importing import Operand, as_number, is_number
 from ._tensor.recording import differentiable
 from ._tensor.tensor import Tensor
 from .errors import ShapeError
@@ -275,8 +275,8 @@ def vector_norm(
     """
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
-    source = asarray(x)
-    return _rounded(_norm(widened(source), axis, keepdims, float(ord)), source)
+    source, order = asarray(x), float(as_number(ord, "vector_norm: ord"))  # type: ignore[arg-type]
+    return _rounded(_norm(widened(source), axis, keepdims, order), source)
 
 
 def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:
