@@ -28,8 +28,10 @@ def run_script(python: Path, script: str, arguments: Sequence[str] = ()) -> None
 
 
 def test(options: argparse.Namespace, arguments: list[str]) -> None:
-    if options.ecosystem or options.devices:
-        testing.test_with_extra("ecosystem" if options.ecosystem else "devices", arguments)
+    if options.ecosystem:
+        testing.test_with_extra("ecosystem", arguments)
+    elif options.devices:
+        testing.test_devices(arguments)
     elif options.sanitize:
         testing.test_c_sanitized()
         if not options.c_only:
@@ -39,13 +41,17 @@ def test(options: argparse.Namespace, arguments: list[str]) -> None:
         if not options.c_only:
             testing.test_python(["--full", *arguments] if options.full else arguments)
         if options.full:
-            testing.test_with_extra("devices", ["--full", *arguments])
+            testing.test_devices(["--full", *arguments])
             testing.test_other_targets()
 
 
 def lint(fix: bool) -> None:
     tools = environment("lint").parent
-    paths = (path for top in ("libtensor", "examples", "fuzz") for path in (ROOT / top).rglob("*"))
+    paths = (
+        path
+        for top in ("libtensor", "examples", "fuzz", "tests")
+        for path in (ROOT / top).rglob("*")
+    )
     c_files = [path for path in paths if path.suffix in (".c", ".cl", ".cpp", ".h", ".inc")]
     run([tools / "ruff", "format", *([] if fix else ["--check"])])
     run([tools / "ruff", "check", *(["--fix"] if fix else [])])
@@ -74,6 +80,7 @@ def parse_command_line() -> tuple[argparse.Namespace, list[str]]:
     linter = commands.add_parser("lint", help="run ruff, clang-format and mypy")
     linter.add_argument("--fix", action="store_true", help="reformat instead of complaining")
     commands.add_parser("bench", add_help=False, help="time tftensor beside NumPy and PyTorch")
+    commands.add_parser("gpu", help="run all the tests of the devices, then the CUDA benchmark")
     commands.add_parser("accuracy", help="measure the math functions' worst errors (slow)")
     options, arguments = parser.parse_known_args()
     if arguments and options.command not in ("test", "coverage", "bench", "accuracy"):
@@ -102,6 +109,10 @@ def main() -> None:
         lint(options.fix)
     elif options.command == "bench":
         run_script(environment("bench"), "benchmarks/run.py", arguments)
+    elif options.command == "gpu":
+        python = environment("bench")
+        testing.test_devices(["--full"])
+        run_script(python, "benchmarks/gpu.py")
     elif options.command == "accuracy":
         run([compile_program(Variant(), testing.C_TESTS / "measure_accuracy.c"), *arguments])
     else:

@@ -62,6 +62,11 @@ def test_with_extra(name: str, arguments: Sequence[str]) -> None:
     test_python([f"tests/{name}", *arguments])
 
 
+def test_devices(arguments: Sequence[str]) -> None:
+    """In several processes, since most of the time goes to compiling kernels."""
+    test_with_extra("devices", ["--numprocesses=logical", "--maxprocesses=8", *arguments])
+
+
 def test_other_targets() -> None:
     """Clang, AVX-512 through SIMDe, and aarch64 under qemu."""
     clang = Variant("clang", ["clang"])

@@ -1,5 +1,7 @@
 """Runs each test on every GPU present, and gives each new OpenCL kernel's text to NVRTC too."""
 
+import importlib.util
+
 import pytest
 from nvrtc import compile_for_hopper
 
@@ -12,7 +14,12 @@ if not GPUS:
 HAS_CUDA = "cuda" in GPUS
 
 # These need PyTorch on a real CUDA device. test_cuda_driver.py stands in for them elsewhere.
-collect_ignore = [] if HAS_CUDA else ["cuda"]
+collect_ignore = [] if HAS_CUDA and importlib.util.find_spec("torch") else ["cuda"]
+
+
+def pytest_collection_modifyitems(items):
+    if "opencl" not in GPUS:
+        items[:] = [item for item in items if not item.get_closest_marker("opencl")]
 
 
 @pytest.fixture(params=GPUS, ids=str)

@@ -16,8 +16,10 @@ template <class Ours, class Theirs> constexpr bool alike() {
         return false;
     } else if constexpr (std::is_pointer_v<Ours>) {
         using Target = std::remove_cv_t<std::remove_pointer_t<Ours>>;
-        if constexpr (std::is_void_v<Target>) return true;
-        else return alike<Target, std::remove_cv_t<std::remove_pointer_t<Theirs>>>();
+        if constexpr (std::is_void_v<Target>)
+            return true;
+        else
+            return alike<Target, std::remove_cv_t<std::remove_pointer_t<Theirs>>>();
     } else {
         return sizeof(Ours) == sizeof(Theirs) &&
                (std::is_enum_v<Theirs> || std::is_signed_v<Ours> == std::is_signed_v<Theirs>);
@@ -35,10 +37,12 @@ template <class Result, class... Parameters> struct Check<Result(Parameters...)>
 constexpr auto gemm = static_cast<cublasStatus_t (*)(
     cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void *, const void *,
     cudaDataType, int, long long, const void *, cudaDataType, int, long long, const void *, void *,
-    cudaDataType, int, long long, int, cublasComputeType_t, cublasGemmAlgo_t)>(cublasGemmStridedBatchedEx);
+    cudaDataType, int, long long, int, cublasComputeType_t, cublasGemmAlgo_t)>(
+    cublasGemmStridedBatchedEx);
 #define cublasGemmStridedBatchedEx gemm
 
-#define CHECK_FUNCTION(result, name, parameters) static_assert(Check<result parameters>::matches(name), #name);
+#define CHECK_FUNCTION(result, name, parameters)                                                   \
+    static_assert(Check<result parameters>::matches(name), #name);
 #define CHECK_CONSTANT(name, value) static_assert((long)(name) == (value), #name);
 
 CUDA_FUNCTIONS(CHECK_FUNCTION)

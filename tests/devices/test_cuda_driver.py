@@ -1,4 +1,4 @@
-"""libtensor's side of the CUDA driver API, with the real NVRTC and a stand-in for the driver."""
+"""libtensor's side of the CUDA driver API, with the real NVRTC and stand-ins for the rest."""
 
 from pathlib import Path
 
@@ -8,8 +8,10 @@ from support import run, run_python
 
 @pytest.fixture(scope="module")
 def with_stand_in(tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("cuda"), Path(__file__).with_name("stand_in_cuda.c")
-    run("cc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", folder / "libcuda.so.1")
+    folder = tmp_path_factory.mktemp("cuda")
+    for name, library in (("cuda", "libcuda.so.1"), ("cublas", "libcublas.so.13")):
+        source = Path(__file__).with_name(f"stand_in_{name}.c")
+        run("cc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", folder / library)
     for name in ("libnvrtc.so.11.2", "libcublas.so.11"):
         (folder / name).write_text("not a library")
 
@@ -31,6 +33,27 @@ def test_copies_compilations_and_launches(with_stand_in):
         (t * 2 + 1).eval()
         print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:3])
     """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
+
+
+def test_products_are_described_to_blas_without_copies(with_stand_in):
+    """A copy would show as a launch."""
+    assert with_stand_in("""
+        a, b = (tft.randn((2, 3, 6, 6), seed, dtype="int8").float() for seed in (1, 2))
+        print(all(
+            tft.equal(product(a.to("cuda"), b.to("cuda")).cpu(), product(a, b)).all()
+            for product in [
+                lambda a, b: a @ b,
+                lambda a, b: a[..., :4, :5] @ b[..., :5, 1:4],
+                lambda a, b: a[1, :, :5, :4].mT @ b[0, 2, :2, :5].T,
+                lambda a, b: a[0, 0, :2] @ b[1].mT,
+                lambda a, b: a @ b[1, 1, :, :5],
+                lambda a, b: a[0, 0, :4] @ b[0, 0, :, 3],
+                lambda a, b: a[0, 0, :, 3] @ b[0, 0, :, :4],
+                lambda a, b: a[0, 0, :4, :1] @ b[0, 0, :1, :5],
+                lambda a, b: a[0, 0, :4].dot(b[1]),
+            ]
+        ))
+    """) == ["True"]
 
 
 def test_dlpack_and_its_streams(with_stand_in):

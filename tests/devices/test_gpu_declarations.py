@@ -6,6 +6,8 @@ import pytest
 from nvrtc import TOOLKIT, compile_for_hopper
 from support import ROOT, run
 
+pytestmark = pytest.mark.opencl
+
 CHECK = Path(__file__).with_name("declarations.cpp")
 
 

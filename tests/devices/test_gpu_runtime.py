@@ -171,6 +171,7 @@ def test_exit_with_work_in_the_queue(device):
     assert run_python(f'(tft.rand(10**6, device="{device}").erf() * 3).eval()') == ""
 
 
+@pytest.mark.opencl
 def test_a_device_without_float64(tmp_path):
     """The loader is wrapped in one that denies the device's double precision."""
     source, wrapper = Path(__file__).with_name("without_float64.c"), tmp_path / "libOpenCL.so.1"

@@ -25,7 +25,7 @@ def in_numpy(routine: Callable[..., Any], *operands: Tensor, **options: Any) -> 
     device, precision = operands[0].device, result_type(*operands, 0.0)
     if any(operand.device != device for operand in operands):
         devices = " and ".join(operand.device for operand in operands)
-        raise RuntimeError(f"{routine.__name__}: the operands are on {devices}")
+        raise RuntimeError(f"{routine.__name__}: the operands are on different devices, {devices}")
     working = result_type(precision, dtypes.float32)
     # Taking the handle raises while a gradient is being recorded, which NumPy would lose.
     arrays = [result(x._handle).to("cpu").to(dtype=working).numpy() for x in operands]

@@ -63,13 +63,10 @@ def _default_for(leaves: set[type]) -> Dtype:
     return dtypes.bool if leaves == {bool} else dtypes.int64 if leaves else dtypes.float32
 
 
-def _as_array(data: Any, dtype: Dtype | None, is_default: bool = False) -> np.ndarray[Any, Any]:
-    """Nested lists as an array. The numbers must fit the dtype.
-
-    Where nobody asked for that dtype, a float beyond it becomes infinite, with NumPy's warning.
-    """
+def _as_array(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> np.ndarray[Any, Any]:
+    """Nested lists as an array. The numbers must fit the dtype, unless floats `may_overflow`."""
     try:
-        with np.errstate(over="warn" if is_default else "raise"):
+        with np.errstate(over="warn" if may_overflow else "raise"):
             return np.array(data, None if dtype is None else dtype.dtype)
     except (OverflowError, FloatingPointError, ValueError) as error:
         if isinstance(error, ValueError) and "sequence" in str(error):
@@ -96,7 +93,7 @@ def _for_numpy(data: Any, seen: set[Dtype | None]) -> Any:
     return data.to("cpu", dtypes.float32 if dtype is dtypes.bfloat16 else dtype)
 
 
-def _parse(data: Any, dtype: Dtype | None) -> Handle:
+def _parse(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> Handle:
     """Nested lists as a handle. Python numbers must fit the dtype; others are cast later."""
     leaves = _leaf_types(data)
     for leaf in leaves:
@@ -105,7 +102,7 @@ def _parse(data: Any, dtype: Dtype | None) -> Handle:
     if all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves):
         if dtype is dtypes.bfloat16:
             return _as_bfloat16(_as_array(data, dtypes.float64))
-        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves), dtype is None))
+        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves), may_overflow))
     seen: set[Dtype | None] = set()
     if any(issubclass(leaf, TensorBase) for leaf in leaves):
         data = _for_numpy(data, seen)
@@ -140,7 +137,8 @@ def share_or_copy(data: Any) -> tuple[Handle, bool]:
 
 def copy(data: Any, dtype: Dtype | None, device: str | None = None) -> Handle:
     """A row-major copy in the library's own memory, made now, by default on the data's device."""
-    source = share(data, dtype)
+    # Where nobody asked for float32, what is beyond it becomes infinite, with NumPy's warning.
+    source = _parse(data, dtype, dtype is None) if is_python_data(data) else share(data)
     layout = calls.layout_of(source)
     shape = CShape(*layout.shape)
     place = c_device(device, layout.device)
