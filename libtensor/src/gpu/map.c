@@ -9,13 +9,21 @@
 static const kernel_form plain = {{map_text}, "TARGET", "size", 1, 1, true};
 static const kernel_form drawing = {
     {random_text, map_text}, "TARGET", "size, key, draw, is_normal", 1, 4, true};
+static const kernel_form dense = {{dense_map_text}, "TARGET", "size", 1, 1, true};
 
-static kernel_job map_job(const kernel_form *form, const program *p, const view *target) {
+/* It takes about this much of each operand, for each member, to keep the memory busy. */
+enum { MEMBER_BYTES = 16 };
+
+static int widest_operand(const program *p, const view *target) {
     int widest = dtype_width(target->dtype);
     for (int i = 0; i < p->input_count; i++)
         widest = (int)max64(widest, dtype_width(p->inputs[i].dtype));
-    /* It takes about 16 bytes of each operand, for each member, to keep the memory busy. */
-    int each = widest < 4 ? 8 : 4;
+    return widest;
+}
+
+static kernel_job map_job(const kernel_form *form, const program *p, const view *target) {
+    int widest = widest_operand(p, target);
+    int each = form == &dense ? MEMBER_BYTES / widest : widest < 4 ? 8 : 4;
     return (kernel_job){form,
                         each,
                         target->dtype,
@@ -26,9 +34,24 @@ static kernel_job map_job(const kernel_form *form, const program *p, const view 
                         ceil_div(view_size(target), each * GROUP_SIZE)};
 }
 
+/* What the library allocates is aligned, whether its handle is an address or not. */
+static bool is_aligned(const view *v) {
+    uintptr_t start = v->storage->borrowed ? (uintptr_t)v->storage->data : 0;
+    return (start + (uintptr_t)v->offset) % MEMBER_BYTES == 0;
+}
+
+static bool is_all_dense(const program *p, const view *target) {
+    bool all = view_is_dense(target, view_order(target)) && is_aligned(target);
+    for (const view *input = p->inputs; input < p->inputs + p->input_count && all; input++)
+        all = view_same_strides(input, target) && (!input->storage || is_aligned(input));
+    return all;
+}
+
 tft_status gpu_map(const program *p, const view *target) {
     if (view_size(target) == 0) return TFT_OK;
-    kernel_job job = map_job(&plain, p, target);
+    /* NVRTC does not join accesses to single bytes. */
+    bool joins = widest_operand(p, target) > 1 && is_all_dense(p, target);
+    kernel_job job = map_job(joins ? &dense : &plain, p, target);
     return launch(&job);
 }
 
