@@ -1,5 +1,6 @@
 /* Stands in for cuBLAS over the stand-in driver's memory: float32 products as BLAS defines them,
  * column-major, with its checks on the leading dimensions. */
+#include <stdint.h>
 #include <stdio.h>
 
 enum { INVALID_VALUE = 7, FLOAT32 = 0, COMPUTE_FLOAT32 = 68 };
@@ -22,7 +23,8 @@ int cublasGemmStridedBatchedEx(void *handle, int transpose_a, int transpose_b, i
                                long long b_step, const float *beta, float *c, int c_type, int ldc,
                                long long c_step, int batch, int arithmetic) {
     if (!handle || (a_type | b_type | c_type) != FLOAT32 || arithmetic != COMPUTE_FLOAT32 ||
-        lda < (transpose_a ? k : m) || ldb < (transpose_b ? n : k) || ldc < m)
+        lda < (transpose_a ? k : m) || ldb < (transpose_b ? n : k) || ldc < m ||
+        ((uintptr_t)alpha | (uintptr_t)beta) % 16 /* as the widest dtype needs */)
         return INVALID_VALUE;
     for (; batch > 0; batch--, a += a_step, b += b_step, c += c_step) {
         for (long i = 0; i < (long)m * n; i++) {

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "device/cuda_api.h"
 #include "device/loading.h"
@@ -208,14 +209,18 @@ static tft_status multiply(void *context, const device_product *p) {
     if (!c->blas) TRY(start_blas(c));
     int type = types[p->dtype];
     bool is_double = p->dtype == TFT_F64 || p->dtype == TFT_C128;
+    /* It reads them as its own types, of which the double complex one is aligned to 16 bytes. */
+    _Alignas(16) char alpha[16], beta[16];
+    memcpy(alpha, p->alpha, sizeof alpha);
+    memcpy(beta, p->beta, sizeof beta);
     enter(c);
     return blas_checked(
         c, leave(c->cublas.cublasGemmStridedBatchedEx(
                c->blas, p->b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
                p->a.transposed ? CUBLAS_OP_T : CUBLAS_OP_N, (int)p->columns, (int)p->rows,
-               (int)p->depth, p->alpha, (void *)address_of(p->b.start), type, (int)p->b.row_step,
+               (int)p->depth, alpha, (void *)address_of(p->b.start), type, (int)p->b.row_step,
                p->b.batch_step, (void *)address_of(p->a.start), type, (int)p->a.row_step,
-               p->a.batch_step, p->beta, (void *)address_of(p->c.start), type, (int)p->c.row_step,
+               p->a.batch_step, beta, (void *)address_of(p->c.start), type, (int)p->c.row_step,
                p->c.batch_step, (int)p->batch, is_double ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
                CUBLAS_GEMM_DEFAULT)));
 }
