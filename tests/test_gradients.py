@@ -345,6 +345,34 @@ def test_no_grad_nests_decorates_and_restores():
     assert x.grad.tolist() == [[0], [8], [12]]
 
 
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_decorated_generator_has_its_mode_only_while_it_runs(inside):
+    own, other = (tft.enable_grad, tft.no_grad) if inside else (tft.no_grad, tft.enable_grad)
+    x, seen = leaf(), []
+
+    @own()
+    def multiples():
+        factor = 1
+        try:
+            while factor:
+                factor = yield x * factor
+        finally:
+            seen.append(tft.is_grad_enabled())
+        return "done"
+
+    with other():
+        finished, closed, broken = multiples(), multiples(), multiples()
+        assert [next(g).requires_grad for g in (finished, closed, broken)] == [inside] * 3
+        assert finished.send(2).tolist() == [2, 4, 6]
+        assert tft.is_grad_enabled() != inside
+        with pytest.raises(StopIteration, match="done"):
+            finished.send(0)
+        closed.close()
+        with pytest.raises(KeyError):
+            broken.throw(KeyError())
+    assert seen == [inside] * 3
+
+
 def test_no_grad_is_per_thread_and_threads_may_share_a_leaf():
     x = tft.ones(5000, requires_grad=True)
 

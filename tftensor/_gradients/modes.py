@@ -1,9 +1,14 @@
 """Turning the recording of gradients off and on."""
 
-import contextlib
+import functools
+import inspect
 import threading
+from collections.abc import Callable, Generator
+from typing import Any, TypeVar, cast
 
 from .._tensor.tape import mode
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _Outer(threading.local):
@@ -16,7 +21,7 @@ class _Outer(threading.local):
 _outer = _Outer()
 
 
-class _Switch(contextlib.ContextDecorator):
+class _Switch:
     _recording: bool
 
     def __enter__(self) -> None:
@@ -25,6 +30,29 @@ class _Switch(contextlib.ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         mode.recording = _outer.modes.pop()
+
+    def __call__(self, function: F) -> F:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+            """The mode holds while the generator runs, and not while it is suspended."""
+            generator = function(*args, **kwargs)
+            resume, given = generator.send, None
+            while True:
+                try:
+                    with self:
+                        item = resume(given)
+                except StopIteration as end:
+                    return end.value
+                try:
+                    resume, given = generator.send, (yield item)
+                except BaseException as error:  # from throw() or close()
+                    resume, given = generator.throw, error
+
+        wrapper = generate if inspect.isgeneratorfunction(function) else call
+        return cast("F", functools.wraps(function)(wrapper))
 
 
 class no_grad(_Switch):
