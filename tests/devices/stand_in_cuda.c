@@ -8,6 +8,7 @@
 enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, MOST_BYTES = 1 << 20 };
 
 static _Thread_local int depth;
+int allocations_left = 1 << 30; /* a test lowers it */
 
 static int in_context(void) { return depth == 1 ? 0 : INVALID_CONTEXT; }
 
@@ -44,7 +45,7 @@ int cuCtxPopCurrent_v2(void) { return --depth; }
 int cuCtxSynchronize(void) { return in_context(); }
 
 int cuMemAlloc_v2(void **address, size_t bytes) {
-    *address = bytes <= MOST_BYTES ? calloc(1, bytes) : NULL;
+    *address = bytes <= MOST_BYTES && allocations_left-- > 0 ? calloc(1, bytes) : NULL;
     return *address ? in_context() : OUT_OF_MEMORY;
 }
 

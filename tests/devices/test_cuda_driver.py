@@ -32,7 +32,7 @@ def test_copies_compilations_and_launches(with_stand_in):
         print(t.device, t[7:9].tolist(), t.to("cuda")[-1].item(), tft.device_info("cuda")["model"])
         (t * 2 + 1).eval()
         print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:3])
-    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
+    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 10", "1 [device('cuda:0'), device('cuda:1')]"]
 
 
 def test_products_are_described_to_blas_without_copies(with_stand_in):
@@ -87,18 +87,50 @@ def test_pinned_memory(with_stand_in):
     assert lines == ["pinned 12", "unpinned 1", "[1.0, 1.0, 1.0]"]
 
 
+def test_any_allocation_may_fail_and_nothing_leaks(with_stand_in):
+    lines = with_stand_in("""
+        import ctypes, itertools
+        left = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "allocations_left")
+        x, rows = tft.ones((200, 200)).to("cuda"), tft.tensor([0, 1, 0], device="cuda")
+        line = x.flatten()
+        for work in [
+            line.argmax, lambda: line.cumsum(0), lambda: x[::2, ::2] @ x[::2, ::2],
+            lambda: x[rows], lambda: x.clone().__setitem__(rows, x[:3]), lambda: x[x > 0],
+            lambda: (x + x).softmax(1), lambda: x.T[::2].argsort(),
+        ]:
+            for allowed in itertools.count():
+                tft.empty_cache()
+                before = tft.device_info("cuda")["live_bytes"], tft.memory_stats()["live_arrays"]
+                left.value, failed = allowed, False
+                try:
+                    work()
+                except MemoryError as error:
+                    failed = "is out of memory" in str(error)
+                    assert failed, error
+                after = tft.device_info("cuda")["live_bytes"], tft.memory_stats()["live_arrays"]
+                assert after == before
+                if not failed:
+                    break
+            print("failures", allowed)
+    """)
+    counts = [int(line.split()[1]) for line in lines if line.startswith("failures")]
+    assert len(counts) == 8
+    assert min(counts) > 0
+
+
 def test_errors_name_their_cause(with_stand_in):
     code = """
         t = tft.ones((2, 2)).to("cuda")
         too_large = lambda: t.new_empty(1 << 20)
-        for fail in (t.exp().eval, lambda: t @ t, too_large, lambda: t + t.to("cuda:1")):
+        mixed = lambda: t + t.to("cuda:1"), lambda: tft.tensor([t, t.to("cuda:1")])
+        for fail in (t.exp().eval, lambda: t @ t, too_large, *mixed):
             try:
                 fail()
             except (RuntimeError, MemoryError) as error:
                 print(type(error).__name__, error)
     """
-    compiler, blas, memory, devices = with_stand_in(code, version="11080")
+    compiler, blas, memory, *mixed = with_stand_in(code, version="11080")
     assert "NVRTC, the CUDA compiler, is missing: looked for libnvrtc.so.11.2 (" in compiler
     assert "cuBLAS is missing: looked for libcublas.so.11 (" in blas
     assert memory.startswith("MemoryError empty: cuda:0 is out of memory")
-    assert "different devices, cuda:0 and cuda:1" in devices
+    assert ["different devices, cuda:0 and cuda:1" in line for line in mixed] == [True] * 2

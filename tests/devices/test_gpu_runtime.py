@@ -40,6 +40,15 @@ def test_moving(device):
     assert (t[0, 1].item(), float(t[0, 0]), f"{t[0, 0]:.1f}") == (8, 7, "7.0")
 
 
+def test_what_is_made_from_a_tensor_stays_beside_it(device):
+    t = tft.tensor([1.0, 2.0], device=device)
+    for made in (tft.tensor([t, t]), tft.asarray(([t[0], 2], t)), np.array([[1, 2]] * 2, like=t)):
+        assert (made.device, made.tolist()) == (device, [[1, 2]] * 2)
+    assert tft.tensor([t, t], device="cpu").device == "cpu"
+    with pytest.raises(RuntimeError, match=rf"on {device}; call cpu\(\) first"):
+        np.median(t)
+
+
 def test_stored_forms(device, tmp_path):
     t = tft.arange(6, device=device).reshape(2, 3).T
     assert t.tobytes() == t.cpu().tobytes()
@@ -151,6 +160,7 @@ def test_use_after_fork(device):
         import os, warnings
         warnings.simplefilter("ignore")
         t = tft.ones(3, device="{device}")
+        tft.devices()  # starts every other driver too, or the child could list its devices
         if os.fork() == 0:
             for use in (lambda: t + 1, t.cpu, t.sum, lambda: tft.ones(3, device="{device}")):
                 try:

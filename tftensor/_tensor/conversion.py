@@ -146,6 +146,8 @@ class ConversionMethods(TensorBase):
         """
         if not has_numpy_twin(self.dtype):
             raise TypeError(f"NumPy has no {self.dtype}; convert with astype(tft.float32) first")
+        if self._layout.device != devices.CPU:
+            raise RuntimeError(f"NumPy cannot reach a tensor on {self.device}; call cpu() first")
         return memory.export_numpy(self._exported(), self._layout)
 
     def tolist(self) -> Any:

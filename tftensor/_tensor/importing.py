@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .. import dtypes
-from .._native import calls, memory
+from .._native import calls, devices, memory
 from .._native.handle import Handle, made
 from .._native.marshal import Number, as_dtype
 from ..dtypes import CShape, Dtype
@@ -135,13 +135,33 @@ def share_or_copy(data: Any) -> tuple[Handle, bool]:
     return memory.wrap_numpy(array), not memory.can_share(array)
 
 
+def _devices_in(nest: Any) -> set[int]:
+    if isinstance(nest, list | tuple):
+        return set().union(*map(_devices_in, nest))
+    return {nest._layout.device} if isinstance(nest, TensorBase) else set()
+
+
+def _gpu_of(data: Any) -> int | None:
+    """Where a nest of tensors belongs, although it is read through the host."""
+    first = data
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if first is data or not isinstance(first, TensorBase):  # spares lists of numbers a second pass
+        return None
+    found = _devices_in(data) - {devices.CPU}
+    if len(found) > 1:
+        names = " and ".join(map(devices.name_of, sorted(found)))
+        raise RuntimeError(f"the tensors are on different devices, {names}; name one with device=")
+    return found.pop() if found else None
+
+
 def copy(data: Any, dtype: Dtype | None, device: str | None = None) -> Handle:
     """A row-major copy in the library's own memory, made now, by default on the data's device."""
     # Where nobody asked for float32, what is beyond it becomes infinite, with NumPy's warning.
     source = _parse(data, dtype, dtype is None) if is_python_data(data) else share(data)
     layout = calls.layout_of(source)
     shape = CShape(*layout.shape)
-    place = c_device(device, layout.device)
+    place = (_gpu_of(data) or layout.device) if device is None else c_device(device)
     target = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, place)
     calls.assign(target, source)
     return target

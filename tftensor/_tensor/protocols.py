@@ -12,7 +12,7 @@ from . import dlpack
 from .conversion import ConversionMethods, has_numpy_twin
 
 _call_ufunc: Callable[[np.ufunc, str, tuple[Any, ...], dict[str, Any]], Any]
-_call_function: Callable[[Any, Collection[type], tuple[Any, ...], dict[str, Any]], Any]
+_call_function: Callable[[Any, Any, Collection[type], tuple[Any, ...], dict[str, Any]], Any]
 
 
 def set_numpy_handlers(ufunc: Callable[..., Any], function: Callable[..., Any]) -> None:
@@ -38,7 +38,7 @@ class Protocols(ConversionMethods):
     def __array_function__(
         self, func: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        return _call_function(func, types, args, kwargs)
+        return _call_function(self, func, types, args, kwargs)
 
     def __dlpack__(
         self,

@@ -66,7 +66,11 @@ def _is_unset(name: str, value: object) -> bool:
 
 
 def call(
-    function: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    asked: Tensor,
+    function: Any,
+    types: Collection[type],
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
 ) -> Any:
     """What `__array_function__` answers."""
     known = (Tensor.__array_function__, np.ndarray.__array_function__)
@@ -78,4 +82,6 @@ def call(
             return compute(function, args, kwargs)
     # Not the function itself, which would come back here for a tensor in an unusual container.
     plain = getattr(function, "_implementation", function)
-    return run_in_numpy(plain, args, kwargs, wrap=is_ours or function in _FACTORIES)
+    is_factory = function in _FACTORIES
+    made = run_in_numpy(plain, args, kwargs, wrap=is_ours or is_factory)
+    return made.to(asked.device) if is_factory and isinstance(made, Tensor) else made
