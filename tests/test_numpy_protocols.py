@@ -111,6 +111,8 @@ def test_out_and_other_options():
     np.add.at(t, [0, 0], 1)
     with pytest.raises(ValueError, match="dimension"):
         np.matmul(tft.ones(1, 2), tft.ones(2, 1), out=t[None])
+    with pytest.raises(ValueError, match="non-broadcastable output"):
+        np.add(t[None], 1, out=t)
     assert t.tolist() == [4, 2, 2]
     whole = tft.arange(3)
     with pytest.raises(TypeError, match="Cannot cast"):

@@ -96,7 +96,8 @@ def _apply(
     answer = OPERATIONS[ufunc](*operands)
     if target is None:
         return answer
-    if ufunc is np.matmul and answer.shape != target.shape:  # copy_ would broadcast its core axes
+    # copy_ would drop leading axes of size 1, and broadcast a product's core axes.
+    if answer.ndim > target.ndim or (ufunc is np.matmul and answer.shape != target.shape):
         raise LeaveToNumpyError
     return target.copy_(answer)
 
