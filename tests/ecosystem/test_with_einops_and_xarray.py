@@ -80,6 +80,7 @@ XARRAY = {
     "isel": lambda a: a.isel(t=[3, 0]),
     "transpose": lambda a: a.T,
     "where": lambda a: a.where(a > 0, np.nan).fillna(7),
+    "reindex": lambda a: a.reindex(t=[5, 10], fill_value=np.nan),
     "concat": lambda a: xr.concat([a, a], "run"),
     "stack": lambda a: a.stack(z=("t", "x")),
     "broadcast": lambda a: a.isel(x=0, drop=True) * a.isel(t=0, drop=True),
@@ -108,8 +109,20 @@ def test_what_xarray_cannot_do_works_on_the_same_memory_as_an_array():
         lambda a: a.shift(t=1),
         lambda a: a.reindex(t=[5, 10]),
         lambda a: a.dot(a),
+        lambda a: a.idxmax("t"),
+        lambda a: a.sum("t", min_count=1),
+        lambda a: a.pad(t=1, constant_values=0),
+        lambda a: a.rolling(t=2).mean(),
+        lambda a: a.weighted(a).mean(),
+        lambda a: a.quantile(0.5, "t"),
+        lambda a: a.differentiate("t"),
+        lambda a: a.round(1),
+        lambda a: a.astype("int32").median("t"),
+        lambda a: a.isel(t=xr.DataArray([0, 1], dims="p"), x=xr.DataArray([1, 2], dims="p")),
     ):
-        with pytest.raises((TypeError, AttributeError), match=r"numpy dtype|einsum"):
+        with pytest.raises(
+            (TypeError, AttributeError), match=r"numpy dtype|has no attribute|takes 1|Vectorized"
+        ):
             call(array)
         xr.testing.assert_equal(call(array.as_numpy()), call(labelled(np.ones((4, 3)))))
     assert np.shares_memory(array.as_numpy().data, array.data)
