@@ -257,6 +257,14 @@ def test_large_integers_round():
     assert ppx.decode(ppx.encode(tft.tensor([2**53, 2**53 + 1]))).tolist() == [2**53, 2**53]
 
 
+def test_python_floats_keep_their_digits(tmp_path):
+    values = [0.1, 1e300]
+    tft.save(tmp_path / "a.ppx", values)
+    assert (
+        ppx.decode(ppx.encode(values)).tolist() == tft.load(tmp_path / "a.ppx").tolist() == values
+    )
+
+
 def test_flatbuffers_is_not_imported():
     run_python("""
         import sys

@@ -152,3 +152,39 @@ def test_unary_operators_and_foreign_types():
 def test_undefined_dtypes(attempt, message):
     with pytest.raises(TypeError, match=message):
         attempt()
+
+
+WITH_A_LIST = {
+    "subtract": lambda x, v: x - v,
+    "reflected": lambda x, v: v - x,
+    "in place": lambda x, v: x.clone().mul_(v),
+    "equal": lambda x, v: x == v,
+    "where": lambda x, v: tft.where([True, False, False], x, v),
+    "clip": lambda x, v: tft.clip(v, None, x.real + 1),
+    "addcmul": lambda x, v: tft.addcmul(v, x, v),
+    "matmul": lambda x, v: x @ v + v @ x + tft.matmul(v, x),
+    "dot": lambda x, v: x.dot(v) + tft.dot(v, x),
+    "addmv": lambda x, v: tft.addmv(v, x.outer(x), v),
+    "vecdot": lambda x, v: tft.vecdot(v, x) + tft.tensordot(x, v, 1),
+    "outer": lambda x, v: x.outer(v) + tft.linalg.outer(v, x),
+    "cross": lambda x, v: tft.linalg.cross(x, v),
+    "solve": lambda x, v: tft.linalg.solve(tft.eye(3) * x, v),
+    "concat": lambda x, v: tft.concat([v, x]),
+    "stack": lambda x, v: tft.stack([x[0], v[0]]),
+    "diff": lambda x, v: tft.diff(x, prepend=v),
+    "layer_norm": lambda x, v: x.real.layer_norm(3, v, v),
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "complex128"])
+@pytest.mark.parametrize("name", WITH_A_LIST)
+def test_a_list_of_floats_is_as_precise_as_the_tensor_beside_it(name, dtype):
+    values = [0.1, 0.2, 0.3]
+    x, call = tft.tensor([0.1, 0.7, 0.3], dtype), WITH_A_LIST[name]
+    assert_same(call(x, values), call(x, tft.tensor(values, x.real.dtype)).numpy())
+
+
+def test_a_list_keeps_its_digits_in_a_gradient():
+    x = tft.ones(2, dtype="float64", requires_grad=True)
+    ((x * [0.1, 1e300]).sum() + x @ [0.1, 0.0]).backward()
+    assert x.grad.tolist() == [0.2, 1e300]

@@ -14,7 +14,7 @@ from typing import NamedTuple, SupportsIndex
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ._functions.creation import asarray, eye
+from ._functions.creation import as_tensors, asarray, eye
 from ._functions.data_types import finfo, result_type
 from ._functions.delegation import in_numpy, widened
 from ._functions.manipulation import broadcast_shapes, matrix_transpose, stack
@@ -142,7 +142,8 @@ def inv(x: Operand, /) -> Tensor:
 @differentiable("solve")
 def solve(x1: Operand, x2: Operand, /) -> Tensor:
     """The y with x1 @ y equal to x2, a vector or matrices. A singular x1 is a LinAlgError."""
-    a, b = _squares("solve", x1), asarray(x2)
+    a, b = as_tensors(x1, x2)
+    _squares("solve", a)
     if b.shape[-2:][:1] != a.shape[-1:]:
         raise ShapeError(f"solve: shapes {a.shape} and {b.shape} differ in their number of rows")
     broadcast_shapes(a.shape[:-2], b.shape[:-2])
@@ -202,7 +203,7 @@ def cross(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
     >>> tft.linalg.cross([1, 0, 0], [0, 1, 0]).tolist()
     [0, 0, 1]
     """
-    a, b = asarray(x1), asarray(x2)
+    a, b = as_tensors(x1, x2)
     if any(x.shape[resolve_axis("cross", axis, x.ndim)] != 3 for x in (a, b)):
         raise ShapeError(f"cross: axis {axis} of shapes {a.shape} and {b.shape} must have size 3")
     u, v = a.unbind(axis), b.unbind(axis)
@@ -221,7 +222,8 @@ def trace(x: Operand, /, *, offset: SupportsIndex = 0, dtype: DtypeLike | None =
 
 def outer(x1: Operand, x2: Operand, /) -> Tensor:
     """The matrix of each element of one vector times each of another."""
-    return asarray(x1).outer(x2)
+    a, b = as_tensors(x1, x2)
+    return a.outer(b)
 
 
 def matrix_power(x: Operand, n: SupportsIndex, /) -> Tensor:

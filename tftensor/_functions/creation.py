@@ -88,6 +88,14 @@ def asarray(
     return result(importing.copy(obj, wanted, device))
 
 
+def as_tensors(*operands: Any) -> list[Tensor]:
+    """For an operation whose operands promote to one dtype."""
+    if all(isinstance(each, Tensor) for each in operands):
+        return list(operands)
+    is_double = importing.any_is_double(operands)
+    return [asarray(importing.unrounded(each) if is_double else each) for each in operands]
+
+
 def empty(
     shape: ShapeLike,
     *more: SupportsIndex,

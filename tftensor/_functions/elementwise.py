@@ -4,7 +4,7 @@ from typing import cast
 
 from .._native.marshal import Number
 from .._tensor.dispatch import apply
-from .._tensor.importing import Operand
+from .._tensor.importing import Operand, beside
 from .._tensor.tensor import Tensor
 from .creation import asarray
 
@@ -130,12 +130,12 @@ def pow(input: Operand, exponent: Operand) -> Tensor:
 
 def addcmul(input: Operand, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Tensor:
     """input + value * tensor1 * tensor2."""
-    return asarray(input).addcmul(tensor1, tensor2, value=value)
+    return asarray(beside(input, [tensor1, tensor2])).addcmul(tensor1, tensor2, value=value)
 
 
 def addcdiv(input: Operand, tensor1: Operand, tensor2: Operand, *, value: Number = 1) -> Tensor:
     """input + value * tensor1 / tensor2."""
-    return asarray(input).addcdiv(tensor1, tensor2, value=value)
+    return asarray(beside(input, [tensor1, tensor2])).addcdiv(tensor1, tensor2, value=value)
 
 
 def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
@@ -150,7 +150,7 @@ def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
 
 def clip(x: Operand, /, min: "Operand | None" = None, max: "Operand | None" = None) -> Tensor:
     """x limited to the range from min to max; None is no limit."""
-    return asarray(x).clip(min, max)
+    return asarray(beside(x, [min, max])).clip(min, max)
 
 
 clamp = clip

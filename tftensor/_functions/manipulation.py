@@ -12,7 +12,7 @@ from .._tensor.importing import Operand
 from .._tensor.options import MemoryFormat, either
 from .._tensor.tensor import Tensor
 from ..errors import ShapeError
-from .creation import asarray
+from .creation import as_tensors, asarray
 
 __all__ = [
     "broadcast_arrays", "broadcast_shapes", "broadcast_to", "cat", "concat", "expand_dims", "flip",
@@ -140,7 +140,7 @@ def concat(
     >>> tft.concat([tft.zeros(1), tft.ones(2)]).tolist()
     [0.0, 1.0, 1.0]
     """
-    tensors = [asarray(array) for array in arrays]
+    tensors = as_tensors(*arrays)
     chosen = axis if dim is None else either(dim, axis or None)
     if chosen is None:
         return arranging.concat([tensor.flatten() for tensor in tensors], 0)
@@ -158,7 +158,7 @@ def stack(
     >>> tft.stack([tft.zeros(2), tft.ones(2)], axis=1).tolist()
     [[0.0, 1.0], [0.0, 1.0]]
     """
-    return arranging.stack([asarray(array) for array in arrays], either(dim, axis or None) or 0)
+    return arranging.stack(as_tensors(*arrays), either(dim, axis or None) or 0)
 
 
 def tile(x: Operand, repetitions: ShapeLike, /) -> Tensor:

@@ -6,22 +6,22 @@ from typing import SupportsIndex
 
 from .._native.marshal import Number, ShapeLike, spread
 from .._tensor import contracting
-from .._tensor.importing import Operand
+from .._tensor.importing import Operand, beside
 from .._tensor.tensor import Tensor
 from ..errors import AxisError
-from .creation import asarray
+from .creation import as_tensors, asarray
 
 __all__ = ["addbmm", "addmm", "addmv", "dot", "matmul", "tensordot", "vecdot"]
 
 
 def matmul(x1: Operand, x2: Operand, /) -> Tensor:
     """The matrix product, as NumPy's `matmul`."""
-    return asarray(x1).matmul(x2)
+    return asarray(beside(x1, [x2])).matmul(x2)
 
 
 def dot(x1: Operand, x2: Operand, /) -> Tensor:
     """As NumPy's `dot`."""
-    return asarray(x1).dot(x2)
+    return asarray(beside(x1, [x2])).dot(x2)
 
 
 def tensordot(x1: Operand, x2: Operand, /, axes: SupportsIndex | Sequence[ShapeLike] = 2) -> Tensor:
@@ -32,7 +32,7 @@ def tensordot(x1: Operand, x2: Operand, /, axes: SupportsIndex | Sequence[ShapeL
     >>> tft.tensordot(tft.ones((2, 3)), tft.ones((4, 3)), axes=([1], [1])).shape
     (2, 4)
     """
-    a, b = asarray(x1), asarray(x2)
+    a, b = as_tensors(x1, x2)
     if not isinstance(axes, Sequence):
         count = operator.index(axes)
         if not 0 <= count <= min(a.ndim, b.ndim):
@@ -50,25 +50,26 @@ def vecdot(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
     >>> tft.vecdot([[1, 2], [3, 4]], [10, 1]).tolist()
     [12, 34]
     """
-    return contracting.vecdot(asarray(x1), asarray(x2), axis)
+    a, b = as_tensors(x1, x2)
+    return contracting.vecdot(a, b, axis)
 
 
 def addmm(
     input: Operand, mat1: Operand, mat2: Operand, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
     """beta * input + alpha * (mat1 @ mat2)."""
-    return asarray(input).addmm(mat1, mat2, beta=beta, alpha=alpha)
+    return asarray(beside(input, [mat1, mat2])).addmm(mat1, mat2, beta=beta, alpha=alpha)
 
 
 def addmv(
     input: Operand, mat: Operand, vec: Operand, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
     """beta * input + alpha * (mat @ vec)."""
-    return asarray(input).addmv(mat, vec, beta=beta, alpha=alpha)
+    return asarray(beside(input, [mat, vec])).addmv(mat, vec, beta=beta, alpha=alpha)
 
 
 def addbmm(
     input: Operand, batch1: Operand, batch2: Operand, *, beta: Number = 1, alpha: Number = 1
 ) -> Tensor:
     """beta * input + alpha * (batch1 @ batch2).sum(0)."""
-    return asarray(input).addbmm(batch1, batch2, beta=beta, alpha=alpha)
+    return asarray(beside(input, [batch1, batch2])).addbmm(batch1, batch2, beta=beta, alpha=alpha)

@@ -52,6 +52,8 @@ def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) ->
     if isinstance(data, Mapping) != _HOLDS_NAMES[suffix]:
         wanted = "a dict of tensors" if _HOLDS_NAMES[suffix] else "one tensor"
         raise TypeError(f"save: a .{suffix} file holds {wanted}, not a {type(data).__name__}")
+    if suffix == "ppx":  # which holds only float64
+        data = importing.unrounded(data)
     content = (
         {_checked_name(name): _values_of(value) for name, value in data.items()}
         if isinstance(data, Mapping)

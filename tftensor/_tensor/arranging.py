@@ -11,7 +11,7 @@ from .._native.marshal import ShapeLike, c_axes, c_axis, c_count, c_shape, sprea
 from ..errors import ShapeError
 from .axes import resolve_axis
 from .base import TensorBase, result
-from .importing import Operand, share
+from .importing import Operand, beside, share
 from .recording import differentiable
 from .selecting import as_indices
 
@@ -50,7 +50,8 @@ def _diff(x: TensorBase, axis: SupportsIndex, order: int) -> Tensor:
 def _edge(x: Tensor, values: Operand, axis: int) -> Tensor:
     """What `diff` joins to an end of the axis. One number stands for a whole layer."""
     if isinstance(values, list | tuple) or getattr(values, "ndim", 0) > 0:
-        return cast("Tensor", values) if isinstance(values, TensorBase) else result(share(values))
+        is_tensor = isinstance(values, TensorBase)
+        return cast("Tensor", values) if is_tensor else result(share(beside(values, [x])))
     return x.new_zeros([*x.shape[:axis], 1, *x.shape[axis + 1 :]]) + values
 
 

@@ -9,7 +9,7 @@ from .._native import standard
 from .._native.marshal import c_axes, c_axis
 from ..errors import ShapeError
 from .base import TensorBase, result
-from .importing import Operand, share
+from .importing import Operand, beside, share
 from .recording import differentiable
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def vecdot(a: TensorBase, b: TensorBase, axis: SupportsIndex) -> Tensor:
 
 
 def _of_ranks(name: str, x: TensorBase, other: Operand, *ranks: int) -> tuple[Tensor, Tensor]:
-    y = other if isinstance(other, TensorBase) else result(share(other))
+    y = other if isinstance(other, TensorBase) else result(share(beside(other, [x])))
     if (x.ndim, y.ndim) != ranks:
         raise ShapeError(f"{name}: needs ranks {ranks}, not shapes {x.shape} and {y.shape}")
     return cast("Tensor", x), cast("Tensor", y)

@@ -12,7 +12,7 @@ from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
 from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
 from .base import NeedsGradient, TensorBase, result
-from .importing import ARRAY_LIKES, Operand, is_number, share
+from .importing import ARRAY_LIKES, Operand, beside, is_number, share
 from .recording import record_operation
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _operands(name: str, values: tuple[Operand, ...]) -> list[Handle | Number]:
         else:
             if isinstance(value, int) and not fits_64_bits(value):
                 too_large.append(len(operands))
-            operands.append(value if is_number(value) else share(value))
+            operands.append(value if is_number(value) else share(beside(value, values)))
     for position in too_large:
         operands[position] = _stand_in(name, operands[position], operands)
     return operands

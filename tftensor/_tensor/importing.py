@@ -18,7 +18,7 @@ from .base import TensorBase
 from .devices import c_device
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
 
 Operand: TypeAlias = "TensorBase | Number | np.ndarray[Any, Any] | np.generic | Sequence[Any]"
 
@@ -26,6 +26,7 @@ _NESTS = (list, tuple, range)
 _ARRAYS = (TensorBase, np.ndarray, np.generic)
 _NUMBERS = (int, float, complex)
 ARRAY_LIKES = (*_ARRAYS, *_NESTS)
+_DOUBLED = {dtypes.float32: dtypes.float64, dtypes.complex64: dtypes.complex128}
 _BFLOAT16_OVERFLOW = (2 - 2**-8) * 2.0**127  # the least value that rounds to infinity
 
 
@@ -54,6 +55,10 @@ def _leaf_types(data: Any) -> set[type]:
             return types
         level = list(itertools.chain.from_iterable(level))
     raise RankError("the lists are nested more than 4 deep, which is the limit of the rank")
+
+
+def _are_python_numbers(leaves: set[type]) -> bool:
+    return all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves)
 
 
 def _default_for(leaves: set[type]) -> Dtype:
@@ -99,7 +104,7 @@ def _parse(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> Handle
     for leaf in leaves:
         if not issubclass(leaf, (*_NUMBERS, *ARRAY_LIKES)) and not hasattr(leaf, "__array__"):
             raise TypeError(f"a tensor holds numbers, not {leaf.__name__}")
-    if all(issubclass(leaf, _NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves):
+    if _are_python_numbers(leaves):
         if dtype is dtypes.bfloat16:
             return _as_bfloat16(_as_array(data, dtypes.float64))
         return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves), may_overflow))
@@ -112,6 +117,22 @@ def _parse(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> Handle
 
 def is_python_data(data: object) -> bool:
     return isinstance(data, _NESTS) or is_number(data)
+
+
+def unrounded(data: Any) -> Any:
+    """Python floats as an array with all their digits, which float32 would drop."""
+    leaves = _leaf_types(data) if is_python_data(data) else None
+    double = _DOUBLED.get(_default_for(leaves)) if leaves and _are_python_numbers(leaves) else None
+    return data if double is None else _as_array(data, double)
+
+
+def any_is_double(operands: Iterable[Any]) -> bool:
+    return any(isinstance(each, _ARRAYS) and each.dtype in _DOUBLED.values() for each in operands)
+
+
+def beside(data: Any, operands: Iterable[Any]) -> Any:
+    """The data, `unrounded` if one of the operands makes the result double precision anyway."""
+    return unrounded(data) if is_python_data(data) and any_is_double(operands) else data
 
 
 def share(data: Any, dtype: Dtype | None = None) -> Handle:

@@ -10,7 +10,7 @@ from .._native.marshal import CScalar, Number, c_scalar
 from ..errors import ShapeError
 from .base import NeedsGradient, TensorBase, result
 from .dispatch import apply, apply_into
-from .importing import ARRAY_LIKES, Operand, as_number, is_number, share
+from .importing import ARRAY_LIKES, Operand, as_number, beside, is_number, share
 from .recording import differentiable
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ class ProductMethods(TensorBase):
         return self.matmul(other) if isinstance(other, ARRAY_LIKES) else NotImplemented
 
     def __rmatmul__(self, other: Operand) -> Tensor:
-        return (
-            result(share(other)).matmul(self) if isinstance(other, ARRAY_LIKES) else NotImplemented
-        )
+        if not isinstance(other, ARRAY_LIKES):
+            return NotImplemented
+        return result(share(beside(other, [self]))).matmul(self)
 
     def __imatmul__(self, other: Operand) -> Self:
         product = self.matmul(other)
@@ -52,20 +52,20 @@ class ProductMethods(TensorBase):
         >>> tft.tensor([[1, 2], [3, 4]]).matmul(tft.tensor([1, 1])).tolist()
         [3, 7]
         """
-        return result(fast_matmul(self._handle, share(other)))
+        return result(fast_matmul(self._handle, share(beside(other, [self]))))
 
     @differentiable("dot")
     def dot(self, other: Operand) -> Tensor:
         """As NumPy's `dot`: sums over this last axis and the other's second to last."""
         if is_number(other):
             return apply("mul", self, other)
-        return result(calls.dot(self._handle, share(other)))
+        return result(calls.dot(self._handle, share(beside(other, [self]))))
 
     def _product_arguments(
         self, a: Operand, b: Operand, beta: Number, alpha: Number
     ) -> tuple[Any, ...]:
         factors = self._factor(beta, "beta"), self._factor(alpha, "alpha")
-        return self._handle, share(a), share(b), *factors
+        return self._handle, share(beside(a, [self, b])), share(beside(b, [self, a])), *factors
 
     def _factor(self, value: Number, meaning: str) -> CScalar:
         is_default = type(value) is int and value == 1

@@ -11,14 +11,14 @@ import copy
 import functools
 import inspect
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from .._native import storage
 from .base import NeedsGradient, TensorBase, result
-from .importing import is_number, share
+from .importing import beside, is_number, share
 from .tape import Node, Snapshot, mode
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class _Plan:
     def save(self, given: Mapping[str, Any]) -> dict[str, Any]:
         saved = {name: _saved_argument(given[name]) for name in self.arguments}
         for name in self.operands:
-            saved[name] = _saved_operand(given[name])
+            saved[name] = _saved_operand(given[name], given.values())
         for name, owner, fact in self.facts:
             if self.takes_sequence:
                 saved[name] = [getattr(_as_tensor(item), fact) for item in given[owner]]
@@ -90,10 +90,12 @@ def _as_tensor(value: Any) -> TensorBase:
     return value if isinstance(value, TensorBase) else result(share(value))
 
 
-def _saved_operand(value: Any) -> Any:
+def _saved_operand(value: Any, operands: Iterable[Any] = ()) -> Any:
     if isinstance(value, TensorBase):
         return Snapshot(value)
-    return value if value is None or is_number(value) else Snapshot(result(share(value)))
+    if value is None or is_number(value):
+        return value
+    return Snapshot(result(share(beside(value, operands))))
 
 
 def _saved_argument(value: Any) -> Any:

@@ -8,7 +8,7 @@ from .._native import calls
 from .._native.calls import fast_reduce, reduction_request
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis
 from .base import NeedsGradient, TensorBase, result
-from .importing import Operand, share
+from .importing import Operand, beside, share
 from .options import either
 from .recording import differentiable, record
 
@@ -214,7 +214,9 @@ class ReductionMethods(TensorBase):
         [[-1.0, 1.0]]
         """
         dims = as_shape(normalized_shape)
-        parameters = [None if given is None else share(given) for given in (weight, bias)]
+        parameters = [
+            None if given is None else share(beside(given, [self])) for given in (weight, bias)
+        ]
         return result(
             calls.layer_norm(self._handle, len(dims), dims.c_array, *parameters, float(eps))
         )

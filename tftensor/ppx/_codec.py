@@ -17,7 +17,7 @@ def encode(t: Operand) -> bytes:
 
     Complex data, a dim past int32 and a buffer of 2 GiB or more are refused.
     """
-    return formats.encode_ppx(importing.share(t))
+    return formats.encode_ppx(importing.share(importing.unrounded(t)))
 
 
 def decode(buffer: Any, offset: int = 0, *, dtype: DtypeLike = float64) -> Tensor:
