@@ -230,3 +230,15 @@ def test_bad_input(source, error, message):
     names = {"nn": nn, "F": F, "optim": optim, "x": tft.ones(2, 2, requires_grad=True)}
     with pytest.raises(error, match=message):
         eval(source, names)
+
+
+def test_a_plain_tensor_cannot_displace_a_parameter():
+    layer = tft.nn.Linear(2, 2)
+    with pytest.raises(TypeError, match="weight is a parameter"):
+        layer.weight = layer.weight * 2
+    with tft.no_grad():
+        layer.weight -= 1
+    layer.bias = tft.nn.Parameter(tft.ones(2))
+    assert list(layer.state_dict()) == ["weight", "bias"]
+    layer.bias = None
+    assert list(layer.state_dict()) == ["weight"]

@@ -68,6 +68,15 @@ class Module:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        is_plain = isinstance(value, Tensor) and not isinstance(value, Parameter)
+        if is_plain and isinstance(vars(self).get(name), Parameter):
+            raise TypeError(
+                f"{name} is a parameter, and a plain tensor in its place would be neither learned "
+                "nor saved; assign an nn.Parameter, or copy_() into it under no_grad()"
+            )
+        super().__setattr__(name, value)
+
     def register_buffer(self, name: str, tensor: Tensor) -> None:
         """Set an attribute that is saved and moved with the parameters, but is not learned."""
         setattr(self, name, asarray(tensor))
