@@ -2,16 +2,19 @@
 
 import ctypes
 import functools
+import importlib
 from pathlib import Path
 
-import nvidia
 
-TOOLKIT = next(path for root in nvidia.__path__ for path in Path(root).glob("cu[0-9]*"))
+def toolkit():
+    """Found on demand, since a machine with a GPU may have its libraries from elsewhere."""
+    roots = importlib.import_module("nvidia").__path__
+    return next(path for root in roots for path in Path(root).glob("cu[0-9]*"))
 
 
 @functools.cache
 def _library():
-    return ctypes.CDLL(str(min(TOOLKIT.glob("lib/libnvrtc.so.*"))))
+    return ctypes.CDLL(str(min(toolkit().glob("lib/libnvrtc.so.*"))))
 
 
 def compile_for_hopper(source):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from nvrtc import TOOLKIT, compile_for_hopper
+from nvrtc import compile_for_hopper, toolkit
 from support import ROOT, run
 
 pytestmark = pytest.mark.opencl
@@ -12,7 +12,7 @@ CHECK = Path(__file__).with_name("declarations.cpp")
 
 
 def compile_check(sources, succeeds=True):
-    includes = [f"-I{sources}", f"-I{TOOLKIT}/include", f"-I{TOOLKIT}/include/cccl"]
+    includes = [f"-I{sources}", f"-I{toolkit()}/include", f"-I{toolkit()}/include/cccl"]
     return run("c++", "-std=c++17", "-fsyntax-only", *includes, CHECK, succeeds=succeeds)
 
 
