@@ -12,7 +12,9 @@ import tftensor as tft
 
 # Those that bring in an operand of their own from the CPU are errors on a GPU.
 ON_ONE_DEVICE = [
-    case for case in CASES if not re.search(r"xp\.tensor\(|np\.(ar|eye)|[*@] \[", case.source)
+    case
+    for case in CASES
+    if not re.search(r"xp\.(tensor|ones)\(|np\.(ar|eye)|[*@] \[", case.source)
 ]
 
 
