@@ -13,14 +13,17 @@ SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", *INSTRU
 # test_faults/injection.c stands in for these. It has none for the other ways to allocate, so
 # it fails to link if the library uses one.
 _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_create".split()
-_LINK_OPTIONS = {"test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED]}
+_OPTIONS = {
+    "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
+    "test_pivots.c": [f"-I{ROOT / 'libtensor/src'}"],
+}
 
 
 def run_c_tests(
     variant: Variant, pattern: str = "test_*", launcher: Sequence[str] = (), **variables: str
 ) -> None:
     for source in sorted(C_TESTS.glob(pattern)):
-        program = compile_program(variant, source, _LINK_OPTIONS.get(source.name, []))
+        program = compile_program(variant, source, _OPTIONS.get(source.name, []))
         run([*launcher, program], **variables)
 
 
