@@ -53,6 +53,11 @@ def test_lazily_negated_and_unaligned_tensors_keep_their_values():
             tft.asarray(theirs, copy=False)
 
 
+@pytest.mark.parametrize("key", [True, False, 1, [1], [True, False, True]])
+def test_its_tensors_index_ours(key):
+    assert tft.arange(3)[torch.tensor(key)].tolist() == np.arange(3)[key].tolist()
+
+
 def test_what_cannot_come():
     with pytest.raises(BufferError, match="detach"):
         tft.asarray(torch.ones(2, requires_grad=True))

@@ -208,8 +208,10 @@ class NotBasicError(Exception):
 
 
 def _position(key: Any) -> int:
-    is_mask = isinstance(key, bool) or getattr(key, "dtype", None) == dtypes.bool
-    if is_mask or getattr(key, "ndim", 0) > 0 or isinstance(key, list | tuple | range):
+    dtype: Any = getattr(key, "dtype", None)
+    # PyTorch's dtypes have no kind, and its bools would pass for the positions 0 and 1.
+    is_mask = dtype.kind == "b" if hasattr(dtype, "kind") else str(dtype) == "torch.bool"
+    if is_mask or getattr(key, "ndim", 0) > 0 or isinstance(key, bool | list | tuple | range):
         raise NotBasicError
     try:
         return operator.index(key)
