@@ -526,3 +526,14 @@ def test_a_faulty_function(forward, backward, error, message):
     with pytest.raises(error, match=message):
         defined(*steps).apply(x).sum().backward()
     assert (x.grad, x.tolist(), tft.is_grad_enabled()) == (None, [1, 2, 3], True)
+
+
+def test_a_step_by_hand_as_in_older_pytorch():
+    w = tft.tensor([1.0, 2.0], requires_grad=True)
+    for _ in range(2):
+        (w * w).sum().backward()
+        w.data -= 0.25 * w.grad
+        w.grad.zero_()
+    assert (w.tolist(), w.grad.tolist(), w.is_leaf) == ([0.25, 0.5], [0, 0], True)
+    with pytest.raises(RuntimeError, match=r"data: needs float32 of shape \(2,\)"):
+        w.data = tft.ones(1)

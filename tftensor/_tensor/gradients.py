@@ -42,6 +42,13 @@ class WriteHasAliases(NeedsGradient):
     """`t[key] = x` catches it, and records the write on t instead of on its temporary view."""
 
 
+def _check_alike(name: str, given: TensorBase, model: TensorBase) -> None:
+    found, wanted = ((t.dtype, t.shape, t.device) for t in (given, model))
+    if found != wanted:
+        describe = "{} of shape {} on {}".format
+        raise RuntimeError(f"{name}: needs {describe(*wanted)}, not {describe(*found)}")
+
+
 class GradientMethods(TensorBase):
     __slots__ = ()
 
@@ -101,10 +108,7 @@ class GradientMethods(TensorBase):
             return
         if not isinstance(gradient, TensorBase):
             raise TypeError(f"grad: needs a tensor or None, not {type(gradient).__name__}")
-        found, wanted = ((t.dtype, t.shape, t.device) for t in (gradient, self))
-        if found != wanted:
-            describe = "{} of shape {} on {}".format
-            raise RuntimeError(f"grad: needs {describe(*wanted)}, not {describe(*found)}")
+        _check_alike("grad", gradient, self)
         self._tracked()._grad = gradient.detach() if gradient.requires_grad else gradient
 
     def retain_grad(self) -> None:
@@ -116,6 +120,18 @@ class GradientMethods(TensorBase):
     def detach(self) -> Tensor:
         """A view that needs no gradient, and through which none flows."""
         return result(calls.retain(self._raw))
+
+    @property
+    def data(self) -> Tensor:
+        """`detach()`, under PyTorch's older name. Assigning to it writes the values, unrecorded."""
+        return self.detach()
+
+    @data.setter
+    def data(self, values: Tensor) -> None:
+        if not isinstance(values, TensorBase):
+            raise TypeError(f"data: needs a tensor, not {type(values).__name__}")
+        _check_alike("data", values, self)
+        self.detach().copy_(values.detach())
 
     def backward(self, gradient: Operand | None = None, retain_graph: bool | None = None) -> None:
         """Add the gradient of this tensor to the `grad` of each leaf that it was computed from.

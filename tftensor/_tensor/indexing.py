@@ -119,6 +119,10 @@ class IndexingMethods(TensorBase):
         calls.fill(self._handle, c_scalar(number, self.dtype))
         return self
 
+    def zero_(self) -> Self:
+        """Set every element to 0, and return this tensor."""
+        return self.fill_(0)
+
     @differentiable("copy_", in_place=True)
     def copy_(self, src: Operand) -> Self:
         """Copy src into this tensor, broadcasting and casting it, and return this tensor."""
