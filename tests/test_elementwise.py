@@ -284,3 +284,9 @@ def test_any_byte_but_zero_is_true():
     truth = tft.tensor([False, True, True, True] * 20)
     assert (odd == truth).all()
     assert (odd.sum().item(), (odd & truth).sum().item(), odd.argmax().item()) == (60, 60, 1)
+
+
+def test_divmod():
+    t = tft.tensor([7, -7])
+    assert [part.tolist() for part in divmod(t, 2)] == [[3, -4], [1, 1]]
+    assert [part.tolist() for part in divmod(9, t)] == [[1, -2], [2, -5]]

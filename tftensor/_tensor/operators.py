@@ -67,6 +67,12 @@ class Operators(TensorBase):
     __abs__ = unary("abs", "abs(self)")
     __invert__ = unary("bitwise_not", "~self")
 
+    def __divmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
+        return self.__rfloordiv__(other), self.__rmod__(other)
+
     def __div__(self, other: Operand) -> Tensor:
         """`//` for an integer tensor, otherwise `/`."""
         return self // other if self.dtype.kind in "iu" else self / other
