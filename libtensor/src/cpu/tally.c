@@ -86,9 +86,22 @@ static void count_numbers(int64_t *counters, const uint16_t *numbers, int64_t co
     for (; i < count; i++) counters[numbers[i]]++;
 }
 
+/* As in placing, two counters would each wait for its last store. */
+static void count_two_values(int64_t *counters, const uint16_t *numbers, int64_t count) {
+    uint16_t one = numbers[0], other = 0;
+    int64_t others = 0;
+    for (int64_t i = 0; i < count; i++) {
+        other |= numbers[i] ^ one;
+        others += numbers[i] != one;
+    }
+    counters[one] += count - others;
+    counters[one ^ other] += others;
+}
+
 static bool count_piece(tally *t, int64_t piece) {
     int64_t keys[KEY_BLOCK], *counters = counters_of(t, piece), *slots = slots_of(t, piece);
     int64_t values_left = t->counters / SLOTS_PER_VALUE, end = start_of(t, piece + 1), low = t->low;
+    bool has_two = false;
     memset(counters, 0, (size_t)t->counters * sizeof *counters);
     if (t->slot_bits) mover(sizeof low)->fill(slots, &low, (size_t)t->counters);
     for (int64_t at = start_of(t, piece); at < end; at += KEY_BLOCK) {
@@ -100,10 +113,11 @@ static bool count_piece(tally *t, int64_t piece) {
             for (int64_t i = 0; i < count; i++) numbers[i] = (uint16_t)(keys[i] - low);
         else if (!number_by_hashing(numbers, keys, count, t, slots, &values_left))
             return false;
-        count_numbers(counters, numbers, count);
+        has_two =
+            t->slot_bits ? values_left >= t->counters / SLOTS_PER_VALUE - 1 : t->counters <= 2;
+        (has_two ? count_two_values : count_numbers)(counters, numbers, count);
     }
-    t->has_two_values[piece] =
-        t->slot_bits ? values_left >= t->counters / SLOTS_PER_VALUE - 1 : t->counters <= 2;
+    t->has_two_values[piece] = has_two;
     return true;
 }
 
