@@ -18,22 +18,22 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 _new = object.__new__
-_result_class: type[Tensor]
+result_class: type[Tensor]
 # Only a TrackedTensor fills them, but a tensor can change to that class only if it has them.
 _TRACKING_SLOTS = ("_family", "_grad_slot", "_node_slot")
 
 
 def set_result_class(cls: type[Tensor]) -> None:
     """Called once: the mixins make Tensors, but must be defined before that class is."""
-    global _result_class
-    _result_class = cls
+    global result_class
+    result_class = cls
 
 
 def result(handle: Handle) -> Tensor:
     """Every operation's result is made here. A NULL handle raises the library's error."""
     if not handle:
         raise last_error()
-    tensor = _new(_result_class)
+    tensor = _new(result_class)
     tensor._handle = handle
     tensor._known = None
     return tensor

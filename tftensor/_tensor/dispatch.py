@@ -1,4 +1,7 @@
-"""Makes the methods and functions of element-wise operations, each one call into the library."""
+"""Makes the methods and functions of element-wise operations, each one call into the library.
+
+They try the exact type before `isinstance`, which would walk through all of Tensor's mixins.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,7 @@ from .._native import calls
 from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
 from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
+from . import base
 from .base import NeedsGradient, TensorBase, result
 from .importing import ARRAY_LIKES, Operand, beside, is_number, share
 from .recording import record_operation
@@ -103,7 +107,9 @@ def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
 
     def operation(x: Operand, /) -> Tensor:
         try:
-            return result(quick(x._handle)) if isinstance(x, TensorBase) else apply(name, x)
+            if type(x) is base.result_class or isinstance(x, TensorBase):
+                return result(quick(x._handle))
+            return apply(name, x)
         except NeedsGradient:
             pass
         return record_operation(name, operation, (x,))  # type: ignore[no-any-return]
@@ -154,9 +160,10 @@ def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
 
     def operation(self: TensorBase, other: Any, /) -> Tensor:
         try:
-            if isinstance(other, TensorBase):
+            kind = type(other)
+            if kind is type(self) or (kind is not float and isinstance(other, TensorBase)):
                 return result(quick(self._handle, other._handle))
-            if type(other) is float or _is_plain(other):
+            if kind is float or _is_plain(other):
                 return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
         except NeedsGradient:
             pass
@@ -188,7 +195,7 @@ def operator_in_place(name: str) -> Callable[[T, Any], T]:
 
     def operation(self: T, other: Any, /) -> T:
         try:
-            if isinstance(other, TensorBase):
+            if type(other) is type(self) or isinstance(other, TensorBase):
                 if fast_update(op, self._handle, other._handle):
                     raise last_error()
                 return self

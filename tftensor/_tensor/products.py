@@ -26,7 +26,7 @@ class ProductMethods(TensorBase):
 
     def __matmul__(self, other: Operand) -> Tensor:
         try:
-            if isinstance(other, TensorBase):
+            if type(other) is type(self) or isinstance(other, TensorBase):
                 return result(fast_matmul(self._handle, other._handle))
         except NeedsGradient:
             pass

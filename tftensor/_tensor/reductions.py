@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol, SupportsIndex, cast, overload
 from .._native import calls
 from .._native.calls import fast_reduce, reduction_request
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis
+from . import base
 from .base import NeedsGradient, TensorBase, result
 from .importing import Operand, beside, share
 from .options import either
@@ -77,7 +78,8 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
         out: None = None,
     ) -> Tensor:
         try:
-            handle = x._handle if isinstance(x, TensorBase) else share(x)
+            is_tensor = type(x) is base.result_class or isinstance(x, TensorBase)
+            handle = x._handle if is_tensor else share(x)  # type: ignore[union-attr]
         except NeedsGradient:
             if not isinstance(x, TensorBase):
                 raise

@@ -38,7 +38,7 @@ static tft_status eye(tft_array *out, tft_dim_t rows, tft_dim_t columns, tft_dim
                       tft_dtype dtype, tft_device id) {
     view made;
     TRY(factory_allocate(&made, out, 2, (tft_dim_t[]){rows, columns}, dtype, id));
-    if (!made.storage->zeroed) TRY(view_keep_if(&made, fill(&made, tft_int(0))));
+    TRY(view_keep_if(&made, factory_clear(&made)));
     view ones = diagonal_of(&made, diagonal, 0, 1);
     TRY(view_keep_if(&made, fill(&ones, tft_int(1))));
     return handle_publish(out, &made);

@@ -29,6 +29,13 @@ tft_status factory_allocate(view *made, const tft_array *out, int ndims, const t
     return storage_allocate(&made->storage, view_bytes(made), d);
 }
 
+tft_status factory_clear(const view *made) {
+    if (view_device(made)) return fill(made, tft_int(0));
+    /* Fresh pages are zero already, and cost nothing until they are touched. */
+    if (!made->storage->zeroed && view_size(made) > 0) cpu_zero(view_data(made), view_bytes(made));
+    return TFT_OK;
+}
+
 static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
                         tft_device id) {
     view made;
@@ -56,11 +63,7 @@ static tft_status full(tft_array *out, int ndims, const tft_dim_t *dims, tft_sca
     view made;
     TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
     bool is_zero = value.kind == TFT_SCALAR_INT && value.as.i == 0;
-    if (!is_zero || view_device(&made))
-        TRY(view_keep_if(&made, fill(&made, value)));
-    else if (!made.storage->zeroed &&
-             view_size(&made) > 0) /* fresh pages cost nothing until touched */
-        cpu_zero(view_data(&made), view_bytes(&made));
+    TRY(view_keep_if(&made, is_zero ? factory_clear(&made) : fill(&made, value)));
     return handle_publish(out, &made);
 }
 

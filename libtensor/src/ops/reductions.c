@@ -54,13 +54,17 @@ static tft_status search_in_pieces(bool *answer, const view *a, bool every) {
     view flat = *a;
     flat.shape = (shape){1, {view_size(a), 1, 1, 1}};
     flat.strides[0] = 1;
-    tft_scalar found = tft_bool(every);
-    for (int64_t start = 0, length = FIRST_PIECE; start < view_size(a) && found.as.b == every;
+    /* The extremes of bools' own bytes say as much, which spares a pass to make them 0 or 1. */
+    if (a->dtype == TFT_BOOL) flat.dtype = TFT_U8;
+    *answer = every;
+    for (int64_t start = 0, length = FIRST_PIECE; start < view_size(a) && *answer == every;
          start += length, length *= 16) {
+        tft_scalar found;
         view piece = view_narrowed(&flat, 0, start, min64(length, view_size(a) - start));
-        TRY(fold_to_scalar(&found, &piece, every ? FOLD_MIN : FOLD_MAX, as_bool));
+        TRY(fold_to_scalar(&found, &piece, every ? FOLD_MIN : FOLD_MAX,
+                           flat.dtype == TFT_U8 ? NULL : as_bool));
+        *answer = !scalar_equals(&found, 0);
     }
-    *answer = found.as.b;
     return TFT_OK;
 }
 

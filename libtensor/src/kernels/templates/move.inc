@@ -16,7 +16,7 @@ static void OWN(gather_row)(ITEM *to, const ITEM *from, ptrdiff_t step, ptrdiff_
     switch (step) {
     case -1: OWN(gather)(to, from, -1, count); break;
     case 0: OWN(fill)(to, from, (size_t)count); break;
-    case 1: memmove(to, from, (size_t)count * sizeof(ITEM)); break;
+    case 1: copy_run(to, from, (size_t)count * sizeof(ITEM)); break;
     case 2: OWN(gather)(to, from, 2, count); break;
     case 3: OWN(gather)(to, from, 3, count); break;
     case 4: OWN(gather)(to, from, 4, count); break;

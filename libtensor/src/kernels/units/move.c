@@ -52,6 +52,20 @@ typedef struct {
     uint64_t halves[2];
 } item16;
 
+/* On Zen 3, memmove's string instruction is ten times slower when the target lies a few bytes
+ * further into its page than the source, as it does for a small shift. */
+static void copy_run(void *to, const void *from, size_t bytes) {
+    uintptr_t ahead = (uintptr_t)to - (uintptr_t)from;
+    if (ahead % 4096 == 0 || ahead % 4096 >= CACHE_LINE || ahead < bytes) {
+        memmove(to, from, bytes);
+        return;
+    }
+    size_t done = 0;
+    for (; done + VECTOR_BYTES <= bytes; done += VECTOR_BYTES)
+        store_bytes((char *)to + done, load_bytes((const char *)from + done));
+    memmove((char *)to + done, (const char *)from + done, bytes - done);
+}
+
 #define ITEM item1
 #include "kernels/templates/move.inc"
 #define ITEM item2
