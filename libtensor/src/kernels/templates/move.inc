@@ -41,7 +41,7 @@ static void OWN(copy_singly)(ITEM *to, steps t, const ITEM *from, steps f, ptrdi
         return;
     }
     for (ptrdiff_t row = 0; row < rows; row++, to += t.row, from += f.row)
-        for (ptrdiff_t column = 0; column < columns; column++)
+        UNROLLED_BY_FOUR for (ptrdiff_t column = 0; column < columns; column++)
             to[column * t.column] = from[column * f.column];
 }
 
