@@ -32,7 +32,7 @@ def test_copies_compilations_and_launches(with_stand_in):
         print(t.device, t[7:9].tolist(), t.to("cuda")[-1].item(), tft.device_info("cuda")["model"])
         (t * 2 + 1).eval()
         print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:3])
-    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 10", "1 [device('cuda:0'), device('cuda:1')]"]
+    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
 
 
 def test_products_are_described_to_blas_without_copies(with_stand_in):

@@ -165,6 +165,12 @@ def test_layouts_and_broadcasting(device, layout, rng):
             np.testing.assert_array_equal(tensor.cpu().numpy(), array - row)
 
 
+@pytest.mark.parametrize("axes", [(0, 1, 3, 2), (3, 1, 2, 0), (1, 3, 0, 2)])
+def test_crosswise_operands(device, axes, rng):
+    x = sampled(rng, (33, 2, 17, 70), "float32")
+    agree(device, lambda t: t.permute(axes).flip(1).contiguous(), x)
+
+
 def overlapping(t):
     t[1:] += t[:-1]
     t.copy_(t.T)

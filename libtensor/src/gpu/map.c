@@ -9,21 +9,16 @@
 static const kernel_form plain = {{map_text}, "TARGET", "size", 1, 1, true};
 static const kernel_form drawing = {
     {random_text, map_text}, "TARGET", "size, key, draw, is_normal", 1, 4, true};
-static const kernel_form dense = {{dense_map_text}, "TARGET", "size", 1, 1, true};
+static const kernel_form tiled = {{tiled_map_text}, "TARGET", "width, height", 1, 2, true};
 
-/* It takes about this much of each operand, for each member, to keep the memory busy. */
-enum { MEMBER_BYTES = 16 };
+enum { TILE = 32 /* as in tiled_map.cl */ };
 
-static int widest_operand(const program *p, const view *target) {
+static kernel_job map_job(const kernel_form *form, const program *p, const view *target) {
     int widest = dtype_width(target->dtype);
     for (int i = 0; i < p->input_count; i++)
         widest = (int)max64(widest, dtype_width(p->inputs[i].dtype));
-    return widest;
-}
-
-static kernel_job map_job(const kernel_form *form, const program *p, const view *target) {
-    int widest = widest_operand(p, target);
-    int each = form == &dense ? MEMBER_BYTES / widest : widest < 4 ? 8 : 4;
+    /* It takes about 16 bytes of each operand, for each member, to keep the memory busy. */
+    int each = 16 / (int)min64(widest, 4);
     return (kernel_job){form,
                         each,
                         target->dtype,
@@ -34,24 +29,46 @@ static kernel_job map_job(const kernel_form *form, const program *p, const view 
                         ceil_div(view_size(target), each * GROUP_SIZE)};
 }
 
-/* What the library allocates is aligned, whether its handle is an address or not. */
-static bool is_aligned(const view *v) {
-    uintptr_t start = v->storage->borrowed ? (uintptr_t)v->storage->data : 0;
-    return (start + (uintptr_t)v->offset) % MEMBER_BYTES == 0;
+/* The axis along which the view is contiguous, if that is long enough for tiles; otherwise -1. */
+static int long_fast_axis(const view *v) {
+    for (int axis = 0; axis < v->shape.ndims; axis++)
+        if (abs64(v->strides[axis]) == 1 && v->shape.dims[axis] >= TILE / 2) return axis;
+    return -1;
 }
 
-static bool is_all_dense(const program *p, const view *target) {
-    bool all = view_is_dense(target, view_order(target)) && is_aligned(target);
-    for (const view *input = p->inputs; input < p->inputs + p->input_count && all; input++)
-        all = view_same_strides(input, target) && (!input->storage || is_aligned(input));
-    return all;
+/* For a program with an input that lies crosswise to the target. */
+static bool try_tiles(kernel_job *job, const program *p, const view *target) {
+    int fast = long_fast_axis(target), cross = -1, placed = 0;
+    const view *views[MAX_INPUTS + 1] = {target};
+    for (int i = 0; i < p->input_count; i++) {
+        views[i + 1] = &p->inputs[i];
+        int own = long_fast_axis(&p->inputs[i]);
+        if (fast >= 0 && own >= 0 && abs64(p->inputs[i].strides[fast]) > 1) cross = own;
+    }
+    if (cross < 0) return false;
+    axis_order own = view_order(target), order = own;
+    for (int i = 0; i < target->shape.ndims; i++)
+        if (own.axes[i] != fast && own.axes[i] != cross) order.axes[placed++] = own.axes[i];
+    order.axes[placed++] = (int8_t)cross;
+    order.axes[placed] = (int8_t)fast;
+    joint_walk w;
+    walk_jointly(&w, &p->shape, views, p->input_count + 1, order);
+    *job =
+        (kernel_job){&tiled,
+                     TILE * TILE / GROUP_SIZE,
+                     target->dtype,
+                     p,
+                     order,
+                     {target},
+                     {w.dims[0], w.dims[1]},
+                     ceil_div(w.dims[0], TILE) * ceil_div(w.dims[1], TILE) * w.dims[2] * w.dims[3]};
+    return true;
 }
 
 tft_status gpu_map(const program *p, const view *target) {
     if (view_size(target) == 0) return TFT_OK;
-    /* NVRTC does not join accesses to single bytes. */
-    bool joins = widest_operand(p, target) > 1 && is_all_dense(p, target);
-    kernel_job job = map_job(joins ? &dense : &plain, p, target);
+    kernel_job job;
+    if (!try_tiles(&job, p, target)) job = map_job(&plain, p, target);
     return launch(&job);
 }
 

@@ -4,7 +4,7 @@
 /* clang-format off */
 #define KERNEL_TEXTS(X) \
     X(dialect) X(element) X(boolean) X(integer) X(real) X(half) X(complex) X(complex_functions) \
-    X(walk) X(map) X(dense_map) X(random) X(reduce) X(scan) X(rows) X(gemm) X(transfer) \
+    X(walk) X(map) X(tiled_map) X(random) X(reduce) X(scan) X(rows) X(gemm) X(transfer) \
     X(distinct) X(nonzero)
 /* clang-format on */
 

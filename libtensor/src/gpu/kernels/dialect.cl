@@ -12,8 +12,6 @@ typedef unsigned long long u64;
 #define MEMBER ((int)threadIdx.x)
 #define GROUP blockIdx.x
 #define UNROLLED _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-#define ALIGNED_TO_16(pointer) __builtin_assume_aligned(pointer, 16)
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fc00000)
 #define BITS_OF_F32 __float_as_uint
@@ -43,8 +41,6 @@ typedef ulong u64;
 #define MEMBER ((int)get_local_id(0))
 #define GROUP get_group_id(0)
 #define UNROLLED
-#define ROLLED
-#define ALIGNED_TO_16(pointer) (pointer)
 #define BITS_OF_F32 as_uint
 #define F32_OF_BITS as_float
 #define HIGH_PRODUCT mul_hi

@@ -1,0 +1,20 @@
+/* map.cl for an input whose fast axis is the walk's second. A group takes a square of the first two
+ * axes, and neighbouring members a small patch of it, so that both ways they use all they fetch. */
+#define TILE 32
+#define PATCH (TILE / VARIANT)
+
+KERNEL void run(ARGUMENTS) {
+    const context all = CONTEXT, *c = &all;
+    index width = (index)given.width, height = (index)given.height;
+    index across = (width + TILE - 1) / TILE, down = (height + TILE - 1) / TILE,
+          band = (index)GROUP / across;
+    index x = (index)GROUP % across * TILE + MEMBER % PATCH,
+          y = band % down * TILE + MEMBER / PATCH;
+    if (y >= height) return;
+    index row = (band / down * height + y) * width;
+    loaded operands[VARIANT];
+    UNROLLED for (int i = 0; i < VARIANT; i++) operands[i] =
+        LOAD_AT(row + LESSER(x + i * PATCH, width - 1));
+    UNROLLED for (int i = 0; i < VARIANT; i++, x += PATCH) if (x < width)
+        ARRAY(T, TARGET)[offset_of(c, place_of(c, row + x), TARGET)] = compute(c, operands[i]);
+}
