@@ -107,3 +107,10 @@ def run(*command, cwd=ROOT, succeeds=True, **variables):
 def run_python(code, **options):
     prelude = "import numpy as np, tftensor as tft\n"
     return run(sys.executable, "-c", prelude + textwrap.dedent(code), **options)
+
+
+SAVED_SIZES = [3, 2000, 40_000]  # a tensor is saved by copying; by reference; and deferred besides
+
+
+def leaf(*values):
+    return tft.tensor(values or (1.0, 2.0, 3.0), requires_grad=True)

@@ -3,20 +3,13 @@
 import copy
 import gc
 import pickle
-import threading
 
 import numpy as np
 import pytest
-from support import assert_same, run_python
+from support import SAVED_SIZES, assert_same, leaf, run_python
 
 import tftensor as tft
 from tftensor._tensor.recording import RULES
-
-SIZES = [3, 2000, 40_000]  # saved by copying; saved by reference; and deferred besides
-
-
-def leaf(*values):
-    return tft.tensor(values or (1.0, 2.0, 3.0), requires_grad=True)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +55,7 @@ def test_gradients_accumulate_in_place_until_reset():
     assert (x.grad.tolist(), x.grad.requires_grad) == ([1, 1, 1], False)
 
 
-@pytest.mark.parametrize("size", SIZES)
+@pytest.mark.parametrize("size", SAVED_SIZES)
 def test_each_grad_has_memory_of_its_own(size):
     a, b, c = (tft.zeros(size, requires_grad=True) for _ in range(3))
     seed = tft.ones(size)
@@ -232,163 +225,6 @@ def test_an_operation_without_a_rule_raises(monkeypatch):
     assert y.tolist() == [1, 2, 3]
 
 
-def test_a_failed_write_leaves_the_gradient_as_it_was():
-    x = leaf()
-    y = x * 2
-    for attempt in (lambda: y.mul_(tft.ones(2, 3)), lambda: y.expand(2, 3).add_(x)):
-        with pytest.raises(ValueError):
-            attempt()
-    y.sum().backward()
-    assert x.grad.tolist() == [2, 2, 2]
-
-
-@pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize(
-    "disturbance",
-    [
-        "c += 1",
-        "c[1:].fill_(0)",
-        "earlier_view.copy_(9)",
-        "c[[0]] = 5",
-        "c.numpy()[:] = 0",
-        "np.from_dlpack(c)[:] = 0",
-        "c.reshape_(-1, 1).mul_(0)",
-        "y.detach().fill_(0)",
-        "y.detach().numpy()[:] = 0",
-        "with tft.no_grad(): x[:1] -= 1",
-        "c.tolist(), repr(y), y.detach().numpy()",
-    ],
-)
-def test_a_saved_tensor_keeps_its_values(disturbance, size):
-    x, c = tft.full(size, 0.5, requires_grad=True), tft.full(size, 2.0)
-    earlier_view = c[::2]
-    y = (x * x * c).exp()
-    loss = y.sum()
-    exec(disturbance, {"np": np, "tft": tft, "x": x, "y": y, "c": c, "earlier_view": earlier_view})
-    loss.backward()
-    np.testing.assert_allclose(x.grad, np.full(size, 2 * np.exp(0.5)), rtol=1e-6)
-
-
-@pytest.mark.parametrize("size", SIZES)
-@pytest.mark.parametrize("fused", [False, True])
-@pytest.mark.parametrize("origin", ["from_numpy", "exported", "array"])
-def test_memory_that_numpy_can_write_is_copied(origin, fused, size):
-    x, own = tft.ones(size, requires_grad=True), tft.full(size, 2.0)
-    array = own.numpy() if origin == "exported" else np.full(size, 2, np.float32)
-    factor = {"from_numpy": tft.from_numpy(array), "exported": own, "array": array}[origin]
-    loss = (tft.fuse(tft.mul) if fused else tft.mul)(x, factor).sum()
-    array[:] = 0
-    loss.backward()
-    assert_same(x.grad, np.full(size, 2, np.float32))
-
-
-def test_indices_and_axes_are_saved_too():
-    x = tft.ones(2, 2, requires_grad=True)
-    rows, array, tensor, axes = [0, 0], np.array([0, 0]), tft.tensor([0, 0]), [0]
-    loss = x[rows].sum() + x[array, :].sum() + x[tensor].sum() + x[: tensor[0] + 1].sum()
-    loss += x.sum(axes)[0]
-    rows[0] = array[0] = tensor[0] = axes[0] = 1
-    loss.backward()
-    assert x.grad.tolist() == [[8, 7], [1, 0]]
-
-
-def test_random_writes_through_views(rng):
-    """Against finite differences, which are exact enough for so few products."""
-    views = [
-        "y",
-        "y.T",
-        "y[1:]",
-        "y[:, ::-1]",
-        "y.diagonal()",
-        "y.reshape(-1)[2:7]",
-        "y[0]",
-        "y[2, 1]",
-    ]
-    writes = [
-        "{} *= {}.mean()",
-        "{} += {}.sum()",
-        "{}.sin_(); {}",
-        "{}[...] = {}.max()",
-        "{}.fill_(2); {}",
-    ]
-
-    def run(program, x):
-        names = {"y": x * 1}
-        names |= {f"v{i}": eval(view, names) for i, view in enumerate(views)}
-        exec(program, names)
-        return sum((names[f"v{i}"] * (i + 1)).sin().sum() for i in range(len(views)))
-
-    for _ in range(25):
-        targets = rng.integers(len(views), size=(4, 2))
-        program = "\n".join(rng.choice(writes).format(f"v{i}", f"v{j}") for i, j in targets)
-        start, direction = rng.uniform(-0.5, 0.5, (2, 3, 3))
-        x = tft.tensor(start, requires_grad=True)
-        run(program, x).backward()
-        high, low = (run(program, tft.tensor(start + h * direction)).item() for h in (1e-7, -1e-7))
-        slope = (x.grad * direction).sum().item()
-        assert slope == pytest.approx((high - low) / 2e-7, rel=1e-5, abs=1e-5), program
-
-
-def test_no_grad_nests_decorates_and_restores():
-    x, block = leaf(), tft.no_grad()
-    with block, block:
-        x.mul_(2)[0] = 0
-        x.reshape_(3, 1)
-        assert not (x * 2).requires_grad
-        assert tft.enable_grad()(lambda: x * 2)().requires_grad
-        assert tft.linalg.svd(x).S.shape == (1,)
-    with pytest.raises(ZeroDivisionError), block:
-        _ = 1 / 0
-    assert tft.is_grad_enabled()
-    assert not block(lambda: x + 1)().requires_grad
-    (x * x).sum().backward()
-    assert x.grad.tolist() == [[0], [8], [12]]
-
-
-@pytest.mark.parametrize("inside", [False, True])
-def test_a_decorated_generator_has_its_mode_only_while_it_runs(inside):
-    own, other = (tft.enable_grad, tft.no_grad) if inside else (tft.no_grad, tft.enable_grad)
-    x, seen = leaf(), []
-
-    @own()
-    def multiples():
-        factor = 1
-        try:
-            while factor:
-                factor = yield x * factor
-        finally:
-            seen.append(tft.is_grad_enabled())
-        return "done"
-
-    with other():
-        finished, closed, broken = multiples(), multiples(), multiples()
-        assert [next(g).requires_grad for g in (finished, closed, broken)] == [inside] * 3
-        assert finished.send(2).tolist() == [2, 4, 6]
-        assert tft.is_grad_enabled() != inside
-        with pytest.raises(StopIteration, match="done"):
-            finished.send(0)
-        closed.close()
-        with pytest.raises(KeyError):
-            broken.throw(KeyError())
-    assert seen == [inside] * 3
-
-
-def test_no_grad_is_per_thread_and_threads_may_share_a_leaf():
-    x = tft.ones(5000, requires_grad=True)
-
-    def work():
-        for _ in range(50):
-            (x * x).sum().backward()
-
-    threads = [threading.Thread(target=work) for _ in range(3)]
-    with tft.no_grad():
-        for thread in threads:
-            thread.start()
-        for thread in threads:
-            thread.join()
-    assert_same(x.grad, np.full(5000, 300, np.float32))
-
-
 @pytest.mark.parametrize(
     "duplicate", [copy.copy, copy.deepcopy, lambda t: pickle.loads(pickle.dumps(t))]
 )
@@ -457,75 +293,6 @@ def test_only_what_a_rule_needs_is_kept_and_backward_frees_it():
     assert arrays_held() == 1  # the result of exp; x is saved without a copy
     loss.backward()
     assert arrays_held() == 1  # x.grad
-
-
-class Polar(tft.Function):
-    @staticmethod
-    def forward(ctx, radius, angle, scale):
-        ctx.save_for_backward(radius, None, angle)
-        ctx.scale = scale
-        cosine = tft.from_numpy(np.cos(angle.numpy()))
-        return scale * radius * cosine, scale * radius * angle.sin(), angle.argmax(), "text"
-
-    @staticmethod
-    def backward(ctx, by_x, by_y, _position, _text):
-        radius, _, angle = ctx.saved_tensors
-        by_radius = (by_x * angle.cos() + by_y * angle.sin()) * ctx.scale
-        by_angle = radius * (by_y * angle.cos() - by_x * angle.sin()) * ctx.scale
-        return by_radius, by_angle if ctx.needs_input_grad[1] else None, None
-
-
-@pytest.mark.parametrize("used", [(0,), (1,), (0, 1)])
-def test_a_function_of_your_own(used):
-    def composed(radius, angle, scale):
-        return scale * radius * angle.cos(), scale * radius * angle.sin()
-
-    found = []
-    for function in (Polar.apply, composed):
-        radius, angle = leaf(2.0), leaf()
-        results = function(radius, angle, 3)
-        sum(results[i].square().sum() + results[i].sum() for i in used).backward()
-        found.append([*radius.grad.tolist(), *angle.grad.tolist()])
-    np.testing.assert_allclose(*found, atol=2e-5)
-    _, _, position, text = Polar.apply(radius, angle, 3)
-    assert (position.item(), position.requires_grad, text) == (2, False, "text")
-    with tft.no_grad():
-        assert not Polar.apply(radius, angle, 3)[0].requires_grad
-
-
-def defined(forward, backward):
-    return type("Mine", (tft.Function,), {"forward": forward, "backward": backward})
-
-
-def test_a_function_shares_no_memory_with_the_tape():
-    x, constant = leaf(), tft.ones(3)
-    y = defined(lambda ctx, x: x, lambda ctx, g: constant).apply(x)
-    y.mul_(2).sum().backward()
-    x.grad.fill_(7)
-    assert (x.tolist(), constant.tolist()) == ([1, 2, 3], [1, 1, 1])
-
-
-@pytest.mark.parametrize(
-    ("forward", "backward", "error", "message"),
-    [
-        ("x.add_(1)", "g", ValueError, "read-only"),
-        ("x * 1", "g.mul_(2)", ValueError, "read-only"),
-        ("x * outside", "g", RuntimeError, "not one of its arguments"),
-        ("x.numpy()", "g", TypeError, "must give a tensor"),
-        ("x * 1j", "g", RuntimeError, "complex"),
-        ("ctx.save_for_backward(2)", "g", TypeError, "not int"),
-        ("x * 1", "(g, g)", RuntimeError, "2 gradients for 1"),
-        ("x * 1", "g[:2]", RuntimeError, r"shape \(2,\) for argument 0"),
-        ("x * 1", "g.sum()", RuntimeError, r"shape \(\) for argument 0"),
-        ("x * 1", "g.numpy()", TypeError, "ndarray"),
-    ],
-)
-def test_a_faulty_function(forward, backward, error, message):
-    x, names = leaf(), {"outside": leaf()}
-    steps = eval(f"lambda ctx, x: {forward}, lambda ctx, g: {backward}", names)
-    with pytest.raises(error, match=message):
-        defined(*steps).apply(x).sum().backward()
-    assert (x.grad, x.tolist(), tft.is_grad_enabled()) == (None, [1, 2, 3], True)
 
 
 def test_a_step_by_hand_as_in_older_pytorch():

@@ -242,3 +242,14 @@ def test_a_plain_tensor_cannot_displace_a_parameter():
     assert list(layer.state_dict()) == ["weight", "bias"]
     layer.bias = None
     assert list(layer.state_dict()) == ["weight"]
+
+
+def test_relu_in_place_and_zeroed_gradients():
+    model = nn.Sequential(nn.Linear(2, 2, bias=False), nn.ReLU(inplace=True))
+    model.load_state_dict({"0.weight": [[1.0, 1.0], [-1.0, -1.0]]})
+    hidden = model[0](tft.ones(2))
+    assert model[1](hidden) is hidden
+    hidden.sum().backward()
+    assert model[0].weight.grad.tolist() == [[1, 1], [0, 0]]
+    model.zero_grad(set_to_none=False)
+    assert model[0].weight.grad.tolist() == [[0, 0], [0, 0]]

@@ -15,6 +15,7 @@ from typing import Any
 from ._functions.creation import asarray, tensor
 from ._gradients.modes import enable_grad, no_grad
 from ._tensor.dispatch import apply_into
+from ._tensor.gradients import clear_gradients
 from ._tensor.tensor import Tensor
 
 __all__ = ["Adam", "AdamW", "Optimizer", "SGD"]
@@ -77,11 +78,7 @@ class Optimizer:
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Set the `grad` of every parameter to None, or else fill it with zeros."""
-        for parameter in self._parameters():
-            if set_to_none:
-                parameter.grad = None
-            elif parameter.grad is not None:
-                parameter.grad.fill_(0)
+        clear_gradients(self._parameters(), set_to_none)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update each parameter that has a `grad`. It first calls `closure`, and returns that."""

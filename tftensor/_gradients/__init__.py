@@ -4,9 +4,9 @@ from typing import Any
 
 from .._tensor.gradients import set_loader
 from .function import Function
-from .modes import enable_grad, is_grad_enabled, no_grad
+from .modes import enable_grad, is_grad_enabled, no_grad, set_grad_enabled
 
-__all__ = ["Function", "enable_grad", "is_grad_enabled", "no_grad"]
+__all__ = ["Function", "enable_grad", "is_grad_enabled", "no_grad", "set_grad_enabled"]
 
 
 def _load() -> Any:

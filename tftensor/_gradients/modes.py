@@ -24,14 +24,21 @@ _outer = _Outer()
 class _Switch:
     _recording: bool
 
+    def __new__(cls, function: Any = None, /) -> Any:
+        """Given a function, as by a decorator without brackets, it gives the decorated one."""
+        switch = super().__new__(cls)
+        return switch if function is None else switch(function)
+
     def __enter__(self) -> None:
-        _outer.modes.append(mode.recording)
-        mode.recording = self._recording
+        _outer.modes.append(mode.switch(self._recording))
 
     def __exit__(self, *exception: object) -> None:
-        mode.recording = _outer.modes.pop()
+        mode.switch(_outer.modes.pop())
 
     def __call__(self, function: F) -> F:
+        if not callable(function):
+            raise TypeError(f"{type(self).__name__}: can decorate a function, not {function!r}")
+
         def call(*args: Any, **kwargs: Any) -> Any:
             with self:
                 return function(*args, **kwargs)
@@ -72,6 +79,19 @@ class enable_grad(_Switch):
     """A `with` block, or a decorator, that undoes an outer `no_grad`."""
 
     _recording = True
+
+
+class set_grad_enabled:
+    """Turns recording on or off for this thread at once; as a `with` block, until that ends."""
+
+    def __init__(self, enabled: bool, /) -> None:
+        self._before = mode.switch(bool(enabled))
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        mode.switch(self._before)
 
 
 def is_grad_enabled() -> bool:

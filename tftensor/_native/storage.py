@@ -10,6 +10,8 @@ from .prototypes import declare
 snapshot: Callable[[Handle], Handle] = declare("private_snapshot", Handle)
 recall: Callable[[Handle], Handle] = declare("private_recall", Handle)
 read_only: Callable[[Handle], Handle] = declare("private_read_only", Handle, gil=True)
+guarded: Callable[[Handle, bool], Handle] = declare("private_guarded", Handle, gil=True)
+lift_guards: Callable[[bool], None] = declare("private_lift_guards", None, gil=True)
 identity: Callable[[Handle], int] = declare("private_storage", c_void_p, gil=True)
 offset: Callable[[Handle], int] = declare("private_offset", c_int64, gil=True)
 is_alone: Callable[[Handle], bool] = declare("private_is_alone", c_bool)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _new = object.__new__
 result_class: type[Tensor]
 # Only a TrackedTensor fills them, but a tensor can change to that class only if it has them.
-_TRACKING_SLOTS = ("_family", "_grad_slot", "_node_slot")
+_TRACKING_SLOTS = ("_family", "_grad_slot", "_guarded", "_node_slot")
 
 
 def set_result_class(cls: type[Tensor]) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 
-from .._native import calls, storage
+from .._native import storage
 from .base import NeedsGradient, TensorBase, result
 from .importing import Operand, share
 from .tape import Node, run_backward
@@ -49,6 +49,14 @@ def _check_alike(name: str, given: TensorBase, model: TensorBase) -> None:
         raise RuntimeError(f"{name}: needs {describe(*wanted)}, not {describe(*found)}")
 
 
+def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
+    for tensor in tensors:
+        if set_to_none:
+            tensor.grad = None
+        elif tensor.grad is not None:
+            tensor.grad.fill_(0)
+
+
 class GradientMethods(TensorBase):
     __slots__ = ()
 
@@ -57,7 +65,7 @@ class GradientMethods(TensorBase):
         self.__class__ = _tracked_twin(type(self))  # type: ignore[arg-type]
         tracked = cast("TrackedTensor", self)
         tracked._node = node
-        tracked._grad = tracked._family = None
+        tracked._grad = tracked._family = tracked._guarded = None
         return tracked
 
     def _tracked(self) -> TrackedTensor:
@@ -119,7 +127,7 @@ class GradientMethods(TensorBase):
 
     def detach(self) -> Tensor:
         """A view that needs no gradient, and through which none flows."""
-        return result(calls.retain(self._raw))
+        return result(storage.guarded(self._raw, False))
 
     @property
     def data(self) -> Tensor:

@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 class _Mode(threading.local):
     recording = True
 
+    def switch(self, recording: bool) -> bool:
+        """Returns what it was."""
+        was_recording, self.recording = self.recording, recording
+        storage.lift_guards(not recording)
+        return was_recording
+
 
 mode = _Mode()
 
@@ -156,7 +162,7 @@ _accumulating = threading.Lock()
 
 def run_backward(root: Node, seed: Tensor, retain: bool) -> None:
     """No `grad` changes until all are known, so a rule that raises leaves them as they were."""
-    was_recording, mode.recording = mode.recording, False
+    was_recording = mode.switch(False)
     try:
         found = _walk(root, seed, retain)
         taken: set[int] = set()
@@ -167,4 +173,4 @@ def run_backward(root: Node, seed: Tensor, retain: bool) -> None:
                 else:
                     keeper._grad += gradient
     finally:
-        mode.recording = was_recording
+        mode.switch(was_recording)

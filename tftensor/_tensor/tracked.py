@@ -7,7 +7,8 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from .._native.handle import Handle
+from .._native import storage
+from .._native.handle import Handle, made
 from .aliases import Family
 from .base import NeedsGradient, TensorBase
 from .recording import as_one_step
@@ -46,16 +47,25 @@ class TrackedTensor(Tensor):
     _grad = _SLOTS["_grad_slot"]
     # Its Family if it has views or is one, and the node of that from which its own derives.
     _family: tuple[Family, Node] | None
+    # Views made from this handle join no Family, so they refuse writes while recording is on.
+    _guarded: Handle | None
 
     @property
     def _handle(self) -> Handle:  # type: ignore[override]
-        if self._node is not None and mode.recording:
+        if self._node is None:
+            return self._raw
+        if mode.recording:
             raise NeedsGradient
-        return self._raw
+        if self._node.pull is None:  # a leaf's gradient does not depend on how it got its values
+            return self._raw
+        if self._guarded is None:
+            self._guarded = made(storage.guarded(self._raw, True))
+        return self._guarded
 
     def _adopt(self, handle: Handle) -> Self:
         if not hasattr(self, "_node"):  # a constructor was called on this class
             self._track(None)
+        self._guarded = None
         return super()._adopt(handle)
 
     def _tracked(self) -> Self:
@@ -145,11 +155,11 @@ class TrackedTensor(Tensor):
                 self._check_write("reshape_")
             self._replace_values(self._alias().reshape(shape, *more))
         else:
-            was_recording, mode.recording = mode.recording, True
+            was_recording = mode.switch(True)
             try:
                 reshaped = self.reshape(shape, *more)._tracked()
             finally:
-                mode.recording = was_recording
+                mode.switch(was_recording)
             self._adopt(reshaped._raw)._succeed(reshaped._node)
             self._family = reshaped._family
         if self._grad is not None:

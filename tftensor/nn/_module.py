@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .._functions.creation import asarray, zeros
 from .._gradients.modes import no_grad
+from .._tensor.gradients import clear_gradients
 from .._tensor.tensor import Tensor
 from ._parameter import Parameter
 
@@ -150,10 +151,9 @@ class Module:
         """`train(False)`."""
         return self.train(False)
 
-    def zero_grad(self) -> None:
-        """Set the `grad` of every parameter to None."""
-        for parameter in self.parameters():
-            parameter.grad = None
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Set the `grad` of every parameter to None, or else fill it with zeros."""
+        clear_gradients(self.parameters(), set_to_none)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Let the parameters learn, or freeze them. Returns this module."""

@@ -7,9 +7,14 @@ from ._module import Module
 
 
 class ReLU(Module):
-    """maximum(x, 0)."""
+    """maximum(x, 0). With `inplace`, a tensor that it is given is overwritten."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        self.inplace = inplace
 
     def forward(self, input: Operand) -> Tensor:
+        if self.inplace and isinstance(input, Tensor):
+            return input.relu_()
         return functional.relu(input)
 
 

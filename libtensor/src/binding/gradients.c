@@ -10,6 +10,8 @@ EXPORTED tft_array tft_private_snapshot(tft_array a);
 EXPORTED tft_array tft_private_recall(tft_array snapshot);
 EXPORTED tft_array tft_private_restride(tft_array a, const int64_t *window);
 EXPORTED tft_array tft_private_read_only(tft_array a);
+EXPORTED tft_array tft_private_guarded(tft_array a, bool guarded);
+EXPORTED void tft_private_lift_guards(bool lifted);
 EXPORTED const void *tft_private_storage(tft_array a);
 EXPORTED int64_t tft_private_offset(tft_array a);
 EXPORTED bool tft_private_is_alone(tft_array a);
@@ -73,6 +75,16 @@ tft_array tft_private_read_only(tft_array a) {
     handle_share(&out, &v);
     return out;
 }
+
+tft_array tft_private_guarded(tft_array a, bool guarded) {
+    tft_array out = NULL;
+    view v = *a;
+    v.guarded = guarded;
+    handle_share(&out, &v);
+    return out;
+}
+
+void tft_private_lift_guards(bool lifted) { lift_guards(lifted); }
 
 /* It serves only to tell whether two arrays have the same one. */
 const void *tft_private_storage(tft_array a) { return a->storage; }
