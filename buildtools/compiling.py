@@ -75,9 +75,8 @@ class Step:
         stamp, listing = self.output.with_suffix(".command"), self.output.with_suffix(".d")
         if not self.output.exists() or not stamp.exists() or stamp.read_text() != str(self.command):
             return False
-        listed = (
-            shlex.split(listing.read_text().replace("\\\n", ""))[1:] if listing.exists() else []
-        )
+        rule = listing.read_text().replace("\\\n", "") if listing.exists() else ""
+        listed = shlex.split(rule.partition(".o:")[2])  # the target's own path may hold a quote
         built = self.output.stat().st_mtime_ns
         paths = [*self.inputs, *(ROOT / name for name in listed)]
         return all(path.exists() and path.stat().st_mtime_ns < built for path in paths)

@@ -33,12 +33,13 @@ def environment(*extras: str) -> Path:
     lists += [config["options.extras_require"][extra] for extra in extras]
     wanted = {line for text in lists for line in text.splitlines() if line}
     python, record = VENV / "bin/python", VENV / "installed.txt"
-    if not record.exists():
+    if not python.exists():  # one that works is kept, since it may be the user's own
         run([sys.executable, "-m", "venv", "--clear", VENV])
-        record.touch()
-    installed = set(record.read_text().splitlines())
+    installed = set(record.read_text().splitlines()) if record.exists() else set()
     if missing := sorted(wanted - installed):
         print("Installing", *missing, "in .venv", flush=True)
+        if not (VENV / "bin/pip").exists():
+            run([python, "-m", "ensurepip", "--default-pip"])
         run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *missing])
         record.write_text("\n".join(sorted(installed | wanted)))
     return python

@@ -84,9 +84,20 @@ def test_compiling_is_incremental(checkout):
     def build(**variables):
         return run(sys.executable, "build.py", cwd=checkout, **variables)
 
-    with_objects(checkout)
+    checkout = with_objects(checkout.rename(checkout.with_name("a user's checkout")))
     assert "Compiling" not in build()
     (checkout / "libtensor/src/cpu/packing.h").touch()
     assert "Compiling 3 files" in build()
+    assert "Compiling" not in build()
     assert "no-such-flag" in build(CFLAGS="--no-such-flag", succeeds=False)
     assert "'no-such-cc' is missing" in build(CC="no-such-cc", succeeds=False)
+
+
+def test_a_users_own_environment_is_kept(checkout):
+    """Its programs are stand-ins that print their arguments, so nothing is installed."""
+    (checkout / ".venv/bin").mkdir(parents=True)
+    for name in ("python", "pip", "own"):
+        (checkout / ".venv/bin" / name).symlink_to(shutil.which("echo"))
+    code = "from buildtools.shell import environment; environment()"
+    assert "-m pip install" in run(sys.executable, "-c", code, cwd=checkout)
+    assert (checkout / ".venv/bin/own").exists()
