@@ -240,6 +240,15 @@ def test_integers_of_any_two_dtypes_compare_exactly(rng, first, second):
     assert tft.isin(values, vector).tolist() == [x in vector.tolist() for x in values.tolist()]
 
 
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
+def test_integers_are_not_rounded_to_a_16_bit_float(half):
+    floats, integers = tft.tensor([4096, np.inf], half), tft.arange(70_000)
+    assert tft.searchsorted(integers, floats).tolist() == [4096, 70_000]
+    assert tft.searchsorted(floats, tft.tensor([4096, 4097])).tolist() == [0, 1]
+    assert tft.isin(floats, integers[4097:]).tolist() == [False, False]
+    assert tft.nonzero(tft.isin(integers, floats.tile(30)))[0].tolist() == [4096]
+
+
 @pytest.mark.parametrize(
     ("vector", "dtype", "value", "expected"),
     [

@@ -152,6 +152,16 @@ view view_without_repeats(const view *v) {
     return narrow;
 }
 
+tft_status view_replace_with_copy(view *v, tft_dtype dtype, device *d,
+                                  tft_status (*copy)(const view *target, const view *source)) {
+    shape whole = v->shape;
+    view source = view_without_repeats(v), target;
+    TRY(view_allocate_on(&target, &source.shape, dtype, view_order(&source), d));
+    TRY(view_keep_if(&target, copy(&target, &source)));
+    view_broadcast(v, &target, &whole);
+    return TFT_OK;
+}
+
 void view_insert_axis(view *v, int axis) {
     tft_dim_t stride = axis < v->shape.ndims ? v->strides[axis] * max64(v->shape.dims[axis], 1) : 1;
     for (int moved = v->shape.ndims++; moved > axis; moved--) {

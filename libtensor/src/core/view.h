@@ -86,10 +86,19 @@ view view_narrowed(const view *v, int axis, tft_dim_t start, tft_dim_t length);
 /* Axis i of the result is axis axes[i], which is not negative. */
 view view_permuted(const view *v, const int *axes);
 
+static inline view view_in_order(const view *v, axis_order order) {
+    return view_permuted(v, (int[]){order.axes[0], order.axes[1], order.axes[2], order.axes[3]});
+}
+
 view view_complex_part(const view *v, bool imaginary);
 
 /* With each broadcast axis cut to size 1. */
 view view_without_repeats(const view *v);
+
+/* Points the view at new storage, which `copy` fills and the caller releases. A broadcast axis is
+ * copied once. After a failure the view is as it was. */
+tft_status view_replace_with_copy(view *v, tft_dtype dtype, device *d,
+                                  tft_status (*copy)(const view *target, const view *source));
 
 /* Adds an axis of size 1, below rank 4; and removes some. */
 void view_insert_axis(view *v, int axis);

@@ -11,7 +11,10 @@
 
 tft_status comparison_dtype(tft_dtype *out, tft_dtype a, tft_dtype b, tft_dtype fallback) {
     *out = fallback;
-    return dtypes_clash(a, b) ? TFT_OK : dtype_promote(out, a, b);
+    if (dtypes_clash(a, b)) return TFT_OK;
+    TRY(dtype_promote(out, a, b));
+    if (a != b) *out = dtype_working(*out); /* a 16-bit float would round the other's integers */
+    return TFT_OK;
 }
 
 static tft_status check_ordered(const view *a) {
@@ -31,12 +34,8 @@ static axis_order with_fastest_axis(axis_order order, int axis, int ndims) {
 /* Fills `out`, which is dense with the axis fastest. */
 static tft_status sort_rows(const view *out, const view *a, int axis, axis_order order,
                             bool descending, bool positions) {
-    view in, by_rows = *a;
+    view in, by_rows = view_in_order(a, order);
     if (view_size(a) == 0) return TFT_OK;
-    for (int i = 0; i < a->shape.ndims; i++) {
-        by_rows.shape.dims[i] = a->shape.dims[order.axes[i]];
-        by_rows.strides[i] = a->strides[order.axes[i]];
-    }
     TRY(dense_view(&in, &by_rows, a->dtype));
     key_code code = key_code_of(a->dtype, descending);
     int64_t length = a->shape.dims[axis], rows = view_size(a) / length;
