@@ -159,3 +159,10 @@ def test_targets_that_cannot_be_written():
         tft.from_numpy(np.frombuffer(bytes(4), np.uint8))[[0]] = 1
     with pytest.raises(IndexError, match="float32"):
         tft.zeros(3)[tft.zeros(1)]
+
+
+def test_broadcast_indices_are_checked_once():
+    empty, indices = tft.zeros((0, 3)), tft.tensor([[2], [-4]]).expand(2, 2**50)
+    assert empty[:, indices[0]].shape == (0, 2**50)
+    with pytest.raises(IndexError, match="-4 is out of range"):
+        empty[:, indices]

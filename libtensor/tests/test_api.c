@@ -3,6 +3,15 @@
 
 #include "check.h"
 
+/* Programs that were compiled against a release rely on these. */
+#define LAST_FIELD(type, size, field, offset)                                                      \
+    _Static_assert(sizeof(type) == size && offsetof(type, field) == offset, #type " has changed")
+LAST_FIELD(tft_scalar, 24, as, 8);
+LAST_FIELD(tft_memory_stats, 24, cached_bytes, 16);
+LAST_FIELD(tft_device_info, 200, has_float64, 192);
+LAST_FIELD(tft_indexer, 32, step, 24);
+LAST_FIELD(tft_operand, 32, scalar, 8);
+
 static void test_bad_arguments(void) {
     tft_array a, untouched = (tft_array)&a, out = untouched;
     tft_dim_t dims[TFT_MAX_DIMS];
@@ -113,10 +122,22 @@ static void test_deferred_work(void) {
     tft_release(y);
 }
 
+static void test_an_empty_copy_is_no_view(void) {
+    tft_array a, lower;
+    bool read_only = true;
+    MUST(tft_wrap_buffer(&a, NULL, DIMS(0, (tft_dim_t)1 << 50), NULL, TFT_F32, true, NULL, NULL));
+    MUST(tft_tril(&lower, a, 0));
+    MUST(tft_is_read_only(&read_only, lower));
+    CHECK(!read_only, "tril gave its input back");
+    tft_release(a);
+    tft_release(lower);
+}
+
 int main(void) {
     test_bad_arguments();
     test_wrapped_memory();
     test_unaligned_copies();
+    test_an_empty_copy_is_no_view();
     test_deferred_work();
     return finish("api");
 }

@@ -12,17 +12,15 @@ typedef struct {
     int (*rename)(void *capsule, const char *name);
 } capsule_functions;
 
-EXPORTED void tft_private_set_capsule_functions(const capsule_functions *functions);
-EXPORTED void *tft_private_to_capsule(void *tensor, int is_versioned, int is_copy);
-EXPORTED tft_status tft_private_from_capsule(tft_array *out, void *capsule);
-
 static capsule_functions host;
 
 /* A receiver takes a tensor over by renaming its capsule. */
 static const char VERSIONED[] = "dltensor_versioned", USED_VERSIONED[] = "used_dltensor_versioned";
 static const char LEGACY[] = "dltensor", USED_LEGACY[] = "used_dltensor";
 
-void tft_private_set_capsule_functions(const capsule_functions *functions) { host = *functions; }
+PRIVATE(void tft_private_set_capsule_functions(const capsule_functions *functions)) {
+    host = *functions;
+}
 
 static void delete_tensor(void *tensor, bool is_versioned) {
     if (is_versioned)
@@ -37,7 +35,7 @@ static void destroy_capsule(void *capsule) {
 }
 
 /* Takes over one of our own exports. NULL leaves the host's exception set. */
-void *tft_private_to_capsule(void *tensor, int is_versioned, int is_copy) {
+PRIVATE(void *tft_private_to_capsule(void *tensor, int is_versioned, int is_copy)) {
     if (is_versioned && is_copy) ((DLManagedTensorVersioned *)tensor)->flags |= DL_IS_COPIED;
     void *capsule = host.create(tensor, is_versioned ? VERSIONED : LEGACY, destroy_capsule);
     if (!capsule) delete_tensor(tensor, is_versioned);
@@ -45,7 +43,7 @@ void *tft_private_to_capsule(void *tensor, int is_versioned, int is_copy) {
 }
 
 /* After a failure the capsule still owns its tensor. */
-tft_status tft_private_from_capsule(tft_array *out, void *capsule) {
+PRIVATE(tft_status tft_private_from_capsule(tft_array *out, void *capsule)) {
     if (host.has_name(capsule, VERSIONED)) {
         TRY(tft_from_dlpack(out, host.open(capsule, VERSIONED)));
         host.rename(capsule, USED_VERSIONED);

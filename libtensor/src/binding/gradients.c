@@ -6,16 +6,6 @@
 #include "ops/copy.h"
 #include "runtime/status.h"
 
-EXPORTED tft_array tft_private_snapshot(tft_array a);
-EXPORTED tft_array tft_private_recall(tft_array snapshot);
-EXPORTED tft_array tft_private_restride(tft_array a, const int64_t *window);
-EXPORTED tft_array tft_private_read_only(tft_array a);
-EXPORTED tft_array tft_private_guarded(tft_array a, bool guarded);
-EXPORTED void tft_private_lift_guards(bool lifted);
-EXPORTED const void *tft_private_storage(tft_array a);
-EXPORTED int64_t tft_private_offset(tft_array a);
-EXPORTED bool tft_private_is_alone(tft_array a);
-
 /* A snapshot is a copy that stays pending, so it is made only if a write or an export is about to
  * disturb the original. It is made at once if outside code can write to the original already, or if
  * it takes less room than the promise of it would. */
@@ -33,14 +23,14 @@ static tft_status take_snapshot(tft_array *out, const view *a) {
     return handle_publish(out, &copy);
 }
 
-tft_array tft_private_snapshot(tft_array a) {
+PRIVATE(tft_array tft_private_snapshot(tft_array a)) {
     tft_array out = NULL;
     named("saving a tensor for its gradient", take_snapshot(&out, a));
     return out;
 }
 
 /* A read-only view of a snapshot's values: the original, if nothing has disturbed that. */
-tft_array tft_private_recall(tft_array snapshot) {
+PRIVATE(tft_array tft_private_recall(tft_array snapshot)) {
     tft_array out = NULL;
     fusion_lock();
     const pending *promise = snapshot->storage->pending;
@@ -54,7 +44,7 @@ tft_array tft_private_recall(tft_array snapshot) {
 
 /* Another view of the same storage, which the caller keeps within bounds. The window is the offset
  * in elements, the rank, that many dims and that many strides. */
-tft_array tft_private_restride(tft_array a, const int64_t *window) {
+PRIVATE(tft_array tft_private_restride(tft_array a, const int64_t *window)) {
     tft_array out = NULL;
     view v = *a;
     v.offset = window[0] * dtype_width(v.dtype);
@@ -68,7 +58,7 @@ tft_array tft_private_restride(tft_array a, const int64_t *window) {
     return out;
 }
 
-tft_array tft_private_read_only(tft_array a) {
+PRIVATE(tft_array tft_private_read_only(tft_array a)) {
     tft_array out = NULL;
     view v = *a;
     v.read_only = true;
@@ -76,7 +66,7 @@ tft_array tft_private_read_only(tft_array a) {
     return out;
 }
 
-tft_array tft_private_guarded(tft_array a, bool guarded) {
+PRIVATE(tft_array tft_private_guarded(tft_array a, bool guarded)) {
     tft_array out = NULL;
     view v = *a;
     v.guarded = guarded;
@@ -84,17 +74,17 @@ tft_array tft_private_guarded(tft_array a, bool guarded) {
     return out;
 }
 
-void tft_private_lift_guards(bool lifted) { lift_guards(lifted); }
+PRIVATE(void tft_private_lift_guards(bool lifted)) { lift_guards(lifted); }
 
 /* It serves only to tell whether two arrays have the same one. */
-const void *tft_private_storage(tft_array a) { return a->storage; }
+PRIVATE(const void *tft_private_storage(tft_array a)) { return a->storage; }
 
 /* Of the element at index 0 in the storage, in elements. */
-int64_t tft_private_offset(tft_array a) { return a->offset / dtype_width(a->dtype); }
+PRIVATE(int64_t tft_private_offset(tft_array a)) { return a->offset / dtype_width(a->dtype); }
 
 /* Whether no other handle shows its storage. Pending results hold references too, but they keep
  * the values from before any write. */
-bool tft_private_is_alone(tft_array a) {
+PRIVATE(bool tft_private_is_alone(tft_array a)) {
     fusion_lock();
     bool alone = a->storage->references - a->storage->watchers == 1;
     fusion_unlock();

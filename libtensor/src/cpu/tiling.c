@@ -9,28 +9,6 @@ static const view *operand_at(const tiling *t, int operand) {
     return operand < t->program->input_count ? &t->program->inputs[operand] : t->target;
 }
 
-/* Returns the rank that is left. */
-static int merge_axes(tiling *t, axis_order order) {
-    int operands = t->program->input_count + 1, ndims = 0;
-    for (int i = t->target->shape.ndims - 1; i >= 0; i--) {
-        int axis = order.axes[i];
-        if (t->target->shape.dims[axis] == 1) continue;
-        bool continues = ndims > 0;
-        for (int j = 0; j < operands; j++) {
-            t->strides[j][ndims] = operand_at(t, j)->strides[axis];
-            continues =
-                continues && t->strides[j][ndims] == t->strides[j][ndims - 1] * t->dims[ndims - 1];
-        }
-        if (!continues) t->dims[ndims++] = 1;
-        t->dims[ndims - 1] *= t->target->shape.dims[axis];
-    }
-    for (int axis = ndims; axis < TFT_MAX_DIMS; axis++) {
-        t->dims[axis] = 1;
-        for (int j = 0; j < operands; j++) t->strides[j][axis] = 0;
-    }
-    return ndims;
-}
-
 static bool is_faster(const tft_dim_t *strides, int axis, int than) {
     return strides[axis] != 0 && abs64(strides[axis]) < abs64(strides[than]);
 }
@@ -45,17 +23,20 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
     if (target->shape.ndims < 2) return false;
     t->program = p;
     t->target = target;
-    int ndims = merge_axes(t, order), across = 0;
+    const view *operands[MAX_INPUTS + 1];
+    for (int j = 0; j <= p->input_count; j++) operands[j] = operand_at(t, j);
+    walk_jointly(&t->axes, &target->shape, operands, p->input_count + 1, order);
+    int across = 0;
     for (int i = 0; i < p->input_count && across == 0; i++)
-        for (int axis = 1; axis < ndims; axis++)
-            if (is_faster(t->strides[i], axis, across)) across = axis;
+        for (int axis = 1; axis < t->axes.ndims; axis++)
+            if (is_faster(t->axes.strides[i], axis, across)) across = axis;
     if (across == 0) return false;
 
-    swap(t->dims, 1, across);
-    for (int j = 0; j <= p->input_count; j++) swap(t->strides[j], 1, across);
+    swap(t->axes.dims, 1, across);
+    for (int j = 0; j <= p->input_count; j++) swap(t->axes.strides[j], 1, across);
     int64_t bytes = 0, widest = 1; /* of one element of each crosswise input, and of any one */
     for (int i = 0; i < p->input_count; i++) {
-        t->crosswise[i] = is_faster(t->strides[i], 1, 0);
+        t->crosswise[i] = is_faster(t->axes.strides[i], 1, 0);
         if (!t->crosswise[i]) continue;
         bytes += dtype_width(p->inputs[i].dtype);
         widest = max64(widest, dtype_width(p->inputs[i].dtype));
@@ -63,12 +44,12 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
     int64_t fair_share = threads > 1 ? view_size(target) / (4 * threads) : view_size(target);
     int64_t elements =
         max64(min64(processor_private_cache() / 2 / bytes, fair_share), 4 * SOURCE_RUN_BYTES);
-    int64_t run = min64(t->dims[1], SOURCE_RUN_BYTES / widest);
-    t->columns = even_piece(t->dims[0], max64(elements / run, CACHE_LINE), CACHE_LINE);
-    t->rows =
-        even_piece(t->dims[1], max64(elements / t->columns, run), SOURCE_RUN_BYTES / 4 / widest);
-    t->count =
-        ceil_div(t->dims[0], t->columns) * ceil_div(t->dims[1], t->rows) * t->dims[2] * t->dims[3];
+    int64_t run = min64(t->axes.dims[1], SOURCE_RUN_BYTES / widest);
+    t->columns = even_piece(t->axes.dims[0], max64(elements / run, CACHE_LINE), CACHE_LINE);
+    t->rows = even_piece(t->axes.dims[1], max64(elements / t->columns, run),
+                         SOURCE_RUN_BYTES / 4 / widest);
+    t->count = ceil_div(t->axes.dims[0], t->columns) * ceil_div(t->axes.dims[1], t->rows) *
+               t->axes.dims[2] * t->axes.dims[3];
     /* Rows a power of two apart would crowd into a few cache sets. */
     t->padding = t->columns * widest >= 512 && t->columns * widest % (2 * CACHE_LINE) == 0
                      ? CACHE_LINE / widest
@@ -91,24 +72,24 @@ static tile_bounds locate(const tiling *t, int64_t tile) {
     const int64_t extent[TFT_MAX_DIMS] = {t->columns, t->rows, 1, 1};
     tile_bounds b;
     for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
-        int64_t along = ceil_div(t->dims[axis], extent[axis]);
+        int64_t along = ceil_div(t->axes.dims[axis], extent[axis]);
         b.corner[axis] = tile % along * extent[axis];
         tile /= along;
     }
-    b.columns = min64(t->columns, t->dims[0] - b.corner[0]);
-    b.rows = min64(t->rows, t->dims[1] - b.corner[1]);
+    b.columns = min64(t->columns, t->axes.dims[0] - b.corner[0]);
+    b.rows = min64(t->rows, t->axes.dims[1] - b.corner[1]);
     return b;
 }
 
 static char *corner_of(const tiling *t, const tile_bounds *b, int operand) {
     int64_t offset = 0;
     for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
-        offset += b->corner[axis] * t->strides[operand][axis];
+        offset += b->corner[axis] * t->axes.strides[operand][axis];
     return view_data(operand_at(t, operand)) + offset * dtype_width(operand_at(t, operand)->dtype);
 }
 
 static steps steps_of(const tiling *t, int operand) {
-    return (steps){t->strides[operand][1], t->strides[operand][0]};
+    return (steps){t->axes.strides[operand][1], t->axes.strides[operand][0]};
 }
 
 void tiling_copy(const tiling *t, int64_t tile) {

@@ -8,9 +8,8 @@
 typedef struct {
     const program *program;
     const view *target;
-    /* Axes merged across all operands: the target's fast axis, the inputs', then the rest. */
-    tft_dim_t dims[TFT_MAX_DIMS];
-    tft_dim_t strides[MAX_INPUTS + 1][TFT_MAX_DIMS]; /* the target's come after the inputs' */
+    /* The target's fast axis, the inputs', then the rest. The target's strides come last. */
+    joint_walk axes;
     bool crosswise[MAX_INPUTS];
     int64_t rows, columns; /* of a tile */
     int64_t padding;       /* after each row in scratch memory */

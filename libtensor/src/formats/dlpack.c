@@ -6,6 +6,7 @@
 
 #include "core/handle.h"
 #include "fusion/acquire.h"
+#include "ops/exchange.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -161,8 +162,8 @@ static tft_status import(tft_array *out, const DLTensor *tensor, bool read_only,
     bool is_empty = shape_size(&s) == 0;
     if (!is_empty) REQUIRE(tensor->data);
     char *data = is_empty ? (char *)&nowhere : (char *)tensor->data + tensor->byte_offset;
-    TRY(tft_wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype,
-                        read_only, release, context));
+    TRY(wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype, read_only,
+                    release, context));
     (*out)->storage->device = d;
     return TFT_OK;
 }

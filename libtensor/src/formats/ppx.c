@@ -62,22 +62,13 @@ static void write_structure(char *out, const view *a) {
     memcpy(out + count_at, &count, sizeof count);
 }
 
-static tft_status copy_as_doubles(char *out, size_t capacity, const view *a) {
-    if (a->dtype == TFT_F64) return copy_to_host(out, capacity, a);
-    view wide; /* deferred if it is large, and so cast on its way out */
-    TRY(copy_as(&wide, a, TFT_F64, ROW_MAJOR));
-    tft_status status = copy_to_host(out, capacity, &wide);
-    storage_release(wide.storage);
-    return status;
-}
-
 static tft_status encode(char *out, size_t capacity, const view *a) {
     size_t size;
     REQUIRE(out);
     TRY(encoded_size(&size, a));
     if (capacity < size)
         return FAIL(TFT_ERR_ARGUMENT, "needs %zu bytes, but there is room for %zu", size, capacity);
-    TRY(copy_as_doubles(out + elements_start(a), size - elements_start(a), a));
+    TRY(copy_to_host(out + elements_start(a), a, TFT_F64));
     write_structure(out, a);
     return TFT_OK;
 }

@@ -31,7 +31,7 @@ static tft_status to_bytes(char *out, size_t capacity, const view *a) {
     if (capacity < encoded_size(a))
         return FAIL(TFT_ERR_ARGUMENT, "needs %zu bytes, but there is room for %zu", encoded_size(a),
                     capacity);
-    TRY(copy_to_host(out + HEADER_BYTES, view_bytes(a), a));
+    TRY(copy_to_host(out + HEADER_BYTES, a, a->dtype));
     int code = 1;
     while (coded_dtypes[code - 1] != a->dtype) code++;
     write_word(out, view_size(a));

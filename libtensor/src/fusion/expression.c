@@ -139,18 +139,11 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
     return view_keep_if(out, run_map(p, out));
 }
 
-/* Replaces an input with a copy, which the caller releases. A broadcast axis is copied once. */
-static tft_status detach(view *input) {
-    view narrow = view_without_repeats(input), copy;
+static tft_status copy_acquired(const view *target, const view *source) {
     program p;
-    program_begin(&p, &narrow.shape);
-    program_load(&p, &narrow);
-    TRY(view_allocate_on(&copy, &narrow.shape, narrow.dtype, view_order(&narrow),
-                         view_device(input)));
-    TRY(view_keep_if(&copy, run_map(&p, &copy)));
-    shape wide = input->shape;
-    view_broadcast(input, &copy, &wide);
-    return TFT_OK;
+    program_begin(&p, &source->shape);
+    program_load(&p, source);
+    return run_map(&p, target);
 }
 
 tft_status expression_store(const view *target, expression *e, int value) {
@@ -161,9 +154,10 @@ tft_status expression_store(const view *target, expression *e, int value) {
     int count = 0;
     tft_status status = TFT_OK;
     for (int i = 0; i < p->input_count && status == TFT_OK; i++) {
-        if (!write_disturbs(target, &p->inputs[i])) continue;
-        status = detach(&p->inputs[i]);
-        if (status == TFT_OK) copies[count++] = p->inputs[i].storage;
+        view *input = &p->inputs[i];
+        if (!write_disturbs(target, input)) continue;
+        status = view_replace_with_copy(input, input->dtype, e->device, copy_acquired);
+        if (status == TFT_OK) copies[count++] = input->storage;
     }
     if (status == TFT_OK) status = run_map(p, target);
     while (count > 0) storage_release(copies[--count]);

@@ -69,7 +69,10 @@ static tft_status triangle(tft_array *out, const view *a, tft_dim_t diagonal, bo
     int ndims = a->shape.ndims;
     if (ndims < 2)
         return FAIL(TFT_ERR_SHAPE, "needs rank 2 or more, not shape %s", SHAPE_TEXT(&a->shape));
-    if (view_size(a) == 0) return handle_share(out, a);
+    if (view_size(a) == 0) { /* its mask could still be huge */
+        TRY(copy_as(&result, a, a->dtype, ROW_MAJOR));
+        return handle_publish(out, &result);
+    }
     TRY(make_mask(&mask, a->shape.dims[ndims - 2], a->shape.dims[ndims - 1], diagonal, lower,
                   view_device(a)));
     tft_operand operands[] = {array_operand(&mask), array_operand(a), scalar_operand(tft_bool(0))};

@@ -31,24 +31,28 @@ tft_status copy_from_host(tft_array *out, const void *data, const shape *s, tft_
     return handle_publish(out, &copy);
 }
 
-tft_status copy_to_host(void *out, size_t capacity, const view *a) {
+tft_status copy_to_host(void *out, const view *a, tft_dtype dtype) {
+    view dense;
+    if (view_size(a) == 0) return TFT_OK;
+    REQUIRE(out);
+    if (is_aligned(out, dtype)) {
+        storage record;
+        view_of_memory(&dense, &record, out, &a->shape, dtype);
+        return assign(&dense, a);
+    }
+    TRY(view_allocate(&dense, &a->shape, dtype, ROW_MAJOR));
+    tft_status status = assign(&dense, a);
+    if (status == TFT_OK) status = copy_bytes(out, view_data(&dense), view_bytes(&dense));
+    storage_release(dense.storage);
+    return status;
+}
+
+static tft_status copy_if_room(void *out, size_t capacity, const view *a) {
     REQUIRE(a);
     if (capacity < view_bytes(a))
         return FAIL(TFT_ERR_ARGUMENT, "%s of shape %s needs %zu bytes, but there is room for %zu",
                     dtype_name(a->dtype), SHAPE_TEXT(&a->shape), view_bytes(a), capacity);
-    if (view_size(a) == 0) return TFT_OK;
-    REQUIRE(out);
-    view dense;
-    if (is_aligned(out, a->dtype)) {
-        storage record;
-        view_of_memory(&dense, &record, out, &a->shape, a->dtype);
-        return assign(&dense, a);
-    }
-    TRY(view_allocate(&dense, &a->shape, a->dtype, ROW_MAJOR));
-    tft_status status = assign(&dense, a);
-    if (status == TFT_OK) status = copy_bytes(out, view_data(&dense), view_bytes(a));
-    storage_release(dense.storage);
-    return status;
+    return copy_to_host(out, a, a->dtype);
 }
 
 static tft_status create_array(tft_array *out, const void *data, int ndims, const tft_dim_t *dims,
@@ -59,8 +63,9 @@ static tft_status create_array(tft_array *out, const void *data, int ndims, cons
     return copy_from_host(out, data, &s, dtype);
 }
 
-static tft_status wrap_buffer(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
-                              const tft_dim_t *strides, tft_dtype dtype, bool read_only) {
+tft_status wrap_buffer(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
+                       const tft_dim_t *strides, tft_dtype dtype, bool read_only,
+                       tft_release_callback release, void *context) {
     shape s;
     view v;
     int64_t span;
@@ -75,7 +80,10 @@ static tft_status wrap_buffer(tft_array *out, void *data, int ndims, const tft_d
                     dtype_name(dtype));
     v.read_only = read_only;
     TRY(storage_borrow(&v.storage, data));
-    return handle_publish(out, &v);
+    TRY(handle_publish(out, &v));
+    v.storage->release = release; /* last, since a failure must not call it */
+    v.storage->context = context;
+    return TFT_OK;
 }
 
 tft_status get_item(tft_scalar *out, const view *a) {
@@ -111,14 +119,12 @@ tft_status tft_create_array(tft_array *out, const void *data, int ndims, const t
 tft_status tft_wrap_buffer(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
                            const tft_dim_t *strides, tft_dtype dtype, bool read_only,
                            tft_release_callback release, void *context) {
-    TRY(named("wrap_buffer", wrap_buffer(out, data, ndims, dims, strides, dtype, read_only)));
-    (*out)->storage->release = release;
-    (*out)->storage->context = context;
-    return TFT_OK;
+    return named("wrap_buffer",
+                 wrap_buffer(out, data, ndims, dims, strides, dtype, read_only, release, context));
 }
 
 tft_status tft_copy_to_host(void *out, size_t capacity, tft_array a) {
-    return named("copy_to_host", copy_to_host(out, capacity, a));
+    return named("copy_to_host", copy_if_room(out, capacity, a));
 }
 
 tft_status tft_get_item(tft_scalar *out, tft_array a) { return named("item", get_item(out, a)); }

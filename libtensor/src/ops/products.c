@@ -67,14 +67,6 @@ static tft_status matmul(tft_array *out, const view *a, const view *b) {
     return handle_publish(out, &result);
 }
 
-static void swap_axes(view *v, int first, int second) {
-    view before = *v;
-    v->shape.dims[first] = before.shape.dims[second];
-    v->shape.dims[second] = before.shape.dims[first];
-    v->strides[first] = before.strides[second];
-    v->strides[second] = before.strides[first];
-}
-
 /* Every row of a meets every matrix of b. A batch axis of a goes to the first of the two batch
  * places, and in the result the rows of a come before the batch axes of b. */
 static tft_status dot_with_stack(view *out, const view *a, const view *b) {
@@ -82,18 +74,16 @@ static tft_status dot_with_stack(view *out, const view *a, const view *b) {
     tft_dtype dtype;
     TRY(begin(&m, &dtype, a, b));
     TRY(rank_check(a->shape.ndims + b->shape.ndims - 2));
-    swap_axes(&m.a, 0, 1);
+    m.a = view_permuted(&m.a, (int[]){1, 0, 2, 3});
     shape stacked = {4,
                      {a->shape.ndims == 3 ? m.a.shape.dims[0] : m.b.shape.dims[0],
                       m.b.shape.dims[1], m.a.shape.dims[2], m.b.shape.dims[3]}};
     TRY(shape_check(&stacked));
     bool rows_first = a->shape.ndims < 3;
-    TRY(view_allocate_on(out, &stacked, dtype,
-                         rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}},
-                         view_device(a)));
+    axis_order order = rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}};
+    TRY(view_allocate_on(out, &stacked, dtype, order, view_device(a)));
     TRY(view_keep_if(out, multiply_into(out, &m)));
-    swap_axes(out, 1, 2);
-    if (rows_first) swap_axes(out, 0, 1);
+    *out = view_in_order(out, order);
     if (rows_first)
         view_drop_axes(out, (a->shape.ndims == 1 ? 1u : 0) | (b->shape.ndims == 3 ? 2u : 0));
     return TFT_OK;

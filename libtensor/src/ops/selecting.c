@@ -20,23 +20,21 @@ static int distance_from_end(program *p, int index, const void *unused) {
 
 static tft_status check_range(const view *a, int axis, const view *indices) {
     tft_scalar farthest, highest;
+    view distinct = view_without_repeats(indices);
     if (view_size(indices) == 0) return TFT_OK;
-    TRY(fold_to_scalar(&farthest, indices, FOLD_MAX, distance_from_end));
+    TRY(fold_to_scalar(&farthest, &distinct, FOLD_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
-    TRY(fold_to_scalar(&highest, indices, FOLD_MAX, NULL));
+    TRY(fold_to_scalar(&highest, &distinct, FOLD_MAX, NULL));
     bool negative = highest.as.u != farthest.as.u;
     return FAIL(TFT_ERR_INDEX, "%s%" PRIu64 " is out of range for axis %d of shape %s",
                 negative ? "-" : "", farthest.as.u + negative, axis, SHAPE_TEXT(&a->shape));
 }
 
-/* For a view that holds a reference, and still does after a failure. Repeats are copied once. */
-static tft_status replace_with_copy(view *v, tft_dtype dtype, device *d) {
-    view narrow = view_without_repeats(v), copy;
-    TRY(view_allocate_on(&copy, &narrow.shape, dtype, ROW_MAJOR, d));
-    TRY(view_keep_if(&copy, assign(&copy, &narrow)));
-    shape wide = v->shape;
-    storage_release(v->storage);
-    view_broadcast(v, &copy, &wide);
+/* For a view that holds a reference, and still does after a failure. */
+static tft_status convert(view *v, tft_dtype dtype, device *d) {
+    storage *before = v->storage;
+    TRY(view_replace_with_copy(v, dtype, d, assign));
+    storage_release(before);
     return TFT_OK;
 }
 
@@ -58,7 +56,7 @@ tft_status selection_add(selection *s, const view *a, int axis, const view *indi
     s->may_repeat |= verify;
     s->count++;
     bool is_ready = indices->dtype == TFT_I64 && view_device(indices) == view_device(a);
-    return is_ready ? TFT_OK : replace_with_copy(&added->positions, TFT_I64, view_device(a));
+    return is_ready ? TFT_OK : convert(&added->positions, TFT_I64, view_device(a));
 }
 
 void selection_release(selection *s) {
@@ -111,7 +109,7 @@ static tft_status set_apart(view *v, const view *target, tft_dtype dtype) {
     TRY(acquire(v, READ));
     bool is_ready =
         v->dtype == dtype && view_device(v) == view_device(target) && !views_may_overlap(target, v);
-    return is_ready ? TFT_OK : replace_with_copy(v, dtype, view_device(target));
+    return is_ready ? TFT_OK : convert(v, dtype, view_device(target));
 }
 
 tft_status selection_write(const view *target, selection *s, const view *given,

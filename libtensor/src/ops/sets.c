@@ -17,13 +17,9 @@ static shape vector_shape(int64_t length) { return (shape){1, {length, 1, 1, 1}}
 static int64_t *integers_of(const view *v) { return (int64_t *)view_data(v); }
 
 /* Fills `ranks` with each number's place among the distinct real, or imaginary, parts. */
-static tft_status rank_parts(const view *ranks, const view *dense, int which) {
-    view part = *dense, copy;
+static tft_status rank_parts(const view *ranks, const view *numbers, bool imaginary) {
+    view part = view_complex_part(numbers, imaginary), copy;
     groups g;
-    part.dtype = dtype_part(dense->dtype);
-    part.offset += which * dtype_width(part.dtype);
-    part.shape = ranks->shape;
-    part.strides[0] = 2;
     TRY(copy_now(&copy, &part, part.dtype, ROW_MAJOR));
     tft_status status = groups_find(&g, view_data(&copy), view_size(&copy), copy.dtype, true);
     if (status == TFT_OK) groups_inverse(integers_of(ranks), &g);
@@ -43,8 +39,8 @@ static tft_status label_complex(view *labels, const view *dense) {
     TRY(view_allocate(labels, &flat, TFT_I64, ROW_MAJOR));
     if (size == 0) return TFT_OK;
     tft_status status = view_allocate(&imaginary, &flat, TFT_I64, ROW_MAJOR);
-    if (status == TFT_OK) status = rank_parts(labels, dense, 0);
-    if (status == TFT_OK) status = rank_parts(&imaginary, dense, 1);
+    if (status == TFT_OK) status = rank_parts(labels, dense, false);
+    if (status == TFT_OK) status = rank_parts(&imaginary, dense, true);
     if (status == TFT_OK) {
         int64_t *high = integers_of(labels), *low = integers_of(&imaginary);
         for (int64_t i = 0; i < size; i++) high[i] = high[i] * size + low[i];
