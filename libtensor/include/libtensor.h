@@ -1,10 +1,10 @@
 /* libtensor: strided arrays of rank 0 to 4, computed with SIMD and threads.
  *
  * Errors     A fallible function returns a tft_status and takes its outputs first. On failure the
- *            outputs are untouched and tft_last_error() says why. Nothing aborts or prints, and a
- *            null argument is an error.
+ *            outputs are untouched and tft_last_error() says why. Nothing aborts or prints. A null
+ *            argument is an error, unless it is an empty list or its function gives it a meaning.
  *            Any function that takes or makes an array can give TFT_ERR_MEMORY, which leaves its
- *            inputs as they were.
+ *            inputs as they were. Take every status but TFT_OK as a failure, listed here or not.
  * Ownership  Each handle received needs one tft_release(). Arguments are only borrowed: no pointer
  *            is kept after the call, but by tft_wrap_buffer() and the DLPack imports. A result has
  *            storage of its own, unless it is called a view. Storage lives until its last handle is
@@ -17,7 +17,8 @@
  *            hold for the whole process; errors and fuse scopes for one thread. The library
  *            survives fork().
  * Layout     Dims are row-major. Strides count elements and may be negative or zero. A negative
- *            axis counts from the end.
+ *            axis counts from the end. An array has at most 2**54 elements.
+ * Versions   A minor version may add functions and values of enums. Structures do not change.
  */
 #ifndef LIBTENSOR_H
 #define LIBTENSOR_H
@@ -46,8 +47,9 @@ typedef int64_t tft_dim_t;
 /* A handle. Its dtype, dims and strides never change. */
 typedef struct tft_array_s *tft_array;
 
-/* Where an array lives. A result is on the device of its operands, which must all be on one, but
- * for arrays of rank 0 and indices, which may be on the CPU. */
+/* Where an array lives. A result is on the device of its operands, which must all be on one. Only
+ * these may be on the CPU beside a GPU's: arrays of rank 0 in an element-wise operation, and the
+ * indices, masks and repeats that pick from an array. */
 typedef int32_t tft_device;
 #define TFT_CPU 0
 #define TFT_CUDA(index) (0x10000 + (index))
@@ -181,9 +183,9 @@ tft_status tft_create_array(tft_array *out, const void *data, int ndims, const t
 
 typedef void (*tft_release_callback)(void *context);
 
-/* An array over the caller's memory, which must be aligned for the dtype. data points to the
- * element at index 0; NULL strides mean row-major. release, unless NULL, is called once, on the
- * thread that drops the last use and with no lock held. It is not called if this call fails. */
+/* An array on the CPU over the caller's memory, which must be aligned for the dtype. data points
+ * to the element at index 0; NULL strides mean row-major. release, unless NULL, is called once, on
+ * the thread that drops the last use and with no lock held. It is not called if this call fails. */
 tft_status tft_wrap_buffer(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
                            const tft_dim_t *strides, tft_dtype dtype, bool read_only,
                            tft_release_callback release, void *context);
@@ -225,6 +227,9 @@ tft_status tft_from_ppx_table(tft_array *out, const void *buffer, size_t size, s
  * that has no version and no read-only flag, and refuse to export a read-only array. An export
  * keeps negative strides, which some libraries cannot take. An import must be aligned.
  *
+ * The memory is the CPU's or CUDA's; any other is TFT_ERR_DEVICE. Work on CUDA is queued in the
+ * default stream, and these calls do not wait for it: ordering other streams is the caller's job.
+ *
  * The receiver of an export calls its deleter once, from any thread, and a may be released before
  * that. An import takes the tensor over and calls its deleter after the last use; if the import
  * fails, the tensor stays the caller's. */
@@ -254,7 +259,7 @@ typedef struct {
     int64_t live_bytes;  /* as in tft_memory_stats */
     int64_t cached_bytes;
     int64_t compilations;   /* kernels compiled for it so far */
-    int64_t cached_kernels; /* those that are kept, which are at most 512 */
+    int64_t cached_kernels; /* those of them that are still kept */
     bool has_float64;       /* without it, float64 and complex128 are TFT_ERR_TYPE */
 } tft_device_info;
 
@@ -385,7 +390,7 @@ tft_status tft_cast(tft_array *out, tft_array a, tft_dtype dtype);
 tft_status tft_assign(tft_array target, tft_array source);
 tft_status tft_fill(tft_array target, tft_scalar value);
 
-/* ---- Joining and repeating ------------------------------------------------------------------- */
+/* ---- Joining and repeating ------------------------------------------------------------------ */
 
 /* Joins arrays along one of their axes, or along a new one. Their dtypes promote. */
 tft_status tft_concat(tft_array *out, int count, const tft_array *arrays, int axis);
@@ -406,8 +411,8 @@ tft_status tft_tril(tft_array *out, tft_array a, tft_dim_t diagonal);
 tft_status tft_triu(tft_array *out, tft_array a, tft_dim_t diagonal);
 
 /* ---- Indexing by arrays ---------------------------------------------------------------------
- * Index arrays hold integers, and a negative one counts from the end. One that is out of range is
- * TFT_ERR_INDEX, and nothing is written. */
+ * Index arrays hold integers, and a negative one counts from the end. One that is out of range, or
+ * of another dtype, is TFT_ERR_INDEX, and nothing is written. */
 
 /* The positions `indices` of one axis, whose place their axes take. */
 tft_status tft_take(tft_array *out, tft_array a, tft_array indices, int axis);
@@ -420,20 +425,22 @@ tft_status tft_take_along_axis(tft_array *out, tft_array a, tft_array indices, i
 tft_status tft_gather(tft_array *out, tft_array a, int count, const tft_indexer *indexers,
                       const tft_array *arrays);
 
-/* target[key] = values, which are broadcast and cast. Where an index repeats, tft_scatter keeps the
- * last value, and tft_scatter_add adds them all to what is there, in order. */
+/* target[key] = values, which are broadcast and cast, and may be on another device. Where an index
+ * repeats, tft_scatter keeps the last value, and tft_scatter_add adds them all to what is there: on
+ * the CPU in order, on a GPU in no fixed order. */
 tft_status tft_scatter(tft_array target, int count, const tft_indexer *indexers,
                        const tft_array *arrays, tft_array values);
 tft_status tft_scatter_add(tft_array target, int count, const tft_indexer *indexers,
                            const tft_array *arrays, tft_array values);
 
 /* The int64 positions of the elements other than zero, in row-major order: one row for each axis.
- */
+ * Rank 0 is TFT_ERR_SHAPE. */
 tft_status tft_nonzero(tft_array *out, tft_array a);
 
 /* ---- Sorting and sets -----------------------------------------------------------------------
  * For every dtype but complex ones, which only the sets take. NaN sorts as the largest value, and
- * -0 equals 0. Positions and counts are int64. */
+ * -0 equals 0. Two arrays compare in the dtype that tft_eq() uses. Positions and counts are int64.
+ */
 
 /* The elements of each line along an axis in order, or the positions that put them so. Without
  * stable, equal elements may come in any order. */
@@ -441,7 +448,8 @@ tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool
 tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
 
 /* Where each value would go in an ascending vector: before its equals, or with right after them.
- * sorter, unless NULL, holds the positions that put the vector in order. */
+ * sorter, unless NULL, holds the positions that put the vector in order; one that the search reads
+ * and that is negative or too large is TFT_ERR_INDEX. */
 tft_status tft_searchsorted(tft_array *out, tft_array sorted, tft_array values, bool right,
                             tft_array sorter);
 
@@ -814,8 +822,7 @@ tft_status tft_fuse_end(void);
 tft_status tft_matmul(tft_array *out, tft_array a, tft_array b);
 tft_status tft_dot(tft_array *out, tft_array a, tft_array b);
 
-/* Sums products over axis a_axes[i] of a and b_axes[i] of b. a's other axes come first, then b's.
- */
+/* Sums products over axis a_axes[i] of a and b_axes[i] of b. a's other axes come before b's. */
 tft_status tft_tensordot(tft_array *out, tft_array a, tft_array b, int naxes, const int *a_axes,
                          const int *b_axes);
 
