@@ -4,11 +4,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-enum { OUT_OF_MEMORY = 2, INVALID_IMAGE = 200, INVALID_CONTEXT = 201, MOST_BYTES = 1 << 20 };
+enum { OUT_OF_MEMORY = 2, NOT_INITIALIZED = 3, INVALID_IMAGE = 200, INVALID_CONTEXT = 201 };
+enum { MOST_BYTES = 1 << 20, CAPABILITY_MAJOR = 75 };
 
 static _Thread_local int depth;
-int allocations_left = 1 << 30; /* a test lowers it */
+
+/* Tests set and read these. A full device takes no kernel and no copy until something is freed. */
+int allocations_left = 1 << 30, is_full, waits;
 
 static int in_context(void) { return depth == 1 ? 0 : INVALID_CONTEXT; }
 
@@ -28,12 +33,22 @@ static int give_handle(void **out) {
     return 0;
 }
 
-int cuInit(void) { return 0; }
+/* Like the real one it forks, and it fails in a child of the process that first called it. */
+int cuInit(void) {
+    static pid_t owner;
+    if (owner) return owner == getpid() ? 0 : NOT_INITIALIZED;
+    owner = getpid();
+    if (fork() == 0) _exit(0);
+    return wait(NULL) < 0;
+}
+
 int cuGetExportTable(void) { return INVALID_CONTEXT; } /* NVRTC asks, for its own cache */
 int cuDriverGetVersion(int *version) { return give(version, atoi(getenv("DRIVER_VERSION"))); }
 int cuDeviceGetCount(int *count) { return give(count, 2); }
 int cuDeviceGet(int *device, int index) { return give(device, index); }
-int cuDeviceGetAttribute(int *value, int which) { return give(value, which == 75 ? 9 : 0); }
+int cuDeviceGetAttribute(int *value, int which) {
+    return give(value, which == CAPABILITY_MAJOR ? atoi(getenv("CAPABILITY")) : 0);
+}
 int cuDeviceGetName(char *name, int room) { return snprintf(name, (size_t)room, "stand-in") < 0; }
 int cuDeviceTotalMem_v2(size_t *bytes) { return !(*bytes = (size_t)1 << 30); }
 int cuGetErrorString(int error, const char **text) {
@@ -42,7 +57,10 @@ int cuGetErrorString(int error, const char **text) {
 int cuDevicePrimaryCtxRetain(void **context) { return give_handle(context); }
 int cuCtxPushCurrent_v2(void) { return depth++; }
 int cuCtxPopCurrent_v2(void) { return --depth; }
-int cuCtxSynchronize(void) { return in_context(); }
+int cuCtxSynchronize(void) {
+    waits++;
+    return in_context();
+}
 
 int cuMemAlloc_v2(void **address, size_t bytes) {
     *address = bytes <= MOST_BYTES && allocations_left-- > 0 ? calloc(1, bytes) : NULL;
@@ -51,6 +69,7 @@ int cuMemAlloc_v2(void **address, size_t bytes) {
 
 int cuMemFree_v2(void *address) {
     free(address);
+    is_full = 0;
     return in_context();
 }
 
@@ -60,6 +79,7 @@ int cuMemHostAlloc(void **memory, size_t bytes) {
 int cuMemFreeHost(void *memory) { return cuMemFree_v2(memory) | said("unpinned", 1); }
 
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) {
+    if (is_full) return OUT_OF_MEMORY;
     memcpy(to, from, bytes);
     return in_context();
 }
@@ -69,6 +89,7 @@ int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) {
 }
 
 int cuModuleLoadData(void **module, const char *image) {
+    if (is_full) return OUT_OF_MEMORY;
     return memcmp(image, "\177ELF", 4) == 0 ? give_handle(module) | in_context() : INVALID_IMAGE;
 }
 

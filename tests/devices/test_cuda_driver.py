@@ -1,27 +1,36 @@
 """libtensor's side of the CUDA driver API, with the real NVRTC and stand-ins for the rest."""
 
-from pathlib import Path
+import os
+import textwrap
 
 import pytest
-from support import run, run_python
+from nvrtc import toolkit
+from stand_ins import build
+from support import run_python
+
+PRELUDE = """
+import ctypes, os
+def variable(name, library="libcuda.so.1"):
+    return ctypes.c_int.in_dll(ctypes.CDLL(library), name)
+"""
 
 
 @pytest.fixture(scope="module")
 def with_stand_in(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cuda")
-    for name, library in (("cuda", "libcuda.so.1"), ("cublas", "libcublas.so.13")):
-        source = Path(__file__).with_name(f"stand_in_{name}.c")
-        run("cc", "-shared", "-fPIC", "-Wall", "-Werror", source, "-o", folder / library)
-    for name in ("libnvrtc.so.11.2", "libcublas.so.11"):
+    build("stand_in_cuda.c", folder / "libcuda.so.1")
+    build("stand_in_cublas.c", folder / "libcublas.so.13")
+    for name in ("libnvrtc.so.11.2", "libcublas.so.11", "libOpenCL.so.1"):
         (folder / name).write_text("not a library")
+    usual = {
+        "LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":"),
+        "DRIVER_VERSION": "13000",
+        "CAPABILITY": "9",
+        "PYTHONUNBUFFERED": "1",
+    }
 
-    def lines(code, version="13000"):
-        variables = {
-            "LD_LIBRARY_PATH": str(folder),
-            "DRIVER_VERSION": version,
-            "PYTHONUNBUFFERED": "1",
-        }
-        return run_python(code, **variables).splitlines()
+    def lines(code, **variables):
+        return run_python(PRELUDE + textwrap.dedent(code), **usual | variables).splitlines()
 
     return lines
 
@@ -31,7 +40,7 @@ def test_copies_compilations_and_launches(with_stand_in):
         t = tft.arange(5000).to("cuda:1")
         print(t.device, t[7:9].tolist(), t.to("cuda")[-1].item(), tft.device_info("cuda")["model"])
         (t * 2 + 1).eval()
-        print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:3])
+        print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:])
     """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
 
 
@@ -87,35 +96,112 @@ def test_pinned_memory(with_stand_in):
     assert lines == ["pinned 12", "unpinned 1", "[1.0, 1.0, 1.0]"]
 
 
-def test_any_allocation_may_fail_and_nothing_leaks(with_stand_in):
-    lines = with_stand_in("""
-        import ctypes, itertools
-        left = ctypes.c_int.in_dll(ctypes.CDLL("libcuda.so.1"), "allocations_left")
+@pytest.mark.parametrize(
+    ("library", "cause"),
+    [("libcuda.so.1", "is out of memory"), (None, "cannot allocate|no memory")],
+)
+def test_any_allocation_may_fail_and_nothing_leaks(with_stand_in, library, cause, tmp_path):
+    """On the device, and on the host. What only a first call allocates shifts the count, so each
+    count is tried several times."""
+    code = f"""
+        import itertools, re
+        left = variable("allocations_left", {library!r})
+
+        def fails(work, allowed):
+            tft.empty_cache()
+            left.value = allowed
+            try:
+                work()
+            except MemoryError as error:
+                assert re.search({cause!r}, str(error)), error
+                return True
+            finally:
+                left.value = 1 << 30
+            return False
+
+        def fail_each(work):
+            for allowed in itertools.count():
+                if not all(fails(work, allowed) for _ in range(3)):
+                    return print("failures", allowed)
+
+        def in_use():
+            return tft.device_info("cuda")["live_bytes"], tft.memory_stats()["live_arrays"]
+
+        fail_each(lambda: tft.ones(3, device="cuda"))
         x, rows = tft.ones((200, 200)).to("cuda"), tft.tensor([0, 1, 0], device="cuda")
-        line = x.flatten()
+        line, before = x.flatten(), in_use()
         for work in [
             line.argmax, lambda: line.cumsum(0), lambda: x[::2, ::2] @ x[::2, ::2],
             lambda: x[rows], lambda: x.clone().__setitem__(rows, x[:3]), lambda: x[x > 0],
-            lambda: (x + x).softmax(1), lambda: x.T[::2].argsort(),
+            lambda: (x + x).softmax(1), lambda: x.T[::2].argsort(), lambda: x.T[1:].to("cuda:1"),
+            lambda: tft.from_dlpack((x + x).__dlpack__(stream=5)),
         ]:
-            for allowed in itertools.count():
-                tft.empty_cache()
-                before = tft.device_info("cuda")["live_bytes"], tft.memory_stats()["live_arrays"]
-                left.value, failed = allowed, False
-                try:
-                    work()
-                except MemoryError as error:
-                    failed = "is out of memory" in str(error)
-                    assert failed, error
-                after = tft.device_info("cuda")["live_bytes"], tft.memory_stats()["live_arrays"]
-                assert after == before
-                if not failed:
-                    break
-            print("failures", allowed)
-    """)
+            fail_each(work)
+            assert in_use() == before
+    """
+    preloaded = "" if library else str(build("failing_malloc.c", tmp_path / "malloc.so"))
+    lines = with_stand_in(code, LD_PRELOAD=preloaded)
     counts = [int(line.split()[1]) for line in lines if line.startswith("failures")]
-    assert len(counts) == 8
+    assert len(counts) == 11
     assert min(counts) > 0
+
+
+def test_cached_memory_goes_back_when_anything_lacks_room(with_stand_in):
+    assert with_stand_in("""
+        t = tft.ones(3).to("cuda")
+        for work in (lambda: t.copy_(tft.zeros(3)), lambda: t.fill_(2)):
+            t.new_empty(1000)
+            variable("is_full").value = 1
+            work()
+            print(tft.device_info("cuda")["cached_bytes"])
+    """) == ["0", "launch 1", "0"]
+
+
+def test_a_cache_full_of_other_sizes_makes_room(with_stand_in):
+    """Otherwise every later free would wait for the device."""
+    assert with_stand_in("""
+        [tft.empty(1 << 18, device="cuda") for _ in range(300)]
+        print(tft.device_info("cuda")["cached_bytes"] >> 20)
+        for _ in range(2):
+            variable("waits").value = 0
+            [tft.empty(size, device="cuda") for size in (1 << 17, 1 << 17, 100_000)]
+            print(variable("waits").value)
+    """) == ["256", "2", "0"]
+
+
+def test_a_fork_after_another_library_started_the_driver(with_stand_in):
+    (message,) = with_stand_in("""
+        ctypes.CDLL("libcuda.so.1").cuInit(0)
+        if os.fork() == 0:
+            try:
+                tft.empty(1, device="cuda")
+            except RuntimeError as error:
+                print(error)
+        else:
+            os.wait()
+    """)
+    assert "in a process forked after another library" in message
+
+
+def test_a_compiler_that_does_not_look_in_its_own_folder(with_stand_in, tmp_path):
+    """As that of NVIDIA's package for CUDA 13.0 does not."""
+    folder = tmp_path / "nvidia/cu13/lib"
+    folder.mkdir(parents=True)
+    for library in toolkit().glob("lib/libnvrtc*"):
+        (folder / library.name).write_bytes(library.read_bytes().replace(b"$ORIGIN", b"/absent"))
+    assert with_stand_in('tft.ones(3, device="cuda")', PYTHONPATH=str(tmp_path)) == ["launch 1"]
+
+
+def test_a_gpu_that_cuda_13_dropped_takes_older_libraries(with_stand_in):
+    code = """
+        t = tft.ones((2, 2)).to("cuda")
+        try:
+            t @ t
+        except RuntimeError:
+            pass
+        print("libcublas.so.13" in open("/proc/self/maps").read())
+    """
+    assert [with_stand_in(code, CAPABILITY=major) for major in "78"] == [["False"], ["True"]]
 
 
 def test_errors_name_their_cause(with_stand_in):
@@ -129,7 +215,7 @@ def test_errors_name_their_cause(with_stand_in):
             except (RuntimeError, MemoryError) as error:
                 print(type(error).__name__, error)
     """
-    compiler, blas, memory, *mixed = with_stand_in(code, version="11080")
+    compiler, blas, memory, *mixed = with_stand_in(code, DRIVER_VERSION="11080")
     assert "NVRTC, the CUDA compiler, is missing: looked for libnvrtc.so.11.2 (" in compiler
     assert "cuBLAS is missing: looked for libcublas.so.11 (" in blas
     assert memory.startswith("MemoryError empty: cuda:0 is out of memory")

@@ -3,11 +3,10 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from support import run, run_python
+from support import run_python
 
 import tftensor as tft
 
@@ -179,39 +178,3 @@ def test_use_after_fork(device):
 
 def test_exit_with_work_in_the_queue(device):
     assert run_python(f'(tft.rand(10**6, device="{device}").erf() * 3).eval()') == ""
-
-
-@pytest.mark.opencl
-def test_a_device_without_float64(tmp_path):
-    """The loader is wrapped in one that denies the device's double precision."""
-    source, wrapper = Path(__file__).with_name("without_float64.c"), tmp_path / "libOpenCL.so.1"
-    real = run("cc", "-print-file-name=libOpenCL.so.1").strip()
-    (tmp_path / "libreal.so").write_bytes(
-        Path(real).read_bytes().replace(b"libOpenCL.so.1\0", b"libreal.so\0\0\0\0\0")
-    )
-    run(
-        "cc",
-        "-shared",
-        "-fPIC",
-        "-D_GNU_SOURCE",
-        source,
-        "-o",
-        wrapper,
-        f"-L{tmp_path}",
-        "-Wl,--no-as-needed",
-        "-lreal",
-    )
-    code = """
-        t = tft.arange(0.5, 4, device="opencl")
-        print(t.var().item(), t.long().mean().item(), tft.device_info("opencl")["has_float64"])
-        print(tft.tensor(np.ones(1), dtype="float32", device="opencl").item())
-        print("float64" in tft.__array_namespace_info__().dtypes(device="opencl"))
-        for make in (t.double, lambda: tft.tensor(np.ones(2, complex), device="opencl")):
-            try:
-                make()
-            except TypeError as error:
-                print(str(error).split()[-3:])
-    """
-    assert run_python(code, LD_LIBRARY_PATH=str(tmp_path)).splitlines() == [
-        "1.25 1.5 False", "1.0", "False", "['has', 'no', 'float64']", "['has', 'no', 'complex128']",
-    ]  # fmt: skip

@@ -60,6 +60,15 @@ def find(name: str) -> int:
     return int(_find(name.replace("\0", "\\0").encode(errors="backslashreplace")).value)
 
 
+def is_present(name: str) -> bool:
+    """Unlike `listed`, it starts only that device's driver."""
+    try:
+        find(name)
+    except RuntimeError:
+        return False
+    return True
+
+
 def name_of(device: int) -> str:
     kind, index = divmod(device, _KIND_SPACING)
     return "cpu" if device == CPU else f"{_KINDS[kind]}:{index}"

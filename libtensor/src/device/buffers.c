@@ -24,8 +24,18 @@ static void give_back(device *d, device_buffer *buffer) {
     free(buffer);
 }
 
+/* The list whose size was freed longest ago. */
+static device_buffer **stalest_list(device *d) {
+    device_buffer **stalest = d->idle;
+    for (device_buffer **list = d->idle; list < d->idle + SIZE_CLASSES; list++)
+        if (*list && (!*stalest || (*list)->freed_at < (*stalest)->freed_at)) stalest = list;
+    return stalest;
+}
+
+/* From that list, or else from the stalest. */
 static device_buffer *take_idle(device *d, device_buffer **list) {
     pthread_mutex_lock(&d->memory_lock);
+    if (!list) list = stalest_list(d);
     device_buffer *buffer = *list;
     if (buffer) {
         *list = buffer->next;
@@ -35,9 +45,19 @@ static device_buffer *take_idle(device *d, device_buffer **list) {
     return buffer;
 }
 
+static void shrink_cache(device *d, int64_t most_bytes) {
+    for (device_buffer *buffer; d->cached_bytes > most_bytes && (buffer = take_idle(d, NULL));)
+        give_back(d, buffer);
+}
+
 void device_empty_cache(device *d) {
-    for (int size = 0; size < SIZE_CLASSES && !d->inherited; size++)
-        for (device_buffer *buffer; (buffer = take_idle(d, &d->idle[size]));) give_back(d, buffer);
+    if (!d->inherited) shrink_cache(d, 0);
+}
+
+bool device_reclaims(device *d, tft_status status) {
+    if (status != TFT_ERR_MEMORY || d->cached_bytes == 0) return false;
+    device_empty_cache(d);
+    return true;
 }
 
 /* Some drivers promise memory that they do not have, so the total is checked here as well. */
@@ -51,11 +71,9 @@ static tft_status allocate_new(device_buffer **out, device *d, size_t bytes) {
     device_buffer *buffer;
     TRY(record_allocate((void **)&buffer, sizeof *buffer));
     buffer->bytes = bytes;
-    tft_status status = ask_driver(d, buffer);
-    if (status == TFT_ERR_MEMORY) {
-        device_empty_cache(d);
-        status = ask_driver(d, buffer);
-    }
+    tft_status status;
+    do status = ask_driver(d, buffer);
+    while (device_reclaims(d, status));
     if (status == TFT_OK) {
         *out = buffer;
         return TFT_OK;
@@ -64,8 +82,9 @@ static tft_status allocate_new(device_buffer **out, device *d, size_t bytes) {
     if (status != TFT_ERR_MEMORY) return status;
     return FAIL(status,
                 "%s is out of memory: it cannot allocate %zu bytes, with %" PRId64 " of %" PRId64
-                " in use",
-                d->name, bytes, (int64_t)d->live_bytes, d->facts.total_bytes);
+                " in use and at most %" PRId64 " in one array",
+                d->name, bytes, (int64_t)d->live_bytes, d->facts.total_bytes,
+                d->facts.largest_buffer);
 }
 
 tft_status device_allocate(device_buffer **out, device *d, size_t bytes) {
@@ -80,16 +99,18 @@ tft_status device_allocate(device_buffer **out, device *d, size_t bytes) {
 
 void device_free(device *d, device_buffer *buffer) {
     if (!buffer) return;
-    int64_t bytes = (int64_t)buffer->bytes;
+    int64_t bytes = (int64_t)buffer->bytes, most_cached = d->facts.total_bytes / CACHED_SHARE;
     d->live_bytes -= bytes;
-    if (d->inherited || d->cached_bytes + bytes > d->facts.total_bytes / CACHED_SHARE) {
+    if (d->inherited || bytes > most_cached) {
         give_back(d, buffer);
         return;
     }
     pthread_mutex_lock(&d->memory_lock);
     device_buffer **list = idle_list(d, buffer->bytes);
     buffer->next = *list;
+    buffer->freed_at = d->frees++;
     *list = buffer;
     d->cached_bytes += bytes;
     pthread_mutex_unlock(&d->memory_lock);
+    shrink_cache(d, most_cached);
 }

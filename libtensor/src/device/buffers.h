@@ -7,7 +7,8 @@
 typedef struct device_buffer {
     void *memory;
     size_t bytes;
-    struct device_buffer *next; /* among the idle ones of its size */
+    int64_t freed_at;
+    struct device_buffer *next; /* among the idle ones of its size, the latest first */
 } device_buffer;
 
 tft_status device_allocate(device_buffer **out, device *d, size_t bytes);
@@ -16,3 +17,7 @@ tft_status device_allocate(device_buffer **out, device *d, size_t bytes);
 void device_free(device *d, device_buffer *buffer);
 
 void device_empty_cache(device *d);
+
+/* Whether a call that ended in this status is worth another try: it lacked memory, and idle buffers
+ * have now gone back to the driver. */
+bool device_reclaims(device *d, tft_status status);

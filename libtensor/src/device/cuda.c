@@ -55,7 +55,10 @@ static tft_status start(int *count) {
     TRY(load_functions(&cuda,
                        &(vendor_library){"the CUDA driver", (const char *[]){"libcuda.so.1", NULL},
                                          names, COUNT_OF(names)}));
-    TRY(checked(cuda.cuInit(0), "start"));
+    int error = cuda.cuInit(0);
+    TRY(checked(error, error == CUDA_ERROR_NOT_INITIALIZED
+                           ? "start, as happens in a process forked after another library used it"
+                           : "start"));
     return checked(cuda.cuDeviceGetCount(count), "count its devices");
 }
 
@@ -74,7 +77,7 @@ static tft_status open_device(void **out, device_facts *facts, int index) {
             cuda.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     if (!error) error = cuda.cuDevicePrimaryCtxRetain(&primary, device);
     if (error) return checked(error, "open the device");
-    facts->total_bytes = (int64_t)bytes;
+    facts->total_bytes = facts->largest_buffer = (int64_t)bytes;
     facts->has_float64 = true;
     TRY(record_allocate(out, sizeof(cuda_context)));
     *(cuda_context *)*out = (cuda_context){primary, 10 * major + minor};
@@ -107,12 +110,29 @@ static tft_status download(void *context, void *to, device_address from, size_t 
                    "copy from the device");
 }
 
-/* A toolkit's library works only with a driver of its own major version or a later one. */
-static tft_status load_from_toolkit(void *pointers, vendor_library library) {
+/* The files are those of CUDA 13, 12 and 11. Each works only with a driver of its own major version
+ * or a later one, and CUDA 13 only from sm_75 on. */
+static tft_status load_from_toolkit(void *pointers, const cuda_context *c, vendor_library library) {
     int version;
     TRY(checked(cuda.cuDriverGetVersion(&version), "tell its version"));
-    library.files += version >= 13000 ? 0 : version >= 12000 ? 1 : 2;
+    library.files += version >= 13000 && c->architecture >= 75 ? 0 : version >= 12000 ? 1 : 2;
     return load_functions(pointers, &library);
+}
+
+/* NVRTC opens its built-ins by name alone, and some releases do not look in their own folder. */
+static tft_status start_compiler(cuda_context *c) {
+    static const char *const names[] = {NVRTC_FUNCTIONS(AS_NAME)};
+    static const char *const files[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
+                                        NULL};
+    char builtins[48];
+    int major = 0, minor = 0;
+    TRY(load_from_toolkit(
+        &c->nvrtc, c,
+        (vendor_library){"NVRTC, the CUDA compiler,", files, names, COUNT_OF(names)}));
+    c->nvrtc.nvrtcVersion(&major, &minor);
+    snprintf(builtins, sizeof builtins, "libnvrtc-builtins.so.%d.%d", major, minor);
+    load_beside(&c->nvrtc, builtins);
+    return TFT_OK;
 }
 
 static tft_status compilation_failed(cuda_context *c, void *program, int error) {
@@ -122,8 +142,8 @@ static tft_status compilation_failed(cuda_context *c, void *program, int error) 
     TRY(record_allocate((void **)&log, bytes + 1));
     *log = 0;
     c->nvrtc.nvrtcGetProgramLog(program, log);
-    record_failure(TFT_ERR_DEVICE, "NVRTC could not compile a kernel (%s): %s",
-                   c->nvrtc.nvrtcGetErrorString(error), log);
+    record_failure(TFT_ERR_DEVICE, "NVRTC could not compile a kernel for sm_%d (%s): %s",
+                   c->architecture, c->nvrtc.nvrtcGetErrorString(error), log);
     free(log);
     return TFT_ERR_DEVICE;
 }
@@ -148,13 +168,8 @@ static void unload(void *context, device_kernel kernel) {
 }
 
 static tft_status compile(void *context, device_kernel *out, const char *source) {
-    static const char *const names[] = {NVRTC_FUNCTIONS(AS_NAME)};
-    static const char *const files[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2",
-                                        NULL};
     cuda_context *c = context;
-    if (!c->nvrtc.nvrtcCreateProgram)
-        TRY(load_from_toolkit(&c->nvrtc, (vendor_library){"NVRTC, the CUDA compiler,", files, names,
-                                                          COUNT_OF(names)}));
+    if (!c->nvrtc.nvrtcCreateProgram) TRY(start_compiler(c));
     void *program;
     char *image = NULL;
     int error = c->nvrtc.nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL);
@@ -193,7 +208,8 @@ static tft_status start_blas(cuda_context *c) {
     static const char *const files[] = {"libcublas.so.13", "libcublas.so.12", "libcublas.so.11",
                                         NULL};
     void *handle;
-    TRY(load_from_toolkit(&c->cublas, (vendor_library){"cuBLAS", files, names, COUNT_OF(names)}));
+    TRY(load_from_toolkit(&c->cublas, c,
+                          (vendor_library){"cuBLAS", files, names, COUNT_OF(names)}));
     TRY(blas_checked(c, IN_CONTEXT(c, c->cublas.cublasCreate_v2(&handle))));
     c->blas = handle;
     return blas_checked(

@@ -38,6 +38,7 @@
     X(int, cuStreamWaitEvent, (void *stream, void *event, unsigned flags))
 
 #define NVRTC_FUNCTIONS(X) \
+    X(int, nvrtcVersion, (int *major, int *minor)) \
     X(const char *, nvrtcGetErrorString, (int error)) \
     X(int, nvrtcCreateProgram, (void **program, const char *source, const char *name, int count, \
                                 const char *const *headers, const char *const *header_names)) \
@@ -60,6 +61,7 @@
 
 #define CUDA_CONSTANTS(X) \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2) \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75) \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76) \
     X(CU_MEMHOSTALLOC_PORTABLE, 1) \

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device/buffers.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -12,6 +13,7 @@ enum { MOST_OF_A_KIND = 64, KIND_SPACING = TFT_CUDA(0) };
 typedef struct {
     const driver *driver;
     bool started, inherited;
+    atomic_bool entered; /* the driver has started, or is starting */
     int count;
     _Atomic(device *) open[MOST_OF_A_KIND];
 } device_kind;
@@ -33,10 +35,11 @@ tft_status device_check_usable(const device *d) { return d->inherited ? forked(d
 static tft_status start_kind(device_kind *kind) {
     if (kind->inherited) return forked(kind->driver->name);
     if (kind->started) return TFT_OK;
-    TRY(kind->driver->start(&kind->count));
+    kind->entered = true;
+    tft_status status = kind->driver->start(&kind->count);
     kind->count = (int)min64(kind->count, MOST_OF_A_KIND);
-    kind->started = true;
-    return TFT_OK;
+    kind->entered = kind->started = status == TFT_OK;
+    return status;
 }
 
 static tft_status open_new(device_kind *kind, tft_device id) {
@@ -118,9 +121,13 @@ tft_status device_synchronize(device *d) {
     return d->driver->synchronize(d->context);
 }
 
+/* An OpenCL driver may find memory for a buffer only when that is first used. */
 tft_status device_upload(device *d, device_address to, const void *from, size_t bytes) {
-    TRY(device_check_usable(d));
-    return bytes > 0 ? d->driver->upload(d->context, to, from, bytes) : TFT_OK;
+    tft_status status = device_check_usable(d);
+    if (status != TFT_OK || bytes == 0) return status;
+    do status = d->driver->upload(d->context, to, from, bytes);
+    while (device_reclaims(d, status));
+    return status;
 }
 
 tft_status device_download(device *d, void *to, device_address from, size_t bytes) {
@@ -128,16 +135,12 @@ tft_status device_download(device *d, void *to, device_address from, size_t byte
     return bytes > 0 ? d->driver->download(d->context, to, from, bytes) : TFT_OK;
 }
 
-static void take_lock(void) { pthread_mutex_lock(&lock); }
-static void drop_lock(void) { pthread_mutex_unlock(&lock); }
-
-/* The child never takes an inherited device's own locks, which another thread may have held. */
+/* A fork does not wait for the lock, since a driver may fork while it starts: CUDA's does, to load
+ * its kernel module. The child never takes an inherited device's own locks. */
 static void disown_in_child(void) {
-    for (int kind = 0; kind < COUNT_OF(kinds); kind++) kinds[kind].inherited = kinds[kind].started;
+    pthread_mutex_init(&lock, NULL);
+    for (int kind = 0; kind < COUNT_OF(kinds); kind++) kinds[kind].inherited = kinds[kind].entered;
     for (device *d = device_next(NULL); d; d = device_next(d)) d->inherited = true;
-    drop_lock();
 }
 
-ON_LOAD void prepare_devices_for_fork(void) {
-    pthread_atfork(take_lock, drop_lock, disown_in_child);
-}
+ON_LOAD void prepare_devices_for_fork(void) { pthread_atfork(NULL, NULL, disown_in_child); }

@@ -18,6 +18,7 @@ typedef struct device {
 
     pthread_mutex_t memory_lock;
     struct device_buffer *idle[SIZE_CLASSES];
+    int64_t frees; /* a clock for the idle buffers */
     _Atomic int64_t live_bytes, cached_bytes;
 
     pthread_mutex_t launch_lock; /* held while a kernel is found, compiled and queued */

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
     char model[128];
-    int64_t total_bytes;
+    int64_t total_bytes, largest_buffer;
     bool has_float64;
 } device_facts;
 

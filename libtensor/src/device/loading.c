@@ -13,13 +13,17 @@ void set_library_folders(const char *folders) {
     snprintf(extra_folders, sizeof extra_folders, "%s", folders);
 }
 
+static void *open_in(const char *folder, size_t length, const char *file) {
+    char path[PATH_MAX];
+    bool fits = snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, file) < PATH_MAX;
+    return fits ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
 static void *open_in_extra_folders(const char *file) {
     void *loaded = NULL;
     for (const char *folder = extra_folders; *folder && !loaded;) {
-        char path[PATH_MAX];
         size_t length = strcspn(folder, ":");
-        if (snprintf(path, sizeof path, "%.*s/%s", (int)length, folder, file) < PATH_MAX)
-            loaded = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        loaded = open_in(folder, length, file);
         folder += length + (folder[length] == ':');
     }
     return loaded;
@@ -48,4 +52,11 @@ tft_status load_functions(void *pointers, const vendor_library *library) {
     for (int i = 0; i < library->function_count; i++)
         ((void **)pointers)[i] = dlsym(loaded, library->functions[i]);
     return TFT_OK;
+}
+
+void load_beside(const void *pointers, const char *file) {
+    Dl_info found;
+    const char *slash =
+        dladdr(*(void *const *)pointers, &found) ? strrchr(found.dli_fname, '/') : NULL;
+    if (slash) open_in(found.dli_fname, (size_t)(slash - found.dli_fname), file);
 }

@@ -19,5 +19,8 @@ typedef struct {
 /* Fills a structure of function pointers. The library then stays loaded. */
 tft_status load_functions(void *pointers, const vendor_library *library);
 
+/* Loads a file from the folder of the library that filled the structure, if it is there. */
+void load_beside(const void *pointers, const char *file);
+
 /* Folders to try after the system's own, separated by colons. Those beyond 16 KB are left out. */
 void set_library_folders(const char *folders);

@@ -29,6 +29,18 @@ static tft_status checked(int error, const char *action) {
                 action, is_memory ? "out of memory, " : "", error);
 }
 
+/* A device may be of several types, and counts once. */
+static void add_devices(int *count, void *platform, uint64_t type) {
+    void *found[MOST_DEVICES];
+    unsigned found_count;
+    if (cl.clGetDeviceIDs(platform, type, MOST_DEVICES, found, &found_count) != 0) return;
+    for (int i = 0; i < min64(found_count, MOST_DEVICES) && *count < MOST_DEVICES; i++) {
+        int known = 0;
+        while (known < *count && device_ids[known] != found[i]) known++;
+        if (known == *count) device_ids[(*count)++] = found[i];
+    }
+}
+
 /* Devices are numbered across all platforms, GPUs first. */
 static tft_status start(int *count) {
     static const char *const names[] = {OPENCL_FUNCTIONS(AS_NAME)};
@@ -38,15 +50,13 @@ static tft_status start(int *count) {
                                               (const char *[]){"libOpenCL.so.1", NULL}, names,
                                               COUNT_OF(names)}));
     void *platforms[MOST_PLATFORMS];
-    unsigned platform_count, found;
+    unsigned platform_count;
     if (cl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &platform_count) != 0 || platform_count == 0)
         return FAIL(TFT_ERR_DEVICE, "libOpenCL.so.1 finds no platform; install a vendor's driver");
     *count = 0;
     for (int type = 0; type < COUNT_OF(types); type++)
         for (int i = 0; i < min64(platform_count, MOST_PLATFORMS); i++)
-            if (cl.clGetDeviceIDs(platforms[i], types[type], (unsigned)(MOST_DEVICES - *count),
-                                  device_ids + *count, &found) == 0)
-                *count = (int)min64(*count + (int64_t)found, MOST_DEVICES);
+            add_devices(count, platforms[i], types[type]);
     return TFT_OK;
 }
 
@@ -64,6 +74,7 @@ static tft_status open_device(void **out, device_facts *facts, int index) {
     cl.clGetDeviceInfo(c.device, CL_DEVICE_NAME, sizeof model, model, NULL);
     snprintf(facts->model, sizeof facts->model, "%.*s", (int)sizeof facts->model - 1, model);
     facts->total_bytes = (int64_t)number_about(c.device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    facts->largest_buffer = (int64_t)number_about(c.device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     facts->has_float64 = number_about(c.device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
     bool can_round =
         number_about(c.device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "device/buffers.h"
 #include "gpu/kernel_cache.h"
 #include "program/plan.h"
 #include "runtime/status.h"
@@ -104,8 +105,11 @@ tft_status launch(const kernel_job *job) {
     describe(&r, &w, job);
     gather_arguments(&call, &block, job, &r, &w);
     pthread_mutex_lock(&d->launch_lock);
-    tft_status status = kernel_for(&kernel, d, &r);
-    if (status == TFT_OK) status = d->driver->launch(d->context, kernel, &call);
+    tft_status status;
+    do {
+        status = kernel_for(&kernel, d, &r);
+        if (status == TFT_OK) status = d->driver->launch(d->context, kernel, &call);
+    } while (device_reclaims(d, status));
     pthread_mutex_unlock(&d->launch_lock);
     return status;
 }

@@ -43,6 +43,7 @@ def test_a_consumers_stream_waits_for_queued_work():
         with torch.cuda.stream(side):
             theirs = torch.from_dlpack(ours)
             assert theirs.min().item() == value
+        del theirs  # letting go waits too, so it must not fall in the next round
 
 
 def test_an_import_waits_for_the_producers_stream():
@@ -53,6 +54,7 @@ def test_an_import_waits_for_the_producers_stream():
             torch.cuda._sleep(DELAY)
             ours = tft.from_dlpack(theirs.fill_(value))
         assert ours.min().item() == value
+        del ours, theirs
 
 
 def test_launches_do_not_wait():
@@ -74,5 +76,6 @@ def test_copies_to_the_host_on_request():
 
 
 def test_pinned_memory_is_cudas():
+    torch.cuda.init()  # before which PyTorch calls nothing pinned
     assert torch.from_dlpack(tft.ones(1000, pin_memory=True)).is_pinned()
     assert not torch.from_dlpack(tft.ones(1000)).is_pinned()
