@@ -44,8 +44,31 @@ def test_the_namespace_holds_only_what_a_module_declares_public():
     assert set(tft.__all__) - declared - others == set()
 
 
+def test_every_family_of_functions_is_in_the_namespace_for_python_and_for_type_checkers():
+    source = inspect.getsource(tft)
+    for module in MODULES:
+        if module.__name__.startswith("tftensor._functions.") and hasattr(module, "__all__"):
+            assert set(module.__all__) <= set(dir(tft))
+            assert f"from {module.__name__.removeprefix('tftensor')} import *" in source
+
+
+@pytest.mark.parametrize(
+    "first_use",
+    [
+        "from tftensor import *; concat, save, zeros",
+        "from tftensor import concat",
+        "assert 'concat' in dir(tft)",
+        "tft.__array_api_version__",
+        "tft.linalg, tft.nn",
+        "tft.sort = None; tft.concat; assert tft.sort is None",
+    ],
+)
+def test_the_namespace_is_the_same_after_any_first_use(first_use):
+    run_python(f"{first_use}\nassert tft.__all__ == {tft.__all__}")
+
+
 def test_no_two_modules_export_one_name():
-    """The later star import would silently win."""
+    """One of them would silently win."""
     private = [module for module in MODULES if module.__name__.startswith("tftensor._")]
     for module in private:
         for name in set(getattr(module, "__all__", ())) & set(tft.__all__):

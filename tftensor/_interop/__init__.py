@@ -6,9 +6,6 @@ from typing import Any
 from .._tensor.protocols import set_numpy_handlers
 from . import adapters
 from .after_import import after_import
-from .from_dlpack import from_dlpack
-
-__all__ = ["from_dlpack"]
 
 
 def _load_numpy_calls() -> Any:

@@ -8,6 +8,8 @@ from .._tensor.base import result
 from .._tensor.devices import CPU, c_device
 from .._tensor.tensor import Tensor
 
+__all__ = ["from_dlpack"]
+
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Tensor:
     """A tensor over the memory of an array that has `__dlpack__`, or of a DLPack capsule.
