@@ -27,13 +27,9 @@ def stored_size(shape: Sequence[int]) -> int:
     return math.prod(shape)
 
 
-def byte_count(tensor: Tensor) -> int:
-    return tensor.size * tensor.dtype.itemsize
-
-
 def write_elements(file: IO[bytes], tensor: Tensor) -> None:
     """In row-major order."""
-    size = byte_count(tensor)
+    size = tensor.nbytes
     if size <= BLOCK_BYTES:
         file.write(formats.element_bytes(tensor._handle, size))
         return

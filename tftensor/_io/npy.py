@@ -12,22 +12,25 @@ from .._tensor.tensor import Tensor
 from ..errors import FormatError
 from .elements import BLOCK_BYTES, stored_size, write_elements
 
-_MOST_HEADER_BYTES = 10_012  # NumPy's own limit, after the magic, version and length
+_MOST_HEADER_BYTES = 10_000  # NumPy's own limit
 
 
 def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    # NumPy would allocate whatever length the file claims for its header.
-    start = io.BytesIO(file.read(_MOST_HEADER_BYTES))
+    """It reads no further: a seek back would turn a zip member's checksum off, from Python 3.12."""
     try:
-        version = npy_format.read_magic(start)
+        version = npy_format.read_magic(file)
         if version not in ((1, 0), (2, 0), (3, 0)):
             raise ValueError(f"version {version} is unknown")
+        field = file.read(2 if version == (1, 0) else 4)
+        length = int.from_bytes(field, "little")
+        if length > _MOST_HEADER_BYTES:  # NumPy would read it all before refusing
+            raise ValueError(f"it claims {length} bytes, and the limit is {_MOST_HEADER_BYTES}")
+        start = io.BytesIO(field + file.read(length))
         # Version 3 differs from 2 only in the field names of records, which are refused anyway.
         parse = getattr(npy_format, f"read_array_header_{min(version[0], 2)}_0")
         header: tuple[tuple[int, ...], bool, np.dtype[Any]] = parse(start)
     except Exception as error:  # it is parsed as Python source, which can raise almost anything
         raise FormatError(f"the .npy header is not valid: {str(error)[:200]}") from None
-    file.seek(start.tell())
     return header
 
 

@@ -13,7 +13,7 @@ from .._tensor.base import result
 from .._tensor.tensor import Tensor
 from ..dtypes import Dtype
 from ..errors import FormatError
-from .elements import byte_count, is_count, stored_size, write_elements
+from .elements import is_count, stored_size, write_elements
 
 _DTYPE_NAMES = {
     "BOOL": "bool", "U8": "uint8", "U16": "uint16", "U32": "uint32", "U64": "uint64", "I8": "int8",
@@ -123,7 +123,7 @@ def write(file: IO[bytes], tensors: dict[str, Tensor]) -> None:
     for name, tensor in widest_first:
         if tensor.dtype.name not in _CODES:
             raise TypeError(f"save: safetensors cannot hold {name!r}, which is {tensor.dtype}")
-        start, end = end, end + byte_count(tensor)
+        start, end = end, end + tensor.nbytes
         code = _CODES[tensor.dtype.name]
         header[name] = {"dtype": code, "shape": tensor.shape, "data_offsets": (start, end)}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
