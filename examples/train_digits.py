@@ -24,9 +24,8 @@ def load_images(device: str) -> tuple[tft.Tensor, tft.Tensor]:
         sys.exit("This example takes its images from scikit-learn: pip install scikit-learn")
     pixels, labels = load_digits(return_X_y=True)
     order = tft.rand([len(labels)], seed=0).argsort()
-    return (tft.tensor(pixels, tft.float32)[order] / 16).to(device), tft.tensor(labels)[order].to(
-        device
-    )
+    images = tft.tensor(pixels, tft.float32) / 16
+    return images[order].to(device), tft.tensor(labels)[order].to(device)
 
 
 def classifier(device: str) -> nn.Module:

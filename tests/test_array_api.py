@@ -370,7 +370,7 @@ def test_kinds_and_limits(name):
     if name != "bool":
         function = "iinfo" if name in INTEGERS else "finfo"
         for given in (ours, tft.zeros(1, dtype=ours)):
-            limits = getattr(tft, function)(given)._asdict()
+            limits = vars(getattr(tft, function)(given))
             limits["dtype"] = getattr(strict, limits["dtype"].name)
             assert limits == vars(getattr(strict, function)(theirs))
 

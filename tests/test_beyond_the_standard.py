@@ -35,6 +35,8 @@ METHODS = [
     ("x.unbind(1)", "[x[:, 0], x[:, 1], x[:, 2]]"),
     ("x.split(3, -1)", "np.split(x, [3], -1)"),
     ("x.split([1, 0, 2], 1)", "np.split(x, [1, 1], 1)"),
+    ("x.split(range(3), 1)", "np.split(x, [0, 1], 1)"),
+    ("x.split(np.array([3, 1]), 2)", "np.split(x, [3], 2)"),
     ("x.chunk(3, 2)", "np.split(x, 2, 2)"),
     ("x[:0].chunk(2)", "[x[:0], x[:0]]"),
     ("x.contiguous().view(-1, 4)", "x.reshape(6, 4)"),
@@ -57,6 +59,10 @@ METHODS = [
     ("x.nonzero()", "np.argwhere(x)"),
     ("x.nonzero(as_tuple=True)", "x.nonzero()"),
     ("x.count_nonzero([0, 2])", "np.count_nonzero(x, (0, 2))"),
+    ("tft.count_nonzero(x, dim=1, keepdim=True)", "np.count_nonzero(x, 1, keepdims=True)"),
+    ("x[0, 0].diff(prepend=range(2))", "np.diff(x[0, 0], prepend=range(2))"),
+    ("x.type_as(tft.ones(1))", "x.astype('f4')"),
+    ("x.to('cpu', non_blocking=True).clone().copy_(x[0], True)", "np.stack([x[0], x[0]])"),
     ("x.diff(2, 1, 5, x)", "np.diff(x, 2, 1, np.int16(5), x)"),
     ("x.diff(append=x[0, 0, 0])", "np.diff(x, append=x[0, 0, 0])"),
     ("x[0].mm(x[1].T)", "x[0] @ x[1].T"),
@@ -196,9 +202,9 @@ def test_numpy_is_not_allowed_to_lose_a_gradient(function):
     ],
 )  # fmt: skip
 def test_factories_take_requires_grad(code):
-    scope = vars(tft) | {"x": tft.ones(2).requires_grad_()}
-    assert not eval(f"{code})", scope).requires_grad
-    assert eval(f"{code}, requires_grad=True)", scope).requires_grad
+    scope = {"tft": tft, "x": tft.ones(2).requires_grad_()}
+    assert not eval(f"tft.{code})", scope).requires_grad
+    assert eval(f"tft.{code}, requires_grad=True)", scope).requires_grad
 
 
 def test_random_factories_like_a_tensor():
@@ -216,6 +222,20 @@ BAD_INPUT = [
     ("tft.__array_namespace_info__().dtypes(kind='real')", ValueError, "'real' is not one of"),
     ("x[0].mT", ShapeError, r"\(3,\)"),
     ("x[None].t()", ShapeError, "mT"),
+    ("x.sum(0, np.float64)", TypeError, "keepdims must be a bool"),
+    ("x.var(0, tft.float64)", TypeError, "keepdims must be a bool"),
+    ("x.count_nonzero(0, 'int8')", TypeError, "keepdims must be a bool"),
+    ("x.argsort(0, 'stable')", TypeError, "descending must be a bool"),
+    ("tft.max(x, tft.tensor([0, 1]))", TypeError, "use maximum"),
+    ("x.sum(1.0)", TypeError, "an axis must be an integer, not 1.0"),
+    ("np.sum(x, axis=2)", np.exceptions.AxisError, "^sum: axis 2"),
+    ("tft.zeros((2, 3), tft.int8)", TypeError, r"integers, not \(\(2, 3\), tftensor.int8"),
+    ("x.view('int8')", TypeError, "integers, not 'int8'"),
+    ("tft.tensor([1j], 'float32')", TypeError, "complex number does not fit float32"),
+    ("divmod('text', x)", TypeError, "divmod"),
+    ("x.type_as(np.ones(1))", TypeError, "needs a tensor"),
+    ("x.norm('nuc')", ValueError, "matrix_norm"),
+    ("x.norm(1j)", TypeError, "must be real"),
     ("tft.eye(-1)", ShapeError, "eye"),
     ("tft.eye(2**64 + 2)", OverflowError, "64 bits"),
     ("tft.eye(2.0)", TypeError, "float"),

@@ -1,5 +1,7 @@
 """The exceptions that tftensor adds to Python's own."""
 
+import numpy as _np
+
 
 class ShapeError(ValueError):
     """Shapes that are invalid or do not fit together."""
@@ -9,8 +11,8 @@ class RankError(ShapeError):
     """A tensor would have more than four axes."""
 
 
-class AxisError(ValueError, IndexError):
-    """An axis is out of range or named twice."""
+class AxisError(_np.exceptions.AxisError):
+    """An axis is out of range or named twice. It is a ValueError and an IndexError."""
 
 
 class FormatError(ValueError):

@@ -17,9 +17,10 @@ import numpy as np
 from . import dtypes
 from ._functions.creation import arange, asarray
 from ._functions.data_types import result_type
-from ._functions.delegation import in_numpy, widened
+from ._functions.delegation import in_numpy
 from ._native.marshal import DtypeLike, ShapeLike, as_dtype, spread
 from ._tensor.axes import resolve_axes, resolve_axis
+from ._tensor.conversion import widened
 from ._tensor.importing import Operand
 from ._tensor.tensor import Tensor
 from .errors import AxisError

@@ -16,12 +16,13 @@ from numpy.linalg import LinAlgError
 
 from ._functions.creation import as_tensors, asarray, eye
 from ._functions.data_types import finfo, result_type
-from ._functions.delegation import in_numpy, widened
+from ._functions.delegation import in_numpy
 from ._functions.manipulation import broadcast_shapes, matrix_transpose, stack
 from ._functions.products import matmul, tensordot, vecdot
 from ._native.marshal import DtypeLike, ShapeLike
 from ._tensor.axes import resolve_axis
-from ._tensor.importing import Operand, as_number, is_number
+from ._tensor.conversion import narrowed, widened
+from ._tensor.importing import Operand, is_number
 from ._tensor.recording import differentiable
 from ._tensor.tensor import Tensor
 from .errors import ShapeError
@@ -67,12 +68,6 @@ def _squares(name: str, x: Operand) -> Tensor:
     if tensor.shape[-2] != tensor.shape[-1]:
         raise ShapeError(f"{name}: needs square matrices, not shape {tensor.shape}")
     return tensor
-
-
-def _rounded(values: Tensor, source: Tensor) -> Tensor:
-    """A result that was computed from `widened(source)`, in the source's own precision."""
-    is_half = source.dtype.kind == "f" and source.dtype.itemsize == 2
-    return values.to(dtype=source.dtype) if is_half else values
 
 
 # ---- In LAPACK ----
@@ -191,7 +186,7 @@ def pinv(x: Operand, /, *, rtol: "Operand | None" = None) -> Tensor:
     source = _matrices("pinv", x)
     u, values, vh = svd(widened(source), full_matrices=False)
     inverses = values.reciprocal().where(_significant(values, source, rtol), 0)
-    return _rounded((vh.conj().mT * inverses.unsqueeze(-2)) @ u.conj().mT, source)
+    return narrowed((vh.conj().mT * inverses.unsqueeze(-2)) @ u.conj().mT, source)
 
 
 # ---- In libtensor ----
@@ -244,27 +239,6 @@ def matrix_power(x: Operand, n: SupportsIndex, /) -> Tensor:
     return power
 
 
-def _root(total: Tensor, order: float) -> Tensor:
-    if total.requires_grad and order > 0:
-        # The root's slope at 0 is infinite, but the norm's gradient there is taken as 0.
-        total = total.where(total != 0, 0)
-    return total.sqrt() if order == 2 else total.pow(1 / order)
-
-
-def _norm(x: Tensor, axes: ShapeLike | None, keepdims: bool, order: float) -> Tensor:
-    if order == 2:
-        squares = x.real.square() + x.imag.square() if x.dtype.kind == "c" else x.square()
-        return _root(squares.sum(axes, keepdims), order)
-    sizes = x.abs()
-    if order == 0:
-        return x.count_nonzero(axes, keepdims).astype(sizes.dtype)
-    if order == 1 or (order == math.inf and x.size == 0):  # no elements have the norm 0
-        return sizes.sum(axes, keepdims)
-    if math.isinf(order):
-        return sizes.max(axes, keepdims) if order > 0 else sizes.min(axes, keepdims)
-    return _root(sizes.pow(order).sum(axes, keepdims), order)
-
-
 def vector_norm(
     x: Operand, /, *, axis: ShapeLike | None = None, keepdims: bool = False, ord: float = 2
 ) -> Tensor:
@@ -277,8 +251,7 @@ def vector_norm(
     """
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
-    source, order = asarray(x), float(as_number(ord, "vector_norm: ord"))  # type: ignore[arg-type]
-    return _rounded(_norm(widened(source), axis, keepdims, order), source)
+    return asarray(x).norm(ord, axis, keepdims)
 
 
 def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:
@@ -290,12 +263,12 @@ def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fr
     source = _matrices("matrix_norm", x)
     values = widened(source)
     if ord == "fro":
-        norms = _norm(values, (-2, -1), False, 2)
+        norms = values.norm(2, (-2, -1))
     elif ord == "nuc":
         norms = svdvals(values).sum(-1)
     elif not isinstance(ord, str) and ord in (1, -1, 2, -2, math.inf, -math.inf):
         sizes = svdvals(values) if abs(ord) == 2 else values.abs().sum(-2 if abs(ord) == 1 else -1)
-        norms = _norm(sizes, -1, False, math.copysign(math.inf, ord))
+        norms = sizes.norm(math.copysign(math.inf, ord), -1)
     else:
         raise ValueError(f"matrix_norm: ord must be 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}")
-    return _rounded(norms[..., None, None] if keepdims else norms, source)
+    return narrowed(norms[..., None, None] if keepdims else norms, source)

@@ -58,6 +58,24 @@ def test_its_tensors_index_ours(key):
     assert tft.arange(3)[torch.tensor(key)].tolist() == np.arange(3)[key].tolist()
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "x.norm()", "x.norm(None, 1)", "x.norm(1, (0, 2), True)", "x.norm(p=3, dim=0)",
+        "x.norm('fro', dim=[1, 2], keepdim=True)", "x.norm(float('inf'), -1)",
+        "x.norm(dtype=x.double().dtype)", "x.type_as(x.double())",
+    ],
+)  # fmt: skip
+def test_methods_and_their_gradients(code, rng):
+    values = rng.standard_normal((2, 3, 4), "float32")
+    ours, theirs = (library.tensor(values, requires_grad=True) for library in (tft, torch))
+    actual, expected = (eval(code, {"x": x}) for x in (ours, theirs))
+    for made in (actual, expected):
+        made.square().sum().backward()
+    for a, b in ((actual, expected), (ours.grad, theirs.grad)):
+        torch.testing.assert_close(torch.from_dlpack(a.detach()), b.detach())
+
+
 def test_what_cannot_come():
     with pytest.raises(BufferError, match="detach"):
         tft.asarray(torch.ones(2, requires_grad=True))

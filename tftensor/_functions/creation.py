@@ -73,16 +73,13 @@ def asarray(
         return obj
     wanted = optional_dtype(dtype)
     if not copy and not importing.is_python_data(obj) and not isinstance(obj, np.generic):
-        if isinstance(obj, Tensor):
-            shared, is_copy = obj, False
-        else:
-            handle, is_copy = importing.share_or_copy(obj)
-            shared = result(handle)
+        is_ours = isinstance(obj, Tensor)
+        shared: Tensor = obj if is_ours else result(importing.share_foreign(obj, copy is None))
         is_there = device is None or c_device(device) == shared._layout.device
-        if is_there and wanted in (None, shared.dtype) and not (is_copy and copy is False):
+        if is_there and wanted in (None, shared.dtype):
             return shared
     if copy is False:
-        raise ValueError(f"asarray: copy=False, but this {type(obj).__name__} must be copied")
+        raise importing.copy_refusal(obj)
     if isinstance(obj, Tensor) and obj.requires_grad:
         return obj.to(dtype=wanted, device=device, copy=True)
     return result(importing.copy(obj, wanted, device))

@@ -1,7 +1,8 @@
 """Functions about dtypes: casts, promotion, kinds and limits."""
 
 import functools
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -89,7 +90,8 @@ def isdtype(dtype: DtypeLike, kind: DtypeLike | tuple[DtypeLike, ...]) -> bool:
     return known.kind in _KINDS[kind]
 
 
-class FloatInfo(NamedTuple):
+@dataclass(frozen=True)
+class FloatInfo:
     """The limits of a float dtype."""
 
     bits: int
@@ -105,7 +107,8 @@ class FloatInfo(NamedTuple):
         return self.smallest_normal
 
 
-class IntegerInfo(NamedTuple):
+@dataclass(frozen=True)
+class IntegerInfo:
     """The limits of an integer dtype."""
 
     bits: int

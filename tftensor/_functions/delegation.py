@@ -12,11 +12,6 @@ from .creation import from_numpy
 from .data_types import result_type
 
 
-def widened(x: Tensor) -> Tensor:
-    """In the dtype that it is computed in, which is float32 for integers and half precision."""
-    return x.to(dtype=result_type(x, dtypes.float32))
-
-
 def in_numpy(routine: Callable[..., Any], *operands: Tensor, **options: Any) -> list[Tensor]:
     """The routine's results, on the operands' device and in their precision.
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import dtypes
-from .._native.marshal import DtypeLike, default_dtype
+from .._native.marshal import DOUBLES, DtypeLike, default_dtype
 from .._tensor.devices import CPU, Device, c_device
 from .._tensor.standard import API_VERSIONS
 from ..dtypes import Dtype, supported_dtypes
@@ -15,8 +15,7 @@ __all__ = ["__array_api_version__", "__array_namespace_info__"]
 __array_api_version__ = API_VERSIONS[-1]
 
 _INDEX_DTYPE = dtypes.int64
-_OUTSIDE_THE_STANDARD = ("float16", "bfloat16")
-_DOUBLES = ("float64", "complex128")
+_OUTSIDE_THE_STANDARD = (dtypes.float16, dtypes.bfloat16)
 
 
 class __array_namespace_info__:
@@ -52,10 +51,10 @@ class __array_namespace_info__:
         self, *, device: str | None = None, kind: DtypeLike | tuple[DtypeLike, ...] | None = None
     ) -> dict[str, Dtype]:
         """The standard's dtypes by name: all, or those of a kind as `isdtype` reads it."""
-        lacked = () if settings.device_info(device)["has_float64"] else _DOUBLES
+        lacked = () if settings.device_info(device)["has_float64"] else DOUBLES
         return {
             dtype.name: dtype
             for dtype in supported_dtypes
-            if dtype.name not in (*_OUTSIDE_THE_STANDARD, *lacked)
+            if dtype not in (*_OUTSIDE_THE_STANDARD, *lacked)
             and (kind is None or isdtype(dtype, kind))
         }

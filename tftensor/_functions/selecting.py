@@ -29,6 +29,14 @@ def nonzero(x: Operand, /) -> tuple[Tensor, ...]:
     return asarray(x).nonzero(as_tuple=True)
 
 
-def count_nonzero(x: Operand, /, axis: ShapeLike | None = None, keepdims: bool = False) -> Tensor:
+def count_nonzero(
+    x: Operand,
+    /,
+    axis: ShapeLike | None = None,
+    keepdims: bool = False,
+    *,
+    dim: ShapeLike | None = None,
+    keepdim: bool = False,
+) -> Tensor:
     """How many elements are other than zero, along some axes or all, as int64."""
-    return asarray(x).count_nonzero(axis, keepdims)
+    return asarray(x).count_nonzero(dim, keepdims, axis=axis, keepdim=keepdim)

@@ -109,6 +109,13 @@ class Dims(tuple[int, ...]):
     def __ne__(self, other: object) -> bool:
         return tuple.__ne__(self, tuple(other) if isinstance(other, list) else other)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A stored pickle must not name a private class."""
+        return tuple, (tuple(self),)
+
+    def __deepcopy__(self, memo: object) -> "Dims":
+        return self
+
 
 class Layout(NamedTuple):
     dtype: Dtype
@@ -140,6 +147,7 @@ def find_op(name: str) -> int:
     return op
 
 
+@functools.cache
 def fast_operation(name: str) -> Callable[..., Handle]:
     """The unary or binary operation of that name, on handles."""
     function: Callable[..., Handle] = declare(f"private_{name}", Handle)

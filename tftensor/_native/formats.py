@@ -9,7 +9,7 @@ from ..dtypes import Dtype
 from ..errors import FormatError, RankError
 from .handle import Handle
 from .marshal import c_count
-from .memory import _new_bytes
+from .memory import written_by
 from .prototypes import action, maker, query
 
 _PLACE = (c_void_p, c_size_t, c_size_t)  # a buffer, its size and a position in it
@@ -27,16 +27,11 @@ class StoredRankError(FormatError, RankError):
 
 
 def element_bytes(handle: Handle, size: int) -> bytes:
-    elements: bytes = _new_bytes(None, size)
-    _copy_to_host(elements, size, handle)
-    return elements
+    return written_by(_copy_to_host, size, handle)
 
 
 def encode_ppx(handle: Handle) -> bytes:
-    size = _ppx_size(handle).value
-    encoded: bytes = _new_bytes(None, size)
-    _to_ppx(encoded, size, handle)
-    return encoded
+    return written_by(_to_ppx, _ppx_size(handle).value, handle)
 
 
 def _at(function: Any, buffer: Any, position: int, *more: int) -> Any:

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import operator
+import reprlib
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
@@ -19,6 +20,7 @@ DtypeLike: TypeAlias = Dtype | np.dtype[Any] | type | str
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 _INT64_MIN, _INT64_MAX = -(2**63), 2**63 - 1
+DOUBLES = (dtypes.float64, dtypes.complex128)
 
 # ---- Scalars: the bytes of a tft_scalar, which ctypes passes as a pointer at no cost ----
 
@@ -56,10 +58,18 @@ def pack_scalar(value: Number) -> bytes:
     raise OverflowError(f"an integer of {value.bit_length()} bits does not fit any integer dtype")
 
 
+def as_float(value: int, is_final: bool) -> float:
+    """If it will be rounded again, it is rounded to odd now, so that it cannot land on a tie."""
+    dropped = value.bit_length() - 53
+    if is_final or dropped <= 0:
+        return float(value)
+    return float((value >> dropped | (value % 2**dropped != 0)) << dropped)
+
+
 def c_scalar(value: Number, beside: Dtype | None = None) -> CScalar:
     """Beside an inexact dtype, an integer too large for C goes as a float."""
     if isinstance(value, int) and beside and beside.kind in "fc" and not fits_64_bits(value):
-        value = float(value)
+        value = as_float(value, beside in DOUBLES)
     return CScalar.from_buffer_copy(pack_scalar(value))
 
 
@@ -120,8 +130,16 @@ def spread(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     return tuple(first) if is_sequence else (first,)
 
 
+def _not_a_shape(shape: object, more: tuple[object, ...], cause: TypeError) -> TypeError:
+    given = (shape, *more) if more else shape
+    return TypeError(f"a shape is made of integers, not {reprlib.repr(given)}: {cause}")
+
+
 def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
-    return CShape(*spread(shape, more))
+    try:
+        return CShape(*spread(shape, more))
+    except TypeError as error:
+        raise _not_a_shape(shape, more, error) from None
 
 
 @functools.lru_cache(maxsize=256)
@@ -132,12 +150,15 @@ def _c_shape_of(*dims: SupportsIndex) -> tuple[int, Any]:
 
 def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> tuple[int, Any]:
     """The rank and the C array, which is shared and must not be changed."""
-    return _c_shape_of(*map(operator.index, spread(shape, more)))
+    try:
+        return _c_shape_of(*map(operator.index, spread(shape, more)))
+    except TypeError as error:
+        raise _not_a_shape(shape, more, error) from None
 
 
 def c_axis(axis: SupportsIndex) -> int:
-    if isinstance(axis, bool):
-        raise TypeError(f"an axis must be an integer, not {axis}")
+    if type(axis) is not int and (isinstance(axis, bool) or not hasattr(axis, "__index__")):
+        raise TypeError(f"an axis must be an integer, not {axis!r}")
     value = operator.index(axis)
     if not -(2**31) <= value < 2**31:
         raise AxisError(f"axis {value} is out of range")
@@ -155,6 +176,15 @@ def c_axes(axes: ShapeLike | None) -> tuple[int, bytes | None]:
         return 1, _pack_axis(c_axis(axes))
     each = spread(axes)
     return len(each), b"".join(_pack_axis(c_axis(axis)) for axis in each)
+
+
+def c_flag(value: object, meaning: str) -> int:
+    """Where NumPy's methods take a dtype or a string by position, that must not pass for true."""
+    if value is True or value is False:
+        return 1 if value else 0
+    if value is not None and not isinstance(value, int | np.integer | np.bool_):
+        raise TypeError(f"{meaning} must be a bool, not {value!r}")
+    return 1 if value else 0
 
 
 def c_count(value: SupportsIndex, bits: int, meaning: str) -> int:

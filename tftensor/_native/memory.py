@@ -1,6 +1,7 @@
 """Memory shared between libtensor and Python objects."""
 
 import ctypes
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -23,9 +24,21 @@ _new_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize
 )
 
 
+@functools.lru_cache(maxsize=256)  # it takes longer than a small operation
+def _c_layout(
+    twin: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]
+) -> tuple[int, Any, Any, int] | None:
+    """The rank, dims, strides and dtype for C, or None if libtensor cannot read such an array."""
+    dtype, dims = as_dtype(twin), CShape(*shape)
+    steps = zip(shape, strides, strict=True)
+    if not twin.isnative or any(dim > 1 and stride % twin.itemsize for dim, stride in steps):
+        return None
+    in_elements = CShape(*(stride // twin.itemsize for stride in strides))
+    return len(dims), dims.c_array, in_elements.c_array, dtype.c_api_value
+
+
 def can_share(array: np.ndarray[Any, Any]) -> bool:
-    whole_steps = all(stride % array.itemsize == 0 for stride in array.strides)
-    return array.dtype.isnative and array.flags.aligned and (whole_steps or array.size <= 1)
+    return _c_layout(array.dtype, array.shape, array.strides) is not None and array.flags.aligned
 
 
 def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handle:
@@ -35,17 +48,17 @@ def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handl
     """
     if hasattr(array, "mask"):
         raise TypeError("a masked array would lose its mask; pass its filled() instead")
-    dtype, shape = dtype or as_dtype(array.dtype), CShape(*array.shape)
+    layout = _c_layout(array.dtype, array.shape, array.strides)
+    if layout is None or not array.flags.aligned:
+        return wrap_numpy(np.array(array, array.dtype.newbyteorder("="), order="C"), dtype)
+    rank, dims, strides, own_dtype = layout
+    c_dtype = own_dtype if dtype is None else dtype.c_api_value
     if array.size == 0:  # its address need not be aligned
-        return calls.empty(len(shape), shape.c_array, dtype.c_api_value, devices.CPU)
-    if not can_share(array):
-        array = np.array(array, array.dtype.newbyteorder("="), order="C")
-    strides = CShape(*(stride // array.itemsize for stride in array.strides))
+        return calls.empty(rank, dims, c_dtype, devices.CPU)
     address, read_only = array.__array_interface__["data"]
     handle = calls.wrap_buffer(
-        address, len(shape), shape.c_array, strides.c_array, dtype.c_api_value, read_only,
-        _drop_object, id(array),
-    )  # fmt: skip
+        address, rank, dims, strides, c_dtype, read_only, _drop_object, id(array)
+    )
     _add_reference(array)  # the storage owns it, and may outlive every Python tensor
     return handle
 
@@ -74,11 +87,14 @@ def export_numpy(handle: Handle, layout: calls.Layout) -> np.ndarray[Any, Any]:
     return np.asarray(_Export(handle, layout))
 
 
+def written_by(write: Callable[[bytes, int, Handle], None], size: int, handle: Handle) -> bytes:
+    written: bytes = _new_bytes(None, size)  # filled before anyone else sees it, to spare a copy
+    write(written, size, handle)
+    return written
+
+
 def encode(handle: Handle) -> bytes:
-    size = calls.encoded_size(handle)
-    encoded: bytes = _new_bytes(None, size)  # filled before anyone else sees it, to spare a copy
-    calls.to_bytes(encoded, size, handle)
-    return encoded
+    return written_by(calls.to_bytes, calls.encoded_size(handle), handle)
 
 
 def decode(data: np.ndarray[Any, Any]) -> Handle:

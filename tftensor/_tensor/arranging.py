@@ -49,7 +49,7 @@ def _diff(x: TensorBase, axis: SupportsIndex, order: int) -> Tensor:
 
 def _edge(x: Tensor, values: Operand, axis: int) -> Tensor:
     """What `diff` joins to an end of the axis. One number stands for a whole layer."""
-    if isinstance(values, list | tuple) or getattr(values, "ndim", 0) > 0:
+    if isinstance(values, Sequence) or getattr(values, "ndim", 0) > 0:
         is_tensor = isinstance(values, TensorBase)
         return cast("Tensor", values) if is_tensor else result(share(beside(values, [x])))
     return x.new_zeros([*x.shape[:axis], 1, *x.shape[axis + 1 :]]) + values

@@ -102,9 +102,8 @@ class Constructors(TensorBase):
         return cls._around(memory.retain(handle))
 
     def _like(self, dtype: DtypeLike | None, device: str | None) -> tuple[Dtype, int]:
-        return self.dtype if dtype is None else as_dtype(dtype), c_device(
-            device, self._layout.device
-        )
+        chosen = self.dtype if dtype is None else as_dtype(dtype)
+        return chosen, c_device(device, self._layout.device)
 
     def new_tensor(
         self,

@@ -24,6 +24,20 @@ def has_numpy_twin(dtype: Dtype) -> bool:
     return dtype is not dtypes.bfloat16
 
 
+def _is_half(dtype: Dtype) -> bool:
+    return dtype.kind == "f" and dtype.itemsize == 2
+
+
+def widened(x: Tensor) -> Tensor:
+    """In the dtype that it is computed in, which is float32 for integers and half precision."""
+    return x.astype(dtypes.float32) if x.dtype.kind in "biu" or _is_half(x.dtype) else x
+
+
+def narrowed(values: Tensor, source: Tensor) -> Tensor:
+    """A result that was computed from `widened(source)`, in the source's own precision."""
+    return values.to(dtype=source.dtype) if _is_half(source.dtype) else values
+
+
 class ConversionMethods(TensorBase):
     __slots__ = ()
 
@@ -87,8 +101,12 @@ class ConversionMethods(TensorBase):
         dtype: DtypeLike | None = None,
         device: str | None = None,
         copy: bool = False,
+        non_blocking: bool = False,
     ) -> Tensor:
-        """In a dtype, on a device, or like another tensor. It copies only if it must or is told."""
+        """In a dtype, on a device, or like another tensor. It copies only if it must or is told.
+
+        `non_blocking` changes nothing: a copy to or from the CPU always waits.
+        """
         for target in targets:
             if isinstance(target, TensorBase):
                 dtype, device = target.dtype, target.device
@@ -101,13 +119,29 @@ class ConversionMethods(TensorBase):
         if place == self._layout.device:
             return self.astype(wanted, copy=copy)
         # The narrower form travels, and a GPU need not have the dtype that it is not left with.
-        if wanted.itemsize <= self.dtype.itemsize:
+        growth = wanted.itemsize - self.dtype.itemsize
+        if growth < 0 or (growth == 0 and place != devices.CPU):
             return result(devices.to_device(self.astype(wanted, copy=False)._handle, place))
         return result(devices.to_device(self._handle, place)).astype(wanted, copy=False)
+
+    def type_as(self, other: TensorBase) -> Tensor:
+        """`to` the other tensor's dtype and device."""
+        if not isinstance(other, TensorBase):
+            raise TypeError(f"type_as: needs a tensor, not {type(other).__name__}")
+        return self.to(dtype=other.dtype, device=other.device)
 
     def cpu(self) -> Tensor:
         """This tensor if it is on the CPU, otherwise a copy there."""
         return self.to(CPU)
+
+    @property
+    def is_cuda(self) -> bool:
+        """Whether it is on a CUDA device."""
+        return self.device.type == "cuda"
+
+    def cuda(self, *, non_blocking: bool = False) -> Tensor:
+        """This tensor if it `is_cuda`, otherwise a copy on the first CUDA device."""
+        return cast("Tensor", self) if self.is_cuda else self.to("cuda")
 
     def pin_memory(self) -> Tensor:
         """A copy in page-locked memory, which a GPU reads faster, unless it `is_pinned` already."""

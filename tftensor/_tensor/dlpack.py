@@ -6,7 +6,7 @@ from typing import Any
 
 from .._native import calls, capsules, devices
 from .._native.handle import Handle
-from .devices import CPU, Device, device_of
+from .devices import CPU, Device
 from .options import MemoryFormat
 
 _VERSION = (1, 0)
@@ -31,7 +31,7 @@ def describe_device(device: Device) -> tuple[int, int]:
 def _is_ours(dl_device: tuple[int, ...]) -> bool:
     if dl_device[0] != _TYPES["cuda"]:
         return dl_device[0] in _HOST_TYPES
-    return any(describe_device(device_of(number)) == dl_device for number in devices.listed())
+    return devices.is_present(f"cuda:{dl_device[1]}")
 
 
 def _stream_to_hold(device: Device, stream: Any) -> int | None:

@@ -10,7 +10,7 @@ import numpy as np
 from .. import dtypes
 from .._native import calls, devices, memory
 from .._native.handle import Handle, made
-from .._native.marshal import Number, as_dtype
+from .._native.marshal import DOUBLES, Number, as_dtype, as_float
 from ..dtypes import CShape, Dtype
 from ..errors import RankError, ShapeError
 from . import dlpack
@@ -27,6 +27,7 @@ _ARRAYS = (TensorBase, np.ndarray, np.generic)
 _NUMBERS = (int, float, complex)
 ARRAY_LIKES = (*_ARRAYS, *_NESTS)
 _DOUBLED = {dtypes.float32: dtypes.float64, dtypes.complex64: dtypes.complex128}
+_ROUNDED_TWICE = (dtypes.float32, dtypes.complex64, dtypes.bfloat16)  # NumPy goes by way of float64
 _BFLOAT16_OVERFLOW = (2 - 2**-8) * 2.0**127  # the least value that rounds to infinity
 
 
@@ -87,6 +88,24 @@ def _as_bfloat16(values: np.ndarray[Any, Any]) -> Handle:
     return calls.cast(memory.wrap_numpy(values), dtypes.bfloat16.c_api_value)
 
 
+def _ints_as_floats(data: Any) -> Any:
+    if isinstance(data, _NESTS):
+        return list(map(_ints_as_floats, data))
+    return as_float(data, is_final=False) if isinstance(data, int) else data
+
+
+def _from_numbers(data: Any, leaves: set[type], dtype: Dtype | None, may_overflow: bool) -> Handle:
+    wanted = dtype or _default_for(leaves)
+    if complex in leaves and wanted.kind in "iuf":
+        raise TypeError(f"a complex number does not fit {wanted}; take its real part or abs")
+    parsed = dtypes.float64 if wanted is dtypes.bfloat16 else wanted
+    array = _as_array(data, parsed, may_overflow)
+    is_at_risk = int in leaves and wanted.kind in "fc" and wanted in _ROUNDED_TWICE
+    if is_at_risk and np.count_nonzero(abs(array.real) >= 2**53):
+        array = _as_array(_ints_as_floats(data), parsed, may_overflow)
+    return memory.wrap_numpy(array) if parsed is wanted else _as_bfloat16(array)
+
+
 def _for_numpy(data: Any, seen: set[Dtype | None]) -> Any:
     """The same nest with tensors that NumPy can read: on the CPU, and float32 for bfloat16."""
     if isinstance(data, list | tuple):
@@ -105,9 +124,7 @@ def _parse(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> Handle
         if not issubclass(leaf, (*_NUMBERS, *ARRAY_LIKES)) and not hasattr(leaf, "__array__"):
             raise TypeError(f"a tensor holds numbers, not {leaf.__name__}")
     if _are_python_numbers(leaves):
-        if dtype is dtypes.bfloat16:
-            return _as_bfloat16(_as_array(data, dtypes.float64))
-        return memory.wrap_numpy(_as_array(data, dtype or _default_for(leaves), may_overflow))
+        return _from_numbers(data, leaves, dtype, may_overflow)
     seen: set[Dtype | None] = set()
     if any(issubclass(leaf, TensorBase) for leaf in leaves):
         data = _for_numpy(data, seen)
@@ -127,7 +144,7 @@ def unrounded(data: Any) -> Any:
 
 
 def any_is_double(operands: Iterable[Any]) -> bool:
-    return any(isinstance(each, _ARRAYS) and each.dtype in _DOUBLED.values() for each in operands)
+    return any(isinstance(each, _ARRAYS) and each.dtype in DOUBLES for each in operands)
 
 
 def beside(data: Any, operands: Iterable[Any]) -> Any:
@@ -139,21 +156,30 @@ def share(data: Any, dtype: Dtype | None = None) -> Handle:
     """A handle over the data's own memory where that can be. `dtype` guides only Python numbers."""
     if isinstance(data, TensorBase):
         return data._handle
-    if is_python_data(data):
-        return _parse(data, dtype)
     if isinstance(data, np.ndarray):
         return memory.wrap_numpy(data)
-    return share_or_copy(data)[0]
+    return _parse(data, dtype) if is_python_data(data) else share_foreign(data)
 
 
-def share_or_copy(data: Any) -> tuple[Handle, bool]:
-    """A handle for another library's array, and whether that took a copy."""
+def share_foreign(data: Any, may_copy: bool = True) -> Handle:
+    """A handle for another library's array, or for a buffer."""
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
-        return dlpack.take(data)
+        return dlpack.take(data, may_copy=may_copy)[0]
     array = np.asanyarray(data)
     if array.dtype.kind in "OUS" and not isinstance(data, np.ndarray):
         raise TypeError(f"a tensor holds numbers, not {type(data).__name__}")
-    return memory.wrap_numpy(array), not memory.can_share(array)
+    if not may_copy:
+        try:
+            array = np.array(data, copy=False, subok=True)
+        except ValueError:
+            raise copy_refusal(data) from None
+        if not memory.can_share(array):
+            raise copy_refusal(data)
+    return memory.wrap_numpy(array)
+
+
+def copy_refusal(data: object) -> ValueError:
+    return ValueError(f"asarray: copy=False, but this {type(data).__name__} must be copied")
 
 
 def _devices_in(nest: Any) -> set[int]:

@@ -124,8 +124,11 @@ class IndexingMethods(TensorBase):
         return self.fill_(0)
 
     @differentiable("copy_", in_place=True)
-    def copy_(self, src: Operand) -> Self:
-        """Copy src into this tensor, broadcasting and casting it, and return this tensor."""
+    def copy_(self, src: Operand, non_blocking: bool = False) -> Self:
+        """Copy src into this tensor, broadcasting and casting it, and return this tensor.
+
+        `non_blocking` changes nothing, as in `to`.
+        """
         if is_number(src):
             return self.fill_(as_number(src, "copy_: src"))
         calls.assign(

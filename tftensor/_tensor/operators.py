@@ -68,10 +68,12 @@ class Operators(TensorBase):
     __invert__ = unary("bitwise_not", "~self")
 
     def __divmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
-        return self // other, self % other
+        quotient = self.__floordiv__(other)
+        return quotient if quotient is NotImplemented else (quotient, self % other)
 
     def __rdivmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
-        return self.__rfloordiv__(other), self.__rmod__(other)
+        quotient = self.__rfloordiv__(other)
+        return quotient if quotient is NotImplemented else (quotient, self.__rmod__(other))
 
     def __div__(self, other: Operand) -> Tensor:
         """`//` for an integer tensor, otherwise `/`."""

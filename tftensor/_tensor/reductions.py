@@ -6,48 +6,47 @@ from typing import TYPE_CHECKING, Protocol, SupportsIndex, cast, overload
 
 from .._native import calls
 from .._native.calls import fast_reduce, reduction_request
-from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis
+from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape, c_axes, c_axis, c_flag
 from . import base
 from .base import NeedsGradient, TensorBase, result
 from .importing import Operand, beside, share
+from .naming import named
 from .options import either
 from .recording import differentiable, record
 
 if TYPE_CHECKING:
     from .tensor import Tensor
 
+    class BoundReduction(Protocol):
+        def __call__(
+            self,
+            dim: ShapeLike | None = None,
+            keepdims: bool = False,
+            *,
+            axis: ShapeLike | None = None,
+            keepdim: bool = False,
+            dtype: DtypeLike | None = None,
+        ) -> Tensor: ...
 
-class BoundReduction(Protocol):
-    def __call__(
-        self,
-        dim: ShapeLike | None = None,
-        keepdims: bool = False,
-        *,
-        axis: ShapeLike | None = None,
-        keepdim: bool = False,
-        dtype: DtypeLike | None = None,
-    ) -> Tensor: ...
+    class Reduction(Protocol):
+        """A function that is a method too."""
 
+        def __call__(
+            self,
+            x: Operand,
+            /,
+            dim: ShapeLike | None = None,
+            keepdims: bool = False,
+            *,
+            axis: ShapeLike | None = None,
+            keepdim: bool = False,
+            dtype: DtypeLike | None = None,
+        ) -> Tensor: ...
 
-class Reduction(Protocol):
-    """A function that is a method too."""
-
-    def __call__(
-        self,
-        x: Operand,
-        /,
-        dim: ShapeLike | None = None,
-        keepdims: bool = False,
-        *,
-        axis: ShapeLike | None = None,
-        keepdim: bool = False,
-        dtype: DtypeLike | None = None,
-    ) -> Tensor: ...
-
-    @overload
-    def __get__(self, instance: None, owner: type, /) -> Reduction: ...
-    @overload
-    def __get__(self, instance: object, owner: type, /) -> BoundReduction: ...
+        @overload
+        def __get__(self, instance: None, owner: type, /) -> Reduction: ...
+        @overload
+        def __get__(self, instance: object, owner: type, /) -> BoundReduction: ...
 
 
 _ARGUMENTS = """
@@ -65,6 +64,7 @@ def _refuse_out(name: str, out: None) -> None:
 
 def _reduction(name: str, summary: str, example: str = "") -> Reduction:
     whole, typed = reduction_request(name, 0, -1, None), calls.typed_reductions.get(name)
+    of_two = {"max": "maximum", "min": "minimum"}.get(name)
 
     def reduce(
         x: Operand,
@@ -87,10 +87,12 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
         if handle is None:
             arguments = x, either(dim, axis), keepdims or keepdim
             return cast("Tensor", record(name, reduce, arguments, {"dtype": dtype, "out": out}))
-        keep = 1 if keepdims or keepdim else 0
+        keep = 0 if keepdims is keepdim is False else c_flag(keepdims or keepdim, "keepdims")
         if dtype is None and out is None:
             if dim is None and axis is None and not keep:
                 return result(fast_reduce(handle, whole))
+            if of_two and isinstance(dim, TensorBase):  # PyTorch would compare the two
+                raise TypeError(f"{name}: a tensor is no axis; for two operands, use {of_two}")
             return result(
                 fast_reduce(handle, reduction_request(name, keep, *c_axes(either(dim, axis))))
             )
@@ -99,9 +101,8 @@ def _reduction(name: str, summary: str, example: str = "") -> Reduction:
             raise TypeError(f"{name} takes no dtype")
         return result(typed(handle, *c_axes(either(dim, axis)), keep, as_dtype(dtype).c_api_value))
 
-    reduce.__name__ = reduce.__qualname__ = name
-    reduce.__doc__ = summary + _ARGUMENTS + example.replace("\n", "\n    ")
-    return cast("Reduction", reduce)
+    doc = summary + _ARGUMENTS + example.replace("\n", "\n    ")
+    return cast("Reduction", named(reduce, name, doc))
 
 
 class ReductionMethods(TensorBase):
@@ -144,9 +145,8 @@ class ReductionMethods(TensorBase):
         source = (
             self._handle if dtype is None else calls.cast(self._handle, as_dtype(dtype).c_api_value)
         )
-        return result(
-            calls.spreads[name](source, *c_axes(axes), keep, float(correction or ddof or 0))
-        )
+        options = c_flag(keep, "keepdims"), float(correction or ddof or 0)
+        return result(calls.spreads[name](source, *c_axes(axes), *options))
 
     def var(
         self,

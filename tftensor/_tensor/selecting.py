@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Literal, SupportsIndex, cast, overload
 
 from .. import dtypes
 from .._native import standard
-from .._native.marshal import ShapeLike, c_axes, c_axis
+from .._native.marshal import ShapeLike, c_axes, c_axis, c_flag
 from ..errors import ShapeError
 from .axes import resolve_axis
 from .base import TensorBase, result
 from .importing import Operand, is_python_data, share
+from .options import either
 from .recording import differentiable
 
 if TYPE_CHECKING:
@@ -81,7 +82,10 @@ class SelectingMethods(TensorBase):
         axis, indices = resolve_axis("gather", dim, self.ndim), as_indices(index, self)
         used = [*indices.shape[:axis], self.shape[axis], *indices.shape[axis + 1 :]]
         if indices.ndim != self.ndim or any(a > b for a, b in zip(used, self.shape, strict=True)):
-            raise ShapeError(f"gather: an index of shape {indices.shape} exceeds {self.shape}")
+            raise ShapeError(
+                f"gather: an index of shape {indices.shape} must have the rank of {self.shape}, "
+                f"and be no longer but on axis {axis}"
+            )
         return _take_along_axis(cast("Tensor", self)[tuple(map(slice, used))], indices, axis)
 
     def masked_fill(self, mask: Operand, value: Operand) -> Tensor:
@@ -114,6 +118,14 @@ class SelectingMethods(TensorBase):
         return tuple(positions) if as_tuple else positions.T
 
     @differentiable("count_nonzero")
-    def count_nonzero(self, dim: ShapeLike | None = None, keepdims: bool = False) -> Tensor:
+    def count_nonzero(
+        self,
+        dim: ShapeLike | None = None,
+        keepdims: bool = False,
+        *,
+        axis: ShapeLike | None = None,
+        keepdim: bool = False,
+    ) -> Tensor:
         """How many elements are other than zero, along some axes or all, as int64."""
-        return result(standard.count_nonzero(self._handle, *c_axes(dim), 1 if keepdims else 0))
+        keep = c_flag(keepdims or keepdim, "keepdims")
+        return result(standard.count_nonzero(self._handle, *c_axes(either(dim, axis)), keep))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, SupportsIndex, cast
 
 from .._native import standard
@@ -136,13 +137,13 @@ class ShapingMethods(TensorBase):
         """
         x, axis = cast("Tensor", self), resolve_axis("split", dim, self.ndim)
         length = x.shape[axis]
-        if isinstance(split_size, list | tuple):
-            sizes = [operator.index(size) for size in split_size]
+        if isinstance(split_size, Sequence) or getattr(split_size, "ndim", 0) > 0:
+            sizes = [operator.index(size) for size in spread(split_size)]
             if sum(sizes) != length or min(sizes, default=0) < 0:
                 raise ShapeError(f"split: the sizes {sizes} do not make up an axis of {length}")
             cuts = [0, *itertools.accumulate(sizes)]
         else:
-            size = operator.index(cast("SupportsIndex", split_size))
+            size = operator.index(split_size)
             if size < 1:
                 raise ValueError(f"split: the size must be positive, not {size}")
             cuts = [0, *range(size, length, size), length]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from .base import TensorBase
+from .naming import named
 
 if TYPE_CHECKING:
     from .tensor import Tensor
@@ -15,9 +16,7 @@ def _cast(name: str, dtype: str) -> Callable[[Tensor], Tensor]:
     def shorthand(self: Tensor, /) -> Tensor:
         return self.to(dtype=dtype)
 
-    shorthand.__name__ = shorthand.__qualname__ = name
-    shorthand.__doc__ = f"This tensor if it is {dtype}, otherwise a copy that is."
-    return shorthand
+    return named(shorthand, name, f"This tensor if it is {dtype}, otherwise a copy that is.")
 
 
 class CastShorthands(TensorBase):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple, SupportsIndex, cast
 
 from .._native import sorting
-from .._native.marshal import DtypeLike, c_axis
+from .._native.marshal import DtypeLike, c_axis, c_flag
 from .base import TensorBase, result
 from .importing import Operand, optional_dtype, share
 from .options import either
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 
 @differentiable("sort")
 def sorted_values(x: Operand, axis: int, descending: bool, stable: bool) -> Tensor:
-    return result(sorting.sort(share(x), axis, descending, stable))
+    return result(sorting.sort(share(x), axis, c_flag(descending, "descending"), stable))
 
 
 @differentiable("argsort")
 def sorted_positions(x: Operand, axis: int, descending: bool, stable: bool) -> Tensor:
-    return result(sorting.argsort(share(x), axis, descending, stable))
+    return result(sorting.argsort(share(x), axis, c_flag(descending, "descending"), stable))
 
 
 @differentiable("cumulative_sum")

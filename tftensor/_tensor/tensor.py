@@ -5,6 +5,7 @@ from .binary import BinaryMethods
 from .constructors import Constructors
 from .gradients import GradientMethods
 from .indexing import IndexingMethods
+from .norms import NormMethods
 from .operators import Operators
 from .pickling import Pickling
 from .pickling import _rebuild as _rebuild
@@ -20,8 +21,8 @@ from .views import ViewMethods
 
 class Tensor(
     Operators, UnaryMethods, BinaryMethods, ScaledMethods, ProductMethods, ReductionMethods,
-    ViewMethods, IndexingMethods, SortingMethods, StandardMethods, GradientMethods, Protocols,
-    Pickling, Constructors,
+    NormMethods, ViewMethods, IndexingMethods, SortingMethods, StandardMethods, GradientMethods,
+    Protocols, Pickling, Constructors,
 ):  # fmt: skip
     """A strided array of rank 0 to 4. `Tensor(data_flatten, shape)` makes one from a flat list.
 

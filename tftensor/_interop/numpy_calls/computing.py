@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ..._functions import elementwise, products, reductions, sorting
+from ..._functions import elementwise, products, sorting
 from ..._tensor.tensor import Tensor
 from .functions import implements
 from .operands import (
@@ -20,31 +20,21 @@ from .operands import (
 )
 
 
-def _numbers(*values: Any) -> list[Any]:
-    """libtensor has no products of bool."""
-    operands = promoted(*values)
-    if all(operand.dtype.kind == "b" for operand in operands):
-        raise LeaveToNumpyError
-    return operands
-
-
 @implements(np.dot)
 def _dot(a: Any, b: Any) -> Any:
-    x, y = _numbers(a, b)
+    x, y = promoted(a, b)
     return x.dot(y)
 
 
 @implements(np.tensordot)
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
-    x, y = _numbers(a, b)
+    x, y = promoted(a, b)
     return products.tensordot(x, y, axes if isinstance(axes, int | np.integer) else tuple(axes))
 
 
 @implements(np.diff)
 def _diff(a: Tensor, n: int = 1, axis: int = -1) -> Any:
-    if a.dtype.kind == "b":
-        raise LeaveToNumpyError
-    return reductions.diff(a, n, axis)
+    return a.diff(n, axis)
 
 
 @implements(np.outer)
