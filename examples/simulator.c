@@ -21,7 +21,7 @@ static tft_status simulate(tft_array *prices, uint64_t seed) {
     tft_status status = tft_randn(&noise, 2, dims, &seed, TFT_F64, TFT_CPU);
     if (!status) status = tft_mul_scalar(&shocks, noise, tft_float(volatility));
     if (!status) status = tft_add_scalar(&returns, shocks, trend);
-    if (!status) status = tft_cumulative_sum(&logarithms, returns, 1, NULL, false);
+    if (!status) status = tft_cumulative_sum(&logarithms, returns, 1, false);
     if (!status) status = tft_exp(prices, logarithms);
     tft_release(noise);
     tft_release(shocks);

@@ -227,8 +227,9 @@ tft_status tft_from_ppx_table(tft_array *out, const void *buffer, size_t size, s
  * that has no version and no read-only flag, and refuse to export a read-only array. An export
  * keeps negative strides, which some libraries cannot take. An import must be aligned.
  *
- * The memory is the CPU's or CUDA's; any other is TFT_ERR_DEVICE. Work on CUDA is queued in the
- * default stream, and these calls do not wait for it: ordering other streams is the caller's job.
+ * The memory is the CPU's or CUDA's; any other is TFT_ERR_DEVICE. On CUDA the library works in the
+ * legacy default stream of the device's primary context. An export is ready in that stream, or in
+ * all after tft_synchronize(); an import must be ready in it.
  *
  * The receiver of an export calls its deleter once, from any thread, and a may be released before
  * that. An import takes the tensor over and calls its deleter after the last use; if the import
@@ -242,8 +243,8 @@ tft_status tft_from_dlpack_legacy(tft_array *out, struct DLManagedTensor *tensor
 
 /* ---- Devices --------------------------------------------------------------------------------
  * The vendors' libraries are loaded at first use. Work on a GPU is queued in one stream for each
- * device, and a call waits only if it brings elements to the host. A process that was forked after
- * that first use gets TFT_ERR_DEVICE from those GPUs. */
+ * device, and a call waits only if it copies to or from the host, or lets go of memory that DLPack
+ * shared. A process that was forked after that first use gets TFT_ERR_DEVICE from those GPUs. */
 
 /* The device named "cpu", "cuda", "cuda:1", "opencl:0" and so on. If it is not there, the message
  * says why. */
@@ -778,12 +779,14 @@ tft_status tft_all(tft_array *out, tft_array a, int naxes, const int *axes, bool
 tft_status tft_count_nonzero(tft_array *out, tft_array a, int naxes, const int *axes,
                              bool keepdims);
 
-/* Running sums and products along one axis, in the dtype that tft_sum() gives, or in *dtype unless
- * that is NULL. include_initial puts the 0 or the 1 first. */
-tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
-                              bool include_initial);
-tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
-                               bool include_initial);
+/* Running sums and products along one axis, in the dtypes that tft_sum() and tft_sum_as() give.
+ * include_initial puts the 0 or the 1 first. */
+tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, bool include_initial);
+tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, bool include_initial);
+tft_status tft_cumulative_sum_as(tft_array *out, tft_array a, int axis, bool include_initial,
+                                 tft_dtype dtype);
+tft_status tft_cumulative_prod_as(tft_array *out, tft_array a, int axis, bool include_initial,
+                                  tft_dtype dtype);
 
 /* Each element less the one before it along an axis, `order` times over. For bool, whether the two
  * differ. */

@@ -1,7 +1,7 @@
 """The prototypes of libtensor's sorts, searches, sets and running totals."""
 
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_bool, c_int, c_void_p
+from ctypes import byref, c_bool, c_int, c_void_p
 
 from ..dtypes import Dtype
 from .handle import Handle
@@ -31,11 +31,13 @@ unique_all = _unique("unique_all", 4)
 
 
 def _cumulative(name: str) -> Callable[[Handle, int, Dtype | None, bool], Handle]:
-    function = maker(name, c_void_p, c_int, POINTER(c_int), c_bool)
+    plain = maker(name, c_void_p, c_int, c_bool)
+    typed = maker(f"{name}_as", c_void_p, c_int, c_bool, c_int)
 
     def make(source: Handle, axis: int, dtype: Dtype | None, include_initial: bool) -> Handle:
-        given = None if dtype is None else c_int(dtype.c_api_value)
-        return function(source, axis, given, include_initial)
+        if dtype is None:
+            return plain(source, axis, include_initial)
+        return typed(source, axis, include_initial, dtype.c_api_value)
 
     return make
 

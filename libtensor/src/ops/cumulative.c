@@ -8,8 +8,7 @@
 
 /* Integers wrap alike in 64 bits and in fewer, so they all run in 64. */
 static tft_dtype running_dtype(tft_dtype dtype) {
-    if (kind_of(dtype) < KIND_FLOAT) return dtype_widest(dtype);
-    return dtype_width(dtype) < 4 ? TFT_F32 : dtype;
+    return kind_of(dtype) < KIND_FLOAT ? dtype_widest(dtype) : dtype_working(dtype);
 }
 
 /* `totals` is a row-major array, but for the initial values that it may leave out of each block. */
@@ -70,12 +69,20 @@ static tft_status cumulative(tft_array *out, const view *a, int axis, fold kind,
     return handle_publish(out, &result);
 }
 
-tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
-                              bool include_initial) {
-    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, dtype, include_initial));
+tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, bool include_initial) {
+    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, NULL, include_initial));
 }
 
-tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, const tft_dtype *dtype,
-                               bool include_initial) {
-    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, dtype, include_initial));
+tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, bool include_initial) {
+    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, NULL, include_initial));
+}
+
+tft_status tft_cumulative_sum_as(tft_array *out, tft_array a, int axis, bool include_initial,
+                                 tft_dtype dtype) {
+    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, &dtype, include_initial));
+}
+
+tft_status tft_cumulative_prod_as(tft_array *out, tft_array a, int axis, bool include_initial,
+                                  tft_dtype dtype) {
+    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, &dtype, include_initial));
 }

@@ -321,8 +321,10 @@ static void try_reductions(void) {
     REDUCTION(tft_all, false);
     REDUCTION(tft_count_nonzero, false);
     REDUCTION(tft_logsumexp, false);
-    CALL(tft_cumulative_sum, OUT, X, axis(0), &(tft_dtype){dtype(TFT_F64)}, true);
-    CALL(tft_cumulative_prod, OUT, X, axis(1), NULL, false);
+    CALL(tft_cumulative_sum, OUT, X, axis(1), true);
+    CALL(tft_cumulative_prod, OUT, X, axis(1), false);
+    CALL(tft_cumulative_sum_as, OUT, X, axis(0), true, dtype(TFT_F64));
+    CALL(tft_cumulative_prod_as, OUT, X, axis(0), false, dtype(TFT_I8));
     CALL(tft_diff, OUT, X, axis(1), number(3));
     CALL(tft_softmax, OUT, X, axis(0));
     CALL(tft_softmax, OUT, X, axis(1));
