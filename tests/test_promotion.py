@@ -188,3 +188,8 @@ def test_a_list_keeps_its_digits_in_a_gradient():
     x = tft.ones(2, dtype="float64", requires_grad=True)
     ((x * [0.1, 1e300]).sum() + x @ [0.1, 0.0]).backward()
     assert x.grad.tolist() == [0.2, 1e300]
+
+
+@pytest.mark.parametrize("dtypes", list(itertools.permutations(["uint64", "int8", "float32"])))
+def test_three_operands_promote_alike_in_any_order(dtypes):
+    assert_same(tft.addcmul(*(tft.ones((), dtype=dtype) for dtype in dtypes)), np.float32(2))

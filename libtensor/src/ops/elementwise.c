@@ -39,6 +39,10 @@ static bool compare_apart(call *c, const tft_operand *operands) {
 
 static tft_status promote_operands(tft_dtype *out, int count, const tft_operand *operands) {
     tft_dtype dtype = TFT_BOOL;
+    /* A float goes first, since it holds two integers that clash with each other. */
+    for (int i = 2; i < count; i++)
+        if (operands[i].array && kind_of(operands[i].array->dtype) >= KIND_FLOAT)
+            dtype = operands[i].array->dtype;
     for (int i = 0; i < count; i++)
         if (operands[i].array && operands[i].array->dtype != dtype)
             TRY(dtype_promote(&dtype, dtype, operands[i].array->dtype));
