@@ -253,3 +253,16 @@ def test_no_hidden_temporaries(expression, outputs):
         print((peak() - before) / (4 * x.size))
     """)
     assert float(growth) < outputs + 0.1
+
+
+@pytest.mark.parametrize("disturb", [lambda t: t.fill_(9), lambda t: t.numpy().fill(9)])
+def test_a_tensor_that_is_saved_many_times_is_copied_once(disturb):
+    weights, x = tft.arange(2.0 * COUNT).reshape(2, -1).eval(), tft.ones((), requires_grad=True)
+    own_copy = weights[0].clone()
+    total = sum((x * weights[step % 2]).max() for step in range(20))
+    grown = Growth()
+    own_copy.fill_(0)
+    disturb(weights)
+    assert grown() == 3 * BYTES
+    total.backward()
+    assert x.grad.item() == 10 * (COUNT - 1) + 10 * (2 * COUNT - 1)

@@ -6,6 +6,36 @@
 #include "ops/copy.h"
 #include "runtime/status.h"
 
+/* A weight that a loop saves at every step must not be copied for each of them when it is written.
+ * Only the newest readers are looked at, since a storage can have very many. */
+static bool find_snapshot(view *out, const view *a) {
+    enum { NEWEST_READERS = 16 };
+    bool found = false;
+    fusion_lock();
+    const reader *r = is_exposed(a->storage) ? NULL : a->storage->readers;
+    for (int i = 0; r && i < NEWEST_READERS && !found; i++, r = r->next) {
+        const pending *p = r->owner;
+        found = p->is_snapshot && view_equal(&p->program.inputs[0], a) &&
+                storage_try_retain(p->result.storage);
+        if (found) *out = p->result;
+    }
+    fusion_unlock();
+    return found;
+}
+
+/* It leaves `copy` without storage if a is exposed. */
+static tft_status promise_snapshot(view *copy, const view *a) {
+    program p;
+    program_begin(&p, &a->shape);
+    program_load(&p, a);
+    TRY(pending_create(copy, &p));
+    fusion_lock();
+    pending *promise = copy->storage ? copy->storage->pending : NULL;
+    if (promise) promise->is_snapshot = true;
+    fusion_unlock();
+    return TFT_OK;
+}
+
 /* A snapshot is a copy that stays pending, so it is made only if a write or an export is about to
  * disturb the original. It is made at once if outside code can write to the original already, or if
  * it takes less room than the promise of it would. */
@@ -13,12 +43,8 @@ static tft_status take_snapshot(tft_array *out, const view *a) {
     view copy;
     TRY(acquire(a, READ));
     view_dense(&copy, &a->shape, a->dtype, view_order(a));
-    if (view_bytes(a) > sizeof(pending)) {
-        program p;
-        program_begin(&p, &a->shape);
-        program_load(&p, a);
-        TRY(pending_create(&copy, &p));
-    }
+    if (view_bytes(a) > sizeof(pending) && !find_snapshot(&copy, a))
+        TRY(promise_snapshot(&copy, a));
     if (!copy.storage) TRY(copy_now(&copy, a, a->dtype, view_order(a)));
     return handle_publish(out, &copy);
 }

@@ -104,5 +104,11 @@ tft_status view_replace_with_copy(view *v, tft_dtype dtype, device *d,
 void view_insert_axis(view *v, int axis);
 void view_drop_axes(view *v, axis_set axes);
 
-/* Whether two views of one shape name the same element at every index. */
+/* For two views of one shape. The strides of axes of size 1 do not count. */
 bool view_same_strides(const view *a, const view *b);
+
+/* Whether they are the same elements of one storage, in the same shape. */
+static inline bool view_equal(const view *a, const view *b) {
+    return a->storage == b->storage && a->offset == b->offset && a->dtype == b->dtype &&
+           shape_equal(&a->shape, &b->shape) && view_same_strides(a, b);
+}

@@ -93,6 +93,7 @@ tft_status pending_create(view *result, const program *code) {
     p->result = *result;
     p->running = 0;
     p->splices = 0;
+    p->is_snapshot = false;
     program_copy(&p->program, code);
     device *d = code->input_count > 0 ? view_device(&code->inputs[0]) : NULL;
     tft_status status = storage_promise(&p->result.storage, view_bytes(result), d);

@@ -14,6 +14,7 @@ typedef struct pending {
     view result; /* holds no reference: the storage owns this record */
     uint64_t running;
     int splices;       /* how many expressions have copied it */
+    bool is_snapshot;  /* a plain copy that nobody will write, and that can therefore be shared */
     const void *scope; /* the thread whose fuse scope it must not outlive, if any */
     reader in_scope, of_input[MAX_INPUTS];
     program program; /* holds a reference to each input */

@@ -116,10 +116,7 @@ tft_status assign(const view *target, const view *given) {
     if (UNLIKELY(view_device(&source) != view_device(target)))
         return assign_across_devices(target, &source);
     /* Python's t[i] += x ends by assigning the view to itself. */
-    if (source.storage == target->storage && source.offset == target->offset &&
-        source.dtype == target->dtype && shape_equal(&source.shape, &target->shape) &&
-        view_same_strides(&source, target))
-        return TFT_OK;
+    if (view_equal(&source, target)) return TFT_OK;
     expression e;
     int value;
     expression_begin(&e, &target->shape, view_device(target));

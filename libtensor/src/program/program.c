@@ -23,10 +23,7 @@ int program_load(program *p, const view *input) {
     view *added = &p->inputs[p->input_count];
     view_broadcast(added, input, &p->shape);
     int index = 0;
-    for (const view *known = p->inputs; known != added; known++, index++)
-        if (known->storage == added->storage && known->offset == added->offset &&
-            known->dtype == added->dtype && view_same_strides(known, added))
-            break;
+    while (index < p->input_count && !view_equal(&p->inputs[index], added)) index++;
     if (index == p->input_count) p->input_count++;
     return emit(p, LOAD, input->dtype, index, 0, 0, 0, NULL);
 }
