@@ -139,6 +139,22 @@ def test_result_type_is_the_dtype_of_arithmetic():
     assert tft.result_type("int8", np.uint8, np.zeros(1, "int8"), np.int32(1)) == tft.int32
 
 
+def test_the_parts_of_a_complex_tensor_can_be_assigned():
+    z = tft.tensor([1 + 2j, 3 + 4j])
+    z.imag *= -1
+    z.real = [5, 6]
+    assert z.tolist() == [5 - 2j, 6 - 4j]
+    with pytest.raises(TypeError, match="no imaginary part"):
+        z.real.imag = 1
+
+
+def test_pythons_round_takes_rank_0():
+    x = tft.tensor([1.0, 2.0, 4.0])
+    assert (
+        repr((round(np.mean(x), 2), round(x.mean()), round(tft.tensor(14), -1))) == "(2.33, 2, 10)"
+    )
+
+
 def test_limits_of_half_precision():
     half, brain = tft.finfo(tft.float16), tft.finfo(tft.bfloat16)
     assert (half.eps, half.max, half.tiny) == (2**-10, 65504, 2**-14)
@@ -236,6 +252,9 @@ BAD_INPUT = [
     ("x.type_as(np.ones(1))", TypeError, "needs a tensor"),
     ("x.norm('nuc')", ValueError, "matrix_norm"),
     ("x.norm(1j)", TypeError, "must be real"),
+    ("round(x)", TypeError, "rank 0"),
+    ("tft.save(x, 'x.npy')", TypeError, "path comes first"),
+    ("tft.Tensor([1, 2, 3], [2, 2])", ShapeError, r"3 elements, which do not fit shape \(2, 2"),
     ("tft.eye(-1)", ShapeError, "eye"),
     ("tft.eye(2**64 + 2)", OverflowError, "64 bits"),
     ("tft.eye(2.0)", TypeError, "float"),

@@ -30,6 +30,11 @@ __all__ = [
     "irfftn", "rfft", "rfftfreq", "rfftn",
 ]  # fmt: skip
 
+
+def __dir__() -> list[str]:
+    return __all__
+
+
 _OF_REAL_INPUT = ("rfft", "rfftn", "ihfft")
 
 

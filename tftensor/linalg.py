@@ -35,6 +35,10 @@ __all__ = [
 ]  # fmt: skip
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 class EigResult(NamedTuple):
     eigenvalues: Tensor
     eigenvectors: Tensor

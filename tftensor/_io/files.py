@@ -47,6 +47,8 @@ def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) ->
 
     Only values are stored, not gradients. If it fails, a file that was there stays as it was.
     """
+    if isinstance(path, Tensor | Mapping):
+        raise TypeError("save: the path comes first, and then the data")
     path = os.fsdecode(path)
     suffix = _format_of(path, "save")
     if isinstance(data, Mapping) != _HOLDS_NAMES[suffix]:

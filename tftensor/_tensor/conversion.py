@@ -220,6 +220,10 @@ class ConversionMethods(TensorBase):
     def __complex__(self) -> complex:
         return complex(self._number())
 
+    def __round__(self, ndigits: int | None = None) -> float:
+        """A Python number, since `np.mean(t)` is a tensor where a program may expect a scalar."""
+        return round(cast("float", self._number()), ndigits)
+
     def __index__(self) -> int:
         if self.ndim != 0 or self.dtype.kind not in "iu":
             raise TypeError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -221,6 +222,8 @@ def from_flat(data: Any, shape: CShape, dtype: Dtype | None) -> Handle:
         raise ShapeError(f"the data must be flat, but has shape {given}")
     if any(dim < 0 for dim in shape):
         raise ShapeError(f"shape {tuple(shape)} has a negative dim")
+    if given[0] != math.prod(shape):
+        raise ShapeError(f"the data has {given[0]} elements, which do not fit shape {tuple(shape)}")
     return made(calls.fast_reshape(flat, len(shape), shape.c_array))
 
 

@@ -27,8 +27,8 @@ def _norm(x: Tensor, axes: ShapeLike | None, keepdims: bool, order: float) -> Te
         squares = x.real.square() + x.imag.square() if x.dtype.kind == "c" else x.square()
         return _root(squares.sum(axes, keepdims), order)
     sizes = x.abs()
-    if order == 0:
-        return x.count_nonzero(axes, keepdims).astype(sizes.dtype)
+    if order == 0:  # not count_nonzero, so that the result has a gradient, which is 0
+        return sizes.where(sizes == 0, 1).sum(axes, keepdims)
     if order == 1 or (order == math.inf and x.size == 0):  # no elements have the norm 0
         return sizes.sum(axes, keepdims)
     if math.isinf(order):

@@ -9,6 +9,7 @@ from .._native.handle import Handle, made
 from .._native.marshal import ShapeLike, c_axes, c_axis, c_shape, spread
 from .base import TensorBase, result
 from .dispatch import apply
+from .importing import Operand
 from .options import either
 
 if TYPE_CHECKING:
@@ -86,9 +87,19 @@ class ViewMethods(TensorBase):
             return result(calls.complex_part(self._handle, False))
         return result(calls.retain(self._handle))
 
+    @real.setter
+    def real(self, values: Operand) -> None:
+        self.real.copy_(values)
+
     @property
     def imag(self) -> Tensor:
         """A view of the imaginary part, or zeros for a real dtype."""
         if self.dtype.kind == "c":
             return result(calls.complex_part(self._handle, True))
         return apply("imag", self)
+
+    @imag.setter
+    def imag(self, values: Operand) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"imag: a tensor of {self.dtype} has no imaginary part to write")
+        self.imag.copy_(values)
