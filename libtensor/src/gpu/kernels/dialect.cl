@@ -3,6 +3,7 @@
 typedef long long i64;
 typedef unsigned long long u64;
 #define HAS_F64 1
+#define HAS_ATOMICS_64 1
 #define FUNCTION static __device__ __forceinline__
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
 #define GLOBAL
@@ -29,6 +30,7 @@ typedef unsigned long long u64;
 #endif
 #ifdef cl_khr_int64_base_atomics
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define HAS_ATOMICS_64 1
 #endif
 typedef long i64;
 typedef ulong u64;

@@ -14,7 +14,9 @@ KERNEL void run(ARGUMENTS) {
     if (offset < (i64)1 << 60) ARRAY(T, SELECTED)[offset] = *other;
 #elif BITS == 32
     ATOMIC_ADD(u32, atomic_cmpxchg, ARRAY(T, SELECTED) + offset, *other, OF(add));
-#else
+#elif defined(HAS_ATOMICS_64)
     ATOMIC_ADD(u64, atom_cmpxchg, ARRAY(T, SELECTED) + offset, *other, OF(add));
+#else
+#error the device cannot add at indices in a 64-bit dtype: it lacks cl_khr_int64_base_atomics
 #endif
 }
