@@ -153,8 +153,9 @@ static tft_status compile_image(char **image, cuda_context *c, void *program) {
     char architecture[32];
     size_t bytes;
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d", c->architecture);
-    int error =
-        c->nvrtc.nvrtcCompileProgram(program, 2, (const char *[]){architecture, "--fmad=false"});
+    /* Warnings about unused functions would crowd an error out of the message. */
+    const char *options[] = {architecture, "--fmad=false", "--disable-warnings"};
+    int error = c->nvrtc.nvrtcCompileProgram(program, COUNT_OF(options), options);
     if (!error) error = c->nvrtc.nvrtcGetCUBINSize(program, &bytes);
     if (error) return compilation_failed(c, program, error);
     TRY(record_allocate((void **)image, bytes));

@@ -3,14 +3,15 @@
 #define HALF_PI ((R)1.57079632679489661923)
 #define LN_2 ((R)0.69314718055994530942)
 #define NEARLY_OVERFLOWS (BITS == 64 ? 80 : 700) /* as an argument of exp */
-#define SWAMPS_ONE ((R)0x1p32f)                  /* its square does, that is */
+#define SWAMPS_ONE ((R)((u64)1 << 32))           /* its square does, that is */
+#define FAR_FROM_ONE (SWAMPS_ONE * SWAMPS_ONE * SWAMPS_ONE * 16)
 
 FUNCTION T OF(swapped)(T z) { return OF(pair)(z.im, z.re); }
 
 /* An even power of two that brings the number away from overflow and underflow. */
 FUNCTION int OF(safe_exponent)(T z) {
     R side = OF(longer_side)(z);
-    return side > (R)0x1p100f ? -2 : side < (R)0x1p-100f ? 60 : 0;
+    return side > FAR_FROM_ONE ? -2 : side < 1 / FAR_FROM_ONE ? 60 : 0;
 }
 
 FUNCTION T OF(sqrt)(T z) {
