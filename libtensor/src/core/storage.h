@@ -18,7 +18,7 @@ typedef struct storage {
     void *context;
 
     /* The rest belongs to the fusion layer. */
-    _Atomic int64_t writes, exports;
+    _Atomic int64_t exports;
     _Atomic(struct pending *) pending; /* what will compute the data, until it has */
     struct reader *readers;            /* the pending results that will read it */
     atomic_int watchers; /* those, and the expressions that have taken over from them */

@@ -32,7 +32,6 @@ tft_status acquire(const view *v, access intent) {
     if (s->pending) TRY(pending_compute(s));
     if (intent == WRITE) {
         if (s->watchers > 0 || is_exposed(s)) TRY(pending_settle_readers(s));
-        s->writes++;
     } else if (intent == EXPORT) {
         s->exports++; /* first, so that no new reader is listed behind the settling */
         tft_status status = pending_settle_readers(s);
@@ -44,10 +43,7 @@ tft_status acquire(const view *v, access intent) {
 
 tft_status end_export(const view *v) {
     int64_t count = v->storage->exports;
-    while (count > 0) {
-        if (!atomic_compare_exchange_weak(&v->storage->exports, &count, count - 1)) continue;
-        v->storage->writes++; /* the holder may have written */
-        return TFT_OK;
-    }
+    while (count > 0)
+        if (atomic_compare_exchange_weak(&v->storage->exports, &count, count - 1)) return TFT_OK;
     return FAIL(TFT_ERR_ARGUMENT, "the array's data is not locked");
 }
