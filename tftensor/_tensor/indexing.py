@@ -124,7 +124,7 @@ class IndexingMethods(TensorBase):
         return self.fill_(0)
 
     @differentiable("copy_", in_place=True)
-    def copy_(self, src: Operand, non_blocking: bool = False) -> Self:
+    def copy_(self, src: Operand, *, non_blocking: bool = False) -> Self:
         """Copy src into this tensor, broadcasting and casting it, and return this tensor.
 
         `non_blocking` changes nothing, as in `to`.
