@@ -78,9 +78,33 @@ def test_large_masks(rng, shape, density):
         assert_same(tensor, np.where(mask, np.float32(-1), values))
 
 
-def test_any_byte_of_a_mask_is_true():
-    mask = np.array([0, 2, 128, 0, 255, 1, 0, 0, 64], np.uint8).view(bool)
-    assert tft.arange(9)[tft.from_numpy(mask)].tolist() == [1, 2, 4, 5, 8]
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["int8", "int16", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("density", [0.001, 0.5, 0.99])
+def test_masks_of_every_length_and_any_bytes(rng, dtype, density):
+    for length in (7, 64, 127, 1024, 1100, 70_001):
+        flags = ((rng.random(length) < density) * rng.integers(1, 256, length)).astype(np.uint8)
+        mask, chosen = tft.from_numpy(flags.view(bool)), flags != 0
+        assert_same(tft.nonzero(mask)[0], np.flatnonzero(flags))
+        assert tft.count_nonzero(mask).item() == mask.sum().item() == chosen.sum()
+        for layout in ("contiguous", "reversed"):
+            tensor, values = laid_out(sample(rng, length, dtype), layout)
+            assert_same(tensor[mask], values[chosen])
+            values[chosen] = new = sample(rng, chosen.sum(), dtype)
+            tensor[mask] = tft.tensor(new)
+            assert_same(tensor, values)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("index", [50, -51, 2**63 - 1, -(2**63), 2**63 - 50, 2**32])
+def test_one_bad_index_among_many(index):
+    t = tft.arange(50)
+    for at in (0, 31_337, 99_999):
+        indices = np.arange(100_000) % 100 - 50
+        assert_same(t[tft.tensor(indices)], indices % 50)
+        indices[at] = index
+        with pytest.raises(IndexError, match=f"{index} is out of range"):
+            t[tft.tensor(indices)]
 
 
 @pytest.mark.parametrize("width", [1, 3, 4, 100])

@@ -200,6 +200,18 @@ def test_casts(source, target, rng):
         assert_same(tft.tensor(array).to(target), array.astype(target))
 
 
+@pytest.mark.parametrize("real", FLOATS)
+@pytest.mark.parametrize("integer", ["int64", "uint64"])
+def test_casts_of_one_wide_number_among_narrow_ones(real, integer):
+    for wide in (5, 2**31 - 1, 2**31, 2**32, 2**62, -1, -(2**31), -(2**31) - 1, -(2**31) - 256):
+        numbers = np.arange(700)
+        numbers[300] = wide
+        whole, fractional = numbers.astype(integer), (numbers + 0.5).astype(real)
+        assert_same(tft.tensor(whole).to(real), whole.astype(real))
+        fractional[600] = np.nan
+        assert_same(tft.tensor(fractional).to(integer), saturated(fractional, integer))
+
+
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integer_power(dtype, rng):
     base, exponent = sample(rng, 200, dtype), rng.integers(0, 70, 200).astype(dtype)

@@ -224,3 +224,15 @@ def test_any_and_all_find_a_lone_element(position, dtype):
     found = np.array([[position is not None]])
     assert_same(tft.tensor(marks).reshape(1000, -1).T.any(keepdims=True), found)
     assert_same(tft.tensor((marks == 0).astype(dtype)).all(), ~found[0, 0])
+
+
+@pytest.mark.parametrize("dtype", FLOATS + COMPLEX)
+@pytest.mark.parametrize("shape", [(1500, 33), (700, 64), (40, 1003), (3, 20_011), (100_003,)])
+def test_a_sum_of_products_is_the_sum_of_the_stored_products(rng, shape, dtype):
+    x, y = sample(rng, shape, dtype), sample(rng, shape, dtype)
+    a, b = tft.tensor(x), tft.tensor(y)
+    for first, second in ((a, b), (a, a), (a, b[-1]), (a, b.flip(-1))):
+        assert_same((first * second).sum(-1), (first * second).eval().sum(-1).numpy())
+    assert_same(tft.vecdot(a, b), (a.conj() * b).eval().sum(-1).numpy())
+    exact = (widened(x).conj() * y).sum(-1)
+    assert_close(tft.vecdot(a, b), exact, dtype, 4, scale=abs(x * y).sum(-1))

@@ -61,6 +61,9 @@ PATTERNS = {
     "two sorted halves": lambda x, rng: np.r_[np.sort(x[::2]), np.sort(x[1::2])],
     "constant": lambda x, rng: np.full_like(x, x[0]),
     "two values": lambda x, rng: rng.choice(x[:2], len(x)),
+    "two values, and a late third": lambda x, rng: np.r_[
+        rng.choice(np.sort(x)[[0, -1]], len(x)), x[:1]
+    ],
     "ten values": lambda x, rng: rng.choice(x[:10], len(x)),
     "3000 values": lambda x, rng: rng.choice(x[:3000], len(x)),
     "one common value": lambda x, rng: np.where(rng.random(len(x)) < 0.97, x[0], x),
@@ -100,6 +103,21 @@ def test_one_fall_is_seen_wherever_it_is(threads):
         array = np.roll(np.arange(size) * 1000, at)
         check_sorts(tft.tensor(array), array)
         check_sorts(tft.tensor(array), array, descending=True)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_one_tie_in_a_falling_row_is_seen_wherever_it_is(threads):
+    tft.set_num_threads(threads)
+    for at in (1, 128, 129, 640, 1024, 1025, 10_239):
+        array = -np.arange(10_240)
+        array[at] = array[at - 1]
+        check_sorts(tft.tensor(array), array)
+
+
+@pytest.mark.parametrize("bits", [20, 21, 22, 23])
+def test_keys_and_positions_that_just_fit_32_bits(rng, bits):
+    array = np.r_[2**bits - 1, rng.integers(0, 2**bits, 1022), 0] - 77
+    check_sorts(tft.tensor(array), array)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

@@ -196,3 +196,13 @@ def test_complex_parts_are_views(count):
     z.imag[...] = 5
     assert (z == 1 + 5j).all()
     assert (tft.ones(count).imag == 0).all()
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("length", [1, 3, 16, 63, 255, 1023])
+def test_copies_of_a_short_row_repeated(rng, dtype, length):
+    for layout in ("contiguous", "reversed"):
+        row, values = laid_out(sample(rng, length, dtype), layout)
+        for times in (7, 8, 100, 1501):
+            assert_same(row.tile(times), np.tile(values, times))

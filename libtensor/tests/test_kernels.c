@@ -89,6 +89,38 @@ static void test_reductions(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype, 
     tft_release(a);
 }
 
+static void test_masks(tft_dim_t rows, tft_dim_t columns) {
+    tft_array a = small_matrix(rows, columns, TFT_U8, false, 3), result;
+    double *values = values_of(a), *expected = calloc((size_t)(2 * rows * columns), sizeof(double));
+    tft_dim_t count = 0;
+    for (tft_dim_t i = 0; i < rows * columns; i++) count += values[i] != 0;
+    for (tft_dim_t i = 0, found = 0; i < rows * columns; i++) {
+        if (values[i] == 0) continue;
+        expected[found] = (double)(i / columns);
+        expected[count + found++] = (double)(i % columns);
+    }
+    MUST(tft_nonzero(&result, a));
+    expect_values(result, expected, 2 * count, "nonzero", TFT_U8);
+    free(values);
+    free(expected);
+    tft_release(a);
+}
+
+static void test_sums_of_products(tft_dim_t rows, tft_dim_t columns, tft_dtype dtype) {
+    tft_array a = small_matrix(rows, columns, dtype, false, 9),
+              b = small_matrix(rows, columns, dtype, false, 9), result;
+    double *left = values_of(a), *right = values_of(b),
+           *sums = calloc((size_t)rows, sizeof(double));
+    for (tft_dim_t i = 0; i < rows * columns; i++) sums[i / columns] += left[i] * right[i];
+    MUST(tft_vecdot(&result, a, b, -1));
+    expect_values(result, sums, rows, "vecdot", dtype);
+    free(left);
+    free(right);
+    free(sums);
+    tft_release(a);
+    tft_release(b);
+}
+
 static void test_product(const tft_dim_t size[3], tft_dtype dtype, int layouts) {
     tft_dim_t m = size[0], k = size[1], n = size[2];
     tft_array a = small_matrix(m, k, dtype, layouts & 1, 2),
@@ -125,6 +157,11 @@ int main(void) {
                                             {1, 99, 150}, {8, 40, 300}, {61, 270, 85}};
     test_math();
     test_random();
+    for (int s = 0; s < COUNT_OF(shapes); s++) {
+        test_masks(shapes[s][0], shapes[s][1]);
+        test_sums_of_products(shapes[s][0], shapes[s][1], TFT_F32);
+        test_sums_of_products(shapes[s][0], shapes[s][1], TFT_F64);
+    }
     for (int d = 0; d < COUNT_OF(real_dtypes); d++) {
         for (int s = 0; s < COUNT_OF(shapes); s++) {
             test_transposes(shapes[s][0], shapes[s][1], real_dtypes[d]);

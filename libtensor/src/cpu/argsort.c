@@ -1,5 +1,6 @@
 /* Orders positions by sorting integers that hold a key above a position, which makes the order
  * stable. Where both do not fit, keys lose their lowest bits, and ties are settled afterwards. */
+#include "cpu/partition.h"
 #include "cpu/sort.h"
 #include "cpu/tally.h"
 #include "runtime/allocator.h"
@@ -33,7 +34,15 @@ static void encode(int64_t *keys, const row_order *row, int64_t first, int64_t c
 
 static void count_up_part(void *out, int thread, int64_t first, int64_t last) {
     (void)thread;
-    kernels.wide_keys.count_up(out, (size_t)first, (size_t)last);
+    kernels.positions.integer_range((uint64_t *)out + first, (size_t)(last - first),
+                                    (uint64_t)first, 1);
+}
+
+static void count_down_part(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    const row_order *row = context;
+    kernels.positions.integer_range((uint64_t *)row->out + first, (size_t)(last - first),
+                                    (uint64_t)(row->length - 1 - first), UINT64_MAX);
 }
 
 /* The row never rises. Each run of equal keys goes to the mirror image of its place, in its own
@@ -61,9 +70,10 @@ static void pack_part(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const row_order *row = context;
     for (; first < last; first += KEY_BLOCK) {
-        int64_t end = min64(first + KEY_BLOCK, last);
-        encode(row->out + first, row, first, end - first);
-        kernels.wide_keys.pack(row->out, (size_t)first, (size_t)end, &row->packing);
+        size_t count = (size_t)min64(KEY_BLOCK, last - first);
+        int64_t *out = row->out + first;
+        const int64_t *keys = wide_keys_of(out, row->elements, first, count, row->code);
+        kernels.wide_keys.pack(out, keys, count, (size_t)first, &row->packing);
     }
 }
 
@@ -123,19 +133,35 @@ static void finish_pieces(void *context, int thread, int64_t first, int64_t last
 
 /* ---- Rows ---- */
 
+/* Where key and position fit 32 bits together, twice as many are sorted at a time. */
+static void sort_packed(const row_order *row, key_survey survey, int32_t *scratch, int threads) {
+    int bits =
+        bit_length((uint64_t)survey.high - (uint64_t)survey.low) + row->packing.position_bits;
+    size_t length = (size_t)row->length;
+    if (bits >= 32 || length * sizeof *scratch > (size_t)tally_room(row->length, 1)) {
+        keys_sort(row->out, row->length, sizeof *row->out, threads);
+        return;
+    }
+    kernels.of[TFT_I64].cast_to[TFT_I32](scratch, row->out, row->out, row->out, length);
+    keys_sort(scratch, row->length, sizeof *scratch, threads);
+    kernels.of[TFT_I32].cast_to[TFT_I64](row->out, scratch, scratch, scratch, length);
+}
+
 static void order_long_row(row_order row, void *scratch, int threads) {
     key_survey survey = keys_survey(row.elements, row.length, row.code, threads);
     if (!survey.falls) {
         pool_run(threads, row.length, count_up_part, row.out);
     } else if (!survey.rises) {
-        pool_run(threads, row.length, mirror_part, &row);
-    } else if (!tally_order(row.out, row.elements, row.length, row.code, survey, scratch,
+        pool_run(threads, row.length, survey.repeats ? mirror_part : count_down_part, &row);
+    } else if (!partition_order(row.out, row.elements, row.length, row.code, survey, scratch,
+                                threads) &&
+               !tally_order(row.out, row.elements, row.length, row.code, survey, scratch,
                             threads)) {
         int64_t cuts[PIECES + 1], pieces = threads > 1 ? PIECES : 1;
         row.packing = packing_for(survey, row.length);
         row.cuts = cuts;
         pool_run(threads, row.length, pack_part, &row);
-        keys_sort(row.out, row.length, sizeof *row.out, threads);
+        sort_packed(&row, survey, scratch, threads);
         cuts[0] = 0;
         for (int i = 0; i < pieces; i++)
             cuts[i + 1] = end_of_stretch(&row, cuts[i], ceil_div(row.length, pieces), row.length);
@@ -149,7 +175,7 @@ static void order_short_rows(row_order row, int64_t rows) {
     encode(all, &row, 0, (int64_t)count);
     row.packing = packing_for(kernels.wide_keys.survey(all, count), row.length);
     for (size_t at = 0; at < count; at += length)
-        kernels.wide_keys.pack(all + at, 0, length, &row.packing);
+        kernels.wide_keys.pack(all + at, all + at, length, 0, &row.packing);
     for (size_t at = 0; at < count; at += length) keys_sort(all + at, row.length, sizeof *all, 1);
     int bits = row.packing.position_bits;
     if (row.packing.dropped_bits && kernels.wide_keys.has_ties(all, count, bits))

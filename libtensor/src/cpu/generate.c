@@ -60,13 +60,12 @@ void cpu_zero(void *out, size_t bytes) {
 }
 
 static void make_integers(const generator *g, void *block, int64_t first, int count) {
-    uint64_t step = g->step.integer, value = g->start.integer + (uint64_t)first * step;
-    for (int i = 0; i < count; i++, value += step) ((uint64_t *)block)[i] = value;
+    uint64_t step = g->step.integer, start = g->start.integer + (uint64_t)first * step;
+    kernels.positions.integer_range(block, (size_t)count, start, step);
 }
 
 static void make_floats(const generator *g, void *block, int64_t first, int count) {
-    double start = g->start.real, step = g->step.real, base = (double)first;
-    for (int i = 0; i < count; i++) ((double *)block)[i] = start + (base + i) * step;
+    kernels.positions.float_range(block, count, g->start.real, g->step.real, (double)first);
 }
 
 void cpu_integer_range(void *out, tft_dtype dtype, int64_t count, uint64_t start, uint64_t step,

@@ -28,7 +28,7 @@ typedef struct {
 
 static key_survey combined(key_survey a, key_survey b) {
     return (key_survey){min64(a.low, b.low), max64(a.high, b.high), a.rises || b.rises,
-                        a.falls || b.falls};
+                        a.falls || b.falls, a.repeats || b.repeats};
 }
 
 /* Each block begins with the last element of the one before. */
@@ -36,10 +36,10 @@ static void survey_part(void *context, int thread, int64_t first, int64_t last) 
     surveying *job = context;
     const key_code *code = job->code;
     key_survey found = job->found[thread];
-    for (int64_t keys[1 + KEY_BLOCK]; first < last; first += KEY_BLOCK) {
+    for (int64_t room[1 + KEY_BLOCK]; first < last; first += KEY_BLOCK) {
         int64_t start = max64(first - 1, 0);
         size_t count = (size_t)(min64(first + KEY_BLOCK, last) - start);
-        keyer(code)->encode_wide(keys, job->elements + start * code->width, count, code);
+        const int64_t *keys = wide_keys_of(room, job->elements, start, count, code);
         found = combined(found, kernels.wide_keys.survey(keys, count));
     }
     job->found[thread] = found;
@@ -58,6 +58,7 @@ key_survey keys_survey(const void *elements, int64_t count, const key_code *code
 /* ---- Sorting ---- */
 
 enum { MAX_PARTS = 256, PARTS_PER_THREAD = 8, LEAST_MERGED = 512 };
+enum { FEW_IN = 256 }; /* up to one key in so many, a search for each costs less than a merge */
 
 typedef struct {
     const sort_kernels *sorter;
@@ -95,13 +96,19 @@ static bool sort_by_merging(const sort_kernels *sorter, char *keys, int64_t coun
     int64_t head = (int64_t)runs[0], tail = (int64_t)runs[1];
     if (max64(head, tail) < count / 16 * 7) return false;
     int64_t cut = head >= tail ? head : count - tail;
-    if (buffer_allocate(&apart, (size_t)(cut * width), NULL) != TFT_OK) return false;
+    int64_t rest = count - cut;
+    bool few_follow = rest <= count / FEW_IN;
+    size_t bytes = (size_t)((few_follow ? rest : cut) * width);
+    if (buffer_allocate(&apart, bytes, NULL) != TFT_OK) return false;
     if (head >= tail)
-        keys_sort(keys + cut * width, count - cut, width, threads);
+        keys_sort(keys + cut * width, rest, width, threads);
     else
         keys_sort(keys, cut, width, threads);
-    memcpy(apart, keys, (size_t)(cut * width));
-    sorter->merge(keys, (size_t)count, apart, (size_t)cut);
+    memcpy(apart, few_follow ? keys + cut * width : keys, bytes);
+    if (few_follow)
+        sorter->insert(keys, (size_t)count, apart, (size_t)rest);
+    else
+        sorter->merge(keys, (size_t)count, apart, (size_t)cut);
     buffer_free(apart);
     return true;
 }

@@ -14,6 +14,15 @@ static inline const key_kernels *keyer(const key_code *code) {
     return &kernels.keys[__builtin_ctz((unsigned)code->width)];
 }
 
+/* The keys of `count` elements from `first` on: in `room`, unless they are their own keys. */
+static inline const int64_t *wide_keys_of(int64_t *room, const void *elements, int64_t first,
+                                          size_t count, const key_code *code) {
+    const void *from = (const char *)elements + first * code->width;
+    if (code->width == sizeof *room && !code->flip && !code->infinity) return from;
+    keyer(code)->encode_wide(room, from, count, code);
+    return room;
+}
+
 static inline int64_t key_at(const void *elements, int64_t index, const key_code *code) {
     int64_t key;
     keyer(code)->encode_wide(&key, (const char *)elements + index * code->width, 1, code);

@@ -136,6 +136,10 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
         cursor_gather(&m->inputs[0].cursor, to, start, count);
         return to;
     }
+    if (r->program->length == 1 && r->program->input_count == 0 && to && !m->stream) {
+        mover(r->result_width)->fill(to, &r->program->code[0].constant, (size_t)count);
+        return to;
+    }
     for (int i = 0; i < r->program->input_count; i++)
         m->values[r->value_of[i]] = fetch_input(m, i, start, count);
     if (to && r->prefetch && !m->stream)
@@ -155,10 +159,13 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     return to;
 }
 
+const void *machine_input_run(machine *m, int input, int64_t start, int64_t count) {
+    const char *from = cursor_seek(&m->inputs[input].cursor, start);
+    return cursor_is_contiguous(&m->inputs[input].cursor, start + count) ? from : NULL;
+}
+
 const void *machine_in_place(machine *m, int64_t start, int64_t count) {
-    if (!routine_only_loads(m->routine)) return NULL;
-    const char *from = cursor_seek(&m->inputs[0].cursor, start);
-    return cursor_is_contiguous(&m->inputs[0].cursor, start + count) ? from : NULL;
+    return routine_only_loads(m->routine) ? machine_input_run(m, 0, start, count) : NULL;
 }
 
 const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer) {

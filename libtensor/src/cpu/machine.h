@@ -45,7 +45,10 @@ int64_t machine_block_end(machine *m, int64_t start, int64_t end);
  * until the next call. */
 const void *machine_run(machine *m, int64_t start, int64_t count, void *to);
 
-/* The run's address if the program only loads it and it is contiguous; otherwise NULL. */
+/* The address of an input's run if that is contiguous; otherwise NULL. */
+const void *machine_input_run(machine *m, int input, int64_t start, int64_t count);
+
+/* The same for the result, if the program only loads it. */
 const void *machine_in_place(machine *m, int64_t start, int64_t count);
 
 /* Computes a run of any length. Returns `buffer`, or the input itself if it is that run already. */

@@ -1,5 +1,7 @@
 #include "cpu/map.h"
 
+#include <math.h>
+
 #include "cpu/machine.h"
 #include "cpu/tiling.h"
 #include "runtime/allocator.h"
@@ -76,6 +78,13 @@ static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     job->stream = !in_place && (read > cache || bytes > (tiled ? 1 : 2) * cache);
 }
 
+/* Cheap work on more than a core's own cache holds goes at the pace of the shared one. */
+static double nanoseconds_for(const program *p, const view *target) {
+    double computing = (double)view_size(target) * program_cost(p);
+    int64_t bytes = program_input_bytes(p) + (int64_t)view_bytes(target);
+    return bytes > processor_private_cache() ? fmax(computing, (double)bytes * 0.015) : computing;
+}
+
 tft_status cpu_map(const program *p, const view *target) {
     map_job job;
     job.size = view_size(target);
@@ -87,7 +96,7 @@ tft_status cpu_map(const program *p, const view *target) {
     int threads = 1;
     int64_t tasks = ceil_div(job.size, TASK_ELEMENTS);
     if (job.size > MAX_TINY_SIZE) {
-        threads = pool_threads_for((double)job.size * program_cost(p));
+        threads = pool_threads_for(nanoseconds_for(p, target));
         bool tiled = tiling_plan(&job.tiles, p, target, job.order, threads);
         choose_memory_strategy(&job, p, tiled);
         if (tiled && p->length == 1 && !job.stream) {

@@ -1,111 +1,93 @@
 #include "cpu/masks.h"
 
-#include <string.h>
-
 #include "cpu/transfer.h"
+#include "kernels/kernels.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { SHORTEST_CHUNK = 16384, WORD = 8, BLOCK = 1024 };
+enum { SHORTEST_CHUNK = 16384, GROUP = 8 };
 
-#define EACH_BYTE UINT64_C(0x0101010101010101)
+static const uint8_t *flags_of(const mask_count *counted) {
+    return (const uint8_t *)view_data(counted->mask);
+}
 
-/* Bit 0 of each byte says whether that byte is other than zero. */
-static inline uint64_t load_flags(const char *from, int64_t available) {
-    const uint64_t low_bits = 0x7f * EACH_BYTE;
-    uint64_t word = 0;
-    if (LIKELY(available >= WORD))
-        memcpy(&word, from, WORD);
-    else
-        for (int i = 0; i < available; i++) word |= (uint64_t)(uint8_t)from[i] << 8 * i;
-    return (((word & low_bits) + low_bits) | word) >> 7 & EACH_BYTE;
+static int64_t chunk_start(const mask_count *counted, int64_t chunk) {
+    return min64(chunk * counted->chunk_length, view_size(counted->mask));
 }
 
 static void count_chunks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     mask_count *counted = context;
-    const char *flags = view_data(counted->mask);
     for (int64_t chunk = first; chunk < last; chunk++) {
-        int64_t count = 0,
-                end = min64((chunk + 1) * counted->chunk_length, view_size(counted->mask));
-        for (int64_t at = chunk * counted->chunk_length; at < end; at += WORD)
-            count += (int64_t)(load_flags(flags + at, end - at) * EACH_BYTE >> 56);
-        counted->starts[chunk + 1] = count;
+        int64_t at = chunk_start(counted, chunk), end = chunk_start(counted, chunk + 1);
+        counted->starts[chunk + 1] =
+            kernels.positions.count_flags(flags_of(counted) + at, (size_t)(end - at));
     }
-}
-
-static void run_chunks(const mask_count *counted, pool_function function, void *context) {
-    if (counted->chunks > 0)
-        pool_run(pool_threads_for((double)view_size(counted->mask) * 0.3), counted->chunks,
-                 function, context);
 }
 
 void cpu_count_mask(mask_count *out, const view *mask) {
     out->mask = mask;
     out->chunk_length =
-        max64(round_up(ceil_div(view_size(mask), MOST_MASK_CHUNKS), BLOCK), SHORTEST_CHUNK);
+        max64(round_up(ceil_div(view_size(mask), MOST_MASK_CHUNKS), FLAG_BLOCK), SHORTEST_CHUNK);
     out->chunks = ceil_div(view_size(mask), out->chunk_length);
     out->starts[0] = 0;
-    run_chunks(out, count_chunks, out);
+    pool_run(pool_threads_for((double)view_size(mask) * 0.015), out->chunks, count_chunks, out);
     for (int64_t chunk = 0; chunk < out->chunks; chunk++)
         out->starts[chunk + 1] += out->starts[chunk];
     out->total = out->starts[out->chunks];
 }
 
-/* Lists position * step for each true flag. Every position is written and only the true ones are
- * kept, which leaves nothing to mispredict. */
-static int list_block(int64_t *found, const char *flags, int64_t start, int64_t end, int64_t step) {
-    size_t count = 0;
-    for (int64_t at = start; at < end; at += WORD) {
-        uint64_t word = load_flags(flags + at, end - at);
-        if (word == 0) continue;
-        int64_t next = at * step;
-#pragma GCC unroll 8
-        for (int i = 0; i < WORD; i++, word >>= 8, next += step) {
-            found[count] = next;
-            count += word & 1;
-        }
-    }
-    return (int)count;
-}
+/* The true flags of one block. */
+typedef struct {
+    int64_t start; /* of the block in the mask */
+    int64_t rank;  /* how many true flags come before it */
+    size_t count;
+    uint16_t places[FLAG_BLOCK];
+} block;
 
-/* `use` takes each block's list, and its place among all the true elements. */
 typedef struct listing {
     const mask_count *counted;
-    int64_t step;
-    void (*use)(const struct listing *, int64_t *found, int count, int64_t place);
+    void (*use)(const struct listing *, const block *);
     const view *whole, *other;
-    transfer_kind kind;
 } listing;
 
 static void list_chunks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const listing *job = context;
     const mask_count *counted = job->counted;
-    int64_t found[BLOCK + 1], place = counted->starts[first];
-    int64_t end = min64(last * counted->chunk_length, view_size(counted->mask));
-    for (int64_t at = first * counted->chunk_length; at < end; at += BLOCK) {
-        int count =
-            list_block(found, view_data(counted->mask), at, min64(at + BLOCK, end), job->step);
-        count =
-            (int)min64(count, counted->starts[last] - place); /* a shared mask may have changed */
-        job->use(job, found, count, place);
-        place += count;
+    int64_t end = chunk_start(counted, last);
+    block b;
+    b.rank = counted->starts[first];
+    for (b.start = chunk_start(counted, first); b.start < end; b.start += FLAG_BLOCK) {
+        size_t found = kernels.positions.list_flags(b.places, flags_of(counted) + b.start,
+                                                    (size_t)min64(FLAG_BLOCK, end - b.start), true);
+        /* A mask that outside code shares may have changed since it was counted. */
+        b.count = (size_t)min64((int64_t)found, counted->starts[last] - b.rank);
+        job->use(job, &b);
+        b.rank += (int64_t)b.count;
     }
 }
 
-static void write_positions(const listing *job, int64_t *found, int count, int64_t place) {
+static void run_listing(listing job) {
+    double nanoseconds =
+        (double)view_size(job.counted->mask) * 0.1 + (double)job.counted->total * 0.3;
+    if (job.counted->total > 0)
+        pool_run(pool_threads_for(nanoseconds), job.counted->chunks, list_chunks, &job);
+}
+
+static void write_positions(const listing *job, const block *b) {
     const shape *s = &job->counted->mask->shape;
-    int64_t *out = (int64_t *)view_data(job->other) + place, total = job->counted->total;
+    int64_t *out = (int64_t *)view_data(job->other) + b->rank, total = job->counted->total;
+    kernels.positions.widen_places(out, b->places, b->count, b->start);
     for (int axis = s->ndims - 1; axis > 0; axis--) {
         uint64_t dim = (uint64_t)s->dims[axis];
-        for (int i = 0; i < count; i++) {
-            uint64_t position = (uint64_t)found[i];
-            found[i] = (int64_t)(position / dim);
-            out[axis * total + i] = (int64_t)(position % dim);
+        int64_t *along = out + axis * total;
+        for (size_t i = 0, count = b->count; i < count; i++) {
+            uint64_t position = (uint64_t)out[i];
+            out[i] = (int64_t)(position / dim);
+            along[i] = (int64_t)(position % dim);
         }
     }
-    memcpy(out, found, (size_t)count * sizeof *found);
 }
 
 tft_status cpu_nonzero(view *out, const view *mask) {
@@ -113,22 +95,48 @@ tft_status cpu_nonzero(view *out, const view *mask) {
     cpu_count_mask(&counted, mask);
     TRY(view_allocate(out, &(shape){2, {mask->shape.ndims, counted.total, 1, 1}}, TFT_I64,
                       ROW_MAJOR));
-    if (view_size(out) > 0)
-        run_chunks(&counted, list_chunks, &(listing){&counted, 1, write_positions, NULL, out});
+    if (view_size(out) > 0) run_listing((listing){&counted, write_positions, NULL, out});
     return TFT_OK;
 }
 
-static void move_elements(const listing *job, int64_t *found, int count, int64_t place) {
-    int width = dtype_width(job->other->dtype);
-    int64_t step = job->other->strides[0] * width;
-    move_scattered(view_data(job->whole), found, view_data(job->other) + place * step, step, count,
-                   (size_t)width, job->kind == GATHER);
+/* Most of a dense mask's true flags come in runs, which move whole. Otherwise a group's addresses
+ * come first, since some processors start no load until they know those of all earlier stores. */
+ALWAYS_INLINE void move_of_width(const listing *job, const block *b, int width, bool gather) {
+    int64_t spacing = job->whole->strides[0] * width, step = job->other->strides[0] * width;
+    char *whole = view_data(job->whole) + b->start * spacing;
+    char *other = view_data(job->other) + b->rank * step;
+    const uint16_t *place = b->places, *end = place + b->count;
+    bool is_dense = spacing == width && step == width && b->count > FLAG_BLOCK / 16 * 15;
+    for (; end - place >= GROUP; place += GROUP, other += GROUP * step) {
+        if (is_dense && place[GROUP - 1] - place[0] == GROUP - 1) {
+            move_either_way(whole + place[0] * width, other, GROUP * width, gather);
+            continue;
+        }
+        char *selected[GROUP];
+#pragma GCC unroll 8
+        for (int i = 0; i < GROUP; i++) selected[i] = whole + place[i] * spacing;
+#pragma GCC unroll 8
+        for (int i = 0; i < GROUP; i++)
+            move_either_way(selected[i], other + i * step, width, gather);
+    }
+    for (; place < end; place++, other += step)
+        move_either_way(whole + *place * spacing, other, width, gather);
 }
+
+ALWAYS_INLINE void move_one_way(const listing *job, const block *b, bool gather) {
+    switch (dtype_width(job->other->dtype)) {
+    case 1: move_of_width(job, b, 1, gather); break;
+    case 2: move_of_width(job, b, 2, gather); break;
+    case 4: move_of_width(job, b, 4, gather); break;
+    case 8: move_of_width(job, b, 8, gather); break;
+    default: move_of_width(job, b, 16, gather);
+    }
+}
+
+static void gather_block(const listing *job, const block *b) { move_one_way(job, b, true); }
+static void scatter_block(const listing *job, const block *b) { move_one_way(job, b, false); }
 
 void cpu_masked_transfer(const mask_count *counted, const view *whole, const view *other,
                          transfer_kind kind) {
-    int64_t step = whole->strides[0] * dtype_width(whole->dtype);
-    if (counted->total > 0)
-        run_chunks(counted, list_chunks,
-                   &(listing){counted, step, move_elements, whole, other, kind});
+    run_listing((listing){counted, kind == GATHER ? gather_block : scatter_block, whole, other});
 }

@@ -23,12 +23,20 @@ enum {
 
 _Static_assert((int)ROW_LEAF_BYTES <= (int)FOLD_MAX_LENGTH, "a leaf of bytes must fit the kernels");
 
+/* The two inputs of a program that only multiplies them. */
+typedef struct {
+    product_sum_kernel sum; /* NULL for any other program or fold */
+    int first, second;
+    bool conjugate;
+} factors;
+
 /* A task folds one chunk of the length for one group of results. With an inner size of 1 a group
  * is several whole rows; otherwise it is a band of columns. */
 typedef struct {
     routine routine;
     const reduction_plan *plan;
     const fold_kernels *fold;
+    factors factors;
     bool positions;
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
@@ -113,10 +121,21 @@ static void fold_narrow_columns(worker *w, partials out, int64_t start, int64_t 
     copy_partials(job, out, wide, inner);
 }
 
+/* Reading both factors while it sums hides the arithmetic behind the wait for memory. */
+static bool sum_products_in_place(worker *w, partials out, int64_t start, int64_t length) {
+    const factors *f = &w->job->factors;
+    if (!f->sum || length * w->job->element_width < 2 * CACHE_LINE) return false;
+    const void *a = machine_input_run(w->machine, f->first, start, w->count * length),
+               *b = machine_input_run(w->machine, f->second, start, w->count * length);
+    if (a && b) f->sum(out.values, a, b, (size_t)w->count, (size_t)length, f->conjugate);
+    return a && b;
+}
+
 static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
     const reduce_job *job = w->job;
     int64_t inner = job->plan->inner, start = w->start + from * inner;
     if (inner == 1) {
+        if (sum_products_in_place(w, out, start, to - from)) return;
         const void *rows = machine_read(w->machine, start, w->count * (to - from), w->buffer);
         job->fold->rows(out, rows, (size_t)w->count, (size_t)(to - from));
     } else if (job->side_by_side > 1) {
@@ -269,6 +288,16 @@ static void cut_into_chunks(reduce_job *job, int64_t groups, int threads) {
     job->chunks = ceil_div(length, job->chunk);
 }
 
+static factors find_factors(const program *p, fold kind) {
+    const instruction *last = &p->code[p->length - 1];
+    if (kind != FOLD_SUM || last->kind != APPLY || last->op != TFT_OP_MUL) return (factors){0};
+    const instruction *a = &p->code[last->args[0]], *b = &p->code[last->args[1]];
+    bool conjugate = a->kind == APPLY && a->op == TFT_OP_CONJ;
+    if (conjugate) a = &p->code[a->args[0]];
+    if (a->kind != LOAD || b->kind != LOAD) return (factors){0};
+    return (factors){kernels.of[last->dtype].sum_products, a->op, b->op, conjugate};
+}
+
 tft_dtype fold_dtype(fold kind, tft_dtype dtype) {
     if (kind == FOLD_ARGMAX || kind == FOLD_ARGMIN) return TFT_I64;
     bool widens = (kind == FOLD_SUM || kind == FOLD_PROD) && kind_of(dtype) < KIND_FLOAT;
@@ -281,6 +310,7 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     job.plan = plan;
     job.results = results;
     job.fold = &kernels.of[dtype].folds[kind];
+    job.factors = find_factors(p, kind);
     job.positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
     job.element_width = dtype_width(dtype);
     job.total_width = dtype_width(job.positions ? dtype : fold_dtype(kind, dtype));

@@ -71,7 +71,8 @@ static tft_status encode_vector(int64_t *table, const sorted_vector *v, const ke
     }
     for (int64_t first = 0; first < v->length; first += KEY_BLOCK) {
         int64_t last = min64(first + KEY_BLOCK, v->length);
-        kernels.wide_keys.count_up(table, (size_t)first, (size_t)last);
+        kernels.positions.integer_range((uint64_t *)table + first, (size_t)(last - first),
+                                        (uint64_t)first, 1);
         TRY(read_keys(table + first, (size_t)(last - first), v, code));
     }
     return TFT_OK;

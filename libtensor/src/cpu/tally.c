@@ -25,8 +25,7 @@ typedef struct {
     int slot_bits;                /* 0 without hashing */
     int64_t *tables;              /* for each piece its counters, and then the slots' keys */
     uint16_t *numbers;
-    bool has_two_values[MOST_PIECES]; /* or one */
-    atomic_bool gave_up;              /* relaxed: the end of pool_run() orders it */
+    atomic_bool gave_up; /* relaxed: the end of pool_run() orders it */
 } tally;
 
 static int64_t table_room(int64_t length) { return round_up(min64(2 * length, MOST_COUNTERS), 8); }
@@ -86,38 +85,21 @@ static void count_numbers(int64_t *counters, const uint16_t *numbers, int64_t co
     for (; i < count; i++) counters[numbers[i]]++;
 }
 
-/* As in placing, two counters would each wait for its last store. */
-static void count_two_values(int64_t *counters, const uint16_t *numbers, int64_t count) {
-    uint16_t one = numbers[0], other = 0;
-    int64_t others = 0;
-    for (int64_t i = 0; i < count; i++) {
-        other |= numbers[i] ^ one;
-        others += numbers[i] != one;
-    }
-    counters[one] += count - others;
-    counters[one ^ other] += others;
-}
-
 static bool count_piece(tally *t, int64_t piece) {
-    int64_t keys[KEY_BLOCK], *counters = counters_of(t, piece), *slots = slots_of(t, piece);
+    int64_t room[KEY_BLOCK], *counters = counters_of(t, piece), *slots = slots_of(t, piece);
     int64_t values_left = t->counters / SLOTS_PER_VALUE, end = start_of(t, piece + 1), low = t->low;
-    bool has_two = false;
     memset(counters, 0, (size_t)t->counters * sizeof *counters);
     if (t->slot_bits) mover(sizeof low)->fill(slots, &low, (size_t)t->counters);
     for (int64_t at = start_of(t, piece); at < end; at += KEY_BLOCK) {
         int64_t count = min64(KEY_BLOCK, end - at);
         uint16_t *numbers = t->numbers + at;
-        keyer(t->code)->encode_wide(keys, t->elements + at * t->code->width, (size_t)count,
-                                    t->code);
+        const int64_t *keys = wide_keys_of(room, t->elements, at, (size_t)count, t->code);
         if (!t->slot_bits)
             for (int64_t i = 0; i < count; i++) numbers[i] = (uint16_t)(keys[i] - low);
         else if (!number_by_hashing(numbers, keys, count, t, slots, &values_left))
             return false;
-        has_two =
-            t->slot_bits ? values_left >= t->counters / SLOTS_PER_VALUE - 1 : t->counters <= 2;
-        (has_two ? count_two_values : count_numbers)(counters, numbers, count);
+        count_numbers(counters, numbers, count);
     }
-    t->has_two_values[piece] = has_two;
     return true;
 }
 
@@ -158,30 +140,12 @@ static void reserve_in_order(const tally *t) {
             start = reserve(counters_of(t, piece) + number, start);
 }
 
-/* Two counters, as for a mask, would each wait for its last store, so they go in registers. */
-static void place_two_values(int64_t *out, const uint16_t *numbers, int64_t i, int64_t end,
-                             const int64_t *next) {
-    uint16_t one = numbers[i];
-    int64_t ones = next[one];
-    while (i < end && numbers[i] == one) out[ones++] = i++;
-    for (int64_t others = i < end ? next[numbers[i]] : 0; i < end; i++) {
-        int64_t is_one = numbers[i] == one;
-        out[others + ((ones - others) & -is_one)] = i;
-        ones += is_one;
-        others += 1 - is_one;
-    }
-}
-
 static void place_pieces(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const tally *t = context;
     const uint16_t *numbers = t->numbers;
     for (int64_t *out = t->out; first < last; first++) {
         int64_t *next = counters_of(t, first), i = start_of(t, first), end = start_of(t, first + 1);
-        if (t->has_two_values[first]) {
-            place_two_values(out, numbers, i, end, next);
-            continue;
-        }
         for (; i + GROUP <= end; i += GROUP) {
             int64_t at[GROUP];
 #pragma GCC unroll 8

@@ -1,5 +1,6 @@
 #include "cpu/transfer.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "kernels/kernels.h"
@@ -49,8 +50,8 @@ ALWAYS_INLINE void move_pieces(char *base, const int64_t *offsets, char *other, 
 }
 
 /* A copy of a size that the compiler knows is one instruction. */
-void move_scattered(char *base, const int64_t *offsets, char *other, int64_t step, int count,
-                    size_t bytes, bool gather) {
+static void move_scattered(char *base, const int64_t *offsets, char *other, int64_t step, int count,
+                           size_t bytes, bool gather) {
     switch (bytes) {
     case 1: move_pieces(base, offsets, other, step, count, 1, gather); break;
     case 2: move_pieces(base, offsets, other, step, count, 2, gather); break;
@@ -73,10 +74,17 @@ ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int c
             stride = array->stride * width;
     int64_t base_step = job->slabs.strides[BASE][0] * width,
             other_step = job->slabs.strides[OTHER][0] * width;
-    for (; count > 0; count--, position += step, base += base_step, other += other_step) {
-        char *selected = base + from_start(*position, extent) * stride;
-        memcpy(gather ? other : selected, gather ? selected : other, (size_t)width);
+    /* The fewer instructions an element takes, the more cache misses overlap. */
+    if (step == 1 && stride == width && base_step == 0 && other_step == width) {
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < count; i++) {
+            move_either_way(base + from_start(position[i], extent) * width, other + i * width,
+                            width, gather);
+        }
+        return;
     }
+    for (; count > 0; count--, position += step, base += base_step, other += other_step)
+        move_either_way(base + from_start(*position, extent) * stride, other, width, gather);
 }
 
 static bool try_singly(const transfer_job *job, const int64_t *at, int count) {
@@ -175,4 +183,24 @@ void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
     double nanoseconds = (double)count * 1.5 + (double)view_bytes(other) * 0.05;
     /* Two indices of a scatter may be equal, so one thread keeps their order. */
     pool_run(kind == GATHER ? pool_threads_for(nanoseconds) : 1, count, run_slabs, &job);
+}
+
+typedef struct {
+    const int64_t *indices;
+    int64_t extent;
+    atomic_bool failed; /* relaxed: the end of pool_run() orders it */
+} range_check;
+
+static void check_part(void *context, int thread, int64_t first, int64_t last) {
+    (void)thread;
+    range_check *job = context;
+    if (!kernels.positions.are_within(job->indices + first, (size_t)(last - first), job->extent))
+        atomic_store_explicit(&job->failed, true, memory_order_relaxed);
+}
+
+bool cpu_indices_are_within(const view *indices, int64_t extent) {
+    range_check job = {(const int64_t *)view_data(indices), extent};
+    int64_t count = view_size(indices);
+    pool_run(pool_threads_for((double)count * 0.12), count, check_part, &job);
+    return !job.failed;
 }

@@ -1,12 +1,17 @@
 /* Moves elements between a selection and an array of its shape and dtype. */
 #pragma once
 
+#include <string.h>
+
 #include "program/selection.h"
+
+ALWAYS_INLINE void move_either_way(char *selected, char *other, int bytes, bool gather) {
+    memcpy(gather ? other : selected, gather ? selected : other, (size_t)bytes);
+}
 
 /* Everything must have been acquired, and what is written must overlap nothing that is read.
  * Scatters go in row-major order. SCATTER_ADD does not take the 16-bit floats. */
 void cpu_transfer(const selection *s, const view *other, transfer_kind kind);
 
-/* Copies `count` pieces of that many bytes between base + offsets[i] and other + i * step. */
-void move_scattered(char *base, const int64_t *offsets, char *other, int64_t step, int count,
-                    size_t bytes, bool gather);
+/* Whether dense int64 indices are all from -extent to extent - 1. */
+bool cpu_indices_are_within(const view *indices, int64_t extent);

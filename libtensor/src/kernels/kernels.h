@@ -66,6 +66,11 @@ typedef struct {
     void (*merge)(partials into, partials from, size_t count);
 } fold_kernels;
 
+/* What the sum's row kernel gives for a * b, to the bit, with no room for the products. With
+ * `conjugate`, a complex a is conjugated. A row holds a cache line at least. */
+typedef void (*product_sum_kernel)(void *out, const void *a, const void *b, size_t count,
+                                   size_t length, bool conjugate);
+
 /* ---- Functions of whole rows ---- */
 
 typedef enum {
@@ -129,6 +134,23 @@ typedef struct {
     void (*fill)(void *to, const void *element, size_t count);
 } move_kernels;
 
+/* ---- Positions ---- */
+
+enum { FLAG_BLOCK = 1024 }; /* the most flags that are listed at a time */
+
+typedef struct {
+    void (*integer_range)(uint64_t *out, size_t count, uint64_t start, uint64_t step);
+    /* out[i] = start + (first + i) * step */
+    void (*float_range)(double *out, int count, double start, double step, double first);
+    /* A flag is true unless it is 0. */
+    int64_t (*count_flags)(const uint8_t *flags, size_t count);
+    /* Returns how many are as wanted. `places` needs room for them all, whatever they are. */
+    size_t (*list_flags)(uint16_t *places, const uint8_t *flags, size_t count, bool wanted);
+    void (*widen_places)(int64_t *positions, const uint16_t *places, size_t count, int64_t start);
+    /* Whether all are from -extent to extent - 1. */
+    bool (*are_within)(const int64_t *indices, size_t count, int64_t extent);
+} position_kernels;
+
 /* ---- Sorting ---- */
 
 /* How the bits of an element become its key: a signed integer that compares as the element does.
@@ -169,11 +191,14 @@ typedef struct {
     void (*measure_ends)(size_t runs[2], const void *keys, size_t count);
     /* Merges `first`, which lies apart, with the ascending keys that follow its room in `keys`. */
     void (*merge)(void *keys, size_t count, const void *first, size_t first_count);
+    /* The same for a few keys that lie apart, and the many that come before their room. */
+    void (*insert)(void *keys, size_t count, const void *last, size_t last_count);
 } sort_kernels;
 
 typedef struct {
     int64_t low, high;
     bool rises, falls; /* whether any key is above, or below, the one before it */
+    bool repeats;      /* or equal to it; known only if they do not both rise and fall */
 } key_survey;
 
 /* How a wide key and its position share 64 bits, so that sorting those orders the positions. */
@@ -185,12 +210,14 @@ typedef struct {
 
 typedef struct {
     key_survey (*survey)(const int64_t *keys, size_t count);
-    /* In place, for the keys at positions first to last - 1. */
-    void (*pack)(int64_t *keys, size_t first, size_t last, const key_packing *);
+    /* For keys at the positions from `first` on. out may be keys. */
+    void (*pack)(int64_t *out, const int64_t *keys, size_t count, size_t first,
+                 const key_packing *);
     void (*unpack)(int64_t *packed, size_t count, int position_bits);
     /* Whether two neighbours differ only in their positions. */
     bool (*has_ties)(const int64_t *packed, size_t count, int position_bits);
-    void (*count_up)(int64_t *out, size_t first, size_t last);
+    /* Flags the keys that are `high`, and returns whether all the others are `low`. */
+    bool (*flag_high)(uint8_t *flags, const int64_t *keys, size_t count, int64_t low, int64_t high);
     /* For each key, how many of an ascending table, which is not empty, are below it. */
     void (*search)(int64_t *out, const int64_t *keys, size_t count, const int64_t *table,
                    size_t length, bool or_equal);
@@ -222,6 +249,7 @@ typedef struct {
     map_kernel cast_to[DTYPE_SLOTS];
     void (*run_chain)(const chain *, size_t count);
     fold_kernels folds[FOLD_COUNT];
+    product_sum_kernel sum_products; /* for floats and complex */
     row_kernel row_functions[ROW_FUNCTION_COUNT];
     scan_kernel scans[2]; /* by FOLD_SUM and FOLD_PROD */
     gemm_kernels gemm;
@@ -234,6 +262,7 @@ typedef struct {
     dtype_kernels of[DTYPE_SLOTS];
     move_kernels move[5]; /* by log2 of the width */
     key_kernels keys[4];  /* likewise */
+    position_kernels positions;
     sort_kernels sort32, sort64;
     wide_key_kernels wide_keys;
     /* Copies around the caches. stream_fence() must follow before another thread reads. */

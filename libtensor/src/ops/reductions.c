@@ -1,6 +1,8 @@
 /* Sums, products, means, variances, extremes and truth tests along axes. */
 #include <math.h>
 
+#include "cpu/masks.h"
+#include "fusion/acquire.h"
 #include "ops/copy.h"
 #include "ops/folding.h"
 #include "runtime/status.h"
@@ -22,12 +24,35 @@ static tft_status begin(reduction *r, arguments given, const tft_dtype *dtype) {
     return dtype_check_cast(given.a->dtype, *dtype);
 }
 
+/* Whether it reduces all of a long array that lies in one run of the CPU's memory. */
+static bool takes_one_run(const reduction *r) {
+    const view *a = r->source;
+    return r->count == view_size(a) && r->count > 16 * FIRST_PIECE && !view_device(a) &&
+           !a->storage->pending && view_is_dense(a, view_order(a));
+}
+
+static tft_status filled_result(view *out, const reduction *r, tft_dtype dtype, tft_scalar value) {
+    TRY(view_allocate_on(out, &r->kept, dtype, ROW_MAJOR, view_device(r->source)));
+    return view_keep_if(out, fill(out, value));
+}
+
+static tft_status count_true(view *out, const reduction *r) {
+    mask_count counted;
+    if (r->source->dtype != TFT_BOOL || !takes_one_run(r))
+        return reduction_fold(out, r, FOLD_SUM, TFT_BOOL, NULL, NULL);
+    TRY(acquire(r->source, READ));
+    cpu_count_mask(&counted, r->source);
+    return filled_result(out, r, TFT_I64, tft_int(counted.total));
+}
+
 static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype) {
     reduction r;
     view totals;
     TRY(begin(&r, given, dtype));
     tft_dtype folded = dtype ? *dtype : given.a->dtype;
-    TRY(reduction_fold(&totals, &r, kind, folded, NULL, NULL));
+    TRY(kind == FOLD_SUM && folded == TFT_BOOL
+            ? count_true(&totals, &r)
+            : reduction_fold(&totals, &r, kind, folded, NULL, NULL));
     if (dtype || is_half(folded)) TRY(reduction_adjust(&totals, folded, NULL, NULL));
     return reduction_publish(given.out, &r, &totals);
 }
@@ -72,17 +97,12 @@ static tft_status truth(arguments given, bool every) {
     reduction r;
     view result;
     TRY(begin(&r, given, NULL));
-    const view *a = given.a;
-    bool answer = every, may_stop_early = r.count == view_size(a) && r.count > 16 * FIRST_PIECE &&
-                                          !view_device(a) && !a->storage->pending &&
-                                          view_is_dense(a, view_order(a));
-    if (may_stop_early) TRY(search_in_pieces(&answer, a, every));
-    if (r.count > 0 && !may_stop_early) {
+    bool answer = every, may_stop_early = takes_one_run(&r);
+    if (may_stop_early) TRY(search_in_pieces(&answer, given.a, every));
+    if (r.count > 0 && !may_stop_early)
         TRY(reduction_fold(&result, &r, every ? FOLD_MIN : FOLD_MAX, TFT_BOOL, NULL, NULL));
-    } else {
-        TRY(view_allocate_on(&result, &r.kept, TFT_BOOL, ROW_MAJOR, view_device(given.a)));
-        TRY(view_keep_if(&result, fill(&result, tft_bool(answer))));
-    }
+    else
+        TRY(filled_result(&result, &r, TFT_BOOL, tft_bool(answer)));
     return reduction_publish(given.out, &r, &result);
 }
 
@@ -90,7 +110,7 @@ static tft_status count_nonzero(arguments given) {
     reduction r;
     view counts;
     TRY(begin(&r, given, NULL));
-    TRY(reduction_fold(&counts, &r, FOLD_SUM, TFT_BOOL, NULL, NULL));
+    TRY(count_true(&counts, &r));
     return reduction_publish(given.out, &r, &counts);
 }
 

@@ -22,6 +22,9 @@ static tft_status check_range(const view *a, int axis, const view *indices) {
     tft_scalar farthest, highest;
     view distinct = view_without_repeats(indices);
     if (view_size(indices) == 0) return TFT_OK;
+    bool is_plain = indices->dtype == TFT_I64 && !view_device(indices) &&
+                    view_is_dense(indices, view_order(indices));
+    if (is_plain && cpu_indices_are_within(indices, a->shape.dims[axis])) return TFT_OK;
     TRY(fold_to_scalar(&farthest, &distinct, FOLD_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
     TRY(fold_to_scalar(&highest, &distinct, FOLD_MAX, NULL));

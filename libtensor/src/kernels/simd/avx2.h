@@ -29,6 +29,10 @@ ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) {
 
 ALWAYS_INLINE bool any_lane(vbytes mask) { return _mm256_movemask_ps((__m256)mask) != 0; }
 
+ALWAYS_INLINE uint64_t zero_bytes(vbytes v) {
+    return (uint32_t)_mm256_movemask_epi8((__m256i)(v == 0));
+}
+
 ALWAYS_INLINE vu64 multiply_low(vu64 a, vu64 b) {
     return (vu64)_mm256_mul_epu32((__m256i)a, (__m256i)b);
 }

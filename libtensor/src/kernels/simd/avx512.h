@@ -36,6 +36,10 @@ ALWAYS_INLINE vbytes unordered_f64(vf64 a, vf64 b) {
 
 ALWAYS_INLINE bool any_lane(vbytes mask) { return _mm512_movepi32_mask((__m512i)mask) != 0; }
 
+ALWAYS_INLINE uint64_t zero_bytes(vbytes v) {
+    return _mm512_cmpeq_epi8_mask((__m512i)v, _mm512_setzero_si512());
+}
+
 ALWAYS_INLINE vu64 multiply_low(vu64 a, vu64 b) {
     return (vu64)_mm512_mul_epu32((__m512i)a, (__m512i)b);
 }

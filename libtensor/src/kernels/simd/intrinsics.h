@@ -6,6 +6,7 @@
  *   blend_(mask, a, b)       a where the mask's lane is all ones, b where it is zero
  *   unordered_(a, b)         the mask of lanes where either is NaN
  *   any_lane(mask)           whether a comparison of floats held in any lane
+ *   zero_bytes(v)            bit i says whether byte i is 0
  *   multiply_low(a, b)       the 64-bit products of each 64-bit lane's low halves
  *   zip_low, zip_high        interleave elements of a given width within each 16 bytes
  *   load_pieces(from, step)  16 bytes from each of from, from + step, ...

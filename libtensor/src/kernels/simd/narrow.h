@@ -38,3 +38,10 @@ ALWAYS_INLINE vbytes load_pieces(const char *from, ptrdiff_t step) {
 
 ALWAYS_INLINE void stream_bytes(void *to, vbytes v) { store_bytes(to, v); }
 ALWAYS_INLINE void stream_fence(void) {}
+
+/* Each byte keeps the bit of its place, and a product adds them up in the top byte. */
+ALWAYS_INLINE uint64_t zero_bytes(vbytes v) {
+    const uint64_t own_bits = 0x8040201008040201, each_byte = 0x0101010101010101;
+    vu64 halves = (vu64)(v == 0) & own_bits;
+    return halves[0] * each_byte >> 56 | halves[1] * each_byte >> 56 << 8;
+}

@@ -1,8 +1,34 @@
 /* Casts from `element`, whose number is VALUE(a), to the inexact dtypes and bool. */
 
+/* Before AVX-512, x86 converts between floats and 64-bit integers only one at a time. Most such
+ * numbers fit 32 bits, so each stretch is checked for that, and then converted in vectors. */
+#define BY_INT32(name, Out, Bits, otherwise)                                                       \
+    KERNEL(name) {                                                                                 \
+        for (size_t at = 0, length; at < count; at += length) {                                    \
+            const element *from = (const element *)first + at;                                     \
+            Out *to = (Out *)out + at;                                                             \
+            Bits beyond = 0;                                                                       \
+            length = (size_t)min64((int64_t)(count - at), 256);                                    \
+            for (size_t i = 0; i < length; i++) beyond |= BEYOND_INT32(from[i]);                   \
+            if (beyond) {                                                                          \
+                otherwise##_kernel(to, from, from, from, length);                                  \
+                continue;                                                                          \
+            }                                                                                      \
+            INDEPENDENT for (size_t i = 0; i < length; i++) to[i] = (Out)(int32_t)from[i];         \
+        }                                                                                          \
+    }
+
 MAP1(to_bool, flag, element, a != 0)
+#if defined(INTEGER_BITS) && INTEGER_BITS == 64
+#define BEYOND_INT32(a) (((uint64_t)(a) + (IS_SIGNED ? 1u << 31 : 0)) >> (31 + IS_SIGNED))
+MAP1(any_to_f32, float, element, (float)a)
+MAP1(any_to_f64, double, element, (double)a)
+BY_INT32(to_f32, float, uint64_t, any_to_f32)
+BY_INT32(to_f64, double, uint64_t, any_to_f64)
+#else
 MAP1(to_f32, float, element, (float)VALUE(a))
 MAP1(to_f64, double, element, (double)VALUE(a))
+#endif
 MAP1(to_c64, pair32, element, ((pair32){(float)VALUE(a), 0}))
 MAP1(to_c128, pair64, element, ((pair64){(double)VALUE(a), 0}))
 
@@ -42,7 +68,10 @@ MAP1(to_u64, uint64_t, element, SATURATE(uint64_t, 0, UINT64_MAX))
 MAP1(to_i8, int8_t, element, (int8_t)SATURATE(int32_t, INT8_MIN, INT8_MAX))
 MAP1(to_i16, int16_t, element, (int16_t)SATURATE(int32_t, INT16_MIN, INT16_MAX))
 MAP1(to_i32, int32_t, element, SATURATE(int32_t, INT32_MIN, INT32_MAX))
-MAP1(to_i64, int64_t, element, SATURATE(int64_t, INT64_MIN, INT64_MAX))
+MAP1(any_to_i64, int64_t, element,
+     LIKELY(LIBM(fabs)(a) < (element)0x1p63) ? (int64_t)a : SATURATE(int64_t, INT64_MIN, INT64_MAX))
+#define BEYOND_INT32(a) (-(real_bits) !(LIBM(fabs)(a) < (element)0x1p31))
+BY_INT32(to_i64, int64_t, real_bits, any_to_i64)
 
 static void install_integer_casts(dtype_kernels *k) {
     k->cast_to[TFT_U8] = to_u8_kernel;

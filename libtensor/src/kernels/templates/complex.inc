@@ -45,13 +45,6 @@ MAP1(to_bool, flag, element, (a.re != 0) | (a.im != 0))
 MAP1(to_c64, pair32, element, ((pair32){(float)a.re, (float)a.im}))
 MAP1(to_c128, pair64, element, ((pair64){a.re, a.im}))
 
-/* These two keep the parts interleaved. The compiler's own loops would pull them apart and back. */
-ALWAYS_INLINE vreal negate_part(vreal v, int part) {
-    vbits signs;
-    UNROLLED for (int lane = 0; lane < LANES; lane++) signs[lane] = lane % 2 == part ? SIGN_BIT : 0;
-    return (vreal)((vbits)v ^ signs);
-}
-
 KERNEL(conj) {
     const element *a = first;
     element *to = out;
@@ -63,16 +56,8 @@ KERNEL(conj) {
 KERNEL(mul) {
     const element *a = first, *b = second;
     element *to = out;
-    for (; count >= LANES / 2;
-         count -= LANES / 2, a += LANES / 2, b += LANES / 2, to += LANES / 2) {
-        vreal x = load(&a->re), y = load(&b->re), swapped, re, im;
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            swapped[lane] = x[lane ^ 1];
-            re[lane] = y[lane & ~1];
-            im[lane] = y[lane | 1];
-        }
-        store(&to->re, x * re + negate_part(swapped * im, 0));
-    }
+    for (; count >= LANES / 2; count -= LANES / 2, a += LANES / 2, b += LANES / 2, to += LANES / 2)
+        store(&to->re, complex_product(load(&a->re), load(&b->re)));
     for (size_t i = 0; i < count; i++) to[i] = times(a[i], b[i]);
 }
 
@@ -90,6 +75,14 @@ ALWAYS_INLINE element sum_row(const element *in, size_t length) {
 
 #define FOLD sum
 #include "kernels/templates/fold.inc"
+
+static void sum_products(void *out, const void *a, const void *b, size_t count, size_t length,
+                         bool conjugate) {
+    if (conjugate)
+        sum_product_rows(out, (summands){CONJUGATE_PRODUCTS, a, b}, count, 2 * length);
+    else
+        sum_product_rows(out, (summands){COMPLEX_PRODUCTS, a, b}, count, 2 * length);
+}
 
 static void expand(void *first, void *second, const void *in, const void *alpha, size_t count) {
     element factor = *(const element *)alpha;
@@ -187,6 +180,7 @@ INSTALLER(UNIT) {
     k->cast_to[TFT_C64] = to_c64_kernel;
     k->cast_to[TFT_C128] = to_c128_kernel;
     k->folds[FOLD_SUM] = sum_kernels;
+    k->sum_products = sum_products;
     k->gemm.expand = expand;
 #ifdef BUILD_BASELINE
     install_scalar_kernels(k);

@@ -83,7 +83,11 @@ static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t
     size_t bytes = width * sizeof(ITEM);
     bool crosswise = t.column == 1 && f.row == 1 && f.column != 0 && f.column != 1;
     bool weavable = t.column == 1 && f.row == 1 && t.row == columns;
-    if (weavable && columns == 2) {
+    if (t.column == 1 && t.row == columns && f.row == 0 && rows >= SHORT_ROW &&
+        bytes < REPEATED_BYTES) {
+        OWN(gather_row)(to, from, f.column, columns);
+        repeat_start(target, bytes, height * bytes);
+    } else if (weavable && columns == 2) {
         OWN(weave)(to, from, f.column, rows, 2);
     } else if (weavable && columns == 3) {
         OWN(weave)(to, from, f.column, rows, 3);

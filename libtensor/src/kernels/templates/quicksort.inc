@@ -121,8 +121,8 @@ static void OWN(sort)(key_range range) {
     OWN(sort_few)(range.keys, range.count);
 }
 
-static const sort_kernels OWN(kernels) = {OWN(sort_if_easy), OWN(sort), OWN(split),
-                                          OWN(measure_ends), OWN(merge)};
+static const sort_kernels OWN(kernels) = {OWN(sort_if_easy), OWN(sort),  OWN(split),
+                                          OWN(measure_ends), OWN(merge), OWN(insert)};
 
 #undef OWN
 #undef LANES

@@ -181,6 +181,7 @@ INSTALLER(PRECISION) {
     install_extremes(k);
     install_row_functions(k->row_functions);
     k->folds[FOLD_SUM] = sum_kernels;
+    k->sum_products = sum_products;
     k->folds[FOLD_PROD] = prod_kernels;
     k->run_chain = run_chain;
     k->gemm = own_gemm;

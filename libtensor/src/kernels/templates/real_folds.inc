@@ -13,6 +13,12 @@ ALWAYS_INLINE real sum_row(const real *in, size_t length) {
     return total;
 }
 
+static void sum_products(void *out, const void *a, const void *b, size_t count, size_t length,
+                         bool conjugate) {
+    (void)conjugate;
+    sum_product_rows(out, (summands){PRODUCTS, a, b}, count, length);
+}
+
 ALWAYS_INLINE real prod_row(const real *in, size_t length) {
     vreal lanes = splat(1);
     real total = 1;
@@ -81,7 +87,7 @@ ALWAYS_INLINE vreal min_vector_join(vreal a, vreal b) { return vector_minimum(a,
 
 ALWAYS_INLINE void sum_streams(real *totals, const real *in, size_t length, size_t gap) {
     vreal lanes[FOLD_STREAMS];
-    sum_vectors(lanes, in, length / LANES, FOLD_STREAMS, gap);
+    sum_vectors(lanes, (summands){ELEMENTS, in}, length / LANES, FOLD_STREAMS, gap);
     UNROLLED for (size_t i = 0; i < FOLD_STREAMS; i++)
         sum_lanes(totals + i, lanes[i], in + i * gap, length, 1);
 }

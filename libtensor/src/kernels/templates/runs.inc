@@ -53,3 +53,21 @@ static void OWN(merge)(void *keys, size_t count, const void *first, size_t first
     }
     memcpy(out, a, (size_t)(a_end - a) * sizeof(KEY));
 }
+
+static void OWN(insert)(void *keys, size_t count, const void *last, size_t last_count) {
+    KEY *all = keys;
+    for (size_t end = count - last_count, i = last_count; i-- > 0;) {
+        KEY key = ((const KEY *)last)[i];
+        size_t place = 0;
+        for (size_t high = end; place < high;) {
+            size_t middle = place + (high - place) / 2;
+            if (all[middle] <= key)
+                place = middle + 1;
+            else
+                high = middle;
+        }
+        memmove(all + place + i + 1, all + place, (end - place) * sizeof(KEY));
+        all[place + i] = key;
+        end = place;
+    }
+}

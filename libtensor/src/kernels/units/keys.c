@@ -17,16 +17,17 @@
 
 /* Keys out of order soon show it, and only then are their extremes sought. */
 static key_survey survey(const int64_t *keys, size_t count) {
-    enum { STRETCH = 64 };
+    enum { STRETCH = 128 };
     int64_t first = keys[0], last = keys[count - 1], rises = 0, falls = 0;
     for (size_t at = 1; at < count && !(rises && falls); at += STRETCH) {
         for (size_t i = at; i < (size_t)min64(at + STRETCH, count); i++) {
-            rises |= -(int64_t)(keys[i] > keys[i - 1]);
-            falls |= -(int64_t)(keys[i] < keys[i - 1]);
+            rises += keys[i] > keys[i - 1];
+            falls += keys[i] < keys[i - 1];
         }
     }
     int64_t low = min64(first, last), high = max64(first, last);
-    if (!rises || !falls) return (key_survey){low, high, rises, falls};
+    if (!rises || !falls)
+        return (key_survey){low, high, rises, falls, rises + falls + 1 < (int64_t)count};
     for (size_t i = 0; i < count / 2; i++) {
         low = min64(low, min64(keys[i], keys[i + count / 2]));
         high = max64(high, max64(keys[i], keys[i + count / 2]));
@@ -34,12 +35,13 @@ static key_survey survey(const int64_t *keys, size_t count) {
     return (key_survey){low, high, true, true};
 }
 
-static void pack(int64_t *keys, size_t first, size_t last, const key_packing *packing) {
+static void pack(int64_t *out, const int64_t *keys, size_t count, size_t first,
+                 const key_packing *packing) {
     key_packing p = *packing;
-    for (size_t i = first; i < last; i++)
-        keys[i] =
-            (int64_t)(((uint64_t)keys[i] - (uint64_t)p.low) >> p.dropped_bits << p.position_bits |
-                      i);
+    INDEPENDENT for (size_t i = 0; i < count; i++) {
+        uint64_t kept = ((uint64_t)keys[i] - (uint64_t)p.low) >> p.dropped_bits;
+        out[i] = (int64_t)(kept << p.position_bits | (first + i));
+    }
 }
 
 static void unpack(int64_t *packed, size_t count, int position_bits) {
@@ -53,8 +55,15 @@ static bool has_ties(const int64_t *packed, size_t count, int position_bits) {
     return ties != 0;
 }
 
-static void count_up(int64_t *out, size_t first, size_t last) {
-    for (size_t i = first; i < last; i++) out[i] = (int64_t)i;
+static bool flag_high(uint8_t *flags, const int64_t *keys, size_t count, int64_t low,
+                      int64_t high) {
+    int64_t known = -1;
+    INDEPENDENT for (size_t i = 0; i < count; i++) {
+        int64_t is_high = -(int64_t)(keys[i] == high);
+        known &= is_high | -(int64_t)(keys[i] == low);
+        flags[i] = (uint8_t)is_high;
+    }
+    return known != 0;
 }
 
 /* Several binary searches go in step, without a branch, so that their loads overlap. */
@@ -96,5 +105,5 @@ INSTALLER(keys) {
     table->keys[2] = int32_t_kernels;
     table->keys[3] = int64_t_kernels;
     table->wide_keys =
-        (wide_key_kernels){survey, pack, unpack, has_ties, count_up, search, advance};
+        (wide_key_kernels){survey, pack, unpack, has_ties, flag_high, search, advance};
 }

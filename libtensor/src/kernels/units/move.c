@@ -66,6 +66,17 @@ static void copy_run(void *to, const void *from, size_t bytes) {
     memmove((char *)to + done, (const char *)from + done, bytes - done);
 }
 
+enum { REPEATED_BYTES = 1024 }; /* from here up, a copy's length repays its call */
+
+/* Fills the rest of a run with copies of its start, which doubles until it is long. */
+static void repeat_start(char *run, size_t start_bytes, size_t bytes) {
+    for (size_t done = start_bytes, piece; done < bytes; done += piece) {
+        piece = (size_t)min64((int64_t)start_bytes, (int64_t)(bytes - done));
+        copy_run(run + done, run, piece);
+        if (start_bytes < REPEATED_BYTES) start_bytes *= 2;
+    }
+}
+
 #define ITEM item1
 #include "kernels/templates/move.inc"
 #define ITEM item2
