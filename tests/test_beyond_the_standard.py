@@ -350,3 +350,21 @@ def test_bad_input(code, error, message):
     with pytest.raises(error, match=message):
         eval(code)
     assert x.tolist() == [[1] * 3] * 2
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+def test_linspace_needs_only_its_values_to_fit(dtype):
+    stop = 256 if dtype == "uint8" else -129
+    expected = np.linspace(0, stop, 4, endpoint=False, dtype=dtype)
+    assert_same(tft.linspace(0, stop, 4, endpoint=False, dtype=dtype), expected)
+    for too_far in ({"stop": stop}, {"stop": 2 * stop, "endpoint": False}):
+        with pytest.raises(OverflowError):
+            tft.linspace(0, num=4, dtype=dtype, **too_far)
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(["uint64", "int8", "float32"])))
+def test_joins_promote_alike_in_any_order(order):
+    arrays = [tft.ones(1, dtype=dtype) for dtype in order]
+    assert (
+        tft.concat(arrays).dtype == tft.stack(arrays).dtype == tft.result_type(*order) == "float32"
+    )

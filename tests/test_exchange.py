@@ -1,5 +1,6 @@
 """Memory shared with NumPy and C, and tensors as bytes."""
 
+import collections
 import ctypes
 import operator
 import struct
@@ -204,6 +205,32 @@ def test_bfloat16_from_python_is_rounded_once():
     for dtype, value in [("bfloat16", 3.4e38), ("float16", 65520)]:
         with pytest.raises(OverflowError, match=f"does not fit {dtype}"):
             tft.tensor([1, value], dtype)
+
+
+@pytest.mark.parametrize(("dtype", "digits"), [("bfloat16", 8), ("float32", 24), ("float64", 53)])
+@pytest.mark.parametrize("top", [2**60, 2**100, -(2**60), -(2**100)])
+def test_a_large_python_integer_is_rounded_once(dtype, digits, top):
+    step = top >> (digits - 1)
+    for even, tie in [(top, top + step // 2), (top + 2 * step, top + 3 * step // 2)]:
+        away = 1 if top > 0 else -1
+        values = [tie - away, tie, tie + away]
+        expected = [tie - step // 2, even, tie + step // 2]
+        zero = tft.zeros((), dtype=dtype)
+        assert tft.tensor([values, [0.5] * 3], dtype)[0].tolist() == expected
+        assert [tft.full((), value, dtype=dtype).item() for value in values] == expected
+        if dtype != "bfloat16":  # whose arithmetic is in float32
+            assert [(zero + value).item() for value in values] == expected
+
+
+def test_asarray_refuses_to_copy_what_has_no_memory_to_share():
+    class Lazy:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([1.5], dtype, copy=copy)
+
+    for source in (collections.deque([1.5]), Lazy()):
+        assert tft.asarray(source).tolist() == [1.5]
+        with pytest.raises(ValueError, match="copy=False"):
+            tft.asarray(source, copy=False)
 
 
 def test_bfloat16_leaves_only_where_it_can():

@@ -1,6 +1,7 @@
 """Pickles and copies."""
 
 import copy
+import inspect
 import io
 import pickle
 
@@ -78,6 +79,21 @@ def test_copies_keep_the_class_and_shared_references():
     first, second = copy.deepcopy([tensor, tensor])
     assert first is second is not tensor
     assert type(first) is type(copy.copy(tensor)) is tft.Tensor_i8
+
+
+def test_every_function_and_method_pickles():
+    """As for `Pool.map(tft.exp, ...)`, or a model that holds `tft.relu`."""
+    for owner in (tft, tft.linalg, tft.fft, tft.Tensor):
+        members = [getattr(owner, name) for name in dir(owner) if name[0] != "_"]
+        for function in filter(inspect.isfunction, members):
+            assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_stored_shape_names_nothing_private():
+    shape = tft.ones(2, 3).shape
+    assert b"tftensor" not in pickle.dumps(shape)
+    assert pickle.loads(pickle.dumps(shape)) == (2, 3)
+    assert copy.deepcopy(shape) == [2, 3]
 
 
 # Every later release must load these, so none of them may ever be changed.

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import assert_same
+from support import assert_same, laid_out, sample
 
 import tftensor as tft
 

@@ -10,20 +10,23 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from .._native import calls
 from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
-from .._native.marshal import Number, fits_64_bits, pack_operands, pack_scalar
+from .._native.marshal import DOUBLES, Number, as_float, fits_64_bits, pack_operands, pack_scalar
+from .._native.memory import wrap_numpy
 from . import base
 from .base import NeedsGradient, TensorBase, result
 from .importing import ARRAY_LIKES, Operand, beside, is_number, share
+from .naming import named
 from .recording import record_operation
 
 if TYPE_CHECKING:
     from .tensor import Tensor
 
 T = TypeVar("T", bound=TensorBase)
-F = TypeVar("F", bound=Callable[..., Any])
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
@@ -48,9 +51,9 @@ def _operands(name: str, values: tuple[Operand, ...]) -> list[Handle | Number]:
 
 def _stand_in(name: str, value: int, operands: list[Any]) -> Number:
     """For an integer that C cannot hold, a float that gives the same result, if there is one."""
-    handles = [operand for operand in operands if isinstance(operand, Handle)]
-    if name in _INEXACT or any(calls.layout_of(handle).dtype.kind in "fc" for handle in handles):
-        return float(value)
+    others = [calls.layout_of(each).dtype for each in operands if isinstance(each, Handle)]
+    if name in _INEXACT or any(dtype.kind in "fc" for dtype in others):
+        return as_float(value, any(dtype in DOUBLES for dtype in others))
     if name in _COMPARISONS or name.startswith("logical"):
         return math.inf if value > 0 else -math.inf
     raise OverflowError(f"{name}: an integer of {value.bit_length()} bits fits no integer dtype")
@@ -91,12 +94,6 @@ def apply_into(target: T, name: str, *values: Operand) -> T:
     return target
 
 
-def _named(function: F, name: str, doc: str | None) -> F:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
-
-
 def _in_place_doc(name: str) -> str:
     return f"`{name}` in place. Returns this tensor."
 
@@ -114,14 +111,14 @@ def unary(name: str, doc: str) -> Callable[[Operand], Tensor]:
             pass
         return record_operation(name, operation, (x,))  # type: ignore[no-any-return]
 
-    return _named(operation, name, doc)
+    return named(operation, name, doc)
 
 
 def unary_in_place(name: str) -> Callable[[T], T]:
     def operation(self: T, /) -> T:
         return apply_into(self, name, self)
 
-    return _named(operation, f"{name}_", _in_place_doc(name))
+    return named(operation, f"{name}_", _in_place_doc(name))
 
 
 def binary(name: str, doc: str) -> Callable[[Operand, Operand], Tensor]:
@@ -132,7 +129,7 @@ def binary(name: str, doc: str) -> Callable[[Operand, Operand], Tensor]:
         made = quick(x, other) if isinstance(x, TensorBase) else NotImplemented
         return apply(name, x, other) if made is NotImplemented else made
 
-    return _named(operation, name, doc)
+    return named(operation, name, doc)
 
 
 def binary_in_place(name: str) -> Callable[[T, Operand], T]:
@@ -141,7 +138,7 @@ def binary_in_place(name: str) -> Callable[[T, Operand], T]:
     def operation(self: T, /, other: Operand) -> T:
         return apply_into(self, name, self, other) if quick(self, other) is NotImplemented else self
 
-    return _named(operation, f"{name}_", _in_place_doc(name))
+    return named(operation, f"{name}_", _in_place_doc(name))
 
 
 def _is_plain(value: Any) -> bool:
@@ -165,6 +162,8 @@ def operator(name: str) -> Callable[[TensorBase, Any], Tensor]:
                 return result(quick(self._handle, other._handle))
             if kind is float or _is_plain(other):
                 return result(fast_with_scalar(self._handle, request + pack_scalar(other)))
+            if kind is np.ndarray:
+                return result(quick(self._handle, wrap_numpy(other)))
         except NeedsGradient:
             pass
         else:

@@ -182,7 +182,13 @@ static tft_status linspace(tft_array *out, tft_scalar start, tft_scalar stop, tf
     TRY(scalar_check(&start));
     TRY(scalar_check(&stop));
     TRY(scalar_to_cell(&unused, &start, dtype));
-    TRY(scalar_to_cell(&unused, &stop, dtype));
+    tft_scalar last = stop;
+    if (!endpoint && count > 0 && kind_of(dtype) == KIND_INTEGER &&
+        scalar_kind(&stop) < KIND_COMPLEX) {
+        double first = scalar_real(&start), step = (scalar_real(&stop) - first) / (double)count;
+        last = tft_float(floor(first + (double)(count - 1) * step));
+    }
+    TRY(scalar_to_cell(&unused, &last, dtype));
     TRY(factory_allocate(&made, out, 1, &count, dtype, id));
     for (int imaginary = 0; imaginary <= (kind_of(dtype) == KIND_COMPLEX) && count > 0;
          imaginary++) {

@@ -24,8 +24,10 @@ static tft_status measure(shape *total, tft_dtype *dtype, int count, const tft_a
                         SHAPE_TEXT(&arrays[0]->shape), SHAPE_TEXT(&arrays[i]->shape), axis);
         total->dims[axis] += new_axis ? 1 : arrays[i]->shape.dims[axis];
         TRY(shape_check(total));
-        TRY(dtype_promote(dtype, *dtype, arrays[i]->dtype));
+        if (kind_of(arrays[i]->dtype) > kind_of(*dtype)) *dtype = arrays[i]->dtype;
     }
+    /* From the highest kind, so that a float spares uint64 and int8 their clash in any order. */
+    for (int i = 0; i < count; i++) TRY(dtype_promote(dtype, *dtype, arrays[i]->dtype));
     return TFT_OK;
 }
 
