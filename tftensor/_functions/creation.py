@@ -11,6 +11,7 @@ from .._tensor import factories, importing
 from .._tensor.base import result
 from .._tensor.devices import c_device
 from .._tensor.importing import as_number, optional_dtype
+from .._tensor.parsing import unrounded
 from .._tensor.tensor import Tensor
 
 __all__ = [
@@ -90,7 +91,7 @@ def as_tensors(*operands: Any) -> list[Tensor]:
     if all(isinstance(each, Tensor) for each in operands):
         return list(operands)
     is_double = importing.any_is_double(operands)
-    return [asarray(importing.unrounded(each) if is_double else each) for each in operands]
+    return [asarray(unrounded(each) if is_double else each) for each in operands]
 
 
 def empty(

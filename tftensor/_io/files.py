@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._tensor import importing
 from .._tensor.base import result
+from .._tensor.parsing import unrounded
 from .._tensor.tensor import Tensor
 from ..errors import FormatError
 from .atomic import replacing
@@ -55,7 +56,7 @@ def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) ->
         wanted = "a dict of tensors" if _HOLDS_NAMES[suffix] else "one tensor"
         raise TypeError(f"save: a .{suffix} file holds {wanted}, not a {type(data).__name__}")
     if suffix == "ppx":  # which holds only float64
-        data = importing.unrounded(data)
+        data = unrounded(data)
     content = (
         {_checked_name(name): _values_of(value) for name, value in data.items()}
         if isinstance(data, Mapping)

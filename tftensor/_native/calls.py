@@ -37,6 +37,7 @@ fast_eval: Callable[[Handle], int] = declare("eval", c_int)
 wrap_buffer = maker(
     "wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p
 )
+create_array = maker("create_array")
 from_bytes = maker("from_bytes", c_void_p, c_size_t)
 retain = maker("retain", _ARRAY)
 empty = maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)

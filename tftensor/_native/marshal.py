@@ -143,7 +143,7 @@ def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
 
 
 @functools.lru_cache(maxsize=256)
-def _c_shape_of(*dims: SupportsIndex) -> tuple[int, Any]:
+def c_dims(*dims: SupportsIndex) -> tuple[int, Any]:
     shape = CShape(*dims)
     return shape.original_shape, shape.c_array
 
@@ -151,7 +151,7 @@ def _c_shape_of(*dims: SupportsIndex) -> tuple[int, Any]:
 def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> tuple[int, Any]:
     """The rank and the C array, which is shared and must not be changed."""
     try:
-        return _c_shape_of(*map(operator.index, spread(shape, more)))
+        return c_dims(*map(operator.index, spread(shape, more)))
     except TypeError as error:
         raise _not_a_shape(shape, more, error) from None
 

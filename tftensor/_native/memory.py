@@ -11,7 +11,7 @@ from ..dtypes import CShape, Dtype
 from . import calls, devices
 from .handle import Handle
 from .library import library
-from .marshal import as_dtype
+from .marshal import as_dtype, c_dims
 
 _python = ctypes.pythonapi
 _HOST_FUNCTIONS = ("Py_IsInitialized", "PyGILState_Ensure", "PyGILState_Release", "Py_DecRef")
@@ -61,6 +61,11 @@ def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handl
     )
     _add_reference(array)  # the storage owns it, and may outlive every Python tensor
     return handle
+
+
+def copy_numpy(array: np.ndarray[Any, Any], dtype: Dtype) -> Handle:
+    """For an array of that dtype. Bytes reach C sooner than the address of a small one."""
+    return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
 
 
 class _Export:

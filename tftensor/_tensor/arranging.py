@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
     from .tensor import Tensor
 
+_IN_ORDER = c_axes(range(4))[1]
+
 
 @differentiable("concat")
 def concat(tensors: Sequence[TensorBase], axis: SupportsIndex) -> Tensor:
@@ -39,7 +41,7 @@ def _repeat(x: TensorBase, repeats: TensorBase, axis: SupportsIndex) -> Tensor:
 @differentiable("roll")
 def _roll(x: TensorBase, shifts: Sequence[int]) -> Tensor:
     """One shift for each axis."""
-    return result(standard.roll(x._handle, *c_shape(shifts), c_axes(range(x.ndim))[1]))
+    return result(standard.roll(x._handle, *c_shape(shifts), _IN_ORDER))
 
 
 @differentiable("diff")

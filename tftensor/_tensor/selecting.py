@@ -25,6 +25,8 @@ def as_indices(values: Operand, beside: TensorBase) -> Tensor:
     if isinstance(values, TensorBase):
         return cast("Tensor", values)
     indices = result(share(values))
+    if indices.size and beside._layout.device == indices._layout.device:
+        return indices
     dtype = dtypes.int64 if indices.size == 0 and is_python_data(values) else None
     return indices.to(dtype=dtype, device=beside.device)
 
