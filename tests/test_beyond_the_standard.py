@@ -357,9 +357,9 @@ def test_linspace_needs_only_its_values_to_fit(dtype):
     stop = 256 if dtype == "uint8" else -129
     expected = np.linspace(0, stop, 4, endpoint=False, dtype=dtype)
     assert_same(tft.linspace(0, stop, 4, endpoint=False, dtype=dtype), expected)
-    for too_far in ({"stop": stop}, {"stop": 2 * stop, "endpoint": False}):
+    for too_far, endpoint in ((stop, True), (2 * stop, False)):
         with pytest.raises(OverflowError):
-            tft.linspace(0, num=4, dtype=dtype, **too_far)
+            tft.linspace(0, too_far, 4, dtype=dtype, endpoint=endpoint)
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["uint64", "int8", "float32"])))
