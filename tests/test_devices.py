@@ -1,5 +1,8 @@
 """Devices on a machine that has none, and pinned memory. tests/devices has the rest."""
 
+import copy
+import pickle
+
 import pytest
 from support import run_python
 
@@ -42,6 +45,12 @@ def test_names_of_the_cpu(name):
 def test_what_is_no_device(name):
     with pytest.raises(RuntimeError, match=r"is not a device; use cpu, cuda\[:n\] or opencl\[:n\]"):
         tft.zeros(1, device=name)
+
+
+def test_a_device_is_stored_as_its_name():
+    device = tft.ones(1).device
+    assert b"tftensor" not in pickle.dumps(device)
+    assert pickle.loads(pickle.dumps(device)) == copy.deepcopy(device).type == "cpu"
 
 
 def test_the_cpus_information():

@@ -39,9 +39,13 @@ def test_copies_compilations_and_launches(with_stand_in):
     assert with_stand_in("""
         t = tft.arange(5000).to("cuda:1")
         print(t.device, t[7:9].tolist(), t.to("cuda")[-1].item(), tft.device_info("cuda")["model"])
+        print(t.is_cuda, t.cuda() is t, t.cpu().cuda().device)
         (t * 2 + 1).eval()
         print(tft.device_info("cuda:1")["compilations"], tft.devices()[1:])
-    """) == ["cuda:1 [7, 8] 4999 stand-in", "launch 5", "1 [device('cuda:0'), device('cuda:1')]"]
+    """) == [
+        "cuda:1 [7, 8] 4999 stand-in", "True True cuda:0", "launch 5",
+        "1 [device('cuda:0'), device('cuda:1')]",
+    ]  # fmt: skip
 
 
 def test_products_are_described_to_blas_without_copies(with_stand_in):

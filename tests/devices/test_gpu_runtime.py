@@ -26,7 +26,8 @@ def test_names(device):
 def test_moving(device):
     host = tft.arange(6.0).reshape(2, 3).T
     t = host.to(device)
-    assert t.to(device) is t
+    assert t.to(device, non_blocking=True) is t
+    assert t.is_cuda == (device.type == "cuda")
     assert t.to(device, copy=True) is not t
     assert (t.strides, t.cpu().device, t.cpu().tolist()) == ((1, 3), "cpu", host.tolist())
     assert (host.to(t).device, host.to(device, tft.int8).dtype) == (device, "int8")

@@ -31,6 +31,7 @@ def test_a_device_without_float64(with_stand_in):
         t = tft.arange(0.5, 4, device="opencl")
         print(t.var().item(), t.long().mean().item(), tft.device_info("opencl")["has_float64"])
         print(tft.tensor(np.ones(1), dtype="float32", device="opencl").item())
+        print(t.long().to("cpu", "float64")[-1].item())
         print("float64" in tft.__array_namespace_info__().dtypes(device="opencl"))
         for make in (t.double, lambda: tft.tensor(np.ones(2, complex), device="opencl")):
             try:
@@ -38,5 +39,6 @@ def test_a_device_without_float64(with_stand_in):
             except TypeError as error:
                 print(str(error).split()[-3:])
     """) == [
-        "1.25 1.5 False", "1.0", "False", "['has', 'no', 'float64']", "['has', 'no', 'complex128']",
+        "1.25 1.5 False", "1.0", "3.0", "False",
+        "['has', 'no', 'float64']", "['has', 'no', 'complex128']",
     ]  # fmt: skip

@@ -25,6 +25,13 @@ class Device(str):
     def __repr__(self) -> str:
         return f"device({str(self)!r})"
 
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        """A stored pickle must not name a private class."""
+        return str, (str(self),)
+
+    def __deepcopy__(self, memo: object) -> "Device":
+        return self
+
 
 @functools.cache
 def device_of(number: int) -> Device:

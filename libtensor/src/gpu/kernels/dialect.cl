@@ -14,6 +14,7 @@ typedef unsigned long long u64;
 #define MEMBER ((int)threadIdx.x)
 #define GROUP blockIdx.x
 #define UNROLLED _Pragma("unroll")
+#define LOOPS_IN_STEP 0
 #define INFINITY __int_as_float(0x7f800000)
 #define NAN __int_as_float(0x7fc00000)
 #define BITS_OF_F32 __float_as_uint
@@ -44,6 +45,8 @@ typedef ulong u64;
 #define MEMBER ((int)get_local_id(0))
 #define GROUP get_group_id(0)
 #define UNROLLED
+/* PoCL miscompiles a `do` loop that has loops inside, unless all members go round equally often. */
+#define LOOPS_IN_STEP 1
 #define BITS_OF_F32 as_uint
 #define F32_OF_BITS as_float
 #define HIGH_PRODUCT mul_hi

@@ -73,7 +73,7 @@ KERNEL void run(ARGUMENTS) {
         partial some = fold_some(c, first, next, last);
         total = next == start + lane ? some : join(total, some);
         next += AT_ONCE * lanes;
-    } while (next <= last);
+    } while ((LOOPS_IN_STEP ? next - lane : next) <= last);
 
     shared[MEMBER] = total;
     for (int span = lanes / 2; span > 0; span /= 2) {
