@@ -2,9 +2,9 @@
 
 import os
 import textwrap
+from pathlib import Path
 
 import pytest
-from nvrtc import toolkit
 from stand_ins import build
 from support import run_python
 
@@ -189,9 +189,10 @@ def test_a_fork_after_another_library_started_the_driver(with_stand_in):
 
 def test_a_compiler_that_does_not_look_in_its_own_folder(with_stand_in, tmp_path):
     """As that of NVIDIA's package for CUDA 13.0 does not."""
+    maps = with_stand_in('tft.ones(3, device="cuda"); print(open("/proc/self/maps").read())')
     folder = tmp_path / "nvidia/cu13/lib"
     folder.mkdir(parents=True)
-    for library in toolkit().glob("lib/libnvrtc*"):
+    for library in {Path(line.split(maxsplit=5)[5]) for line in maps if "libnvrtc" in line}:
         (folder / library.name).write_bytes(library.read_bytes().replace(b"$ORIGIN", b"/absent"))
     assert with_stand_in('tft.ones(3, device="cuda")', PYTHONPATH=str(tmp_path)) == ["launch 1"]
 
