@@ -92,6 +92,7 @@ def selections() -> None:
         case(f"take axis {axis}", [SQUARE], f"xp.take(a, i, axis={axis})", setup=anywhere)
         case(f"take_along_axis {axis}", [SQUARE], f"xp.take_along_axis(a, i, axis={axis})",
              setup="i = rng.integers(0, 1000, a.shape)")  # fmt: skip
+    case("take", [M], "xp.take(a, i)", setup=anywhere, dtype="uint8", high=99)
     case("a[i]", [M], "a[i]", setup=anywhere)
     case("a[i] rows of 4", [(M // 4, 4)], "a[i]", setup=anywhere)
     case("a[i, j]", [SQUARE], "a[i, j]", setup=pairs)
@@ -147,7 +148,7 @@ def creations() -> None:
         case(name, [M], f"xp.{name}(a)")
     case("full_like", [M], "xp.full_like(a, 2.5)")
     case("asarray copy", [M], "xp.asarray(a, copy=True)")
-    for dtype in ("float64", "int64", "bool"):
+    for dtype in ("float64", "int64", "int8", "bool"):
         case(f"astype {dtype}", [M], f"xp.astype(a, xp.{dtype})", high=99)
 
 
@@ -156,6 +157,8 @@ def contractions() -> None:
     case("tensordot 1 axis", [(100, 100, 100), (100, 100)], "xp.tensordot(a, b, axes=1)")
     case("tensordot 2 axes", [(100, 100, 100)] * 2, "xp.tensordot(a, b)")
     case("tensordot crossed", [(100, 100, 100)] * 2, "xp.tensordot(a, b, axes=([0, 2], [2, 1]))")
+    for name, expression in (("matrix @ vector", "a @ b"), ("vector @ matrix", "b @ a")):
+        case(name, [SQUARE, 1000], expression, dtype="complex64")
     case("vecdot", [M] * 2, "xp.vecdot(a, b)")
     case("vecdot rows of 4", [(M // 4, 4)] * 2, "xp.vecdot(a, b)")
     case("vecdot rows", [SQUARE] * 2, "xp.vecdot(a, b)", dtype="complex64")
@@ -200,6 +203,11 @@ def element_functions() -> None:
     case("clip", [M], "xp.clip(a, 0.3, 0.6)")
     for name in ("and", "or", "xor", "left_shift", "right_shift"):
         case(f"bitwise_{name}", [M, M], f"xp.bitwise_{name}(a, b)", dtype="int32", high=20)
+    case("bitwise_right_shift", [M, M], "a >> b", dtype="int16", high=16)
+    for dtype in ("uint8", "int32", "int64"):
+        case("floor_divide by 7", [M], "a // 7", dtype=dtype, high=255)
+    case("less than 0.5", [M], "a < 0.5", dtype="float64")
+    case("sign", [M], "xp.sign(a)", dtype="complex64")
     case("bitwise_invert", [M], "xp.bitwise_invert(a)", dtype="int32", high=20)
     for name in ("and", "or", "xor"):
         case(f"logical_{name}", [M, M], f"xp.logical_{name}(a, b)", setup="a, b = a < 0.5, b < 0.5")

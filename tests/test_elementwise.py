@@ -201,15 +201,32 @@ def test_casts(source, target, rng):
 
 
 @pytest.mark.parametrize("real", FLOATS)
-@pytest.mark.parametrize("integer", ["int64", "uint64"])
-def test_casts_of_one_wide_number_among_narrow_ones(real, integer):
-    for wide in (5, 2**31 - 1, 2**31, 2**32, 2**62, -1, -(2**31), -(2**31) - 1, -(2**31) - 256):
-        numbers = np.arange(700)
-        numbers[300] = wide
-        whole, fractional = numbers.astype(integer), (numbers + 0.5).astype(real)
+@pytest.mark.parametrize("integer", INTEGERS)
+def test_casts_of_one_large_number_among_small_ones(real, integer):
+    powers = [sign * 2**n for n in (0, 7, 8, 15, 16, 31, 32, 62) for sign in (1, -1)]
+    for large in [power + step for power in powers for step in (-1, 0, 1)]:
+        numbers = np.arange(700) % 100
+        numbers[300] = large
+        whole = numbers.astype(integer)
         assert_same(tft.tensor(whole).to(real), whole.astype(real))
-        fractional[600] = np.nan
-        assert_same(tft.tensor(fractional).to(integer), saturated(fractional, integer))
+        for fraction in (0, 0.5):
+            reals = (numbers + fraction).astype(real)
+            reals[600] = np.nan
+            assert_same(tft.tensor(reals).to(integer), saturated(reals, integer))
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_division_by_a_python_integer(dtype, rng):
+    info = np.iinfo(dtype)
+    near_powers = {s * 2**n + d for n in range(65) for d in (-1, 0, 1) for s in (1, -1)}
+    divisors = {*near_powers, *range(-130, 260), *sample(rng, 40, dtype).tolist()}
+    edges = np.array([n for n in near_powers if info.min <= n <= info.max], dtype)
+    everything = np.arange(-128, 128).astype(dtype)
+    for divisor in (n for n in divisors if info.min <= n <= info.max):
+        multiples = sample(rng, 40, dtype) // divisor * divisor
+        x = np.concatenate([edges, everything, multiples, multiples - 1, multiples + 1])
+        assert_same(tft.tensor(x) // divisor, x // divisor)
+        assert_same(tft.tensor(x) % divisor, x % divisor)
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)

@@ -185,3 +185,16 @@ def test_beta_zero_ignores_nan():
 def test_mismatched_shapes(attempt, message):
     with pytest.raises(tft.ShapeError, match=message):
         attempt(tft.zeros)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("size", [(16, 16), (37, 70), (20, 9000), (3000, 17)], ids=str)
+def test_a_complex_matrix_and_a_vector_with_factors(size, dtype, rng):
+    for layout, (alpha, beta) in itertools.product(LAYOUTS, [(2 - 1j, 3), (1, 0), (1j, 2j)]):
+        matrix, m = laid_out(small(rng, size, dtype), layout)
+        vector, v = laid_out(small(rng, size[1], "float32" if beta else dtype), layout)
+        addend = small(rng, size[0], dtype)
+        expected = (beta * addend + alpha * (m @ v)).astype(dtype)
+        factors = {"alpha": alpha, "beta": beta}
+        assert_same(tft.addmv(addend, matrix, vector, **factors), expected)
+        assert_same(tft.addmm(addend, vector[None], matrix.T, **factors), expected[None])

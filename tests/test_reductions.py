@@ -236,3 +236,16 @@ def test_a_sum_of_products_is_the_sum_of_the_stored_products(rng, shape, dtype):
     assert_same(tft.vecdot(a, b), (a.conj() * b).eval().sum(-1).numpy())
     exact = (widened(x).conj() * y).sum(-1)
     assert_close(tft.vecdot(a, b), exact, dtype, 4, scale=abs(x * y).sum(-1))
+
+
+@pytest.mark.parametrize("position", [None, 0, 4095, 4096, 69_631, 69_632, 199_999])
+def test_the_first_true_or_false_of_a_long_mask(position):
+    flags = np.zeros(200_003, np.uint8)
+    if position is not None:
+        flags[3 + position], flags[4 + position :] = 1, 255
+    for bytes_ in (flags, (flags == 0) * np.uint8(7)):
+        mask = tft.from_numpy(bytes_.view(bool))[3:].reshape(400, 500)
+        truths = bytes_[3:].reshape(400, 500) != 0
+        for name in ("argmax", "argmin", "max", "min"):
+            assert_same(getattr(mask, name)(), getattr(truths, name)())
+            assert_same(getattr(mask.T, name)(), getattr(truths.T, name)())

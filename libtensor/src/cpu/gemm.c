@@ -124,6 +124,13 @@ static void stack_batch(product *p) {
 tft_status cpu_product(const product *given) {
     product p = *given;
     stack_batch(&p);
+    if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {
+        product sides[] = {p, mirrored(&p)};
+        for (const product *side = sides; side < sides + COUNT_OF(sides); side++) {
+            if (is_complex_matrix_by_column(side)) return complex_matrix_by_column(side);
+            if (is_complex_row_by_matrix(side)) return complex_row_by_matrix(side);
+        }
+    }
     bool long_sum = p.terms > 1 ? p.terms >= SLICES && p.terms * p.depth >= SLICES * MIN_SLICE_DEPTH
                                 : p.depth >= SLICES * MIN_SLICE_DEPTH;
     bool small_result = p.batch[0] * p.batch[1] == 1 && p.rows * p.columns <= MAX_SLICED_RESULT;

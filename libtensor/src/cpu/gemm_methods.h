@@ -1,4 +1,4 @@
-/* The two ways to do a product. A task owns a block of the result and sums its whole depth in an
+/* The ways to do a product. A task owns a block of the result and sums its whole depth in an
  * order that depends on the shape alone, so the number of threads cannot change a result. */
 #pragma once
 
@@ -10,6 +10,12 @@ tft_status product_by_tiles(const product *p, int threads);
 /* Inner products, for a result of few columns. The rows of a must be contiguous and of c's dtype,
  * which is not complex; c may have any strides. */
 tft_status product_by_dots(const product *p, int threads);
+
+/* For the products that the first two accept, by way of a real product. */
+bool is_complex_matrix_by_column(const product *p);
+bool is_complex_row_by_matrix(const product *p);
+tft_status complex_matrix_by_column(const product *p);
+tft_status complex_row_by_matrix(const product *p);
 
 /* The matrix at one index of the batch, counted row-major, and one term. */
 static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t index,

@@ -136,8 +136,9 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
         cursor_gather(&m->inputs[0].cursor, to, start, count);
         return to;
     }
-    if (r->program->length == 1 && r->program->input_count == 0 && to && !m->stream) {
-        mover(r->result_width)->fill(to, &r->program->code[0].constant, (size_t)count);
+    if (routine_only_fills(r) && to && !m->stream) {
+        mover(r->result_width)
+            ->fill(to, &r->program->code[r->program->length - 1].constant, (size_t)count);
         return to;
     }
     for (int i = 0; i < r->program->input_count; i++)

@@ -1,5 +1,6 @@
 #include "cpu/masks.h"
 
+#include "core/scalar.h"
 #include "cpu/transfer.h"
 #include "kernels/kernels.h"
 #include "runtime/pool.h"
@@ -106,7 +107,13 @@ ALWAYS_INLINE void move_of_width(const listing *job, const block *b, int width, 
     char *whole = view_data(job->whole) + b->start * spacing;
     char *other = view_data(job->other) + b->rank * step;
     const uint16_t *place = b->places, *end = place + b->count;
-    bool is_dense = spacing == width && step == width && b->count > FLAG_BLOCK / 16 * 15;
+    bool is_dense =
+        spacing == width && (step == width || step == 0) && b->count > FLAG_BLOCK / 16 * 15;
+    cell repeated[GROUP];
+    if (is_dense && step == 0) {
+        mover(width)->fill(repeated, other, GROUP);
+        other = (char *)repeated;
+    }
     for (; end - place >= GROUP; place += GROUP, other += GROUP * step) {
         if (is_dense && place[GROUP - 1] - place[0] == GROUP - 1) {
             move_either_way(whole + place[0] * width, other, GROUP * width, gather);

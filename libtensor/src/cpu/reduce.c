@@ -305,7 +305,7 @@ tft_dtype fold_dtype(fold kind, tft_dtype dtype) {
 }
 
 tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan) {
-    tft_dtype dtype = program_dtype(p);
+    tft_dtype dtype = program_dtype(p) == TFT_BOOL ? TFT_U8 : program_dtype(p);
     reduce_job job;
     job.plan = plan;
     job.results = results;

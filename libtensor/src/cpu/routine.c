@@ -60,6 +60,16 @@ static bool has_broadcast_input(const program *p) {
     return false;
 }
 
+static map_kernel kernel_for(const program *p, const instruction *in) {
+    const dtype_kernels *k = &kernels.of[value_dtype(p, in->args[2])];
+    if (in->kind == CAST) return k->cast_to[in->dtype];
+    if (kind_of(in->dtype) == KIND_INTEGER && p->code[in->args[1]].kind == CONSTANT) {
+        if (in->op == TFT_OP_FLOOR_DIVIDE) return k->floor_divide_by_constant;
+        if (in->op == TFT_OP_REMAINDER) return k->remainder_by_constant;
+    }
+    return k->map[in->op];
+}
+
 static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
     const program *p = r->program;
     r->step_count = r->link_count = 0;
@@ -72,11 +82,8 @@ static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
             value = add_chain(r, value, last_use);
             continue;
         }
-        const dtype_kernels *k = &kernels.of[value_dtype(p, in->args[2])];
         r->steps[r->step_count++] =
-            (step){in->kind == CAST ? k->cast_to[in->dtype] : k->map[in->op],
-                   (uint8_t)value,
-                   {in->args[0], in->args[1], in->args[2]}};
+            (step){kernel_for(p, in), (uint8_t)value, {in->args[0], in->args[1], in->args[2]}};
     }
 }
 
@@ -102,6 +109,7 @@ static int assign_slots(routine *r, uint8_t *last_use) {
 }
 
 static bool is_slotless(const routine *r) {
+    if (routine_only_fills(r)) return true;
     if (r->prefetch || r->step_count > 1) return false;
     if (r->link_count == 0) return r->program->length == r->program->input_count + r->step_count;
     for (int i = 0; i < r->link_count; i++)

@@ -35,3 +35,7 @@ void routine_prepare(routine *r, const program *p, bool beyond_cache);
 static inline bool routine_only_loads(const routine *r) {
     return r->step_count == 0 && r->program->input_count == 1;
 }
+
+static inline bool routine_only_fills(const routine *r) {
+    return r->step_count == 0 && r->program->input_count == 0;
+}

@@ -87,18 +87,23 @@ ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int c
         move_either_way(base + from_start(*position, extent) * stride, other, width, gather);
 }
 
+ALWAYS_INLINE void move_singly_by_width(const transfer_job *job, const int64_t *at, int count,
+                                        bool gather) {
+    switch (job->width) {
+    case 1: move_singly(job, at, count, 1, gather); break;
+    case 2: move_singly(job, at, count, 2, gather); break;
+    case 4: move_singly(job, at, count, 4, gather); break;
+    case 8: move_singly(job, at, count, 8, gather); break;
+    default: move_singly(job, at, count, 16, gather);
+    }
+}
+
 static bool try_singly(const transfer_job *job, const int64_t *at, int count) {
-    if (job->selection->count > 1 || job->slab_length > 1) return false;
-    if (job->width == 4 && job->kind == GATHER)
-        move_singly(job, at, count, 4, true);
-    else if (job->width == 4 && job->kind == SCATTER)
-        move_singly(job, at, count, 4, false);
-    else if (job->width == 8 && job->kind == GATHER)
-        move_singly(job, at, count, 8, true);
-    else if (job->width == 8 && job->kind == SCATTER)
-        move_singly(job, at, count, 8, false);
+    if (job->selection->count > 1 || job->slab_length > 1 || job->kind == SCATTER_ADD) return false;
+    if (job->kind == GATHER)
+        move_singly_by_width(job, at, count, true);
     else
-        return false;
+        move_singly_by_width(job, at, count, false);
     return true;
 }
 

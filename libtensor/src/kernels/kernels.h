@@ -247,6 +247,8 @@ typedef struct {
 typedef struct {
     map_kernel map[OP_COUNT]; /* by the dtype computed in */
     map_kernel cast_to[DTYPE_SLOTS];
+    /* For integers; quicker than those of `map`, if b repeats one element. */
+    map_kernel floor_divide_by_constant, remainder_by_constant;
     void (*run_chain)(const chain *, size_t count);
     fold_kernels folds[FOLD_COUNT];
     product_sum_kernel sum_products; /* for floats and complex */

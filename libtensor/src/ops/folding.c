@@ -20,6 +20,11 @@ tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, in
     return TFT_OK;
 }
 
+/* For a bool. One that comes from memory may be any byte. */
+static bool is_zero_or_one(const instruction *in) {
+    return in->kind == CAST || (in->kind == APPLY && op_infos[in->op].rule == RULE_COMPARE);
+}
+
 static tft_status fold_value(view *out, const reduction *r, fold kind, expression *e, int value) {
     if (r->count == 0 && kind != FOLD_SUM && kind != FOLD_PROD)
         return FAIL(TFT_ERR_SHAPE, "there is no value over an empty axis of shape %s",
@@ -29,7 +34,8 @@ static tft_status fold_value(view *out, const reduction *r, fold kind, expressio
         plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
     TRY(view_allocate_on(out, &r->kept, fold_dtype(kind, dtype), plan.order, e->device));
     if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
-    if (dtype == TFT_BOOL) value = program_cast(&e->program, value, TFT_U8);
+    if (dtype == TFT_BOOL && (e->device || !is_zero_or_one(&e->program.code[value])))
+        value = program_cast(&e->program, value, TFT_U8);
     return view_keep_if(out, run_reduce(out, expression_finish(e, value), kind, &plan));
 }
 

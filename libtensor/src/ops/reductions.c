@@ -57,6 +57,44 @@ static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype)
     return reduction_publish(given.out, &r, &totals);
 }
 
+static int as_bool(program *p, int value, const void *unused) {
+    (void)unused;
+    return program_cast(p, value, TFT_BOOL);
+}
+
+/* Looks at ever longer pieces of one run, and stops at the first that holds a true element, or a
+ * false one. The piece is empty if there is none. */
+static tft_status find_piece(view *piece, const view *a, bool wanted) {
+    view flat = *a;
+    flat.shape = (shape){1, {view_size(a), 1, 1, 1}};
+    flat.strides[0] = 1;
+    /* The extremes of bools' own bytes say as much, which spares a pass to make them 0 or 1. */
+    if (a->dtype == TFT_BOOL) flat.dtype = TFT_U8;
+    for (int64_t start = 0, length = FIRST_PIECE; start < view_size(a);
+         start += length, length *= 16) {
+        tft_scalar found;
+        *piece = view_narrowed(&flat, 0, start, min64(length, view_size(a) - start));
+        TRY(fold_to_scalar(&found, piece, wanted ? FOLD_MAX : FOLD_MIN,
+                           flat.dtype == TFT_U8 ? NULL : as_bool));
+        if (scalar_equals(&found, 0) != wanted) return TFT_OK;
+    }
+    *piece = view_narrowed(&flat, 0, 0, 0);
+    return TFT_OK;
+}
+
+/* The largest or the smallest truth value, or for a row-major bool array its first position. */
+static tft_status search_run(view *out, const reduction *r, fold kind) {
+    bool wanted = kind == FOLD_MAX || kind == FOLD_ARGMAX;
+    view piece;
+    TRY(find_piece(&piece, r->source, wanted));
+    if (kind == FOLD_MAX || kind == FOLD_MIN)
+        return filled_result(out, r, TFT_BOOL, tft_bool((view_size(&piece) > 0) == wanted));
+    tft_scalar position = tft_int(0);
+    if (view_size(&piece) > 0) TRY(fold_to_scalar(&position, &piece, kind, as_bool));
+    position.as.i += piece.offset - r->source->offset;
+    return filled_result(out, r, TFT_I64, position);
+}
+
 static tft_status extreme(arguments given, fold kind) {
     reduction r;
     view result;
@@ -64,45 +102,25 @@ static tft_status extreme(arguments given, fold kind) {
     if (kind_of(given.a->dtype) == KIND_COMPLEX)
         return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order",
                     dtype_name(given.a->dtype));
-    TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
+    if (given.a->dtype == TFT_BOOL && takes_one_run(&r) && view_is_dense(given.a, ROW_MAJOR))
+        TRY(search_run(&result, &r, kind));
+    else
+        TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
     if (result.dtype == TFT_F32) TRY(reduction_adjust(&result, given.a->dtype, NULL, NULL));
     return reduction_publish(given.out, &r, &result);
-}
-
-static int as_bool(program *p, int value, const void *unused) {
-    (void)unused;
-    return program_cast(p, value, TFT_BOOL);
-}
-
-/* Looks at ever longer pieces of a dense array on the CPU, and stops at the first that decides. */
-static tft_status search_in_pieces(bool *answer, const view *a, bool every) {
-    view flat = *a;
-    flat.shape = (shape){1, {view_size(a), 1, 1, 1}};
-    flat.strides[0] = 1;
-    /* The extremes of bools' own bytes say as much, which spares a pass to make them 0 or 1. */
-    if (a->dtype == TFT_BOOL) flat.dtype = TFT_U8;
-    *answer = every;
-    for (int64_t start = 0, length = FIRST_PIECE; start < view_size(a) && *answer == every;
-         start += length, length *= 16) {
-        tft_scalar found;
-        view piece = view_narrowed(&flat, 0, start, min64(length, view_size(a) - start));
-        TRY(fold_to_scalar(&found, &piece, every ? FOLD_MIN : FOLD_MAX,
-                           flat.dtype == TFT_U8 ? NULL : as_bool));
-        *answer = !scalar_equals(&found, 0);
-    }
-    return TFT_OK;
 }
 
 static tft_status truth(arguments given, bool every) {
     reduction r;
     view result;
     TRY(begin(&r, given, NULL));
-    bool answer = every, may_stop_early = takes_one_run(&r);
-    if (may_stop_early) TRY(search_in_pieces(&answer, given.a, every));
-    if (r.count > 0 && !may_stop_early)
-        TRY(reduction_fold(&result, &r, every ? FOLD_MIN : FOLD_MAX, TFT_BOOL, NULL, NULL));
+    fold kind = every ? FOLD_MIN : FOLD_MAX;
+    if (takes_one_run(&r))
+        TRY(search_run(&result, &r, kind));
+    else if (r.count > 0)
+        TRY(reduction_fold(&result, &r, kind, TFT_BOOL, NULL, NULL));
     else
-        TRY(filled_result(&result, &r, TFT_BOOL, tft_bool(answer)));
+        TRY(filled_result(&result, &r, TFT_BOOL, tft_bool(every)));
     return reduction_publish(given.out, &r, &result);
 }
 

@@ -23,6 +23,9 @@ static inline double complex complex_divide(double complex a, double complex b) 
 
 static inline double complex complex_sign(double complex z) {
     if (z == 0) return 0;
+    double square = creal(z) * creal(z) + cimag(z) * cimag(z);
+    if (square > 1e-200 && square < 1e200)
+        return complex_of(creal(z) / sqrt(square), cimag(z) / sqrt(square));
     /* Scaled, so that the modulus neither overflows nor loses digits. */
     double scale = fmax(fabs(creal(z)), fabs(cimag(z)));
     double re = creal(z) / scale, im = cimag(z) / scale, size = hypot(re, im);

@@ -55,6 +55,18 @@ ALWAYS_INLINE vbytes load_pieces(const char *from, ptrdiff_t step) {
     return (vbytes)_mm256_inserti128_si256(low, _mm_loadu_si128((const void *)(from + step)), 1);
 }
 
+#define HAS_PACK_MASKS
+ALWAYS_INLINE vbytes pack_masks(const vbytes masks[8]) {
+    __m256i halves[4];
+    UNROLLED for (int i = 0; i < 4; i++) halves[i] =
+        (__m256i)_mm256_shuffle_ps((__m256)masks[2 * i], (__m256)masks[2 * i + 1], 0x88);
+    __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(halves[0], halves[1]),
+                                       _mm256_packs_epi32(halves[2], halves[3]));
+    /* Each mask's first two lanes are now in the low half, and its other two in the high. */
+    __m256i pairs = _mm256_permute4x64_epi64(bytes, 0xd8);
+    return zip_low((vbytes)pairs, (vbytes)_mm256_unpackhi_epi64(pairs, pairs), 2) & 1;
+}
+
 #define HAS_F16
 ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
 ALWAYS_INLINE void store_f16(void *to, vf32 v) {

@@ -11,6 +11,7 @@
  *   zip_low, zip_high        interleave elements of a given width within each 16 bytes
  *   load_pieces(from, step)  16 bytes from each of from, from + step, ...
  *   load_f16, store_f16      float16 to and from a vector of float32; only where HAS_F16 is defined
+ *   pack_masks(masks)        a flag for each 64-bit lane of 8 masks; only with HAS_PACK_MASKS
  *   stream_bytes(to, v)      an aligned store that bypasses the caches; stream_fence() orders it
  */
 #pragma once

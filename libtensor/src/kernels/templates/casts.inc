@@ -1,30 +1,32 @@
 /* Casts from `element`, whose number is VALUE(a), to the inexact dtypes and bool. */
 
-/* Before AVX-512, x86 converts between floats and 64-bit integers only one at a time. Most such
- * numbers fit 32 bits, so each stretch is checked for that, and then converted in vectors. */
-#define BY_INT32(name, Out, Bits, otherwise)                                                       \
+/* Vectors convert between floats and int32 quickly, but before AVX-512 not wider integers, and
+ * saturating is slow. So a stretch whose numbers are all in a range goes by way of int32. */
+#define BY_INT32(name, Out, expression, is_beyond)                                                 \
+    MAP1(any_##name, Out, element, expression)                                                     \
     KERNEL(name) {                                                                                 \
         for (size_t at = 0, length; at < count; at += length) {                                    \
             const element *from = (const element *)first + at;                                     \
             Out *to = (Out *)out + at;                                                             \
-            Bits beyond = 0;                                                                       \
+            element_index beyond = 0;                                                              \
             length = (size_t)min64((int64_t)(count - at), 256);                                    \
-            for (size_t i = 0; i < length; i++) beyond |= BEYOND_INT32(from[i]);                   \
+            UNROLLED_BY_FOUR for (size_t i = 0; i < length; i++) {                                 \
+                element a = from[i];                                                               \
+                beyond |= (is_beyond);                                                             \
+            }                                                                                      \
             if (beyond) {                                                                          \
-                otherwise##_kernel(to, from, from, from, length);                                  \
+                any_##name##_kernel(to, from, from, from, length);                                 \
                 continue;                                                                          \
             }                                                                                      \
             INDEPENDENT for (size_t i = 0; i < length; i++) to[i] = (Out)(int32_t)from[i];         \
         }                                                                                          \
     }
 
-MAP1(to_bool, flag, element, a != 0)
+COMPARISON(to_bool, a != 0)
 #if defined(INTEGER_BITS) && INTEGER_BITS == 64
-#define BEYOND_INT32(a) (((uint64_t)(a) + (IS_SIGNED ? 1u << 31 : 0)) >> (31 + IS_SIGNED))
-MAP1(any_to_f32, float, element, (float)a)
-MAP1(any_to_f64, double, element, (double)a)
-BY_INT32(to_f32, float, uint64_t, any_to_f32)
-BY_INT32(to_f64, double, uint64_t, any_to_f64)
+#define BEYOND_INT32 (((uint64_t)a + (IS_SIGNED ? 1u << 31 : 0)) >> (31 + IS_SIGNED))
+BY_INT32(to_f32, float, (float)a, BEYOND_INT32)
+BY_INT32(to_f64, double, (double)a, BEYOND_INT32)
 #else
 MAP1(to_f32, float, element, (float)VALUE(a))
 MAP1(to_f64, double, element, (double)VALUE(a))
@@ -61,17 +63,24 @@ static void install_integer_casts(dtype_kernels *k) {
 #define SATURATE(Type, lowest, highest)                                                            \
     ((Type)WITHIN(lowest, highest) | (-(Type)(a >= (element)(highest)) & (highest)))
 
-MAP1(to_u8, uint8_t, element, (uint8_t)SATURATE(int32_t, 0, UINT8_MAX))
-MAP1(to_u16, uint16_t, element, (uint16_t)SATURATE(int32_t, 0, UINT16_MAX))
-MAP1(to_u32, uint32_t, element, SATURATE(uint32_t, 0, UINT32_MAX))
-MAP1(to_u64, uint64_t, element, SATURATE(uint64_t, 0, UINT64_MAX))
-MAP1(to_i8, int8_t, element, (int8_t)SATURATE(int32_t, INT8_MIN, INT8_MAX))
-MAP1(to_i16, int16_t, element, (int16_t)SATURATE(int32_t, INT16_MIN, INT16_MAX))
-MAP1(to_i32, int32_t, element, SATURATE(int32_t, INT32_MIN, INT32_MAX))
-MAP1(any_to_i64, int64_t, element,
-     LIKELY(LIBM(fabs)(a) < (element)0x1p63) ? (int64_t)a : SATURATE(int64_t, INT64_MIN, INT64_MAX))
-#define BEYOND_INT32(a) (-(real_bits) !(LIBM(fabs)(a) < (element)0x1p31))
-BY_INT32(to_i64, int64_t, real_bits, any_to_i64)
+#define OUTSIDE(low, high) (~(-(real_bits)(a > (element)(low)) & -(real_bits)(a < (element)(high))))
+#define NARROWING(name, Out, lowest, highest)                                                      \
+    BY_INT32(name, Out, (Out)SATURATE(int32_t, lowest, highest),                                   \
+             OUTSIDE(lowest - 1.0, highest + 1.0))
+#define WIDENING(name, Out, lowest, highest)                                                       \
+    BY_INT32(name, Out,                                                                            \
+             LIKELY(!OUTSIDE(lowest ? -0x1p63 : -1, 0x1p63)) ? (Out)(int64_t)a                     \
+                                                             : SATURATE(Out, lowest, highest),     \
+             OUTSIDE(lowest ? -0x1p31 : -1, 0x1p31))
+
+NARROWING(to_u8, uint8_t, 0, UINT8_MAX)
+NARROWING(to_u16, uint16_t, 0, UINT16_MAX)
+NARROWING(to_i8, int8_t, INT8_MIN, INT8_MAX)
+NARROWING(to_i16, int16_t, INT16_MIN, INT16_MAX)
+NARROWING(to_i32, int32_t, INT32_MIN, INT32_MAX)
+BY_INT32(to_u32, uint32_t, SATURATE(uint32_t, 0, UINT32_MAX), OUTSIDE(-1, 0x1p31))
+WIDENING(to_u64, uint64_t, 0, UINT64_MAX)
+WIDENING(to_i64, int64_t, INT64_MIN, INT64_MAX)
 
 static void install_integer_casts(dtype_kernels *k) {
     k->cast_to[TFT_U8] = to_u8_kernel;

@@ -4,7 +4,7 @@
 #if REAL_BITS == 32 && defined(HAS_F16)
 KERNEL(to_f16) {
     size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
+    UNROLLED_BY_FOUR for (; i + LANES <= count; i += LANES)
         store_f16((uint16_t *)out + i, load((const float *)first + i));
     if (i == count) return;
     vreal end = {0};
@@ -16,7 +16,7 @@ KERNEL(to_f16) {
 
 KERNEL(from_f16) {
     size_t i = 0;
-    for (; i + LANES <= count; i += LANES)
+    UNROLLED_BY_FOUR for (; i + LANES <= count; i += LANES)
         store((float *)out + i, load_f16((const uint16_t *)first + i));
     if (i == count) return;
     vu16 narrow = {0};

@@ -63,6 +63,9 @@ ALWAYS_INLINE element power(element base, element exponent) {
 
 ALWAYS_INLINE element shift_right(element a, element b) {
     element_index count = (element_index)b;
+    /* Vectors shift by several counts only in lanes of 32 bits or more. */
+    if (INTEGER_BITS < 32)
+        return (element)((int32_t)a >> ((uint32_t)count < 31 ? (uint32_t)count : 31));
     element shifted = (element)(a >> (count < INTEGER_BITS ? count : INTEGER_BITS - 1));
     return IS_SIGNED || count < INTEGER_BITS ? shifted : 0;
 }
@@ -73,8 +76,8 @@ MAP2(floor_divide, element, element, floor_divide(a, b))
 MAP2(remainder, element, element, b == 0 ? 0 : minus(a, times(floor_divide(a, b), b)))
 MAP2(maximum, element, element, larger(a, b))
 MAP2(minimum, element, element, smaller(a, b))
-MAP2(lt, flag, element, a < b)
-MAP2(le, flag, element, a <= b)
+COMPARISON(lt, a < b)
+COMPARISON(le, a <= b)
 MAP2(shift_right, element, element, shift_right(a, b))
 
 KERNEL(pow) {
@@ -82,6 +85,7 @@ KERNEL(pow) {
         ((element *)out)[i] = power(((const element *)first)[i], ((const element *)second)[i]);
 }
 
+#include "kernels/templates/integer_divisor.inc"
 #include "kernels/templates/integer_folds.inc"
 
 #if !IS_SIGNED
@@ -90,8 +94,8 @@ MAP1(not, element, element, (element)~a)
 MAP2(add, element, element, plus(a, b))
 MAP2(sub, element, element, minus(a, b))
 MAP2(mul, element, element, times(a, b))
-MAP2(eq, flag, element, a == b)
-MAP2(ne, flag, element, a != b)
+COMPARISON(eq, a == b)
+COMPARISON(ne, a != b)
 MAP2(and, element, element, a &b)
 MAP2(or, element, element, a | b)
 MAP2(xor, element, element, a ^ b)
@@ -126,6 +130,8 @@ INSTALLER(UNIT) {
     k->map[TFT_OP_SIGN] = sign_kernel;
     k->map[TFT_OP_FLOOR_DIVIDE] = floor_divide_kernel;
     k->map[TFT_OP_REMAINDER] = remainder_kernel;
+    k->floor_divide_by_constant = floor_divide_by_constant_kernel;
+    k->remainder_by_constant = remainder_by_constant_kernel;
     k->map[TFT_OP_POW] = pow_kernel;
     k->map[TFT_OP_MAXIMUM] = maximum_kernel;
     k->map[TFT_OP_MINIMUM] = minimum_kernel;

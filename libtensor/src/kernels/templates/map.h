@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
-#include "kernels/simd/vector.h"
+#include "kernels/simd/intrinsics.h"
 
 #define KERNEL(name)                                                                               \
     static void name##_kernel(void *out, const void *first,                                        \
@@ -20,7 +20,7 @@
 #define MAP2(name, Out, In, expression)                                                            \
     KERNEL(name) {                                                                                 \
         INDEPENDENT for (size_t i = 0; i < count; i++) {                                           \
-            In a = ((const In *)first)[i], b = ((const In *)second)[i];                            \
+            __attribute__((unused)) In a = ((const In *)first)[i], b = ((const In *)second)[i];    \
             ((Out *)out)[i] = (expression);                                                        \
         }                                                                                          \
     }
@@ -33,6 +33,29 @@
             ((Type *)out)[i] = (expression);                                                       \
         }                                                                                          \
     }
+
+/* MAP2 for a comparison of two `element`s. With AVX2, compilers are slow to narrow 64-bit masks. */
+#ifdef HAS_PACK_MASKS
+#define COMPARISON(name, expression)                                                               \
+    MAP2(plain_##name, flag, element, expression)                                                  \
+    KERNEL(name) {                                                                                 \
+        const element *left = first, *right = second;                                              \
+        size_t i = 0;                                                                              \
+        for (; sizeof(element) == 8 && i + VECTOR_BYTES <= count; i += VECTOR_BYTES) {             \
+            vbytes masks[8];                                                                       \
+            UNROLLED for (size_t j = 0; j < 8; j++) {                                              \
+                VECTOR_OF(element) a, b;                                                           \
+                memcpy(&a, left + i + j * VECTOR_BYTES / 8, sizeof a);                             \
+                memcpy(&b, right + i + j * VECTOR_BYTES / 8, sizeof b);                            \
+                masks[j] = (vbytes)(expression);                                                   \
+            }                                                                                      \
+            store_bytes((flag *)out + i, pack_masks(masks));                                       \
+        }                                                                                          \
+        plain_##name##_kernel((flag *)out + i, left + i, right + i, NULL, count - i);              \
+    }
+#else
+#define COMPARISON(name, expression) MAP2(name, flag, element, expression)
+#endif
 
 /* A bool element. Memory from outside may hold any byte, so all but 0 is true. */
 typedef uint8_t flag;
