@@ -93,6 +93,7 @@ def selections() -> None:
         case(f"take_along_axis {axis}", [SQUARE], f"xp.take_along_axis(a, i, axis={axis})",
              setup="i = rng.integers(0, 1000, a.shape)")  # fmt: skip
     case("take", [M], "xp.take(a, i)", setup=anywhere, dtype="uint8", high=99)
+    case("take 4 columns", [(M // 4, 4)], "xp.take(a, j, axis=1)", setup="j = rng.permutation(4)")
     case("a[i]", [M], "a[i]", setup=anywhere)
     case("a[i] rows of 4", [(M // 4, 4)], "a[i]", setup=anywhere)
     case("a[i, j]", [SQUARE], "a[i, j]", setup=pairs)
@@ -128,6 +129,7 @@ def joins() -> None:
     case("repeat by counts", [M // 2], "xp.repeat(a, i)", setup="i = rng.integers(0, 5, len(a))")
     case("tile", [(500, 500)], "xp.tile(a, (2, 2))")
     case("tile short", [4], "xp.tile(a, (250_000,))")
+    case("repeat rows of 2", [(M // 4, 2)], "xp.repeat(a, 2, axis=0)")
     case("meshgrid", [1000, 1000], "xp.meshgrid(a, b)")
     case("reshape a transpose", [SQUARE], "xp.reshape(a.T, (-1,))")
 

@@ -190,3 +190,15 @@ def test_broadcast_indices_are_checked_once():
     assert empty[:, indices[0]].shape == (0, 2**50)
     with pytest.raises(IndexError, match="-4 is out of range"):
         empty[:, indices]
+
+
+@pytest.mark.parametrize("shape", [(5003, 4), (3, 700, 5), (700, 5, 3)])
+def test_a_few_positions_of_many_rows(rng, shape):
+    values = sample(rng, shape, "int16")
+    tensor = tft.tensor(values)
+    for axis in range(1, len(shape)):
+        few, each = rng.integers(-3, 3, 6), rng.integers(-3, 3, shape)
+        assert_same(tft.take(tensor, few, axis=axis), values.take(few, axis))
+        assert_same(
+            tft.take_along_axis(tensor, each, axis=axis), np.take_along_axis(values, each, axis)
+        )

@@ -249,3 +249,6 @@ def test_the_first_true_or_false_of_a_long_mask(position):
         for name in ("argmax", "argmin", "max", "min"):
             assert_same(getattr(mask, name)(), getattr(truths, name)())
             assert_same(getattr(mask.T, name)(), getattr(truths.T, name)())
+            for axis in (0, 1):
+                found, expected = (getattr(m.reshape(2, -1), name)(axis) for m in (mask, truths))
+                assert found.numpy().tobytes() == expected.tobytes()

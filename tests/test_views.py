@@ -206,3 +206,17 @@ def test_copies_of_a_short_row_repeated(rng, dtype, length):
         row, values = laid_out(sample(rng, length, dtype), layout)
         for times in (7, 8, 100, 1501):
             assert_same(row.tile(times), np.tile(values, times))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "complex128"])
+@pytest.mark.parametrize("shape", [(9001, 2, 2), (3001, 2, 3, 2), (7, 900, 3, 2), (300, 2, 50)])
+def test_copies_of_many_small_slabs(rng, dtype, shape):
+    """No two axes merge, since each is cut from a longer one."""
+    key = tuple(slice(n) for n in shape)
+    whole = sample(rng, [n + 1 for n in shape], dtype)
+    tensor, values = tft.tensor(whole), sample(rng, shape, dtype)
+    assert_same(tensor[key].clone(), whole[key])
+    assert_same(tensor[key] + tft.tensor(values), whole[key] + values)
+    tensor[key] = tft.tensor(values)
+    whole[key] = values
+    assert_same(tensor, whole)

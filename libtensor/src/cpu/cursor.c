@@ -25,27 +25,60 @@ void cursor_change_row(cursor *c, int64_t position) {
     c->row_end = c->row_start + w->dims[0];
 }
 
+enum { SMALL_SLAB_BYTES = 512, SLABS_BYTES = 16 << 10 };
+
+typedef struct {
+    char *buffer;
+    bool gather;
+} direction;
+
+static void move_rectangle(direction d, ptrdiff_t pitch, char *at, steps strided, int width,
+                           int64_t rows, int64_t columns) {
+    steps dense = {pitch, 1};
+    if (d.gather)
+        mover(width)->copy(d.buffer, dense, at, strided, (size_t)rows, (size_t)columns);
+    else
+        mover(width)->copy(at, strided, d.buffer, dense, (size_t)rows, (size_t)columns);
+}
+
+/* A slab is all that lies within one index of an outer axis. Where slabs are small, a rectangle is
+ * the same row of many of them. Returns how many elements it moved, which may be none. */
+static int64_t move_slabs(const walk *w, direction d, char *at, int64_t start, int64_t end) {
+    for (int axis = w->ndims - 1; axis >= 2; axis--) {
+        int64_t rows = w->dims[1] * (axis > 2 ? w->dims[2] : 1), size = rows * w->dims[0];
+        if (size * w->width > SMALL_SLAB_BYTES || start % size != 0) continue;
+        int64_t slabs = min64(min64(end - start, SLABS_BYTES / w->width) / size,
+                              w->dims[axis] - start / size % w->dims[axis]);
+        if (slabs <= rows) continue;
+        for (int64_t row = 0; row < rows; row++, d.buffer += w->dims[0] * w->width) {
+            int64_t offset = row % w->dims[1] * w->strides[1] + row / w->dims[1] * w->strides[2];
+            move_rectangle(d, size, at + offset * w->width,
+                           (steps){w->strides[axis], w->strides[0]}, w->width, slabs, w->dims[0]);
+        }
+        return slabs * size;
+    }
+    return 0;
+}
+
 /* Moves the run as rectangles: the rest of a row, then whole rows, then the start of one. */
-static void transfer(cursor *c, char *buffer, int64_t start, int64_t count, bool gather) {
+static void transfer(cursor *c, direction d, int64_t start, int64_t count) {
     const walk *w = &c->walk;
-    steps strided = {w->strides[1], w->strides[0]}, dense = {w->dims[0], 1};
-    for (int64_t end = start + count; start < end;) {
+    for (int64_t end = start + count, moved; start < end;
+         start += moved, d.buffer += moved * w->width) {
         char *at = cursor_seek(c, start);
+        if ((moved = move_slabs(w, d, at, start, end)) > 0) continue;
         int64_t columns = min64(c->row_end, end) - start, rows = 1;
         if (columns == w->dims[0]) rows = min64((end - start) / columns, c->rows_left);
-        if (gather)
-            mover(w->width)->copy(buffer, dense, at, strided, (size_t)rows, (size_t)columns);
-        else
-            mover(w->width)->copy(at, strided, buffer, dense, (size_t)rows, (size_t)columns);
-        start += rows * columns;
-        buffer += rows * columns * w->width;
+        move_rectangle(d, w->dims[0], at, (steps){w->strides[1], w->strides[0]}, w->width, rows,
+                       columns);
+        moved = rows * columns;
     }
 }
 
 void cursor_gather(cursor *c, void *to, int64_t start, int64_t count) {
-    transfer(c, to, start, count, true);
+    transfer(c, (direction){to, true}, start, count);
 }
 
 void cursor_scatter(cursor *c, const void *from, int64_t start, int64_t count) {
-    transfer(c, (char *)from, start, count, false);
+    transfer(c, (direction){(char *)from, false}, start, count);
 }

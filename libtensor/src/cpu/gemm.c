@@ -31,8 +31,10 @@ static product mirrored(const product *p) {
 }
 
 static bool suits_dots(const product *p, int64_t most_columns) {
-    return p->columns <= most_columns && p->depth >= MIN_DOT_DEPTH && p->a.steps.column == 1 &&
-           p->a.dtype == p->c.dtype && kind_of(p->c.dtype) != KIND_COMPLEX;
+    bool can_read_a =
+        (p->a.steps.column == 1 && p->a.dtype == p->c.dtype) || p->rows * p->columns == 1;
+    return p->columns <= most_columns && p->depth >= MIN_DOT_DEPTH && can_read_a &&
+           kind_of(p->c.dtype) != KIND_COMPLEX;
 }
 
 /* One thread's rough time: the multiplications, in whole vectors, and one pass over the operands.

@@ -37,7 +37,9 @@ static void start_results(const product *p, const matrix *c, const matrix *adden
 static void add_dots(const product *p, const matrix *a, const matrix *b, const matrix *c,
                      int64_t row, int64_t rows) {
     alignas(CACHE_LINE) char packed[VECTORS_BYTES];
-    int64_t most = VECTORS_BYTES / dtype_width(c->dtype) / p->columns / CACHE_LINE * CACHE_LINE;
+    bool pack_a = a->dtype != c->dtype || a->steps.column != 1; /* then it has one row */
+    int64_t most =
+        VECTORS_BYTES / dtype_width(c->dtype) / (p->columns + pack_a) / CACHE_LINE * CACHE_LINE;
     int64_t piece = even_piece(p->depth, most, CACHE_LINE);
     matrix vectors = *b;
     vectors.steps = (steps){b->steps.column, b->steps.row};
@@ -51,6 +53,10 @@ static void add_dots(const product *p, const matrix *a, const matrix *b, const m
             pack_rows(packed, depth, c->dtype, &vectors, dots.b, p->columns, depth);
             dots.b = packed;
             dots.b_row = depth;
+        }
+        if (pack_a) {
+            pack_rows(packed + VECTORS_BYTES / 2, depth, c->dtype, a, dots.a, 1, depth);
+            dots.a = packed + VECTORS_BYTES / 2;
         }
         kernels.of[c->dtype].gemm.dots(&dots);
     }

@@ -7,8 +7,8 @@
 /* Register tiles of outer products, for any operands. */
 tft_status product_by_tiles(const product *p, int threads);
 
-/* Inner products, for a result of few columns. The rows of a must be contiguous and of c's dtype,
- * which is not complex; c may have any strides. */
+/* Inner products, for a result of few columns. Unless that is one number, the rows of a must be
+ * contiguous and of c's dtype. c is not complex, and may have any strides. */
 tft_status product_by_dots(const product *p, int threads);
 
 /* For the products that the first two accept, by way of a real product. */

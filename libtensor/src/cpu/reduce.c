@@ -38,6 +38,7 @@ typedef struct {
     const fold_kernels *fold;
     factors factors;
     bool positions;
+    int final_truth; /* of a bool extreme, the value that no other can beat; otherwise -1 */
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
     int64_t side_by_side;            /* narrow rows that count as one */
@@ -159,8 +160,8 @@ static void merge_levels(const reduce_job *job, partials all, int64_t count, int
 static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t to) {
     const reduce_job *job = w->job;
     int64_t leaves = (to - from) / job->leaf;
-    if (job->plan->inner > 1 || job->positions || leaves > LEAVES_AT_ONCE ||
-        (to - from) % job->leaf != 0)
+    if (job->plan->inner > 1 || job->positions || job->final_truth >= 0 ||
+        leaves > LEAVES_AT_ONCE || (to - from) % job->leaf != 0)
         return false;
     const void *in = machine_in_place(w->machine, w->start + from, to - from);
     if (!in) return false;
@@ -169,6 +170,11 @@ static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t 
     merge_levels(job, (partials){totals}, leaves, 1);
     memcpy(out.values, totals, (size_t)job->total_width);
     return true;
+}
+
+static bool is_final(const worker *w, partials p) {
+    return w->job->final_truth >= 0 && w->count == 1 &&
+           (*(const char *)p.values != 0) == w->job->final_truth;
 }
 
 /* The left subtree is the largest power of two of leaves that leaves something for the right. */
@@ -182,6 +188,7 @@ static void fold_tree(worker *w, partials out, int64_t from, int64_t to, int dep
     while (2 * half < to - from) half *= 2;
     partials right = level(w, depth + 1);
     fold_tree(w, out, from, from + half, depth);
+    if (is_final(w, out)) return;
     fold_tree(w, right, from + half, to, depth + 1);
     w->job->fold->merge(out, right, (size_t)w->count);
 }
@@ -312,6 +319,8 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     job.fold = &kernels.of[dtype].folds[kind];
     job.factors = find_factors(p, kind);
     job.positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
+    bool is_bool_extreme = program_dtype(p) == TFT_BOOL && kind != FOLD_SUM && kind != FOLD_PROD;
+    job.final_truth = is_bool_extreme ? kind == FOLD_MAX || kind == FOLD_ARGMAX : -1;
     job.element_width = dtype_width(dtype);
     job.total_width = dtype_width(job.positions ? dtype : fold_dtype(kind, dtype));
     routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());
@@ -331,6 +340,8 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
         job.chunk_results = partials_in(&job, job.memory + workers_bytes, job.chunks * count);
     pool_run(threads, groups * job.chunks, run_tasks, &job);
     if (job.chunks > 1) merge_chunks(&job);
+    if (is_bool_extreme && !job.positions)
+        kernels.of[TFT_U8].cast_to[TFT_BOOL](results, results, results, results, (size_t)count);
     buffer_free(allocated);
     return TFT_OK;
 }

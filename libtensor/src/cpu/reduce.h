@@ -8,6 +8,6 @@
 /* The dtype of the results. */
 tft_dtype fold_dtype(fold kind, tft_dtype dtype);
 
-/* Writes outer x inner results in that order. No size may be 0, a bool must be 0 or 1, and the
- * inputs must have been acquired. */
+/* Writes outer x inner results in that order. No size may be 0, and the inputs must have been
+ * acquired. But for FOLD_MAX and FOLD_MIN, a bool must be 0 or 1. */
 tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan);

@@ -7,7 +7,7 @@
 #include "program/plan.h"
 #include "runtime/pool.h"
 
-enum { BASE, OTHER, FIRST_ARRAY, BLOCK = 256 };
+enum { BASE, OTHER, FIRST_ARRAY, BLOCK = 256, SHORT_AXIS = 16 };
 
 /* A slab is a run along the fastest axis in which no index changes; it may be one element. */
 typedef struct {
@@ -18,6 +18,9 @@ typedef struct {
     map_kernel add;
     joint_walk slabs;
     int64_t slab_length, base_step, other_step;
+    /* A short fastest axis of a gather is taken out of the walk. Each run makes a pass for each
+     * of its positions. */
+    int64_t passes, pass_strides[FIRST_ARRAY + TFT_MAX_DIMS];
 } transfer_job;
 
 static inline int64_t from_start(int64_t position, int64_t extent) {
@@ -149,7 +152,11 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
         for (int v = 0; v < FIRST_ARRAY + job->selection->count; v++)
             for (int axis = 0; axis < w->ndims; axis++) at[v] += index[axis] * w->strides[v][axis];
         int count = (int)min64(min64(w->dims[0] - index[0], last - first), BLOCK);
-        if (!try_singly(job, at, count)) move_slabs(job, at, count);
+        for (int64_t pass = 0; pass < job->passes; pass++) {
+            if (!try_singly(job, at, count)) move_slabs(job, at, count);
+            for (int v = 0; v < FIRST_ARRAY + job->selection->count; v++)
+                at[v] += job->pass_strides[v];
+        }
         first += count;
         index[0] += count;
         for (int axis = 0; axis + 1 < TFT_MAX_DIMS && index[axis] == w->dims[axis]; axis++) {
@@ -157,6 +164,25 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
             index[axis + 1]++;
         }
     }
+}
+
+static void drop_fastest_axis(joint_walk *w, int views) {
+    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
+        bool last = axis == TFT_MAX_DIMS - 1;
+        w->dims[axis] = last ? 1 : w->dims[axis + 1];
+        for (int v = 0; v < views; v++) w->strides[v][axis] = last ? 0 : w->strides[v][axis + 1];
+    }
+}
+
+/* A scatter must keep its order. */
+static void split_off_passes(transfer_job *job) {
+    joint_walk *w = &job->slabs;
+    int views = FIRST_ARRAY + job->selection->count;
+    job->passes = 1;
+    if (job->kind != GATHER || w->dims[0] >= SHORT_AXIS || w->dims[1] <= w->dims[0]) return;
+    job->passes = w->dims[0];
+    for (int v = 0; v < views; v++) job->pass_strides[v] = w->strides[v][0];
+    drop_fastest_axis(w, views);
 }
 
 static void split_off_slabs(transfer_job *job) {
@@ -168,11 +194,7 @@ static void split_off_slabs(transfer_job *job) {
     job->slab_length = w->dims[0];
     job->base_step = w->strides[BASE][0];
     job->other_step = w->strides[OTHER][0];
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
-        bool last = axis == TFT_MAX_DIMS - 1;
-        w->dims[axis] = last ? 1 : w->dims[axis + 1];
-        for (int v = 0; v < views; v++) w->strides[v][axis] = last ? 0 : w->strides[v][axis + 1];
-    }
+    drop_fastest_axis(w, views);
 }
 
 void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
@@ -184,10 +206,12 @@ void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
                         kind, dtype_width(other->dtype), kernels.of[other->dtype].map[TFT_OP_ADD]};
     walk_jointly(&job.slabs, &other->shape, views, FIRST_ARRAY + s->count, ROW_MAJOR);
     split_off_slabs(&job);
+    split_off_passes(&job);
     int64_t count = size / job.slab_length;
     double nanoseconds = (double)count * 1.5 + (double)view_bytes(other) * 0.05;
     /* Two indices of a scatter may be equal, so one thread keeps their order. */
-    pool_run(kind == GATHER ? pool_threads_for(nanoseconds) : 1, count, run_slabs, &job);
+    pool_run(kind == GATHER ? pool_threads_for(nanoseconds) : 1, count / job.passes, run_slabs,
+             &job);
 }
 
 typedef struct {

@@ -34,7 +34,8 @@ static tft_status fold_value(view *out, const reduction *r, fold kind, expressio
         plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
     TRY(view_allocate_on(out, &r->kept, fold_dtype(kind, dtype), plan.order, e->device));
     if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
-    if (dtype == TFT_BOOL && (e->device || !is_zero_or_one(&e->program.code[value])))
+    bool is_ready = kind == FOLD_MAX || kind == FOLD_MIN || is_zero_or_one(&e->program.code[value]);
+    if (dtype == TFT_BOOL && (e->device || !is_ready))
         value = program_cast(&e->program, value, TFT_U8);
     return view_keep_if(out, run_reduce(out, expression_finish(e, value), kind, &plan));
 }
