@@ -139,3 +139,13 @@ def test_a_leaf_has_no_history_that_a_write_could_falsify():
     first *= 5
     (x * x).sum().backward()
     assert x.grad.tolist() == [10, 4, 6]
+
+
+@pytest.mark.parametrize("view", ["T", "mT", "real"])
+def test_an_update_through_a_property(view):
+    x = tft.ones(2, 2, requires_grad=True)
+    plain, y = tft.ones(2, 2), x * 1
+    exec(f"plain.{view} *= [2, 3]; y.{view} *= [2, 3]")
+    y.sum().backward()
+    expected = [[2, 3], [2, 3]] if view == "real" else [[2, 2], [3, 3]]
+    assert plain.tolist() == y.tolist() == x.grad.tolist() == expected

@@ -1,9 +1,12 @@
 """Pickles and copies."""
 
+import base64
 import copy
 import inspect
 import io
 import pickle
+import re
+import zlib
 
 import numpy as np
 import pytest
@@ -89,6 +92,18 @@ def test_every_function_and_method_pickles():
             assert pickle.loads(pickle.dumps(function)) is function
 
 
+def test_pickles_name_no_private_module():
+    x = tft.ones(2, 2)
+    owners = (tft, tft.nn, tft.nn.functional, tft.optim, tft.linalg, tft.fft, tft.ppx)
+    members = [getattr(owner, name) for owner in owners for name in owner.__all__]
+    results = [x.sort(), tft.unique_all(x), tft.linalg.qr(x), tft.finfo(x), tft.iinfo("int8")]
+    for value in (*members, *results, tft.nn.ReLU().load_state_dict({})):
+        if not inspect.ismodule(value):
+            stored = pickle.dumps(value, 2)
+            assert not re.search(rb"tftensor[.\w]*\._", stored), value
+            assert type(pickle.loads(stored)) is type(value)
+
+
 def test_a_stored_shape_names_nothing_private():
     shape = tft.ones(2, 3).shape
     assert b"tftensor" not in pickle.dumps(shape)
@@ -103,6 +118,25 @@ STORED = [
     b"\x80\x05\x953\0\0\0\0\0\0\0\x8c\x08tftensor\x94\x8c\x08_rebuild\x94\x93\x94\x96\x02\0\0\0\0\0"
     b"\0\0\x05\xfa\x94\x8c\x04int8\x94K\x02\x85\x94\x87\x94R\x94.",
 ]
+
+
+STORED_MODEL_AND_OPTIMIZER = """
+eNqNUbtOw0AQtMEEAxFINKnoKKDhXYKCFKQUSYFAlMg643XuJPts7gGiQAoFEZGuY/kvWjo+hXOCHR5BwoXvblY7szvT917e
+ZpzRZ5ZUrIDLTGxxjmbxHK41cMVIgs+4+YD3aGoBU5BKvMQN6phal3EgoqxumCXGgxiI0gIkdlxTz7T6BtRugfWoQtu8cEoE
+SUFB0W/8UtpeAwGhZklk8daBO57NKU/HeW/+xH6e+Ihn+DSwP+OFjEikK3S1tf6b6rj5d6sO7ZDeGXQvqu3nGc8TcgU4lEVx
+/kRkud2wqrs5tktqGYIMzXLlaJYrlqKZPW+fTPzyI4iJTpQcvWYSge3m62cYfpql1n2dWuz9E1uISJoDZ7w3ETL1sadBBFfk
+7gvuc5DW3ewGh9rU88LtoCcynRfxWT26XYnRnUqD7lYMdG9y3R+a2ohinH2DroEmZk4qomBE1ig28KxgXuS8Ug4fhDqObcTW
+/ylR9v8XpaZrhcRhx6VH04PsTw9Sax0OcOsDt8DJfA==
+"""
+
+
+def test_a_stored_model_goes_on_training():
+    """2x + 1, after one step with a rate of 0.25 and a momentum of 0.5."""
+    model, optimizer = pickle.loads(zlib.decompress(base64.b64decode(STORED_MODEL_AND_OPTIMIZER)))
+    output = model(tft.ones(1))
+    output.sum().backward()
+    optimizer.step()
+    assert (output.item(), [p.item() for p in model.parameters()]) == (2.5, [1.375, 0.375])
 
 
 def test_stored_pickles_still_open():

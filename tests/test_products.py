@@ -198,3 +198,10 @@ def test_a_complex_matrix_and_a_vector_with_factors(size, dtype, rng):
         factors = {"alpha": alpha, "beta": beta}
         assert_same(tft.addmv(addend, matrix, vector, **factors), expected)
         assert_same(tft.addmm(addend, vector[None], matrix.T, **factors), expected[None])
+
+
+def test_a_product_that_does_not_fit_its_target():
+    target = tft.ones(2, 2, dtype="int32")
+    with pytest.raises(TypeError, match="matmul: a result of dtype float32"):
+        target @= tft.ones(2, 2)
+    assert target.tolist() == [[1, 1], [1, 1]]

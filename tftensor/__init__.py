@@ -21,6 +21,7 @@ from ._functions.creation import *
 from ._functions.elementwise import *
 from ._functions.reductions import *
 from ._gradients import *
+from ._tensor.naming import publish as _publish
 from ._tensor.tensor import Tensor as Tensor
 from ._tensor.tensor import _rebuild as _rebuild
 from .dtypes import *
@@ -28,6 +29,8 @@ from .errors import *
 from .tftensor_core import *
 
 __version__ = "1.0.0"
+
+_publish(__name__, [member for name, member in globals().items() if name[0] != "_"])
 
 # The rest loads on first use, to keep `import tftensor` quick. A type checker follows imports: it
 # could not read a computed `__all__`, and a `__getattr__` would make it accept any misspelt name.
@@ -61,8 +64,10 @@ else:
         names = globals()
         for path in (*(f"._functions.{family}" for family in _FAMILIES), "._io"):
             module = _importlib.import_module(path, __name__)
-            for name in module.__all__:
-                names.setdefault(name, getattr(module, name))
+            members = {name: getattr(module, name) for name in module.__all__}
+            _publish(__name__, members.values())
+            for name, member in members.items():
+                names.setdefault(name, member)
         names["__all__"] = [n for n in sorted(names) if n[0] != "_" and n not in _SUBMODULES]
         return names
 

@@ -14,7 +14,16 @@ from .._tensor.tensor import Tensor
 from ..dtypes import Dtype
 from .creation import asarray, zeros
 
-__all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
+__all__ = [
+    "FloatInfo",
+    "IntegerInfo",
+    "astype",
+    "can_cast",
+    "finfo",
+    "iinfo",
+    "isdtype",
+    "result_type",
+]
 
 _KINDS = {
     "bool": "b",

@@ -12,14 +12,21 @@ from .._native.marshal import DtypeLike, c_axis
 from .._tensor.base import result
 from .._tensor.importing import Operand, is_python_data, share
 from .._tensor.recording import differentiable
-from .._tensor.sorting import running_products, running_sums, sorted_positions, sorted_values
+from .._tensor.sorting import (
+    SortResult,
+    running_products,
+    running_sums,
+    sorted_positions,
+    sorted_values,
+)
 from .._tensor.tensor import Tensor
 from ..errors import AxisError
 from .creation import asarray
 
 __all__ = [
-    "argsort", "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "isin", "searchsorted",
-    "sort", "unique_all", "unique_counts", "unique_inverse", "unique_values",
+    "SortResult", "UniqueAllResult", "UniqueCountsResult", "UniqueInverseResult", "argsort",
+    "cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "isin", "searchsorted", "sort",
+    "unique_all", "unique_counts", "unique_inverse", "unique_values",
 ]  # fmt: skip
 
 
@@ -110,7 +117,7 @@ def isin(x1: Operand, x2: Operand, /, *, invert: bool = False) -> Tensor:
     return result(sorting.isin(*_compared(x1, x2), invert))
 
 
-class UniqueAll(NamedTuple):
+class UniqueAllResult(NamedTuple):
     """The result of `unique_all`."""
 
     values: Tensor
@@ -119,14 +126,14 @@ class UniqueAll(NamedTuple):
     counts: Tensor
 
 
-class UniqueCounts(NamedTuple):
+class UniqueCountsResult(NamedTuple):
     """The result of `unique_counts`."""
 
     values: Tensor
     counts: Tensor
 
 
-class UniqueInverse(NamedTuple):
+class UniqueInverseResult(NamedTuple):
     """The result of `unique_inverse`."""
 
     values: Tensor
@@ -142,23 +149,23 @@ def unique_values(x: Operand, /) -> Tensor:
     return result(sorting.unique_values(share(x)))
 
 
-def unique_counts(x: Operand, /) -> UniqueCounts:
+def unique_counts(x: Operand, /) -> UniqueCountsResult:
     """The `values` of `unique_values`, and the `counts` of how often each occurs."""
-    return UniqueCounts(*map(result, sorting.unique_counts(share(x))))
+    return UniqueCountsResult(*map(result, sorting.unique_counts(share(x))))
 
 
-def unique_inverse(x: Operand, /) -> UniqueInverse:
+def unique_inverse(x: Operand, /) -> UniqueInverseResult:
     """The `values` of `unique_values`, and as `inverse_indices` each element's place among them."""
-    return UniqueInverse(*map(result, sorting.unique_inverse(share(x))))
+    return UniqueInverseResult(*map(result, sorting.unique_inverse(share(x))))
 
 
-def unique_all(x: Operand, /) -> UniqueAll:
+def unique_all(x: Operand, /) -> UniqueAllResult:
     """`values`, the flat `indices` where each first occurs, `inverse_indices` and `counts`.
 
     >>> [part.tolist() for part in tft.unique_all(tft.tensor([7, 2, 7]))]
     [[2, 7], [1, 0], [1, 0, 1], [1, 2]]
     """
-    return UniqueAll(*map(result, sorting.unique_all(share(x))))
+    return UniqueAllResult(*map(result, sorting.unique_all(share(x))))
 
 
 def _along(name: str, x: Operand, axis: SupportsIndex | None) -> tuple[Operand, int]:

@@ -1,7 +1,7 @@
 """Memory formats, and the two names of the argument for axes."""
 
 import enum
-from typing import TypeVar
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -12,6 +12,13 @@ class MemoryFormat(enum.Enum):
     preserve_format = 0  # the values are those of tft_memory_format
     contiguous_format = 1
     channels_last = 2
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        """As the constant of that name."""
+        return self.name
+
+
+MemoryFormat.__module__ = "tftensor"
 
 
 def c_format(memory_format: MemoryFormat) -> int:

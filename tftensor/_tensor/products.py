@@ -43,7 +43,10 @@ class ProductMethods(TensorBase):
             raise ShapeError(
                 f"matmul: the result has shape {product.shape}, but the target {self.shape}"
             )
-        return apply_into(self, "positive", product)
+        try:
+            return apply_into(self, "positive", product)
+        except (TypeError, ValueError) as error:
+            raise type(error)(str(error).replace("positive", "matmul", 1)) from None
 
     @differentiable("matmul")
     def matmul(self, other: Operand) -> Tensor:

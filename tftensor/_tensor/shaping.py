@@ -67,6 +67,10 @@ class ShapingMethods(TensorBase):
             raise ShapeError(f"matrix_transpose: needs two axes or more, not shape {self.shape}")
         return cast("Tensor", self).transpose(-2, -1)
 
+    @mT.setter
+    def mT(self, values: Tensor) -> None:
+        self.mT.copy_(values)
+
     def t(self) -> Tensor:
         """`T`, for rank 2 or less."""
         if self.ndim > 2:

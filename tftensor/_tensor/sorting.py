@@ -37,7 +37,7 @@ def running_products(
     return result(sorting.cumulative_prod(share(x), axis, optional_dtype(dtype), include_initial))
 
 
-class Sorted(NamedTuple):
+class SortResult(NamedTuple):
     """Sorted elements, and the positions along the axis that they came from."""
 
     values: Tensor
@@ -54,7 +54,7 @@ class SortingMethods(TensorBase):
         *,
         stable: bool = True,
         axis: SupportsIndex | None = None,
-    ) -> Sorted:
+    ) -> SortResult:
         """The `values` in order along one axis, by default the last, and their `indices`.
 
         The tensor is left as it is. The function `sort` gives the values alone, in less time.
@@ -64,7 +64,7 @@ class SortingMethods(TensorBase):
         ([1, 2, 3], [1, 2, 0])
         """
         arguments = self, _last_unless(either(dim, axis)), descending, stable
-        return Sorted(sorted_values(*arguments), sorted_positions(*arguments))
+        return SortResult(sorted_values(*arguments), sorted_positions(*arguments))
 
     def argsort(
         self,

@@ -35,7 +35,7 @@ def _reading(method: F) -> F:
 
 def _recorded_property(name: str) -> Any:
     plain = getattr(Tensor, name)
-    return property(as_one_step(name)(plain.fget), doc=plain.__doc__)
+    return plain.getter(as_one_step(name)(plain.fget))
 
 
 class TrackedTensor(Tensor):

@@ -45,6 +45,10 @@ class ViewMethods(TensorBase):
         """A view with all axes reversed."""
         return result(calls.transpose(self._handle))
 
+    @T.setter
+    def T(self, values: Operand) -> None:  # `t.T += x` ends with this
+        self.T.copy_(values)
+
     def permute(self, dims: ShapeLike, *more: SupportsIndex) -> Tensor:
         """A view whose axis i is this tensor's axis dims[i]."""
         return self._permuted(spread(dims, more))

@@ -5,15 +5,18 @@
 ((3, 2), ['0.weight', '0.bias', '2.weight', '2.bias'])
 """
 
+from .._tensor.naming import publish as _publish
 from . import functional
 from ._containers import ModuleList, Sequential
 from ._layers import Dropout, Embedding, LayerNorm, Linear
-from ._module import Module
+from ._module import Mismatches, Module
 from ._parameter import Parameter
 from ._stateless import GELU, CrossEntropyLoss, MSELoss, ReLU, Sigmoid, SiLU, Softmax, Tanh
 
 __all__ = [
-    "CrossEntropyLoss", "Dropout", "Embedding", "GELU", "LayerNorm", "Linear", "MSELoss", "Module",
-    "ModuleList", "Parameter", "ReLU", "Sequential", "SiLU", "Sigmoid", "Softmax", "Tanh",
-    "functional",
+    "CrossEntropyLoss", "Dropout", "Embedding", "GELU", "LayerNorm", "Linear", "MSELoss",
+    "Mismatches", "Module", "ModuleList", "Parameter", "ReLU", "Sequential", "SiLU", "Sigmoid",
+    "Softmax", "Tanh", "functional",
 ]  # fmt: skip
+
+_publish(__name__, map(globals().get, __all__))

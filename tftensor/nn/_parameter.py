@@ -10,7 +10,6 @@ class Parameter(TrackedTensor):
     """A leaf over the data's memory. A module that has it as an attribute lists it as its own."""
 
     __slots__ = ()
-    __module__ = "tftensor.nn"  # stored pickles name it
 
     def __init__(self, data: Any, requires_grad: bool = True) -> None:
         self._adopt(asarray(data).detach()._raw).requires_grad_(requires_grad)

@@ -4,6 +4,7 @@
 Tensor([0., 1., 2.], shape=(3,), dtype=float64)
 """
 
+from .._tensor.naming import publish as _publish
 from ._codec import decode, encode, read, write
 from ._table import (
     Tensor,
@@ -19,3 +20,5 @@ __all__ = [
     "Tensor", "TensorAddData", "TensorAddShape", "TensorEnd", "TensorStart",
     "TensorStartDataVector", "TensorStartShapeVector", "decode", "encode", "read", "write",
 ]  # fmt: skip
+
+_publish(__name__, map(globals().get, __all__))
