@@ -51,6 +51,14 @@ ALWAYS_INLINE vreal splat(real value) { return value - (vreal){0}; }
 ALWAYS_INLINE vreal load(const real *from) { return (vreal)load_bytes(from); }
 ALWAYS_INLINE void store(real *to, vreal v) { store_bytes(to, (vbytes)v); }
 
+/* For fewer elements than a vector holds. */
+ALWAYS_INLINE vreal load_few(const real *from, size_t count, real padding) {
+    return (vreal)load_first(from, count * sizeof(real), (vbytes)splat(padding));
+}
+ALWAYS_INLINE void store_few(real *to, vreal v, size_t count) {
+    store_first(to, (vbytes)v, count * sizeof(real));
+}
+
 ALWAYS_INLINE vreal fused(vreal a, vreal b, vreal c) { return JOIN(fma, PRECISION)(a, b, c); }
 ALWAYS_INLINE vreal root(vreal a) { return JOIN(sqrt, PRECISION)(a); }
 ALWAYS_INLINE vreal greater_of(vreal a, vreal b) { return JOIN(max, PRECISION)(a, b); }

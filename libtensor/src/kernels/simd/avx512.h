@@ -65,6 +65,13 @@ ALWAYS_INLINE vbytes load_pieces(const char *from, ptrdiff_t step) {
 }
 
 #ifndef TFT_EMULATE_AVX512 /* SIMDe lacks these */
+ALWAYS_INLINE vbytes load_first(const void *from, size_t bytes, vbytes padding) {
+    return (vbytes)_mm512_mask_loadu_epi8((__m512i)padding, (1ull << bytes) - 1, from);
+}
+ALWAYS_INLINE void store_first(void *to, vbytes v, size_t bytes) {
+    _mm512_mask_storeu_epi8(to, (1ull << bytes) - 1, (__m512i)v);
+}
+
 #define HAS_F16
 ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
 ALWAYS_INLINE void store_f16(void *to, vf32 v) {

@@ -9,6 +9,9 @@
  *   zero_bytes(v)            bit i says whether byte i is 0
  *   multiply_low(a, b)       the 64-bit products of each 64-bit lane's low halves
  *   zip_low, zip_high        interleave elements of a given width within each 16 bytes
+ *   load_first(from, bytes, padding), store_first(to, v, bytes)
+ *                            for less than a vector; they touch no other memory
+ *   HAS_MASKS                whether those two are single instructions, and so beat a scalar loop
  *   load_pieces(from, step)  16 bytes from each of from, from + step, ...
  *   load_f16, store_f16      float16 to and from a vector of float32; only where HAS_F16 is defined
  *   pack_masks(masks)        a flag for each 64-bit lane of 8 masks; only with HAS_PACK_MASKS
@@ -26,4 +29,14 @@
 #include "kernels/simd/neon.h"
 #else
 #include "kernels/simd/baseline.h"
+#endif
+
+#define HAS_MASKS (VECTOR_BYTES == 64)
+
+#if !HAS_MASKS || defined(TFT_EMULATE_AVX512)
+ALWAYS_INLINE vbytes load_first(const void *from, size_t bytes, vbytes padding) {
+    copy_few_bytes(&padding, from, bytes);
+    return padding;
+}
+ALWAYS_INLINE void store_first(void *to, vbytes v, size_t bytes) { copy_few_bytes(to, &v, bytes); }
 #endif

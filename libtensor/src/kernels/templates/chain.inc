@@ -9,14 +9,14 @@ _Static_assert(CHAIN_PASS_BYTES / VECTOR_BYTES >= CHAIN_VECTORS,
 
 /* With 0 vectors, it works on `ragged` elements of one. */
 ALWAYS_INLINE vreal link_operand(const real *at, int i, int vectors, size_t ragged) {
-    return vectors ? load(at + i * LANES) : load_end(at, ragged);
+    return vectors ? load(at + i * LANES) : load_few(at, ragged, 1);
 }
 
 ALWAYS_INLINE void link_store(real *at, int i, vreal v, int vectors, size_t ragged) {
     if (vectors)
         store(at + i * LANES, v);
     else
-        copy_few_bytes(at, &v, ragged * sizeof(real));
+        store_few(at, v, ragged);
 }
 
 ALWAYS_INLINE void chain_pass(const chain *c, size_t offset, int vectors, size_t ragged,

@@ -41,6 +41,12 @@ ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winne
     }
 }
 
+/* VECTOR_ELEMENTS if no lane holds the value. */
+ALWAYS_INLINE size_t first_lane(element_vector v, element wanted) {
+    uint64_t matches = zero_bytes((vbytes)(v != wanted));
+    return matches ? (size_t)__builtin_ctzll(matches) / sizeof(element) : VECTOR_ELEMENTS;
+}
+
 /* The first position of a value, NaN included, that the row is known to hold. */
 ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t length) {
     enum { STEP = VECTOR_ELEMENTS };
@@ -49,7 +55,10 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
         while (i + 1 < length && same(in[i], in[i])) i++;
         return i;
     }
-    if (length <= 16) { /* too short to repay a mispredicted exit */
+    if (HAS_MASKS && length < STEP)
+        return first_lane((element_vector)load_first(in, length * sizeof(element), (vbytes){0}),
+                          wanted);
+    if (length < STEP) { /* too short to repay a mispredicted exit */
         for (size_t j = length; j-- > 0;) i = in[j] == wanted ? j : i;
         return i;
     }
@@ -59,10 +68,14 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
             (vbytes)((element_vector)load_bytes(in + i + j * STEP) == wanted);
         if (any_byte(found)) break;
     }
-    while (i + STEP < length && !any_byte((vbytes)((element_vector)load_bytes(in + i) == wanted)))
-        i += STEP;
-    while (i + 1 < length && in[i] != wanted) i++;
-    return i;
+    /* From the back, so that the first match prevails without a branch. */
+    size_t position = length - 1;
+    for (size_t end = (size_t)min64((int64_t)length, (int64_t)i + 4 * STEP); end > i;) {
+        end = end > STEP ? end - STEP : 0;
+        size_t lane = first_lane((element_vector)load_bytes(in + end), wanted);
+        position = lane < STEP ? end + lane : position;
+    }
+    return position;
 }
 
 #define FOLD max

@@ -43,17 +43,29 @@ ALWAYS_INLINE OWN(total) OWN(of_eight)(const element *const *rows, size_t i) {
                      OWN(join)(OWN(of_two)(rows + 4, i), OWN(of_two)(rows + 6, i)));
 }
 
+#ifdef FOLD_IN_VECTORS
+/* The `count` columns from i on, which fill a vector at most. */
+ALWAYS_INLINE void OWN(fold_vector)(real *totals, const real *const *rows, size_t i, size_t count,
+                                    bool fresh) {
+    vreal v[FOLD_ROW_GROUP];
+    UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) v[row] =
+        load_some(rows[row] + i, count);
+    UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] =
+        OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
+    vreal all = OWN(vector_join)(OWN(vector_join)(v[0], v[1]), OWN(vector_join)(v[2], v[3]));
+    store_some(totals + i, fresh ? all : OWN(vector_join)(load_some(totals + i, count), all),
+               count);
+}
+#endif
+
 ALWAYS_INLINE void OWN(fold_eight)(OWN(total) * totals, const element *const *rows, size_t width,
                                    bool fresh) {
     size_t i = 0;
 #ifdef FOLD_IN_VECTORS
-    for (; i + LANES <= width; i += LANES) {
-        vreal v[FOLD_ROW_GROUP];
-        UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) v[row] = load(rows[row] + i);
-        UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] =
-            OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
-        vreal all = OWN(vector_join)(OWN(vector_join)(v[0], v[1]), OWN(vector_join)(v[2], v[3]));
-        store(totals + i, fresh ? all : OWN(vector_join)(load(totals + i), all));
+    for (; i + LANES <= width; i += LANES) OWN(fold_vector)(totals, rows, i, LANES, fresh);
+    if (HAS_MASKS) {
+        if (i < width) OWN(fold_vector)(totals, rows, i, width % LANES, fresh);
+        return;
     }
 #endif
     INDEPENDENT for (; i < width; i++) totals[i] =
@@ -66,6 +78,13 @@ static void OWN(merge)(partials into, partials from, size_t count) {
 #ifdef FOLD_IN_VECTORS
     for (; i + LANES <= count; i += LANES)
         store(totals + i, OWN(vector_join)(load(totals + i), load(others + i)));
+    if (HAS_MASKS) {
+        size_t rest = count - i;
+        if (rest == 0) return;
+        vreal last = OWN(vector_join)(load_few(totals + i, rest, 0), load_few(others + i, rest, 0));
+        store_few(totals + i, last, rest);
+        return;
+    }
 #endif
     INDEPENDENT for (; i < count; i++) totals[i] = OWN(join)(totals[i], others[i]);
 }

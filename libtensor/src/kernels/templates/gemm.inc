@@ -21,9 +21,7 @@ ALWAYS_INLINE vector scale_add(vector alpha, vector sum, vector beta, vector add
 }
 
 ALWAYS_INLINE vector fetch_first(const element *from, size_t count) {
-    vector v = {0};
-    copy_few_bytes(&v, from, count * sizeof(element));
-    return v;
+    return (vector)load_first(from, count * sizeof(element), (vbytes){0});
 }
 
 /* The last vector of each row of a tile that ends inside it. */
@@ -36,7 +34,8 @@ NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, siz
             addend = fetch_first((const element *)s->addend + row * s->addend_row + column, count);
         vector result =
             s->addend ? scale_add(alpha, sums[row], beta, addend) : multiply(alpha, sums[row]);
-        copy_few_bytes((element *)s->c + row * s->c_row + column, &result, count * sizeof(element));
+        store_first((element *)s->c + row * s->c_row + column, (vbytes)result,
+                    count * sizeof(element));
     }
 }
 
@@ -163,10 +162,7 @@ static void pack(void *panels, const void *b, ptrdiff_t b_step, size_t rows, siz
         }
         for (; left >= GEMM_LANES; left -= GEMM_LANES, from += GEMM_LANES, to += GEMM_LANES)
             store_bytes(to, load_bytes(from));
-        if (left > 0) {
-            store_bytes(to, (vbytes){0});
-            copy_few_bytes(to, from, left * sizeof(element));
-        }
+        if (left > 0) store_bytes(to, (vbytes)fetch_first(from, left));
     }
 }
 

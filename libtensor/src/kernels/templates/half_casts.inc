@@ -7,11 +7,9 @@ KERNEL(to_f16) {
     UNROLLED_BY_FOUR for (; i + LANES <= count; i += LANES)
         store_f16((uint16_t *)out + i, load((const float *)first + i));
     if (i == count) return;
-    vreal end = {0};
-    vu16 narrow;
-    copy_few_bytes(&end, (const float *)first + i, (count - i) * sizeof(float));
-    store_f16(&narrow, end);
-    copy_few_bytes((uint16_t *)out + i, &narrow, (count - i) * sizeof(uint16_t));
+    vbytes narrow = {0};
+    store_f16(&narrow, load_few((const float *)first + i, count - i, 0));
+    store_first((uint16_t *)out + i, narrow, (count - i) * sizeof(uint16_t));
 }
 
 KERNEL(from_f16) {
@@ -19,10 +17,9 @@ KERNEL(from_f16) {
     UNROLLED_BY_FOUR for (; i + LANES <= count; i += LANES)
         store((float *)out + i, load_f16((const uint16_t *)first + i));
     if (i == count) return;
-    vu16 narrow = {0};
-    copy_few_bytes(&narrow, (const uint16_t *)first + i, (count - i) * sizeof(uint16_t));
-    vreal end = load_f16(&narrow);
-    copy_few_bytes((float *)out + i, &end, (count - i) * sizeof(float));
+    vbytes narrow =
+        load_first((const uint16_t *)first + i, (count - i) * sizeof(uint16_t), (vbytes){0});
+    store_few((float *)out + i, load_f16(&narrow), count - i);
 }
 #elif REAL_BITS == 32
 MAP1(to_f16, uint16_t, float, narrow_to_f16(a))

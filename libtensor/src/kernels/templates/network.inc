@@ -46,6 +46,14 @@ ALWAYS_INLINE void OWN(step)(KEYS *v, int vectors, int distance) {
     }
 }
 
+ALWAYS_INLINE void OWN(all_steps)(KEYS *v, int vectors) {
+    UNROLLED_LATE for (int level = 0; level < __builtin_ctz((unsigned)(vectors * LANES)); level++) {
+        OWN(step)(v, vectors, (2 << level) - 1);
+        UNROLLED_LATE for (int below = 6; below >= 0; below--) if (below < level)
+            OWN(step)(v, vectors, 1 << below);
+    }
+}
+
 ALWAYS_INLINE void OWN(store_in_order)(KEY *out, KEYS *v, int vectors) {
     UNROLLED_LATE for (int level = 0; level < __builtin_ctz(LANES); level++) {
         int bit = 1 << level;
@@ -73,11 +81,7 @@ ALWAYS_INLINE void OWN(network)(KEY *keys, int count, int vectors) {
         KEYS seen = OWN(lane_numbers)() < (KEY)(i * LANES - at);
         v[i] = ((KEYS)load_bytes(keys + at) & ~seen) | (seen & KEY_MAX);
     }
-    UNROLLED_LATE for (int level = 0; level < __builtin_ctz((unsigned)(vectors * LANES)); level++) {
-        OWN(step)(v, vectors, (2 << level) - 1);
-        UNROLLED_LATE for (int below = 6; below >= 0; below--) if (below < level)
-            OWN(step)(v, vectors, 1 << below);
-    }
+    OWN(all_steps)(v, vectors);
     OWN(store_in_order)(sorted, v, vectors);
     UNROLLED_LATE for (int i = 0; i < vectors; i++) {
         int at = i < vectors / 2 || i * LANES < last ? i * LANES : last;
@@ -86,7 +90,11 @@ ALWAYS_INLINE void OWN(network)(KEY *keys, int count, int vectors) {
 }
 
 static NEVER_INLINE void OWN(sort_few)(KEY *keys, size_t count) {
-    if (count < LANES) {
+    if (HAS_MASKS && count > 10 && count < LANES) { /* fewer are sooner inserted */
+        KEYS v = (KEYS)load_first(keys, count * sizeof(KEY), (vbytes)((KEYS){0} + KEY_MAX));
+        OWN(all_steps)(&v, 1);
+        store_first(keys, (vbytes)v, count * sizeof(KEY));
+    } else if (count < LANES) {
         for (size_t i = 1; i < count; i++) {
             KEY carried = keys[i];
             for (size_t j = 0; j < i; j++) {

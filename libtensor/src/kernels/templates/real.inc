@@ -44,12 +44,6 @@ COMPARISON(le, a <= b)
 MAP3(where, flag, real, a ? b : c)
 
 /* The ragged end goes through the same code as the rest, in a padded vector. */
-ALWAYS_INLINE vreal load_end(const real *from, size_t count) {
-    vreal v = splat(1);
-    copy_few_bytes(&v, from, count * sizeof(real));
-    return v;
-}
-
 #define VECTOR_MAP(name, expression)                                                               \
     ALWAYS_INLINE vreal name##_body(vreal a, __attribute__((unused)) vreal b) {                    \
         return expression;                                                                         \
@@ -60,8 +54,7 @@ ALWAYS_INLINE vreal load_end(const real *from, size_t count) {
         for (; count >= LANES; count -= LANES, a += LANES, b += LANES, to += LANES)                \
             store(to, name##_body(load(a), load(b)));                                              \
         if (count == 0) return;                                                                    \
-        vreal end = name##_body(load_end(a, count), load_end(b, count));                           \
-        copy_few_bytes(to, &end, count * sizeof(real));                                            \
+        store_few(to, name##_body(load_few(a, count, 1), load_few(b, count, 1)), count);           \
     }
 
 VECTOR_MAP(maximum, vector_maximum(a, b))

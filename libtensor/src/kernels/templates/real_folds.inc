@@ -33,6 +33,15 @@ ALWAYS_INLINE vreal extreme_of(vreal a, vreal b, bool largest) {
     return largest ? greater_of(a, b) : lesser_of(a, b);
 }
 
+ALWAYS_INLINE real extreme_lane(vreal v, vmask unordered, bool largest) {
+    UNROLLED for (int distance = LANES / 2; distance > 0; distance /= 2) {
+        vreal others;
+        UNROLLED for (int lane = 0; lane < LANES; lane++) others[lane] = v[lane ^ distance];
+        v = extreme_of(v, others, largest);
+    }
+    return any(unordered) ? (real)NAN : v[0];
+}
+
 /* The vector max and min lose NaN, so it is looked for on the side. The rows hold a vector at
  * least. */
 ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int rows, size_t gap,
@@ -59,19 +68,18 @@ ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int ro
             unordered[row] |= a != a;
             lanes[row] = extreme_of(lanes[row], a, largest);
         }
-    EACH_ROW {
-        real v[LANES];
-        store(v, lanes[row]);
-        UNROLLED for (int half = LANES / 2; half > 0; half /= 2)
-            UNROLLED for (int j = 0; j < half; j++) v[j] =
-                (largest ? v[j] > v[j + half] : v[j] < v[j + half]) ? v[j] : v[j + half];
-        out[row] = any(unordered[row]) ? (real)NAN : v[0];
-    }
+    EACH_ROW out[row] = extreme_lane(lanes[row], unordered[row], largest);
 #undef EACH_ROW
 }
 
+enum { FEW_ELEMENTS = 3 }; /* are compared sooner one by one than across a vector */
+
 ALWAYS_INLINE real extreme_row(const real *in, size_t length, bool largest) {
     real best = in[0];
+    if (HAS_MASKS && length > FEW_ELEMENTS && length < LANES) {
+        vreal v = load_few(in, length, best);
+        return extreme_lane(v, v != v, largest);
+    }
     if (length >= LANES) extreme_rows(&best, in, length, 1, 0, largest);
     for (size_t i = 1; i < length && length < LANES; i++)
         best = largest ? larger(best, in[i]) : smaller(best, in[i]);
@@ -98,6 +106,14 @@ ALWAYS_INLINE void max_streams(real *totals, const real *in, size_t length, size
 
 ALWAYS_INLINE void min_streams(real *totals, const real *in, size_t length, size_t gap) {
     extreme_rows(totals, in, length, FOLD_STREAMS, gap, false);
+}
+
+/* For a whole vector or less. */
+ALWAYS_INLINE vreal load_some(const real *from, size_t count) {
+    return count < LANES ? load_few(from, count, 0) : load(from);
+}
+ALWAYS_INLINE void store_some(real *to, vreal v, size_t count) {
+    count < LANES ? store_few(to, v, count) : store(to, v);
 }
 
 #define FOLD prod

@@ -66,6 +66,8 @@ ALWAYS_INLINE void sum_vectors(vreal *totals, summands t, size_t vectors, int ro
 /* Finishes the sums of a row's `parts` interleaved sequences: 1, or 2 for complex numbers. */
 ALWAYS_INLINE void sum_lanes(real *out, vreal lanes, const real *in, size_t length, int parts) {
     typedef real piece __attribute__((vector_size(16)));
+    size_t whole = length - length % LANES;
+    if (HAS_MASKS && whole < length) lanes += load_few(in + whole, length - whole, -(real)0);
     piece pieces[VECTOR_BYTES / 16];
     memcpy(pieces, &lanes, sizeof lanes);
     UNROLLED for (int half = VECTOR_BYTES / 32; half > 0; half /= 2)
@@ -74,7 +76,7 @@ ALWAYS_INLINE void sum_lanes(real *out, vreal lanes, const real *in, size_t leng
         UNROLLED for (int i = 0; i < half; i++) pieces[0][i] += pieces[0][i + half];
     UNROLLED for (int part = 0; part < parts; part++) {
         real rest = -(real)0;
-        for (size_t i = length - length % LANES + (size_t)part; i < length; i += (size_t)parts)
+        for (size_t i = whole + (size_t)part; !HAS_MASKS && i < length; i += (size_t)parts)
             rest += in[i];
         out[part] = pieces[0][part] + rest;
     }

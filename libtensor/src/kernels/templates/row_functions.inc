@@ -3,16 +3,18 @@
 /* Sums restart every this many elements, which keeps their chains short. */
 enum { ROW_PIECE = 32 * LANES };
 
-/* The last count % LANES elements of a row; the other lanes hold `padding`. */
+ALWAYS_INLINE vreal lane_numbers(void) {
+    vreal numbers;
+    UNROLLED for (int i = 0; i < LANES; i++) numbers[i] = (real)i;
+    return numbers;
+}
+
+/* The last length % LANES elements of a row, in some of the lanes; the others hold `padding`. */
 ALWAYS_INLINE vreal load_ragged(const real *row, size_t length, real padding) {
     size_t count = length % LANES;
-    vreal v = splat(padding), lane;
-    if (length < LANES) {
-        copy_few_bytes(&v, row, count * sizeof(real));
-        return v;
-    }
-    UNROLLED for (int i = 0; i < LANES; i++) lane[i] = (real)i;
-    return choose(lane >= (real)(LANES - (int)count), load(row + length - LANES), v);
+    if (HAS_MASKS || length < LANES) return load_few(row + length - count, count, padding);
+    return choose(lane_numbers() >= (real)(LANES - (int)count), load(row + length - LANES),
+                  splat(padding));
 }
 
 ALWAYS_INLINE real total_of(vreal v) {
@@ -32,6 +34,12 @@ ALWAYS_INLINE vreal affine_at(const real *in, size_t i, real shift, real nudge, 
 
 ALWAYS_INLINE void affine_row(real *out, const real *in, size_t length, real shift, real nudge,
                               real scale, const real *weight, const real *bias) {
+    if (HAS_MASKS && length < LANES) {
+        vreal v = ((load_few(in, length, 0) - shift) - nudge) * scale;
+        if (weight) v *= load_few(weight, length, 0);
+        store_few(out, bias ? v + load_few(bias, length, 0) : v, length);
+        return;
+    }
     if (length < LANES) {
         for (size_t i = 0; i < length; i++) {
             real value = ((in[i] - shift) - nudge) * scale * (weight ? weight[i] : 1);
@@ -45,11 +53,20 @@ ALWAYS_INLINE void affine_row(real *out, const real *in, size_t length, real shi
     store(out + length - LANES, last);
 }
 
+/* exp(in - shift) for less than a vector, and 0 in the other lanes. */
+ALWAYS_INLINE vreal few_exps(const real *in, size_t count, real shift) {
+    return only(lane_numbers() < (real)(int)count, vector_exp(load_few(in, count, shift) - shift));
+}
+
 /* The sum of exp(in - shift), with the terms stored if out is not NULL. */
 ALWAYS_INLINE real sum_of_exps(real *out, const real *in, size_t length, real shift) {
     real ragged[LANES], total = 0;
     size_t whole = length - length % LANES, rest = length % LANES;
-    if (rest > 0) {
+    if (HAS_MASKS && rest > 0) {
+        vreal terms = few_exps(in + whole, rest, shift);
+        if (out) store_few(out + whole, terms, rest);
+        total = total_of(terms);
+    } else if (rest > 0) {
         store(ragged, vector_exp(load_ragged(in, length, shift) - shift));
         const real *terms = length < LANES ? ragged : ragged + LANES - rest;
         for (size_t i = 0; i < rest; i++) total += terms[i];
@@ -76,8 +93,13 @@ ALWAYS_INLINE real sum_of_exps(real *out, const real *in, size_t length, real sh
 ROW_KERNEL(softmax) {
     real *out = target;
     for (const real *in = source; count > 0; count--, in += length, out += length) {
-        real sum = sum_of_exps(out, in, length, max_row(in, length));
-        affine_row(out, out, length, 0, 0, 1 / sum, NULL, NULL);
+        real top = max_row(in, length);
+        if (HAS_MASKS && length < LANES) { /* a load would have to wait for a masked store */
+            vreal terms = few_exps(in, length, top);
+            store_few(out, terms * (1 / total_of(terms)), length);
+        } else {
+            affine_row(out, out, length, 0, 0, 1 / sum_of_exps(out, in, length, top), NULL, NULL);
+        }
     }
 }
 
