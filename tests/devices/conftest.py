@@ -10,7 +10,7 @@ from tftensor._native import devices
 
 GPUS = [device for device in tft.devices() if device != "cpu"]
 if not GPUS:
-    pytest.exit("these tests need a CUDA or OpenCL device; pocl-opencl-icd gives one", 1)
+    pytest.exit("no device; Debian's pocl-opencl-icd and ocl-icd-libopencl1 give one", 1)
 HAS_CUDA = "cuda" in GPUS
 
 # These need PyTorch on a real CUDA device. test_cuda_driver.py stands in for them elsewhere.
