@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import dtypes
 from .._native import calls, memory, standard
-from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count, c_scalar
+from .._native.marshal import DtypeLike, Number, ShapeLike, as_shape, c_count, c_scalar, c_shape
 from .._tensor import factories, importing
 from .._tensor.base import result
 from .._tensor.devices import c_device
@@ -104,7 +104,7 @@ def empty(
 ) -> Tensor:
     """A tensor whose elements are not set."""
     handle = factories.shaped(
-        calls.empty, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+        calls.empty, c_shape(shape, more), optional_dtype(dtype), c_device(device)
     )
     return factories.finished(handle, requires_grad, pin_memory)
 
@@ -123,7 +123,7 @@ def zeros(
     Tensor([[0, 0]], shape=(1, 2), dtype=int8)
     """
     handle = factories.shaped(
-        calls.zeros, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+        calls.zeros, c_shape(shape, more), optional_dtype(dtype), c_device(device)
     )
     return factories.finished(handle, requires_grad, pin_memory)
 
@@ -138,7 +138,7 @@ def ones(
 ) -> Tensor:
     """A tensor of ones."""
     handle = factories.shaped(
-        calls.ones, as_shape(shape, more), optional_dtype(dtype), c_device(device)
+        calls.ones, c_shape(shape, more), optional_dtype(dtype), c_device(device)
     )
     return factories.finished(handle, requires_grad, pin_memory)
 
@@ -153,7 +153,7 @@ def full(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor of one value, whose kind decides the dtype unless that is given."""
-    handle = factories.full(as_shape(shape), fill_value, optional_dtype(dtype), c_device(device))
+    handle = factories.full(c_shape(shape), fill_value, optional_dtype(dtype), c_device(device))
     return factories.finished(handle, requires_grad, pin_memory)
 
 
@@ -234,7 +234,7 @@ def rand(
 ) -> Tensor:
     """Uniform values in [0, 1). Give the shape as a sequence: the second argument is the seed."""
     handle = factories.random(
-        calls.rand, as_shape(shape), seed, optional_dtype(dtype), c_device(device)
+        calls.rand, c_shape(shape), seed, optional_dtype(dtype), c_device(device)
     )
     return factories.finished(handle, requires_grad, pin_memory)
 
@@ -254,7 +254,7 @@ def randn(
     True
     """
     handle = factories.random(
-        calls.randn, as_shape(shape), seed, optional_dtype(dtype), c_device(device)
+        calls.randn, c_shape(shape), seed, optional_dtype(dtype), c_device(device)
     )
     return factories.finished(handle, requires_grad, pin_memory)
 

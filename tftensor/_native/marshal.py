@@ -18,6 +18,7 @@ from .handle import Handle
 Number: TypeAlias = bool | int | float | complex
 DtypeLike: TypeAlias = Dtype | np.dtype[Any] | type | str
 ShapeLike: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+CDims: TypeAlias = tuple[int, Any]  # the rank, and a CShape's C array
 
 _INT64_MIN, _INT64_MAX = -(2**63), 2**63 - 1
 DOUBLES = (dtypes.float64, dtypes.complex128)
@@ -143,12 +144,12 @@ def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
 
 
 @functools.lru_cache(maxsize=256)
-def c_dims(*dims: SupportsIndex) -> tuple[int, Any]:
+def c_dims(*dims: SupportsIndex) -> CDims:
     shape = CShape(*dims)
     return shape.original_shape, shape.c_array
 
 
-def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> tuple[int, Any]:
+def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CDims:
     """The rank and the C array, which is shared and must not be changed."""
     try:
         return c_dims(*map(operator.index, spread(shape, more)))

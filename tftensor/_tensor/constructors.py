@@ -9,7 +9,7 @@ import numpy as np
 
 from .._native import calls, devices, memory, storage
 from .._native.handle import Handle
-from .._native.marshal import DtypeLike, Number, ShapeLike, as_dtype, as_shape
+from .._native.marshal import DtypeLike, Number, ShapeLike, as_dtype, as_shape, c_shape
 from ..dtypes import Dtype
 from ..errors import FormatError, ShapeError
 from . import factories, importing
@@ -55,17 +55,17 @@ class Constructors(TensorBase):
     @classmethod
     def zeros(cls, shape: ShapeLike) -> Self:
         """A tensor of zeros in the class's dtype; for `Tensor`, float32."""
-        return cls._around(factories.shaped(calls.zeros, as_shape(shape), cls._class_dtype))
+        return cls._around(factories.shaped(calls.zeros, c_shape(shape), cls._class_dtype))
 
     @classmethod
     def ones(cls, shape: ShapeLike) -> Self:
         """A tensor of ones in the class's dtype; for `Tensor`, float32."""
-        return cls._around(factories.shaped(calls.ones, as_shape(shape), cls._class_dtype))
+        return cls._around(factories.shaped(calls.ones, c_shape(shape), cls._class_dtype))
 
     @classmethod
     def full(cls, shape: ShapeLike, fill_value: Number) -> Self:
         """A tensor of one value in the class's dtype; for `Tensor`, the value's."""
-        return cls._around(factories.full(as_shape(shape), fill_value, cls._class_dtype))
+        return cls._around(factories.full(c_shape(shape), fill_value, cls._class_dtype))
 
     @classmethod
     def arange(cls, start: float, stop: float | None = None, step: float | None = None) -> Self:
@@ -79,7 +79,7 @@ class Constructors(TensorBase):
     @classmethod
     def randn(cls, shape: ShapeLike, seed: SupportsIndex | None = None) -> Self:
         """Standard normal values; rounded for an integer class, and without sign if unsigned."""
-        return cls._around(factories.random(calls.randn, as_shape(shape), seed, cls._class_dtype))
+        return cls._around(factories.random(calls.randn, c_shape(shape), seed, cls._class_dtype))
 
     @classmethod
     def frombytes(cls, buffer: Any) -> Self:
@@ -133,7 +133,7 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with the value."""
-        handle = factories.full(as_shape(size), fill_value, *self._like(dtype, device))
+        handle = factories.full(c_shape(size), fill_value, *self._like(dtype, device))
         return factories.finished(handle, requires_grad, pin_memory)
 
     def new_empty(
@@ -146,7 +146,7 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, whose elements are not set."""
-        handle = factories.shaped(calls.empty, as_shape(size, more), *self._like(dtype, device))
+        handle = factories.shaped(calls.empty, c_shape(size, more), *self._like(dtype, device))
         return factories.finished(handle, requires_grad, pin_memory)
 
     def new_empty_strided(
@@ -163,7 +163,7 @@ class Constructors(TensorBase):
         if len(shape) != len(strides):
             raise ShapeError(f"new_empty_strided: size {tuple(shape)} has strides {tuple(strides)}")
         handle = factories.shaped(
-            calls.empty_strided, shape, *self._like(dtype, device), strides.c_array
+            calls.empty_strided, c_shape(shape), *self._like(dtype, device), strides.c_array
         )
         if pin_memory and 0 not in shape:  # pinning the strided tensor would close its gaps
             span = 1 + sum((dim - 1) * step for dim, step in zip(shape, strides, strict=True))
@@ -181,7 +181,7 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with ones."""
-        handle = factories.shaped(calls.ones, as_shape(size, more), *self._like(dtype, device))
+        handle = factories.shaped(calls.ones, c_shape(size, more), *self._like(dtype, device))
         return factories.finished(handle, requires_grad, pin_memory)
 
     def new_zeros(
@@ -194,5 +194,5 @@ class Constructors(TensorBase):
         pin_memory: bool = False,
     ) -> Tensor:
         """A tensor of that size, filled with zeros."""
-        handle = factories.shaped(calls.zeros, as_shape(size, more), *self._like(dtype, device))
+        handle = factories.shaped(calls.zeros, c_shape(size, more), *self._like(dtype, device))
         return factories.finished(handle, requires_grad, pin_memory)

@@ -9,8 +9,8 @@ from .. import dtypes
 from .._native import calls, devices
 from .._native.devices import CPU
 from .._native.handle import Handle
-from .._native.marshal import as_dtype, c_scalar, c_seed, default_dtype
-from ..dtypes import CShape, Dtype
+from .._native.marshal import CDims, as_dtype, c_scalar, c_seed, default_dtype
+from ..dtypes import Dtype
 from .base import result
 from .importing import as_number
 
@@ -20,13 +20,11 @@ if TYPE_CHECKING:
 Maker = Callable[..., Handle]
 
 
-def shaped(
-    make: Maker, shape: CShape, dtype: Dtype | None, device: int = CPU, *rule: Any
-) -> Handle:
-    return make(len(shape), shape.c_array, *rule, (dtype or dtypes.float32).c_api_value, device)
+def shaped(make: Maker, shape: CDims, dtype: Dtype | None, device: int = CPU, *rule: Any) -> Handle:
+    return make(*shape, *rule, (dtype or dtypes.float32).c_api_value, device)
 
 
-def full(shape: CShape, fill_value: Any, dtype: Dtype | None, device: int = CPU) -> Handle:
+def full(shape: CDims, fill_value: Any, dtype: Dtype | None, device: int = CPU) -> Handle:
     number = as_number(fill_value, "full: fill_value")
     if dtype is None:
         dtype = (
@@ -36,7 +34,7 @@ def full(shape: CShape, fill_value: Any, dtype: Dtype | None, device: int = CPU)
 
 
 def random(
-    make: Maker, shape: CShape, seed: SupportsIndex | None, dtype: Dtype | None, device: int = CPU
+    make: Maker, shape: CDims, seed: SupportsIndex | None, dtype: Dtype | None, device: int = CPU
 ) -> Handle:
     return shaped(make, shape, dtype, device, c_seed(seed))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._native import calls, devices, memory
 from .._native.handle import Handle, made
-from .._native.marshal import DOUBLES, Number, as_dtype
+from .._native.marshal import DOUBLES, Number, as_dtype, c_dims
 from ..dtypes import CShape, Dtype
 from ..errors import ShapeError
 from . import dlpack
@@ -115,9 +115,8 @@ def copy(data: Any, dtype: Dtype | None, device: str | None = None) -> Handle:
     else:
         source = share(data)
     layout = calls.layout_of(source)
-    shape = CShape(*layout.shape)
     place = (_gpu_of(data) or layout.device) if device is None else c_device(device)
-    target = calls.empty(len(shape), shape.c_array, (dtype or layout.dtype).c_api_value, place)
+    target = calls.empty(*c_dims(*layout.shape), (dtype or layout.dtype).c_api_value, place)
     calls.assign(target, source)
     return target
 

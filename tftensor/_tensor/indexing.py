@@ -15,11 +15,11 @@ from .._native.marshal import (
     Number,
     ShapeLike,
     as_shape,
+    c_dims,
     c_scalar,
     pack_indexer,
     pack_key,
 )
-from ..dtypes import CShape
 from ..errors import ShapeError
 from . import factories
 from .base import TensorBase, result
@@ -64,7 +64,7 @@ def _entries(key: Any) -> list[Handle | bytes]:
 
 def _values_for(target: TensorBase, value: Operand) -> Handle:
     if is_number(value):
-        return factories.full(CShape(), value, target.dtype)
+        return factories.full(c_dims(), value, target.dtype)
     return share(value, target.dtype)
 
 

@@ -82,3 +82,19 @@ void cursor_gather(cursor *c, void *to, int64_t start, int64_t count) {
 void cursor_scatter(cursor *c, const void *from, int64_t start, int64_t count) {
     transfer(c, (direction){(char *)from, false}, start, count);
 }
+
+int64_t cursor_copy_rows(cursor *target, cursor *source, int64_t start, int64_t end) {
+    char *to = cursor_seek(target, start);
+    const char *from = cursor_seek(source, start);
+    const walk *t = &target->walk, *s = &source->walk;
+    if (start != target->row_start) return 0;
+    int64_t columns = t->dims[0];
+    bool same_rows = s->dims[0] == columns;
+    int64_t rows = min64(min64((end - start) / columns, target->rows_left),
+                         same_rows ? source->rows_left : (source->row_end - start) / columns);
+    if (rows < 2) return 0;
+    steps from_steps = {same_rows ? s->strides[1] : columns * s->strides[0], s->strides[0]};
+    mover(t->width)->copy(to, (steps){t->strides[1], t->strides[0]}, from, from_steps, (size_t)rows,
+                          (size_t)columns);
+    return rows * columns;
+}

@@ -35,3 +35,7 @@ static inline bool cursor_is_contiguous(const cursor *c, int64_t end) {
 
 void cursor_gather(cursor *c, void *to, int64_t start, int64_t count);
 void cursor_scatter(cursor *c, const void *from, int64_t start, int64_t count);
+
+/* Copies the whole rows of the target that come next, as far as both walks are one rectangle.
+ * Returns how many elements that was, which may be none. */
+int64_t cursor_copy_rows(cursor *target, cursor *source, int64_t start, int64_t end);

@@ -29,7 +29,12 @@ static void run_range(machine *m, const walk *target_walk, int64_t start, int64_
     bool long_rows =
         target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
     if (long_rows) machine_unbound_blocks(m);
+    bool copies_rows =
+        long_rows && target.walk.ndims > 1 && routine_only_loads(m->routine) && !m->stream;
     for (int64_t next; start < end; start = next) {
+        next =
+            start + (copies_rows ? cursor_copy_rows(&target, &m->inputs[0].cursor, start, end) : 0);
+        if (next > start) continue;
         char *to = cursor_seek(&target, start);
         next = machine_block_end(m, start, long_rows ? min64(end, target.row_end) : end);
         int64_t count = next - start;

@@ -47,7 +47,7 @@ ALWAYS_INLINE element floor_divide(element a, element b) {
 #else
     if (b == 0) return 0;
     if (IS_SIGNED && b == (element)-1) return minus(0, a);
-    return a / b - (a % b != 0 && negative(a) != negative(b));
+    return a / b - ((a % b != 0) & negative(a ^ b)); /* a branch would be mispredicted */
 #endif
 }
 
