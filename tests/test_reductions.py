@@ -30,6 +30,7 @@ SHAPES = [
     (131, 70),
     (70, 2100),
     (3, 40, 2, 50),
+    (3, 22, 1030),
     (40, 1, 9),
 ]
 
@@ -132,6 +133,12 @@ def test_variance(dtype, rng):
 def test_variance_survives_a_large_mean(rng):
     array = (1e6 + rng.standard_normal(10_000)).astype("float32")
     assert_close(tft.var(array), widened(array).var(), "float32", 1)
+
+
+@pytest.mark.parametrize("shape", [(9, 43, 28, 28), (2, 3, 16, 16), (5, 6, 64, 64)])
+def test_sums_by_channel_are_the_same_stored_or_fused(shape, rng):
+    x = tft.tensor(sample(rng, shape, "float32"))
+    assert_same((-x).sum((0, 2, 3)), -x.sum((0, 2, 3)).numpy())
 
 
 def test_spellings_and_dtype():

@@ -16,6 +16,7 @@ enum {
     COLUMN_BYTES = 8 << 10,   /* the widest band of columns */
     COMPUTED_BYTES = 2 << 10, /* the same, when its rows are computed and must stay in cache */
     NARROW_BYTES = 1 << 10,   /* narrower rows are laid side by side to about this width */
+    SWEEP_BYTES = 64 << 10,   /* of neighbouring rows' leaves, which are read as one stretch */
     LEAVES_AT_ONCE = 128,
     TASKS_PER_THREAD = 8,
     STACK_BYTES = 24 << 10,
@@ -38,6 +39,7 @@ typedef struct {
     const fold_kernels *fold;
     factors factors;
     bool positions;
+    bool leaves_adjoin; /* in memory, a leaf of one row is followed by the same leaf of the next */
     int final_truth; /* of a bool extreme, the value that no other can beat; otherwise -1 */
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
@@ -137,7 +139,8 @@ static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
     int64_t inner = job->plan->inner, start = w->start + from * inner;
     if (inner == 1) {
         if (sum_products_in_place(w, out, start, to - from)) return;
-        const void *rows = machine_read(w->machine, start, w->count * (to - from), w->buffer);
+        int64_t count = (job->leaves_adjoin ? 1 : w->count) * (to - from);
+        const void *rows = machine_read(w->machine, start, count, w->buffer);
         job->fold->rows(out, rows, (size_t)w->count, (size_t)(to - from));
     } else if (job->side_by_side > 1) {
         fold_narrow_columns(w, out, start, to - from);
@@ -245,6 +248,15 @@ static void merge_chunks(const reduce_job *job) {
         memcpy(job->results, all.values, (size_t)(count * job->total_width));
 }
 
+/* As in a sum over all of NCHW but C. */
+static bool runs_of_rows_adjoin(const reduce_job *job) {
+    if (!routine_only_loads(&job->routine)) return false;
+    walk w;
+    walk_view(&w, &job->routine.program->inputs[0], job->plan->order);
+    return w.ndims == 3 && w.dims[0] == job->leaf && w.dims[2] == job->plan->outer &&
+           w.strides[0] == 1 && w.strides[2] == job->leaf;
+}
+
 static int64_t cut_rows(reduce_job *job, int threads) {
     const reduction_plan *plan = job->plan;
     const program *p = job->routine.program;
@@ -260,6 +272,9 @@ static int64_t cut_rows(reduce_job *job, int threads) {
         plan->length <= job->leaf && view_is_dense(&p->inputs[0], plan->order))
         job->group = min64(job->group * LEAVES_AT_ONCE,
                            ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
+    job->leaves_adjoin = by_runs && runs_of_rows_adjoin(job);
+    if (job->leaves_adjoin)
+        job->group = even_piece(plan->outer, SWEEP_BYTES / width / job->leaf, FOLD_STREAMS);
     job->room = job->positions || plan->length > job->leaf ? job->group : 0;
     return ceil_div(plan->outer, job->group);
 }
