@@ -95,6 +95,19 @@ def test_dlpack_and_its_streams(with_stand_in):
     ]  # fmt: skip
 
 
+def test_a_complex_number_aligned_only_as_its_parts_is_refused(with_stand_in):
+    assert with_stand_in("""
+        capsule = tft.ones(4, dtype="complex64").to("cuda")[:3].__dlpack__()
+        pointer_in = ctypes.pythonapi.PyCapsule_GetPointer
+        pointer_in.restype = ctypes.POINTER(ctypes.c_uint64)
+        pointer_in(ctypes.py_object(capsule), b"dltensor")[0] += 4
+        try:
+            tft.from_dlpack(capsule)
+        except (ValueError, BufferError) as error:
+            print(str(error).partition("on a GPU, ")[2])
+    """) == ["the address of complex64 must be a multiple of 8"]
+
+
 def test_pinned_memory(with_stand_in):
     lines = with_stand_in("print(tft.ones(3, pin_memory=True).tolist())")
     assert lines == ["pinned 12", "unpinned 1", "[1.0, 1.0, 1.0]"]

@@ -162,6 +162,10 @@ static tft_status import(tft_array *out, const DLTensor *tensor, bool read_only,
     bool is_empty = shape_size(&s) == 0;
     if (!is_empty) REQUIRE(tensor->data);
     char *data = is_empty ? (char *)&nowhere : (char *)tensor->data + tensor->byte_offset;
+    /* cuBLAS loads a complex number whole, and a misaligned load ends the device's context. */
+    if (d && (uintptr_t)data % (uintptr_t)dtype_width(dtype) != 0)
+        return FAIL(TFT_ERR_ARGUMENT, "on a GPU, the address of %s must be a multiple of %d",
+                    dtype_name(dtype), dtype_width(dtype));
     TRY(wrap_buffer(out, data, s.ndims, s.dims, is_empty ? NULL : tensor->strides, dtype, read_only,
                     release, context));
     (*out)->storage->device = d;
