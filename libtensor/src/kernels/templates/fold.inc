@@ -22,8 +22,9 @@ static void OWN(rows)(partials out, const void *in, size_t count, size_t length)
     OWN(total) *totals = out.values;
     size_t row = 0;
 #ifdef FOLD_IN_VECTORS
-    /* Memory delivers more to several distant streams than to one. */
-    size_t each = length * sizeof(element) >= STREAMED_ROW_BYTES ? count / FOLD_STREAMS : 0;
+    /* Memory delivers more to several distant streams than to one, except with AVX-512 on Zen 4. */
+    bool streamed = VECTOR_BYTES < 64 && length * sizeof(element) >= STREAMED_ROW_BYTES;
+    size_t each = streamed ? count / FOLD_STREAMS : 0;
     for (; row < each; row++) {
         OWN(total) some[FOLD_STREAMS];
         OWN(streams)(some, (const element *)in + row * length, length, each * length);
