@@ -40,7 +40,7 @@ typedef struct {
     factors factors;
     bool positions;
     bool leaves_adjoin; /* in memory, a leaf of one row is followed by the same leaf of the next */
-    int final_truth; /* of a bool extreme, the value that no other can beat; otherwise -1 */
+    int final_truth;    /* of a bool extreme, the value that no other can beat; otherwise -1 */
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
     int64_t side_by_side;            /* narrow rows that count as one */
