@@ -9,6 +9,8 @@ from .shell import ROOT, environment, run
 
 C_TESTS = ROOT / "libtensor/tests"
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", *INSTRUMENTED]
+# A file stays in one process, since the tests that install the library all write to build/.
+PARALLEL = ["--numprocesses=logical", "--maxprocesses=8", "--dist=loadfile"]
 
 # test_faults/injection.c stands in for these. It has none for the other ways to allocate, so
 # it fails to link if the library uses one.
@@ -46,13 +48,13 @@ def test_c_sanitized() -> None:
 
 def test_python(arguments: Sequence[str]) -> None:
     package_library(ROOT)
-    run_pytest(arguments)
+    run_pytest([*PARALLEL, *arguments])
 
 
 def test_python_sanitized(arguments: Sequence[str]) -> None:
     variant = Variant("sanitized", flags=SANITIZE)
     run_pytest(
-        ["-m", "not packaging and not unsanitized", *arguments],
+        [*PARALLEL, "-m", "not packaging and not unsanitized", *arguments],
         compile_library(variant),
         LD_PRELOAD=variant.ask("-print-file-name=libasan.so"),
         ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1",  # Python itself leaks at exit
@@ -66,8 +68,8 @@ def test_with_extra(name: str, arguments: Sequence[str]) -> None:
 
 
 def test_devices(arguments: Sequence[str]) -> None:
-    """In several processes, since most of the time goes to compiling kernels."""
-    test_with_extra("devices", ["--numprocesses=logical", "--maxprocesses=8", *arguments])
+    """Each file is shared out too, since most of the time goes to compiling kernels."""
+    test_with_extra("devices", ["--dist=load", *arguments])
 
 
 def test_other_targets() -> None:
