@@ -20,8 +20,9 @@ static void cast_in_two_steps(char *out, const char *in, size_t count, tft_dtype
                                          : kernels.of[from].cast_to[via];
     for (size_t done = 0; done < count; done += BLOCK) {
         size_t length = count - done < BLOCK ? count - done : BLOCK;
-        first(block, in + done * dtype_width(from), NULL, NULL, length);
-        kernels.of[via].cast_to[to](out + done * dtype_width(to), block, NULL, NULL, length);
+        const char *source = in + done * dtype_width(from);
+        first(block, source, source, source, length);
+        kernels.of[via].cast_to[to](out + done * dtype_width(to), block, block, block, length);
     }
 }
 

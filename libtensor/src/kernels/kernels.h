@@ -4,7 +4,8 @@
 
 #include "core/op_table.h"
 
-/* Runs over contiguous elements. out may be exactly one of the inputs, if they are equally wide. */
+/* Runs over contiguous elements. out may be exactly one of the inputs, if they are equally wide.
+ * An operand that the operation lacks may still be read, so it repeats one of the others. */
 typedef void (*map_kernel)(void *out, const void *a, const void *b, const void *c, size_t count);
 
 /* ---- Chains of float arithmetic ---- */
