@@ -12,7 +12,7 @@ ALWAYS_INLINE vreal negate_part(vreal v, int part) {
 }
 
 ALWAYS_INLINE vreal complex_product(vreal x, vreal y) {
-    vreal swapped, re, im;
+    vreal swapped = {0}, re = {0}, im = {0};
     UNROLLED for (int lane = 0; lane < LANES; lane++) {
         swapped[lane] = x[lane ^ 1];
         re[lane] = y[lane & ~1];
