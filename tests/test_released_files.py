@@ -1,0 +1,141 @@
+"""What release 1.0.0 stored still opens whole, and works."""
+
+import contextlib
+import json
+import pickle
+
+import numpy as np
+import pytest
+import released_cases as cases
+from support import assert_same
+
+import tftensor as tft
+from tftensor import nn
+
+FOLDER = cases.FIXTURES / "1.0.0"
+ANSWERS = json.loads((FOLDER / "answers.json").read_text())
+CALLABLES = pickle.loads((FOLDER / "callables.pickle").read_bytes())
+
+
+@pytest.fixture(params=cases.PROTOCOLS)
+def stored(request):
+    loaded = pickle.loads((FOLDER / f"protocol{request.param}.pickle").read_bytes())
+    yield loaded
+    loaded.clear()  # pytest still holds it when leaks are counted
+
+
+def described(tensors):
+    return {name: (t.dtype, tuple(t.shape), t.tolist()) for name, t in tensors.items()}
+
+
+def assert_answer(values, name):
+    """The last bits of math functions depend on the instruction set."""
+    np.testing.assert_allclose(values, ANSWERS[name], rtol=1e-4, atol=1e-6)
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.bytes")), ids=lambda path: path.stem)
+def test_tobytes(path):
+    expected = cases.tensors()[path.stem.replace("rank", "rank ")]
+    assert described({0: tft.Tensor.frombytes(path.read_bytes())}) == described({0: expected})
+    assert expected.tobytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(("suffix", "left_out"), cases.LEFT_OUT.items())
+def test_files_of_many_tensors(suffix, left_out):
+    expected = cases.tensors()
+    del expected[left_out]
+    loaded = tft.load(FOLDER / f"all.{suffix}")
+    assert (list(loaded), described(loaded)) == (list(expected), described(expected))
+
+
+@pytest.mark.parametrize(("suffix", "dtype"), [("npy", "float32"), ("ppx", "float64")])
+def test_files_of_one_tensor(suffix, dtype):
+    assert_same(tft.load(FOLDER / f"view.{suffix}"), np.array([[3, 7, 11], [1, 5, 9]], dtype))
+
+
+def test_pickled_tensors(stored):
+    assert described(stored["tensors"]) == described(cases.tensors())
+    assert isinstance(stored["tensors"]["typed"], tft.Tensor_u16)
+    assert stored["tensors"]["scalar"].add_(1).item() == 0.5
+
+
+def test_pickled_leaves(stored):
+    for leaf in stored["leaves"]:
+        leaf.square().sum().backward()
+        assert leaf.grad.tolist() == [[4, 2], [2, 6]]
+    kinds = [(isinstance(t, nn.Parameter), t.requires_grad) for t in stored["leaves"]]
+    assert kinds == [(False, True), (True, True)]
+    assert (type(stored["frozen"]), stored["frozen"].requires_grad) == (nn.Parameter, False)
+
+
+def test_pickled_layers(stored):
+    for name, (layer, *arguments) in stored["layers"].items():
+        fresh = cases.layers()[name][0]
+        assert_answer(layer(*arguments).tolist(), name)
+        assert_answer(fresh(*arguments).tolist(), name)  # so a seed still gives the same weights
+        assert (repr(layer), list(layer.state_dict())) == (repr(fresh), list(fresh.state_dict()))
+
+
+def test_pickled_containers(stored):
+    holder = stored["holder"]
+    assert list(holder.state_dict()) == ANSWERS["holder"]
+    assert holder.tied is holder.blocks[0].weight
+    assert holder.to("float64").mean.dtype == holder.blocks[1][0].weight.dtype == tft.float64
+    assert len(holder.blocks.append(nn.ReLU())) == 3
+    assert not any(module.training for module in holder.eval().modules())
+
+
+def test_the_names_in_a_state_dict():
+    holder = cases.holder()
+    assert list(holder.state_dict()) == ANSWERS["holder"]
+    assert holder.load_state_dict(tft.load(FOLDER / "holder.safetensors")) == ([], [])
+
+
+@pytest.mark.parametrize("name", cases.OPTIMISERS)
+def test_pickled_training_goes_on(stored, name):
+    assert_answer(cases.train(*stored["training"][name]), name)
+
+
+@pytest.mark.parametrize("name", cases.OPTIMISERS)
+def test_training_goes_on_from_a_checkpoint(name):
+    model = cases.network()
+    optimizer = cases.OPTIMISERS[name](list(model.parameters()))
+    model.load_state_dict(tft.load(FOLDER / f"{name}-model.safetensors"))
+    optimizer.load_state_dict(tft.load(FOLDER / f"{name}-state.safetensors"))
+    assert_answer(cases.train(model, optimizer), name)
+
+
+def test_pickled_results_and_settings(stored):
+    for name, result in stored["results"].items():
+        fresh = cases.results()[name]
+        assert type(result) is type(fresh)
+        for old, new in zip(result, fresh, strict=True):  # a decomposition chooses its signs
+            np.testing.assert_allclose(abs(old), abs(new), atol=1e-6, strict=True)
+    assert stored["settings"] == cases.settings()
+
+
+def outcome(function):
+    """Its values for the first of these arguments that it takes."""
+    floats, integers = tft.tensor([0.5, -2.0]), tft.tensor([3, 1])
+    for arguments in ([floats], [floats, floats], [integers], [integers, integers]):
+        with contextlib.suppress(TypeError):
+            return repr(function(*arguments))
+    return function
+
+
+def test_pickled_functions_classes_and_methods():
+    """An alias is stored under its first name, and a function that is a method as the method."""
+    current = cases.callables()
+    for name, data in CALLABLES.items():
+        if b"tftensor._" not in data:
+            loaded = pickle.loads(data)
+            assert loaded is current[name] or outcome(loaded) == outcome(current[name]), name
+    for name, expected in {"tft.relu": [0.5, 0], "tft.sum": -1.5, "Tensor.neg": [-0.5, 2]}.items():
+        assert pickle.loads(CALLABLES[name])(tft.tensor([0.5, -2.0])).tolist() == expected
+
+
+def test_random_streams():
+    with np.load(FOLDER / "random.npz") as streams:
+        for name, drawn in cases.random_streams().items():
+            last_bits = 4 * np.finfo(drawn.dtype.name).eps if name.startswith("randn") else 0
+            np.testing.assert_allclose(drawn, streams[name], last_bits, last_bits, strict=True)
