@@ -129,7 +129,7 @@ def test_pickled_functions_classes_and_methods():
     for name, data in CALLABLES.items():
         if b"tftensor._" not in data:
             loaded = pickle.loads(data)
-            assert loaded is current[name] or outcome(loaded) == outcome(current[name]), name
+            assert loaded == current[name] or outcome(loaded) == outcome(current[name]), name
     for name, expected in {"tft.relu": [0.5, 0], "tft.sum": -1.5, "Tensor.neg": [-0.5, 2]}.items():
         assert pickle.loads(CALLABLES[name])(tft.tensor([0.5, -2.0])).tolist() == expected
 
