@@ -41,12 +41,14 @@ def fuse(function: Callable[..., R]) -> Callable[..., R]:
 
     @functools.wraps(function)
     def fused(*args: Any, **kwargs: Any) -> R:
-        calls.fuse_begin()
+        depth = calls.fuse_depth()
         try:
+            calls.fuse_begin()
             results = function(*map(adopt, args), **{name: adopt(v) for name, v in kwargs.items()})
             _evaluate(results)
-            return results
+            calls.fuse_unwind(depth)  # here too, where an interrupt still leads to the other
         finally:
-            calls.fuse_end()
+            calls.fuse_unwind(depth)
+        return results
 
     return fused

@@ -34,9 +34,6 @@ fast_update_scalar: Callable[[Handle, bytes], int] = declare("private_update_sca
 fast_apply_into: Callable[[Handle, int, int, bytes], int] = declare("apply_into", c_int)
 fast_eval: Callable[[Handle], int] = declare("eval", c_int)
 
-wrap_buffer = maker(
-    "wrap_buffer", c_void_p, *_SHAPE, POINTER(c_dim_t), c_int, c_bool, c_void_p, c_void_p
-)
 create_array = maker("create_array")
 from_bytes = maker("from_bytes", c_void_p, c_size_t)
 retain = maker("retain", _ARRAY)
@@ -77,9 +74,9 @@ products = {name: maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm"
 products_into = {name: action(f"{name}_into", *_PRODUCT) for name in products}
 
 to_bytes = action("to_bytes", c_void_p, c_size_t, _ARRAY)
-unlock_data = action("unlock_data")
 fuse_begin: Callable[[], None] = declare("fuse_begin", None)
-fuse_end = action("fuse_end")
+fuse_depth: Callable[[], int] = declare("private_fuse_depth", c_int, gil=True)
+fuse_unwind = action("private_fuse_unwind")
 manual_seed: Callable[[int], None] = declare("manual_seed", None, c_uint64)
 set_num_threads = action("set_num_threads", c_int)
 get_num_threads: Callable[[], int] = declare("get_num_threads", c_int)
@@ -94,7 +91,6 @@ _Description = c_dim_t * 12
 _item = query("get_item", CScalar, _ARRAY)
 _is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
 _encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
-_lock_data = query("lock_data", c_void_p, _ARRAY)
 _memory_stats = query("get_memory_stats", ctypes.c_int64 * 3)
 
 
@@ -177,10 +173,6 @@ def is_contiguous(handle: Handle, memory_format: int) -> bool:
 
 def encoded_size(handle: Handle) -> int:
     return int(_encoded_size(handle).value)
-
-
-def lock_data(handle: Handle) -> int:
-    return int(_lock_data(handle).value or 0)
 
 
 def memory_stats() -> dict[str, int]:

@@ -20,7 +20,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
 
 _release = library_with_gil["tft_release"]
 _release.restype = None
-_as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
+as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
     ("PyInstanceMethod_New", ctypes.pythonapi)
 )
 
@@ -29,7 +29,7 @@ class Handle(ctypes.c_void_p):
     """A tft_array that is released with this object. It is false if it is NULL."""
 
     __slots__ = ()
-    __del__ = _as_method(_release)  # the C function itself, which spares a Python frame
+    __del__ = as_method(_release)  # the C function itself, which spares a Python frame
 
 
 def last_error() -> Exception:

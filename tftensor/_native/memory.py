@@ -1,66 +1,85 @@
-"""Memory shared between libtensor and Python objects."""
+"""Memory shared between libtensor and Python objects.
+
+An interrupt can come between any two bytecodes, and is lost inside a `__del__` written in Python.
+So ownership changes hands within one C call, and is given up through a C function.
+"""
 
 import ctypes
 import functools
 from collections.abc import Callable
-from typing import Any
+from ctypes import c_int, c_void_p, py_object
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from ..dtypes import CShape, Dtype
-from . import calls, devices
-from .handle import Handle
-from .library import library
+from ..dtypes import Dtype
+from . import calls
+from .handle import Handle, as_method, last_error, made
 from .marshal import as_dtype, c_dims
+from .prototypes import declare
 
-_python = ctypes.pythonapi
-_HOST_FUNCTIONS = ("Py_IsInitialized", "PyGILState_Ensure", "PyGILState_Release", "Py_DecRef")
-_addresses = [ctypes.cast(_python[name], ctypes.c_void_p) for name in _HOST_FUNCTIONS]
-library.tft_private_set_host((ctypes.c_void_p * len(_addresses))(*_addresses))
-_drop_object = ctypes.cast(library.tft_private_drop_object, ctypes.c_void_p)
-_add_reference = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("Py_IncRef", _python))
-_new_bytes = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_ssize_t)(
-    ("PyBytes_FromStringAndSize", _python)
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_wrap_array = declare("private_wrap_array", Handle, py_object, c_int, c_int, c_void_p, gil=True)
+
+
+def retrying_without_cache(function: Callable[P, R]) -> Callable[P, R]:
+    """For a call in which Python or NumPy allocates, since they cannot reclaim libtensor's cache."""
+
+    def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except MemoryError:
+            calls.empty_cache()
+        return function(*args, **kwargs)
+
+    return attempt
+
+
+copy_array = retrying_without_cache(np.array)
+_new_bytes = retrying_without_cache(
+    ctypes.PYFUNCTYPE(py_object, c_void_p, ctypes.c_ssize_t)(
+        ("PyBytes_FromStringAndSize", ctypes.pythonapi)
+    )
 )
 
 
-@functools.lru_cache(maxsize=256)  # it takes longer than a small operation
-def _c_layout(
-    twin: np.dtype[Any], shape: tuple[int, ...], strides: tuple[int, ...]
-) -> tuple[int, Any, Any, int] | None:
-    """The rank, dims, strides and dtype for C, or None if libtensor cannot read such an array."""
-    dtype, dims = as_dtype(twin), CShape(*shape)
-    steps = zip(shape, strides, strict=True)
-    if not twin.isnative or any(dim > 1 and stride % twin.itemsize for dim, stride in steps):
-        return None
-    in_elements = CShape(*(stride // twin.itemsize for stride in strides))
-    return len(dims), dims.c_array, in_elements.c_array, dtype.c_api_value
+@functools.lru_cache(maxsize=64)
+def _c_dtype(twin: np.dtype[Any]) -> int:
+    return as_dtype(twin).c_api_value
 
 
 def can_share(array: np.ndarray[Any, Any]) -> bool:
-    return _c_layout(array.dtype, array.shape, array.strides) is not None and array.flags.aligned
+    """Whether libtensor can read the elements where they lie."""
+    if not array.flags.aligned or not array.dtype.isnative:
+        return False
+    if array.dtype.kind != "c":  # other elements are aligned to their whole size
+        return True
+    steps = zip(array.shape, array.strides, strict=True)
+    return not any(dim > 1 and stride % array.itemsize for dim, stride in steps)
 
 
-def wrap_numpy(array: np.ndarray[Any, Any], dtype: Dtype | None = None) -> Handle:
+def wrap_numpy(
+    array: np.ndarray[Any, Any],
+    dtype: Dtype | None = None,
+    *,
+    exclusive: bool = False,
+    owner: bytearray | None = None,
+) -> Handle:
     """A handle over the array's memory if it can be shared, otherwise over a copy.
 
-    `dtype`, if given, is what the bits mean, and is as wide as the array's own.
+    `dtype`, if given, is what the bits mean, and is as wide as the array's own. Work on shared
+    memory cannot be deferred. `exclusive` promises that nothing else can reach this memory, and
+    `owner` that nothing can but through that object, whose references then tell.
     """
-    if hasattr(array, "mask"):
+    if type(array) is not np.ndarray and hasattr(array, "mask"):
         raise TypeError("a masked array would lose its mask; pass its filled() instead")
-    layout = _c_layout(array.dtype, array.shape, array.strides)
-    if layout is None or not array.flags.aligned:
-        return wrap_numpy(np.array(array, array.dtype.newbyteorder("="), order="C"), dtype)
-    rank, dims, strides, own_dtype = layout
-    c_dtype = own_dtype if dtype is None else dtype.c_api_value
-    if array.size == 0:  # its address need not be aligned
-        return calls.empty(rank, dims, c_dtype, devices.CPU)
-    address, read_only = array.__array_interface__["data"]
-    handle = calls.wrap_buffer(
-        address, rank, dims, strides, c_dtype, read_only, _drop_object, id(array)
-    )
-    _add_reference(array)  # the storage owns it, and may outlive every Python tensor
-    return handle
+    c_dtype = _c_dtype(array.dtype) if dtype is None else dtype.c_api_value
+    if not can_share(array):
+        array, exclusive = copy_array(array, array.dtype.newbyteorder("="), order="C"), True
+    counted = None if owner is None or exclusive else id(owner)
+    return made(_wrap_array(array.__array_struct__, c_dtype, exclusive, counted))
 
 
 def copy_numpy(array: np.ndarray[Any, Any], dtype: Dtype) -> Handle:
@@ -68,24 +87,33 @@ def copy_numpy(array: np.ndarray[Any, Any], dtype: Dtype) -> Handle:
     return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
 
 
-class _Export:
-    """The base of a NumPy array over a tensor's memory, which stays locked while this lives."""
+class _Lock(c_void_p):
+    """Keeps a storage alive, and marked as one that outside code can write."""
 
-    __slots__ = ("__array_interface__", "_handle")
+    __slots__ = ()
+    __del__ = as_method(declare("private_unlock_storage", None, gil=True))
+
+
+_lock_storage = declare("private_lock_storage", _Lock)
+
+
+class _Export:
+    """The base of a NumPy array over a tensor's memory."""
+
+    __slots__ = ("__array_interface__", "_lock")
 
     def __init__(self, handle: Handle, layout: calls.Layout) -> None:
+        address = c_void_p()
+        self._lock = _lock_storage(ctypes.byref(address), handle)
+        if not self._lock:
+            raise last_error()
         self.__array_interface__ = {
             "version": 3,
-            "data": (calls.lock_data(handle), layout.read_only),
+            "data": (address.value or 0, layout.read_only),
             "typestr": layout.dtype.dtype.str,
             "shape": tuple(layout.shape),
-            "strides": tuple(stride * layout.dtype.itemsize for stride in layout.strides),
+            "strides": tuple([stride * layout.dtype.itemsize for stride in layout.strides]),
         }
-        self._handle = handle
-
-    def __del__(self, unlock: Callable[[Handle], int] = library.tft_unlock_data) -> None:
-        if hasattr(self, "_handle"):  # locking can fail
-            unlock(self._handle)
 
 
 def export_numpy(handle: Handle, layout: calls.Layout) -> np.ndarray[Any, Any]:

@@ -73,7 +73,7 @@ def _from_elements(data: Any, dtype: str, shape: tuple[int, ...]) -> Handle:
     if min(shape, default=0) < 0 or raw.size != math.prod(shape) * found.itemsize:
         raise FormatError(f"unpickling: {raw.size} bytes do not hold {dtype} of shape {shape}")
     bits = raw.view(found.dtype if has_numpy_twin(found) else np.uint16)
-    flat = result(memory.wrap_numpy(bits, found))
+    flat = result(memory.wrap_numpy(bits, found, owner=data if type(data) is bytearray else None))
     # Bytes are what a read-only tensor leaves inside a pickle. What is loaded from them is its own.
     handle = importing.copy(flat, None) if isinstance(data, bytes) else flat._handle
     return made(calls.fast_reshape(handle, *c_shape(shape)))

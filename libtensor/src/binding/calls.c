@@ -96,24 +96,3 @@ PRIVATE(void tft_private_describe(int64_t out[4 + 2 * TFT_MAX_DIMS], tft_array a
     memcpy(out + 3 + TFT_MAX_DIMS, a->strides, sizeof a->strides);
     out[3 + 2 * TFT_MAX_DIMS] = device_id(view_device(a));
 }
-
-/* The few functions of the host's runtime that it takes to drop a reference from any thread. A
- * callback written in the host language would not do: it would lose an exception in flight. */
-typedef struct {
-    int (*is_running)(void);
-    int (*lock)(void);
-    void (*unlock)(int);
-    void (*drop)(void *);
-} host_runtime;
-
-static host_runtime host;
-
-PRIVATE(void tft_private_set_host(const host_runtime *runtime)) { host = *runtime; }
-
-/* A tft_release_callback whose context is a host object. */
-PRIVATE(void tft_private_drop_object(void *object)) {
-    if (!host.is_running()) return;
-    int state = host.lock();
-    host.drop(object);
-    host.unlock(state);
-}

@@ -99,7 +99,7 @@ void storage_release(storage *s) {
     if (UNLIKELY(s->device)) {
         device_free(s->device, s->buffer);
     } else {
-        if (s->data)
+        if (s->data && !s->borrowed && !s->adopted)
             atomic_fetch_sub_explicit(&live_bytes, (int64_t)s->bytes, memory_order_relaxed);
         buffer_free(s->buffer);
     }

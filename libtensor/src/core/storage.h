@@ -9,11 +9,15 @@ typedef struct storage {
     _Atomic int64_t references;
     device *device; /* NULL for the CPU */
     char *data;     /* on a GPU, the driver's handle */
-    size_t bytes;   /* 0 for a caller's memory */
+    size_t bytes;   /* 0 if unknown, as for most borrowed memory */
     void *buffer;   /* the allocator's buffer, unless the data is inline or a caller's */
     bool zeroed;    /* whether it held zeros when allocated */
     bool pinned;
     bool borrowed; /* a caller's memory, which can change behind the library's back */
+    bool adopted;  /* a caller's memory that only the library can reach; `bytes` is its size */
+    /* If set, the count of references to the object that owns borrowed memory. Once that is 1, the
+     * storage's own, nobody else can reach the memory again. */
+    const _Atomic intptr_t *owner_references;
     tft_release_callback release;
     void *context;
 
@@ -37,6 +41,10 @@ tft_status storage_borrow(storage **out, void *data);
 static inline void storage_retain(storage *s) {
     /* Relaxed: the caller's own reference keeps it alive meanwhile. */
     atomic_fetch_add_explicit(&s->references, 1, memory_order_relaxed);
+}
+
+static inline bool storage_is_shared(const storage *s) {
+    return s->borrowed && !(s->owner_references && *s->owner_references == 1);
 }
 
 /* For one who holds no reference; false if the storage is already being freed. */

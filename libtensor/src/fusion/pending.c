@@ -230,6 +230,15 @@ tft_status tft_fuse_end(void) {
     return named("fuse", status);
 }
 
+PRIVATE(int tft_private_fuse_depth(void)) { return scope_depth; }
+
+/* Closes any scopes above that depth. It can be repeated, if an interrupt leaves it in doubt. */
+PRIVATE(tft_status tft_private_fuse_unwind(int depth)) {
+    if (scope_depth <= depth) return TFT_OK;
+    scope_depth = depth + 1;
+    return tft_fuse_end();
+}
+
 static void reset_in_child(void) {
     generation++;
     loans = NULL;

@@ -40,7 +40,7 @@ void loan_add(loan *l, storage *s);
 void loan_end(loan *l);
 
 /* Whether code outside the library can write to it. */
-static inline bool is_exposed(const storage *s) { return s->borrowed || s->exports > 0; }
+static inline bool is_exposed(const storage *s) { return storage_is_shared(s) || s->exports > 0; }
 
 /* Gives `result`, a dense view without storage, one that the program will fill, on the device of
  * its inputs. It leaves the view as it is if an input is exposed and this thread has made no

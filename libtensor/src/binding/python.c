@@ -1,0 +1,14 @@
+#include "binding/python.h"
+
+#include "runtime/base.h"
+
+python_functions python;
+
+PRIVATE(void tft_private_set_python(const python_functions *functions)) { python = *functions; }
+
+void drop_object(void *object) {
+    if (!python.is_running()) return;
+    int state = python.lock();
+    python.drop_reference(object);
+    python.unlock(state);
+}

@@ -1,0 +1,22 @@
+/* The few functions of CPython that the binding calls. The package hands over their addresses, so
+ * the library links to no Python. A callback written in Python would not do in their place: it
+ * would lose an exception in flight, and could not run at exit. */
+#pragma once
+
+typedef struct {
+    int (*is_running)(void);
+    int (*lock)(void); /* takes the GIL, which all below need */
+    void (*unlock)(int state);
+    void (*add_reference)(void *object);
+    void (*drop_reference)(void *object);
+    void (*clear_error)(void);
+    void *(*new_capsule)(void *pointer, const char *name, void (*destructor)(void *capsule));
+    int (*is_capsule)(void *capsule, const char *name);
+    void *(*open_capsule)(void *capsule, const char *name);
+    int (*rename_capsule)(void *capsule, const char *name);
+} python_functions;
+
+extern python_functions python;
+
+/* A tft_release_callback whose context is a Python object. Any thread may call it. */
+void drop_object(void *object);
