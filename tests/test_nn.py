@@ -253,3 +253,80 @@ def test_relu_in_place_and_zeroed_gradients():
     assert model[0].weight.grad.tolist() == [[1, 1], [0, 0]]
     model.zero_grad(set_to_none=False)
     assert model[0].weight.grad.tolist() == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("dtype", [tft.float16, tft.bfloat16])
+@pytest.mark.parametrize("layer", [nn.Linear, nn.Embedding])
+def test_half_weights_are_the_float32_ones_rounded(layer, dtype):
+    tft.manual_seed(4)
+    expected = layer(100, 100).to(dtype).state_dict()
+    tft.manual_seed(4)
+    for name, drawn in layer(100, 100, dtype=dtype).state_dict().items():
+        assert (drawn.dtype, drawn.tolist()) == (dtype, expected[name].tolist())
+
+
+def test_a_buffer_may_be_none_or_deleted():
+    model = Model()
+    model.register_buffer("later", None)
+    model.shift = None
+    del model.count
+    names = list(model.to(tft.float64).state_dict())
+    assert not {"later", "shift", "count"} & set(names)
+    assert model.load_state_dict(model.state_dict()) == ([], [])
+    model.later, model.shift, model.count = tft.ones(1), np.ones(2), tft.ones(1)
+    assert set(model.to(tft.float16).state_dict()) - set(names) == {"later", "shift"}
+    assert [t.dtype for t in (model.later, model.shift, model.count)] == ["e", "e", "f"]
+
+
+class Frozen(nn.Sequential):
+    def train(self, mode=True):
+        self.asked = mode
+        return super().train(False)
+
+
+def test_a_parent_calls_the_train_of_its_children():
+    frozen = Frozen(nn.Dropout())
+    model = nn.Sequential(nn.Dropout(), nn.ModuleList([frozen]))
+    frozen.owners = [model]
+    assert [m.training for m in model.train().modules()] == [True, True, True, False, False]
+    assert frozen.asked is True
+    assert not any(module.training for module in model.eval().modules())
+    assert frozen.asked is False
+
+
+class Counting(nn.Linear):
+    """Its state has an entry that is no tensor of its own."""
+
+    calls = 0
+
+    def state_dict(self):
+        return super().state_dict() | {"calls": tft.tensor(self.calls)}
+
+    def load_state_dict(self, state_dict, strict=True):
+        self.calls = int(state_dict.pop("calls"))
+        return super().load_state_dict(state_dict, strict)
+
+
+class WithoutBias(nn.Linear):
+    def state_dict(self, destination=None, prefix="", keep_vars=False):
+        state = super().state_dict(destination, prefix, keep_vars)
+        del state[prefix + "bias"]
+        return state
+
+
+def test_a_parent_uses_the_state_dict_of_its_children():
+    model, twin = (nn.Sequential(nn.Linear(1, 1), nn.Sequential(Counting(1, 1))) for _ in "ab")
+    model[1][0].calls, twin[1][0].owners = 5, [twin]
+    state = model.state_dict()
+    assert list(state) == ["0.weight", "0.bias", "1.0.weight", "1.0.bias", "1.0.calls"]
+    with pytest.raises(RuntimeError, match="unexpected"):
+        twin.load_state_dict(state | {"other": 1})
+    assert twin[1][0].calls == 0
+    assert twin.load_state_dict(state) == ([], [])
+    assert_same_state(model, twin)
+    state["1.0.other"] = state.pop("1.0.bias")
+    assert twin.load_state_dict(state, strict=False) == (["1.0.bias"], ["1.0.other"])
+
+    model = nn.Sequential(WithoutBias(1, 1))
+    state = model.state_dict(prefix="model.", keep_vars=True)
+    assert (list(state), state["model.0.weight"] is model[0].weight) == (["model.0.weight"], True)

@@ -5,6 +5,7 @@ import pathlib
 import numpy as np
 import pytest
 import torch
+from container_cases import CHANGES, changed
 from support import DTYPES, ROOT, run, run_python
 
 import tftensor as tft
@@ -156,3 +157,8 @@ def test_a_c_program_with_the_real_header(tmp_path):
     folder = tft.get_library_dir()
     flags = [f"-L{folder}", f"-Wl,-rpath,{folder}", "-ltensor"]
     assert run_c(tmp_path, REAL_HEADER, body, *flags) == "1 64 3 0"
+
+
+@pytest.mark.parametrize(("source", "names", "digits"), CHANGES)
+def test_pytorch_changes_a_sequential_alike(source, names, digits):
+    assert changed(torch, source) == (names, digits)

@@ -3,9 +3,10 @@
 import math
 
 from .._functions.creation import ones, rand, randn, zeros
-from .._native.marshal import DtypeLike, ShapeLike, as_shape
+from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape
 from .._tensor.importing import Operand
 from .._tensor.tensor import Tensor
+from ..dtypes import bfloat16, float16, float32
 from . import functional
 from ._module import Module
 from ._parameter import Parameter
@@ -23,8 +24,11 @@ class Linear(Module):
         dtype: DtypeLike | None = None,
     ) -> None:
         def drawn(*shape: int) -> Parameter:
-            values = rand(shape, dtype=dtype, device=device)
-            return Parameter(values.sub_(0.5).mul_(2 / math.sqrt(max(in_features, 1))))
+            # A uniform half lies on a grid of only 256 or 2048 values.
+            is_half = dtype is not None and as_dtype(dtype) in (float16, bfloat16)
+            values = rand(shape, dtype=float32 if is_half else dtype, device=device)
+            values.sub_(0.5).mul_(2 / math.sqrt(max(in_features, 1)))
+            return Parameter(values.to(dtype=dtype).eval())
 
         self.in_features, self.out_features = in_features, out_features
         self.weight = drawn(out_features, in_features)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextvars
 import reprlib
 import textwrap
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from .._functions.creation import asarray, zeros
 from .._gradients.modes import no_grad
@@ -15,6 +16,18 @@ from ._parameter import Parameter
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+P = ParamSpec("P")
+R = TypeVar("R", covariant=True)
+
+# The ids of the modules whose methods have called a child's. A child may refer back to any of them.
+_callers: contextvars.ContextVar[tuple[int, ...]] = contextvars.ContextVar("callers", default=())
+
+
+class _Forwards(Protocol[P, R]):
+    """Gives a type checker the signature of a module's `forward` as that of its call."""
+
+    def forward(self, *args: P.args, **kwargs: P.kwargs) -> R: ...
 
 
 class Mismatches(NamedTuple):
@@ -53,6 +66,10 @@ def _checked_entry(name: str, given: Any, like: Tensor) -> Tensor:
     return values
 
 
+def _loads_itself(module: Module) -> bool:
+    return getattr(module.load_state_dict, "__func__", None) is not Module.load_state_dict
+
+
 class Module:
     """Derive from it and define `forward`.
 
@@ -66,7 +83,7 @@ class Module:
         """What calling the module computes."""
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self: _Forwards[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.forward(*args, **kwargs)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -76,11 +93,21 @@ class Module:
                 f"{name} is a parameter, and a plain tensor in its place would be neither learned "
                 "nor saved; assign an nn.Parameter, or copy_() into it under no_grad()"
             )
+        if name in self._buffer_names and not isinstance(value, Module | None):
+            value = asarray(value)
         super().__setattr__(name, value)
 
-    def register_buffer(self, name: str, tensor: Tensor) -> None:
-        """Set an attribute that is saved and moved with the parameters, but is not learned."""
-        setattr(self, name, asarray(tensor))
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        if name in self._buffer_names:
+            self._buffer_names = tuple(each for each in self._buffer_names if each != name)
+
+    def register_buffer(self, name: str, tensor: Tensor | None) -> None:
+        """Set an attribute that is saved and moved with the parameters, but is not learned.
+
+        While it is None, it is left out.
+        """
+        setattr(self, name, None if tensor is None else asarray(tensor))
         if name not in self._buffer_names:
             self._buffer_names += (name,)
 
@@ -88,21 +115,36 @@ class Module:
         for name, value in vars(self).items():
             yield from _held_in(name, value, set())
 
-    def _tree(self, prefix: str = "", above: tuple[int, ...] = ()) -> Iterator[tuple[str, Module]]:
-        """Every path to a module, each ending in a dot. One that leads back up is left out."""
-        yield prefix, self
-        above = (*above, id(self))
-        for name, member in self._members():
-            if isinstance(member, Module) and id(member) not in above:
-                yield from member._tree(f"{prefix}{name}.", above)
+    def _own_parameters(self) -> dict[str, Tensor]:
+        return {name: member for name, member in self._members() if isinstance(member, Parameter)}
 
-    def _tensors(self, with_buffers: bool) -> Iterator[tuple[str, Tensor]]:
-        for prefix, module in self._tree():
-            for name, member in module._members():
-                if isinstance(member, Parameter):
-                    yield prefix + name, member
-            for name in module._buffer_names if with_buffers else ():
-                yield prefix + name, getattr(module, name)
+    def _own_buffers(self) -> dict[str, Tensor]:
+        values = {name: getattr(self, name, None) for name in self._buffer_names}
+        return {name: value for name, value in values.items() if isinstance(value, Tensor)}
+
+    def _children(self, above: tuple[int, ...]) -> Iterator[tuple[str, Module]]:
+        """One that leads back up is left out."""
+        for name, member in self._members():
+            if isinstance(member, Module) and member is not self and id(member) not in above:
+                yield name, member
+
+    def _tree(
+        self,
+        prefix: str = "",
+        above: tuple[int, ...] = (),
+        ends_at: Callable[[Module], bool] = lambda module: False,
+    ) -> Iterator[tuple[str, Module]]:
+        """Every path to a module, each ending in a dot."""
+        yield prefix, self
+        if not (prefix and ends_at(self)):
+            for name, child in self._children(above):
+                yield from child._tree(f"{prefix}{name}.", (*above, id(self)), ends_at)
+
+    def _calling(self, method: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Calls a child's method. The context is a copy, so that nothing has to be restored."""
+        context = contextvars.copy_context()
+        context.run(_callers.set, (*_callers.get(), id(self)))
+        return context.run(method, *args, **kwargs)
 
     def named_modules(self) -> Iterator[tuple[str, Module]]:
         """This module and all below it, once each, with their dotted names."""
@@ -114,21 +156,53 @@ class Module:
 
     def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
         """The parameters of all its `modules`, once each, with their dotted names."""
-        return _once_each(self._tensors(with_buffers=False))
+        return _once_each(
+            (prefix + name, parameter)
+            for prefix, module in self._tree()
+            for name, parameter in module._own_parameters().items()
+        )
 
     def parameters(self) -> Iterator[Parameter]:
         """The parameters of all its `modules`, once each."""
         return (parameter for _, parameter in self.named_parameters())
 
-    def state_dict(self) -> dict[str, Tensor]:
-        """Detached views of the parameters and buffers by name, as `tftensor.save` takes them."""
-        return {name: tensor.detach() for name, tensor in self._tensors(with_buffers=True)}
+    def state_dict(
+        self,
+        destination: dict[str, Tensor] | None = None,
+        prefix: str = "",
+        keep_vars: bool = False,
+    ) -> dict[str, Tensor]:
+        """Detached views of the parameters and buffers by name, as `tftensor.save` takes them.
+
+        Each child's entries come from its own `state_dict`. They are added to `destination`, with
+        `prefix` before each name. With `keep_vars`, they are the tensors themselves.
+        """
+        state = {} if destination is None else destination
+        for name, tensor in (self._own_parameters() | self._own_buffers()).items():
+            state[prefix + name] = tensor if keep_vars else tensor.detach()
+        options: dict[str, Any] = (
+            {"keep_vars": True} if keep_vars else {}
+        )  # an override may lack it
+        for name, child in self._children(_callers.get()):
+            for key, value in self._calling(child.state_dict, **options).items():
+                state[f"{prefix}{name}.{key}"] = value
+        return state
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Mismatches:
-        """Copy the values in. If a shape differs, or with `strict` a name, nothing changes."""
-        own = dict(self._tensors(with_buffers=True))
+        """Copy the values in. If a shape differs, or with `strict` a name, nothing changes.
+
+        A module below that overrides this method is given its own entries, and answers for them.
+        """
+        own: dict[str, Tensor] = {}
+        loaders: dict[str, Module] = {}
+        for prefix, module in self._tree("", _callers.get(), _loads_itself):
+            if prefix and _loads_itself(module):
+                loaders[prefix] = module
+            else:
+                tensors = module._own_parameters() | module._own_buffers()
+                own.update((prefix + name, tensor) for name, tensor in tensors.items())
         missing = [name for name in own if name not in state_dict]
-        unexpected = [name for name in state_dict if name not in own]
+        unexpected = [n for n in state_dict if n not in own and not str(n).startswith((*loaders,))]
         if strict and (missing or unexpected):
             raise RuntimeError(f"load_state_dict: missing {missing}, unexpected {unexpected}")
         with no_grad():
@@ -137,14 +211,21 @@ class Module:
                 for name, tensor in own.items()
                 if name in state_dict
             ]
+            options = {} if strict else {"strict": False}  # an override may lack it
+            for prefix, module in loaders.items():
+                part = {n[len(prefix) :]: v for n, v in state_dict.items() if n.startswith(prefix)}
+                passed_over = self._calling(module.load_state_dict, part, **options)
+                missing += [prefix + n for n in getattr(passed_over, "missing_keys", ())]
+                unexpected += [prefix + n for n in getattr(passed_over, "unexpected_keys", ())]
             for tensor, values in pairs:
                 tensor.copy_(values)
         return Mismatches(missing, unexpected)
 
     def train(self, mode: bool = True) -> Self:
-        """Set `training` here and below, which `Dropout` reads. Returns this module."""
-        for module in self.modules():
-            module.training = mode
+        """Set `training`, which `Dropout` reads, and call each child's `train`. Returns itself."""
+        self.training = mode
+        for _, child in _once_each(self._children(_callers.get())):
+            self._calling(child.train, mode)
         return self
 
     def eval(self) -> Self:
@@ -180,8 +261,8 @@ class Module:
                     parameter._replace_values(values)
                     parameter.grad = None if gradient is None else moved(gradient)
             for module in self.modules():
-                for name in module._buffer_names:
-                    setattr(module, name, moved(getattr(module, name)))
+                for name, buffer in module._own_buffers().items():
+                    setattr(module, name, moved(buffer))
         return self
 
     def _settings(self) -> str:
