@@ -91,11 +91,41 @@ def test_each_operation_rounds_its_float32_result(rng, dtype, size):
 
 def test_float16_agrees_with_numpy(rng):
     a, b = (sample(rng, 3000, "float32", specials=True).astype(np.float16) for _ in range(2))
-    assert_same_bits(tft.tensor(a) * 0.1 + tft.tensor(b) / 3, a * 0.1 + b / 3)
+    assert_same_bits(tft.tensor(a) * 0.375 + tft.tensor(b) / 3, a * 0.375 + b / 3)
     assert_same_bits(
         tft.nextafter(tft.tensor(a), tft.tensor(b)), np.where(a == b, b, np.nextafter(a, b))
     )
     assert (half([0.1], "float16") == 0.1).item()
+
+
+@pytest.mark.parametrize("scalar", [0.1, 1e-8, 2049, 1 + 2**-12])
+@pytest.mark.parametrize("size", [7, 40_000])
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_scalar_enters_arithmetic_as_float32(rng, dtype, size, scalar):
+    a = half(sample(rng, size, "float64", specials=True) * 1000, dtype)
+    for compute in (
+        lambda t: t * scalar, lambda t: t + scalar, lambda t: scalar - t, lambda t: t / scalar,
+        lambda t: scalar / t, lambda t: t**scalar, lambda t: scalar**t, lambda t: t % scalar,
+        lambda t: t.clone().mul_(scalar), lambda t: t.clone().sub_(scalar, alpha=3),
+        lambda t: t.add(t, alpha=scalar), lambda t: t.addcmul(t, t, value=scalar),
+        lambda t: t.atan2(scalar), lambda t: t.hypot(scalar),
+    ):  # fmt: skip
+        expected = rounded(compute(a.astype("float32")).numpy(), dtype)
+        assert_same_bits(wide(compute(a), dtype), expected)
+
+
+def test_a_tiny_scalar_does_not_vanish():
+    assert (half([30_000], "float16") * 1e-8).item() == np.float16(3e-4)
+
+
+@pytest.mark.parametrize("dtype", HALVES)
+def test_a_compared_scalar_stands_for_the_element_that_it_would_be(dtype):
+    t = half([0.1], dtype)
+    assert [bool(c) for c in (t == 0.1, t <= 0.1, t >= 0.1)] == [True] * 3
+    assert [bool(c) for c in (t != 0.1, t < 0.1, t > 0.1)] == [False] * 3
+    past_a_tie = 1 + tft.finfo(dtype).eps / 2 + 2**-40  # float32 would round it to the tie
+    for chosen in (t.clip(past_a_tie), t.maximum(past_a_tie), tft.where(t < 0, t, past_a_tie)):
+        assert chosen.item() == 1 + tft.finfo(dtype).eps
 
 
 def test_nextafter_of_bfloat16():
@@ -133,6 +163,9 @@ def test_sums_and_products_accumulate_in_float32(rng, dtype):
         lambda t: t.log_softmax(1), lambda t: t.logsumexp(0),
         lambda t: tft.layer_norm(t, [5], t[0]),
         lambda t: t[:5].addmm(t.T, t, alpha=0.1, beta=3), lambda t: tft.vecdot(t, t, axis=-2),
+        lambda t: tft.diff(t, n=20, axis=0), lambda t: t.cumsum(0),
+        lambda t: t[0].addmv(t.T, t[:, 0], alpha=1e-3, beta=0.1), lambda t: tft.linalg.trace(t),
+        lambda t: t.softmax(1), lambda t: t.log_softmax(0), lambda t: tft.tensordot(t, t),
     ):  # fmt: skip
         assert_same(wide(compute(a), dtype), rounded(compute(x).numpy(), dtype))
     assert_same(wide(a.var(0), dtype), rounded(x.numpy().var(0, np.float64), dtype))
@@ -148,6 +181,8 @@ def test_factories(dtype):
     normal = tft.randn(1000, seed=1, dtype=dtype)
     assert_same(wide(normal, dtype), rounded(tft.randn(1000, seed=1).numpy(), dtype))
     assert_same(wide(tft.arange(3000, dtype=dtype), dtype), rounded(np.arange(3000), dtype))
+    spaced = tft.linspace(0.1, 70.3, 3000, dtype=dtype)
+    assert_same(wide(spaced, dtype), rounded(np.linspace(0.1, 70.3, 3000), dtype))
 
 
 def test_the_dtypes():

@@ -16,7 +16,11 @@ static tft_status diff(tft_array *out, const view *a, int axis, tft_dim_t order)
         TRY(copy_as(&done, &rest, a->dtype, view_order(a)));
         return handle_publish(out, &done);
     }
-    storage_retain(done.storage);
+    /* Differences of differences cancel, so 16-bit floats are rounded only at the end. */
+    if (order > 1 && is_half(a->dtype))
+        TRY(copy_as(&done, a, TFT_F32, view_order(a)));
+    else
+        storage_retain(done.storage);
     for (; order > 0; order--) {
         tft_dim_t length = done.shape.dims[axis] - 1;
         view later = view_narrowed(&done, axis, 1, length);
@@ -24,6 +28,12 @@ static tft_status diff(tft_array *out, const view *a, int axis, tft_dim_t order)
         tft_status status = apply(&done, a->dtype == TFT_BOOL ? TFT_OP_NE : TFT_OP_SUB, 2,
                                   (tft_operand[]){array_operand(&later), array_operand(&earlier)});
         storage_release(later.storage);
+        TRY(status);
+    }
+    if (done.dtype != a->dtype) {
+        view wide = done;
+        tft_status status = copy_as(&done, &wide, a->dtype, view_order(&wide));
+        storage_release(wide.storage);
         TRY(status);
     }
     return handle_publish(out, &done);

@@ -74,11 +74,16 @@ static tft_status choose_dtypes(call *c, const op_info *info, const tft_operand 
     return TFT_OK;
 }
 
-/* Beside a 16-bit float, a scalar is rounded to it as in NumPy, unless it is too large for that or
- * is a factor such as alpha. */
-static tft_status convert_scalar(cell *out, const call *c, tft_scalar scalar, int position,
-                                 bool is_factor) {
-    if (c->rounded != TFT_F32 && !is_factor && scalar_fits(&scalar, c->rounded)) {
+static bool compares_or_selects(tft_op op) {
+    return op_infos[op].rule == RULE_COMPARE || op == TFT_OP_WHERE || op == TFT_OP_CLIP ||
+           op == TFT_OP_MAXIMUM || op == TFT_OP_MINIMUM;
+}
+
+/* Beside a 16-bit float, a scalar enters arithmetic as float32. One that is compared or selected
+ * stands for the element that it would be stored as, so that tensor([0.1]) == 0.1 in any dtype. */
+static tft_status convert_scalar(cell *out, const call *c, tft_op op, tft_scalar scalar,
+                                 int position) {
+    if (c->rounded != TFT_F32 && compares_or_selects(op) && scalar_fits(&scalar, c->rounded)) {
         TRY(scalar_to_cell(out, &scalar, c->rounded));
         scalar = scalar_from_element(out, c->rounded);
     }
@@ -112,9 +117,7 @@ static tft_status resolve(call *c, tft_op op, int count, const tft_operand *oper
         for (int i = 0; i < count; i++) c->computed[i] = dtype_working(c->computed[i]);
     }
     for (int i = 0; i < count; i++)
-        if (!operands[i].array)
-            TRY(convert_scalar(&c->constants[i], c, operands[i].scalar, i,
-                               op >= TFT_OP_ADD_SCALED && op <= TFT_OP_ADDCDIV && i == count - 1));
+        if (!operands[i].array) TRY(convert_scalar(&c->constants[i], c, op, operands[i].scalar, i));
     return TFT_OK;
 }
 
