@@ -94,6 +94,16 @@ def widened(array):
     return array.astype(np.clongdouble if array.dtype.kind == "c" else np.longdouble)
 
 
+class Growth:
+    """The live bytes gained since it was made."""
+
+    def __init__(self):
+        self.start = tft.memory_stats()["live_bytes"]
+
+    def __call__(self):
+        return tft.memory_stats()["live_bytes"] - self.start
+
+
 def run(*command, cwd=ROOT, succeeds=True, **variables):
     """Returns what it printed, errors included."""
     done = subprocess.run(

@@ -5,22 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import ROOT, assert_same, run, run_python
+from support import ROOT, Growth, assert_same, run, run_python
 
 import tftensor as tft
 
 COUNT = 50_000
 BYTES = 4 * COUNT
-
-
-class Growth:
-    """The live bytes gained since it was made."""
-
-    def __init__(self):
-        self.start = tft.memory_stats()["live_bytes"]
-
-    def __call__(self):
-        return tft.memory_stats()["live_bytes"] - self.start
 
 
 @pytest.mark.parametrize("seeds", ["0 60", pytest.param("60 1200", marks=pytest.mark.full)])

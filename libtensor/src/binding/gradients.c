@@ -12,7 +12,7 @@ static bool find_snapshot(view *out, const view *a) {
     enum { NEWEST_READERS = 16 };
     bool found = false;
     fusion_lock();
-    const reader *r = is_exposed(a->storage) ? NULL : a->storage->readers;
+    const list_entry *r = is_exposed(a->storage) ? NULL : a->storage->readers;
     for (int i = 0; r && i < NEWEST_READERS && !found; i++, r = r->next) {
         const pending *p = r->owner;
         found = p->is_snapshot && view_equal(&p->program.inputs[0], a) &&

@@ -12,6 +12,10 @@ enum { INLINE_BYTES = 768 };
 
 static _Atomic int64_t live_bytes; /* relaxed: a statistic orders nothing */
 
+static const storage_hooks *fusion;
+
+void storage_set_hooks(const storage_hooks *hooks) { fusion = hooks; }
+
 static tft_status new_record(storage **out, size_t extra_bytes) {
     TRY(record_allocate((void **)out, sizeof(storage) + extra_bytes));
     **out = (storage){.references = 1};
@@ -30,8 +34,7 @@ tft_status storage_promise(storage **out, size_t bytes, device *d) {
     return TFT_OK;
 }
 
-tft_status storage_provide(storage *s) {
-    if (s->data) return TFT_OK;
+static tft_status allocate_data(storage *s) {
     if (s->device) {
         TRY(device_allocate((device_buffer **)&s->buffer, s->device, s->bytes));
         s->data = ((device_buffer *)s->buffer)->memory;
@@ -40,6 +43,14 @@ tft_status storage_provide(storage *s) {
     TRY(buffer_allocate(&s->buffer, s->bytes, &s->zeroed));
     set_data(s, s->buffer);
     return TFT_OK;
+}
+
+tft_status storage_provide(storage *s) {
+    if (s->data) return TFT_OK;
+    tft_status status;
+    do status = allocate_data(s);
+    while (UNLIKELY(status == TFT_ERR_MEMORY) && fusion && fusion->reclaim());
+    return status;
 }
 
 tft_status storage_allocate(storage **out, size_t bytes, device *d) {
@@ -90,9 +101,7 @@ tft_status storage_borrow(storage **out, void *data) {
     return TFT_OK;
 }
 
-void storage_release(storage *s) {
-    /* Acquire and release: every holder's use comes before the last holder's free. */
-    if (!s || atomic_fetch_sub_explicit(&s->references, 1, memory_order_acq_rel) != 1) return;
+static void destroy(storage *s) {
     /* Queued work may still use borrowed memory, which its owner is free to hand out again. */
     if (UNLIKELY(s->device) && s->borrowed && !s->device->inherited) device_synchronize(s->device);
     if (s->release) s->release(s->context);
@@ -104,6 +113,42 @@ void storage_release(storage *s) {
         buffer_free(s->buffer);
     }
     free(s);
+}
+
+/* A callback may release other storage, and that one's another, without end. Past some depth, the
+ * rest is left to the outermost call, so that the stack stays short. */
+static void destroy_with_callback(storage *s) {
+    enum { DEEPEST = 8 };
+    static _Thread_local struct {
+        int depth;
+        storage *postponed;
+    } nesting;
+    if (nesting.depth == DEEPEST) {
+        s->next_to_free = nesting.postponed;
+        nesting.postponed = s;
+        return;
+    }
+    nesting.depth++;
+    destroy(s);
+    while (nesting.depth == 1 && (s = nesting.postponed)) {
+        nesting.postponed = s->next_to_free;
+        destroy(s);
+    }
+    nesting.depth--;
+}
+
+void storage_release(storage *s) {
+    if (!s) return;
+    /* Relaxed: the hook looks again, under its lock. */
+    if (UNLIKELY(atomic_load_explicit(&s->watchers, memory_order_relaxed) > 0) &&
+        fusion->release_watched(s))
+        return;
+    /* Acquire and release: every holder's use comes before the last holder's free. */
+    if (atomic_fetch_sub_explicit(&s->references, 1, memory_order_acq_rel) != 1) return;
+    if (s->release)
+        destroy_with_callback(s);
+    else
+        destroy(s);
 }
 
 int64_t storage_live_bytes(void) { return atomic_load_explicit(&live_bytes, memory_order_relaxed); }

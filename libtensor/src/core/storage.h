@@ -20,13 +20,23 @@ typedef struct storage {
     const _Atomic intptr_t *owner_references;
     tft_release_callback release;
     void *context;
+    struct storage *next_to_free;
 
     /* The rest belongs to the fusion layer. */
     _Atomic int64_t exports;
     _Atomic(struct pending *) pending; /* what will compute the data, until it has */
-    struct reader *readers;            /* the pending results that will read it */
-    atomic_int watchers; /* those, and the expressions that have taken over from them */
+    struct list_entry *readers;        /* the pending results that will read it */
+    double reader_bytes; /* their sizes together, which may pass any integer's range */
+    atomic_int watchers; /* the references of those, and of expressions that took over from them */
 } storage;
+
+/* What the fusion layer does on behalf of this one. */
+typedef struct {
+    bool (*release_watched)(storage *s); /* drops a reference, unless there are no watchers */
+    bool (*reclaim)(void);               /* whether it freed any memory */
+} storage_hooks;
+
+void storage_set_hooks(const storage_hooks *hooks);
 
 tft_status storage_allocate(storage **out, size_t bytes, device *d);
 tft_status storage_allocate_pinned(storage **out, size_t bytes);
@@ -50,7 +60,8 @@ static inline bool storage_is_shared(const storage *s) {
 /* For one who holds no reference; false if the storage is already being freed. */
 bool storage_try_retain(storage *s);
 
-/* NULL is fine. It may run the release callback, so no lock may be held. */
+/* NULL is fine. It may run the release callback or compute pending results, so no lock may be held.
+ */
 void storage_release(storage *s);
 
 /* On the CPU. */

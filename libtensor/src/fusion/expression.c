@@ -4,6 +4,7 @@
 
 #include "core/overlap.h"
 #include "fusion/acquire.h"
+#include "fusion/reuse.h"
 #include "fusion/run.h"
 #include "program/lowering.h"
 #include "runtime/environment.h"
@@ -11,9 +12,7 @@
 
 enum {
     MIN_DEFERRED_SIZE = 16384, /* smaller results stay in cache, so fusing would gain little */
-    MOST_ORPHANS = 4,          /* arrays of its own size that only a pending result keeps alive */
-    MOST_SLACK = 8,   /* how much larger than what is read of it an input's storage may be */
-    COSTLY_STEPS = 6, /* cheap operations that cost as much as storing a result */
+    MOST_SLACK = 8, /* how much larger than what is read of it an input's storage may be */
 };
 
 static bool fusion_enabled;
@@ -43,23 +42,6 @@ static bool see_through(view *out, const view *input, const view *result, const 
     return true;
 }
 
-static bool is_costly(const pending *source) {
-    const program *p = &source->program;
-    double cheap_step = CHEAP * 1e-3 / 4 * dtype_width(source->result.dtype);
-    return program_cost(p) > COSTLY_STEPS * cheap_step ||
-           program_input_bytes(p) >= 2 * (int64_t)view_bytes(&source->result);
-}
-
-static bool holds_too_much(const program *p) {
-    int64_t orphaned = 0;
-    for (int i = 0; i < p->input_count; i++) {
-        const view *input = &p->inputs[i];
-        if (input->storage->references <= input->storage->watchers)
-            orphaned += view_distinct_bytes(input) / dtype_width(input->dtype);
-    }
-    return orphaned > MOST_ORPHANS * shape_size(&p->shape);
-}
-
 /* With the lock held. A broadcast operand is left to be stored, or it would be computed many times.
  */
 static bool try_to_splice(expression *e, const view *operand, pending *source, int *value) {
@@ -69,7 +51,6 @@ static bool try_to_splice(expression *e, const view *operand, pending *source, i
     if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) ||
         size * dtype_width(operand->dtype) != view_distinct_bytes(operand))
         return false;
-    if (holds_too_much(other) || (pending_is_worn(source) && is_costly(source))) return false;
     view inputs[MAX_INPUTS];
     for (int i = 0; i < other->input_count; i++)
         if (!see_through(&inputs[i], &other->inputs[i], &source->result, operand)) return false;
@@ -79,6 +60,16 @@ static bool try_to_splice(expression *e, const view *operand, pending *source, i
     for (int i = 0; i < other->input_count; i++) loan_add(&e->loan, inputs[i].storage);
     source->splices++;
     return true;
+}
+
+/* A result that is worth storing is spliced only if there is no room for it. */
+static bool splice_if_pending(expression *e, const view *operand, int *value, bool is_short) {
+    fusion_lock();
+    pending *source = operand->storage->pending;
+    bool spliced = source && (is_short || !reuse_is_worth_storing(source)) &&
+                   try_to_splice(e, operand, source, value);
+    fusion_unlock();
+    return spliced;
 }
 
 /* A number from the CPU goes to a GPU as a constant. */
@@ -94,12 +85,10 @@ static tft_status foreign_operand(expression *e, const view *operand, int *value
 tft_status expression_operand(expression *e, const view *operand, int *value) {
     if (UNLIKELY(view_device(operand) != e->device)) return foreign_operand(e, operand, value);
     if (operand->storage->pending) {
-        fusion_lock();
-        pending *source = operand->storage->pending;
-        bool spliced = source && try_to_splice(e, operand, source, value);
-        fusion_unlock();
-        if (spliced) return TFT_OK;
-        TRY(acquire(operand, READ));
+        if (splice_if_pending(e, operand, value, false)) return TFT_OK;
+        tft_status status = acquire(operand, READ);
+        if (status == TFT_ERR_MEMORY && splice_if_pending(e, operand, value, true)) return TFT_OK;
+        TRY(status);
     }
     *value = program_load(&e->program, operand);
     return TFT_OK;
@@ -107,7 +96,7 @@ tft_status expression_operand(expression *e, const view *operand, int *value) {
 
 const program *expression_finish(expression *e, int value) {
     program_finish(&e->program, value);
-    if (e->loan.count > 0) pending_note_run(&e->program);
+    if (e->loan.count > 0) reuse_count_run(&e->program);
     return &e->program;
 }
 
@@ -134,7 +123,7 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
     }
     if (is_worth_deferring(p, e->device)) TRY(pending_create(out, p));
     if (out->storage) return TFT_OK;
-    if (e->loan.count > 0) pending_note_run(p);
+    if (e->loan.count > 0) reuse_count_run(p);
     TRY(storage_allocate(&out->storage, view_bytes(out), e->device));
     return view_keep_if(out, run_map(p, out));
 }

@@ -3,49 +3,36 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "fusion/orphans.h"
+#include "fusion/reuse.h"
 #include "fusion/run.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
-enum { MOST_RUNS = 2, MOST_SPLICES = 8, TAGS = 1 << 16 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
 static loan *loans;
-static reader *scoped; /* the pending results that read exposed memory */
-static uint16_t last_tag;
+static list_entry *scoped; /* the pending results that read exposed memory */
 
 /* A record is being computed if its `running` equals this. A fork changes it, which frees the child
  * from waiting for threads that it does not have. */
 static uint64_t generation = 1;
-
-/* Runs by tag. A tag marks the instruction that was some pending result, wherever it is copied to.
- * Relaxed, and tags come round again: it is only a hint. */
-static _Atomic uint8_t runs[TAGS];
 
 static _Thread_local int scope_depth; /* its address stands for the thread */
 
 void fusion_lock(void) { pthread_mutex_lock(&lock); }
 void fusion_unlock(void) { pthread_mutex_unlock(&lock); }
 
-static void list_add(reader **list, reader *entry, pending *owner) {
-    *entry = (reader){owner, *list, list};
-    if (entry->next) entry->next->link = &entry->next;
-    *list = entry;
-}
-
-static bool list_remove(reader *entry) {
-    if (!entry->link) return false;
-    *entry->link = entry->next;
-    if (entry->next) entry->next->link = entry->link;
-    entry->link = NULL;
-    return true;
-}
-
 static void unlist(pending *p) {
     list_remove(&p->in_scope);
-    for (int i = 0; i < p->program.input_count; i++)
-        if (list_remove(&p->of_input[i])) p->program.inputs[i].storage->watchers--;
+    list_remove(&p->in_review);
+    if (!p->is_listed) return;
+    p->is_listed = false;
+    for (int i = 0; i < p->program.input_count; i++) {
+        storage *input = p->program.inputs[i].storage;
+        input->watchers--;
+        if (list_remove(&p->of_input[i])) input->reader_bytes -= (double)view_bytes(&p->result);
+    }
 }
 
 /* Without the lock, since releasing an input can run a caller's callback. */
@@ -69,17 +56,21 @@ static bool try_to_list(pending *p) {
         exposed |= is_exposed(p->program.inputs[i].storage);
     if (exposed && scope_depth == 0) return false;
     p->scope = exposed ? &scope_depth : NULL;
-    p->in_scope.link = NULL;
+    p->in_scope.link = p->in_review.link = NULL;
+    p->is_listed = true;
     if (exposed) list_add(&scoped, &p->in_scope, p);
     for (int i = 0; i < p->program.input_count; i++) {
         storage *input = p->program.inputs[i].storage;
         storage_retain(input);
         input->watchers++;
+        p->of_input[i].link = NULL;
+        if (input->readers && input->readers->owner == p) continue;
+        /* Sums of doubles can drift, so the first reader starts afresh. */
+        if (!input->readers) input->reader_bytes = 0;
+        input->reader_bytes += (double)view_bytes(&p->result);
         list_add(&input->readers, &p->of_input[i], p);
     }
-    last_tag = (uint16_t)(last_tag % (TAGS - 1) + 1);
-    atomic_store_explicit(&runs[last_tag], 0, memory_order_relaxed);
-    p->program.code[p->program.length - 1].tag = last_tag;
+    p->program.code[p->program.length - 1].tag = reuse_new_tag();
     storage *s = p->result.storage;
     s->release = discard;
     s->context = p;
@@ -108,15 +99,10 @@ tft_status pending_create(view *result, const program *code) {
     return status;
 }
 
-tft_status pending_compute(storage *s) {
-    pending *p;
-    fusion_lock();
-    while ((p = s->pending) && p->running == generation) pthread_cond_wait(&progress, &lock);
-    if (p) p->running = generation;
-    fusion_unlock();
-    if (!p) return TFT_OK;
-
-    pending_note_run(&p->program);
+/* Without the lock, for a record that this thread has marked as running. */
+static tft_status compute(pending *p) {
+    storage *s = p->result.storage;
+    reuse_count_run(&p->program);
     tft_status status = storage_provide(s);
     if (status == TFT_OK) status = run_map(&p->program, &p->result);
 
@@ -131,6 +117,26 @@ tft_status pending_compute(storage *s) {
     fusion_unlock();
     if (status == TFT_OK) destroy(p);
     return status;
+}
+
+tft_status pending_compute(storage *s) {
+    pending *p;
+    fusion_lock();
+    while ((p = s->pending) && p->running == generation) pthread_cond_wait(&progress, &lock);
+    if (p) p->running = generation;
+    fusion_unlock();
+    return p ? compute(p) : TFT_OK;
+}
+
+bool pending_try_compute(pending *p) {
+    storage *s = p->result.storage;
+    if (p->running == generation || !storage_try_retain(s)) return false;
+    p->running = generation;
+    fusion_unlock();
+    tft_status status = compute(p);
+    storage_release(s);
+    fusion_lock();
+    return status == TFT_OK;
 }
 
 /* With the lock held, which it drops meanwhile. The record leaves its lists unless this fails. */
@@ -196,23 +202,6 @@ void loan_end(loan *l) {
     while (l->count > 0) storage_release(l->storages[--l->count]);
 }
 
-static uint8_t runs_of(const instruction *in) {
-    return in->tag ? atomic_load_explicit(&runs[in->tag], memory_order_relaxed) : 0;
-}
-
-void pending_note_run(const program *p) {
-    for (const instruction *in = p->code; in < p->code + p->length; in++)
-        if (in->tag && runs_of(in) < MOST_RUNS)
-            atomic_store_explicit(&runs[in->tag], (uint8_t)(runs_of(in) + 1), memory_order_relaxed);
-}
-
-bool pending_is_worn(const pending *p) {
-    bool worn = p->splices >= MOST_SPLICES;
-    for (int value = 0; value < p->program.length; value++)
-        worn |= runs_of(&p->program.code[value]) >= MOST_RUNS;
-    return worn;
-}
-
 void tft_fuse_begin(void) { scope_depth++; }
 
 tft_status tft_fuse_end(void) {
@@ -221,7 +210,7 @@ tft_status tft_fuse_end(void) {
     if (--scope_depth > 0) return TFT_OK;
     tft_status status = TFT_OK;
     fusion_lock();
-    for (reader *r = scoped; r && status == TFT_OK;) {
+    for (list_entry *r = scoped; r && status == TFT_OK;) {
         bool mine = r->owner->scope == &scope_depth;
         if (mine) status = settle(r->owner);
         r = mine ? scoped : r->next;
@@ -246,4 +235,7 @@ static void reset_in_child(void) {
     fusion_unlock();
 }
 
-ON_LOAD void prepare_for_fork(void) { pthread_atfork(fusion_lock, fusion_unlock, reset_in_child); }
+ON_LOAD void start_fusion(void) {
+    storage_set_hooks(&orphan_hooks);
+    pthread_atfork(fusion_lock, fusion_unlock, reset_in_child);
+}

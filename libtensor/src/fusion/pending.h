@@ -2,22 +2,19 @@
  * computing or dropping one never leads to another, and never waits. */
 #pragma once
 
+#include "fusion/list.h"
 #include "program/program.h"
-
-/* A pending result's entry in the readers of one storage. */
-typedef struct reader {
-    struct pending *owner;
-    struct reader *next, **link; /* link points at the pointer to this; NULL when unlisted */
-} reader;
 
 typedef struct pending {
     view result; /* holds no reference: the storage owns this record */
     uint64_t running;
     int splices;       /* how many expressions have copied it */
+    bool is_listed;    /* whether it counts among its inputs' watchers */
     bool is_snapshot;  /* a plain copy that nobody will write, and that can therefore be shared */
     const void *scope; /* the thread whose fuse scope it must not outlive, if any */
-    reader in_scope, of_input[MAX_INPUTS];
-    program program; /* holds a reference to each input */
+    list_entry in_scope, in_review;
+    list_entry of_input[MAX_INPUTS]; /* among the readers of each storage, once */
+    program program;                 /* holds a reference to each input */
 } pending;
 
 /* One lock guards all pending records, reader lists and loans. */
@@ -50,12 +47,9 @@ tft_status pending_create(view *result, const program *p);
 /* Computes the storage's data if that is pending. */
 tft_status pending_compute(storage *s);
 
+/* The same with the lock held, which it drops meanwhile, unless it would have to wait. It tells
+ * whether the result is now stored, and the record gone. */
+bool pending_try_compute(pending *p);
+
 /* Returns once nothing deferred depends on the storage's present content. */
 tft_status pending_settle_readers(storage *s);
-
-/* Notes that the program is about to run, for pending_is_worn(). */
-void pending_note_run(const program *p);
-
-/* Whether part of it has been computed often enough, inside other expressions, to be worth storing.
- */
-bool pending_is_worn(const pending *p);

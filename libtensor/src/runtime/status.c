@@ -2,27 +2,27 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
-static _Thread_local char message[400];
-static _Thread_local tft_status last_status;
+static _Thread_local failure last;
 
 void record_failure(tft_status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(last.message, sizeof last.message, format, arguments);
     va_end(arguments);
-    last_status = status;
+    last.status = status;
 }
 
 void prefix_failure(const char *operation) {
-    char cause[sizeof message];
-    memcpy(cause, message, sizeof message);
-    record_failure(last_status, "%s: %s", operation, cause);
+    failure cause = last;
+    record_failure(last.status, "%s: %s", operation, cause.message);
 }
 
-tft_status last_failure(void) { return last_status; }
+tft_status last_failure(void) { return last.status; }
 
-tft_status restate_failure(tft_status status) { return last_status = status; }
+tft_status restate_failure(tft_status status) { return last.status = status; }
 
-const char *tft_last_error(void) { return message; }
+failure save_failure(void) { return last; }
+void restore_failure(const failure *saved) { last = *saved; }
+
+const char *tft_last_error(void) { return last.message; }

@@ -23,6 +23,15 @@ tft_status last_failure(void);
 /* Gives the last failure another status, and keeps its message. */
 tft_status restate_failure(tft_status status);
 
+/* For work whose failure must not replace the one that the caller may be about to read. */
+typedef struct {
+    tft_status status;
+    char message[400];
+} failure;
+
+failure save_failure(void);
+void restore_failure(const failure *saved);
+
 /* Entry points return through this, so that a message starts with the operation's name. */
 static inline tft_status named(const char *operation, tft_status status) {
     if (UNLIKELY(status != TFT_OK)) prefix_failure(operation);
