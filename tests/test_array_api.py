@@ -377,7 +377,7 @@ def test_kinds_and_limits(name):
 
 def test_inspection():
     ours, theirs = tft.__array_namespace_info__(), strict.__array_namespace_info__()
-    assert ours.capabilities() == theirs.capabilities() | {"max dimensions": 4}
+    assert ours.capabilities() == theirs.capabilities() | {"max dimensions": 8}
     for kind in (None, *KINDS):
         assert ours.dtypes(kind=kind) == {n: getattr(tft, n) for n in theirs.dtypes(kind=kind)}
     assert ours.default_dtypes(device=ours.default_device()) == {

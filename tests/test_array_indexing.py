@@ -39,7 +39,7 @@ def as_tensors(key):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS[:4])
-@pytest.mark.parametrize("shape", [(7,), (3, 5), (2, 3, 4), (3, 2, 4, 5)])
+@pytest.mark.parametrize("shape", [(7,), (3, 5), (2, 3, 4), (3, 2, 4, 5), (2, 3, 1, 2, 3, 2, 2)])
 def test_random_keys(rng, shape, layout):
     compared = 0
     for trial in range(120):
@@ -51,7 +51,7 @@ def test_random_keys(rng, shape, layout):
             with pytest.raises((IndexError, tft.RankError)):
                 tensor[as_tensors(key)]
             continue
-        if expected.ndim > 4:
+        if expected.ndim > 8:
             with pytest.raises(tft.RankError):
                 tensor[key]
             continue
@@ -166,7 +166,7 @@ def test_updates_through_a_mask():
         ([0, 1], [1, 2], tft.ShapeError, "does not broadcast"),
         ([0], 300, OverflowError, "does not fit"),
         ([0], np.array([1j]), TypeError, "imaginary"),
-        (np.zeros((1, 1, 1, 1), int), 1, tft.RankError, "rank 5"),
+        (np.zeros((1,) * 8, int), 1, tft.RankError, "rank 9"),
     ],
 )
 def test_a_bad_write_changes_nothing(key, value, error, message):

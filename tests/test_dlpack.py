@@ -218,7 +218,7 @@ def test_holders_at_exit():
         ({"code": 10, "bits": 8}, TypeError, "code 10 with 8 bits"),
         ({"bits": 0, "code": 6}, TypeError, "0 bits"),
         ({"lanes": 4}, TypeError, "4 lanes"),
-        ({"ndim": 5}, tft.RankError, "rank 5"),
+        ({"ndim": 9}, tft.RankError, "rank 9"),
         ({"ndim": -1}, ValueError, "negative"),
         ({"shape": None}, ValueError, "null"),
         ({"data": None}, ValueError, "null"),
@@ -235,7 +235,7 @@ def test_a_refused_tensor_stays_its_producers(changes, error, message):
 
 
 def test_a_refused_capsule_still_frees_its_tensor():
-    array = np.ones((1,) * 5)
+    array = np.ones((1,) * 9)
     references = sys.getrefcount(array)
     with pytest.raises(tft.RankError):
         tft.from_dlpack(array)

@@ -157,7 +157,7 @@ def test_frombytes_takes_any_bytes_like():
         (encoded(1, 3, b"x", 2**64 - 1, 2**64 - 1, 2**64 - 1, 1), "does not hold"),
         (encoded(2, 3, b"xy", 2, 2), "stride"),
         (encoded(2, 3, b"xy", 2), "whole pairs"),
-        (encoded(1, 3, b"x", *[1] * 10), "rank 5"),
+        (encoded(1, 3, b"x", *[1] * 18), "rank 9"),
     ],
 )
 def test_malformed_bytes(data, message):

@@ -327,7 +327,7 @@ BAD_NPY = [
     (npy_file(descr="|O"), "pickled"),
     (npy_file(descr="<U1"), "U1 is not supported"),
     (npy_file(descr=[("x", "|u1")]), "not supported"),
-    (npy_file((1, 1, 1, 1, 2)), "rank 5"),
+    (npy_file((1,) * 8 + (2,)), "rank 9"),
     (npy_file((-1, -2)), "not a shape"),
     (npy_file((0, 2**60), data=b""), "too large"),
     (npy_file((3,)), "takes 3 bytes, but there are 2"),
@@ -362,7 +362,7 @@ BAD_SAFETENSORS = [
             (entry(dtype=["U8"]), "needs a dtype"),
             (entry(offsets=[0, 1, 2]), "needs a dtype"),
             (entry("F8_E4M3"), "'F8_E4M3' is not supported"),
-            (entry(shape=[1, 1, 1, 1, 2]), "'a': rank 5"),
+            (entry(shape=[1] * 8 + [2]), "'a': rank 9"),
             (entry(shape=[2.0]), "not a shape"),
             (entry(shape=[True, 2]), "not a shape"),
             (entry(shape=[2**54, 2**54]), "too large"),
@@ -390,7 +390,7 @@ def test_bad_files(suffix, data, message, tmp_path):
     with peak_memory_below(4 << 20), pytest.raises(tft.FormatError, match=message) as caught:
         tft.load(path)
     assert str(caught.value).startswith(f"load: {path}: ")
-    assert isinstance(caught.value, tft.RankError) == ("rank 5" in message)
+    assert isinstance(caught.value, tft.RankError) == ("rank 9" in message)
 
 
 def test_a_flipped_bit_in_a_large_npz_member_is_found(tmp_path, monkeypatch):

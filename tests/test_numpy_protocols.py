@@ -335,7 +335,7 @@ def test_errors():
     with pytest.raises(ValueError, match="broadcast"):
         np.ones(3) + tft.ones(2)
     with pytest.raises(tft.RankError):
-        np.ones((1,) * 5) + tft.ones(1)
+        np.ones((1,) * 9) + tft.ones(1)
     with pytest.raises(ValueError, match="zero-size"):
         np.max(tft.ones(0))
     with pytest.raises(TypeError, match="not supported"):

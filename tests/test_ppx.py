@@ -197,7 +197,7 @@ def changed(position, layout, value):
         (built(None, [2]), "does not hold the data's 0"),
         (built([1] * 6, [-2, -3]), "negative dim"),
         (built([], [0, *[2**31 - 1] * 3]), "too large"),
-        (built([1], [1] * 5), "rank 5"),
+        (built([1], [1] * 9), "rank 9"),
         (bytes(16), "points into itself"),
         (changed(0, "I", 2**32 - 4), "root table takes"),
         (changed(8, "H", 2), "size of a vtable"),

@@ -101,13 +101,15 @@ def test_mixed_dtypes(first, second, result, rng):
      ((2, 4, 5), (5, 3)), ((4, 5), (2, 5, 3)), ((2, 4, 5), (2, 5, 3)), ((2, 3, 4, 5), (5, 6)),
      ((2, 3, 1, 5), (5, 6)), ((4, 5), (2, 3, 5, 6)), ((5,), (2, 3, 5, 6)), ((2, 3, 4, 40), (40,)),
      ((3, 4, 40), (3, 40, 1)), ((40, 3), (2, 3, 1)), ((2, 1, 4, 5), (3, 5, 6)),
-     ((0, 4, 5), (1, 5, 3))],
+     ((0, 4, 5), (1, 5, 3)), ((2, 3, 2, 4, 5), (2, 3, 1, 5, 6)), ((5,), (2, 1, 2, 3, 2, 2, 5, 3)),
+     ((2, 1, 3, 1, 2, 3, 4, 5), (3, 1, 2, 2, 1, 5, 2)), ((2, 3, 2, 1, 2, 2, 4, 5), (5,)),
+     ((2, 0, 3, 4, 5), (2, 1, 1, 5, 3)), ((2, 3, 2, 4, 0), (3, 1, 0, 3))],
 )  # fmt: skip
 def test_batches_and_dot(left, right, rng):
     for layout in LAYOUTS:
         (a, x), (b, y) = (laid_out(small(rng, shape, "float32"), layout) for shape in (left, right))
         assert_same(a.matmul(b), x @ y)
-        if np.dot(x, y).ndim <= 4:
+        if np.dot(x, y).ndim <= 8:
             assert_same(a.dot(b), np.dot(x, y))
         else:
             with pytest.raises(tft.RankError):

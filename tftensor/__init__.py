@@ -1,4 +1,4 @@
-"""Fast tensors of rank 0 to 4, with PyTorch's methods, over the C library libtensor.
+"""Fast tensors of rank 0 to 8, with PyTorch's methods, over the C library libtensor.
 
 The module is a namespace of the Python Array API standard.
 
@@ -28,7 +28,7 @@ from .dtypes import *
 from .errors import *
 from .tftensor_core import *
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 _publish(__name__, [member for name, member in globals().items() if name[0] != "_"])
 

@@ -22,9 +22,12 @@ __all__ = [
 
 c_dim_t = ctypes.c_int64
 _MAX_DIMS = 4
-_CDims = c_dim_t * _MAX_DIMS
-_pack_dims = struct.Struct(f"{_MAX_DIMS}q").pack
-_PADDING = [(1,) * (_MAX_DIMS - rank) for rank in range(_MAX_DIMS + 1)]
+_MAX_RANK = 8
+_PADDING = [(1,) * (_MAX_DIMS - rank) for rank in range(_MAX_RANK + 1)]
+_C_ARRAYS = [
+    (c_dim_t * length, struct.Struct(f"{length}q").pack)
+    for length in (max(rank, _MAX_DIMS) for rank in range(_MAX_RANK + 1))
+]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,6 +129,8 @@ supported_dtypes = (
 class CShape(tuple[int, ...]):
     """A shape of up to four dims, and the padded C array that carries it.
 
+    It holds up to eight dims too, which need no padding.
+
     >>> shape = tft.CShape(2, 3)
     >>> shape, tuple(shape), shape.original_shape, list(shape.c_array)
     (CShape(2, 3, 1, 1), (2, 3), 2, [2, 3, 1, 1])
@@ -134,8 +139,8 @@ class CShape(tuple[int, ...]):
     __slots__ = ()
 
     def __new__(cls, *dims: SupportsIndex) -> CShape:
-        if len(dims) > _MAX_DIMS:
-            raise RankError(f"shape {dims} has rank {len(dims)}, above the limit of {_MAX_DIMS}")
+        if len(dims) > _MAX_RANK:
+            raise RankError(f"shape {dims} has rank {len(dims)}, above the limit of {_MAX_RANK}")
         shape = tuple.__new__(cls, map(operator.index, dims))
         for dim in shape:
             if not -(2**63) <= dim < 2**63:  # ctypes would wrap it silently
@@ -161,8 +166,9 @@ class CShape(tuple[int, ...]):
 
     @property
     def c_array(self) -> ctypes.Array[ctypes.c_int64]:
-        """The dims as a `c_dim_t * 4`, padded with 1."""
-        return _CDims.from_buffer_copy(_pack_dims(*self, *_PADDING[len(self)]))
+        """The dims as a `c_dim_t * 4`, padded with 1. Above rank 4, it is as long as the rank."""
+        array, pack = _C_ARRAYS[len(self)]
+        return array.from_buffer_copy(pack(*self, *_PADDING[len(self)]))
 
     def __repr__(self) -> str:
         return f"CShape{self._padded}"

@@ -8,7 +8,7 @@ class ShapeError(ValueError):
 
 
 class RankError(ShapeError):
-    """A tensor would have more than four axes."""
+    """A tensor would have more than eight axes."""
 
 
 class AxisError(_np.exceptions.AxisError):

@@ -1,4 +1,4 @@
-/* libtensor: strided arrays of rank 0 to 4, computed with SIMD and threads.
+/* libtensor: strided arrays of rank 0 to 4, or by extension to 8, computed with SIMD and threads.
  *
  * Errors     A fallible function returns a tft_status and takes its outputs first. On failure the
  *            outputs are untouched and tft_last_error() says why. Nothing aborts or prints. A null
@@ -37,10 +37,12 @@ extern "C" {
 /* ---- Types ---------------------------------------------------------------------------------- */
 
 #define TFT_VERSION_MAJOR 1
-#define TFT_VERSION_MINOR 0
+#define TFT_VERSION_MINOR 1
 #define TFT_VERSION_PATCH 0
 
+/* The ordinary interface has four dims. Any call that takes a rank and dims takes up to eight. */
 #define TFT_MAX_DIMS 4
+#define TFT_MAX_RANK 8
 
 typedef int64_t tft_dim_t;
 
@@ -59,7 +61,7 @@ typedef enum {
     TFT_OK = 0,
     TFT_ERR_ARGUMENT = 1, /* a null pointer, a value out of range, a target that is not writable */
     TFT_ERR_SHAPE = 2,    /* dims that are negative, too large or do not fit together */
-    TFT_ERR_RANK = 3,     /* more than TFT_MAX_DIMS axes */
+    TFT_ERR_RANK = 3,     /* more than TFT_MAX_RANK axes, or than there is room for */
     TFT_ERR_AXIS = 4,     /* an axis out of range or named twice */
     TFT_ERR_INDEX = 5,    /* an index out of range */
     TFT_ERR_TYPE = 6,     /* a dtype that the operation does not take */
@@ -163,7 +165,8 @@ tft_status tft_retain(tft_array *out, tft_array a);
 /* Gives the handle up, and with the last one its storage. NULL is fine. */
 void tft_release(tft_array a);
 
-/* What a handle says of its array. None of these computes or allocates. */
+/* What a handle says of its array. None of these computes or allocates. Above rank 4, the two
+ * that fill four slots give TFT_ERR_RANK and write nothing. */
 tft_status tft_get_ndims(int *out, tft_array a);
 tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a);    /* padded with 1 */
 tft_status tft_get_strides(tft_dim_t out[TFT_MAX_DIMS], tft_array a); /* padded with 1 */
@@ -171,6 +174,11 @@ tft_status tft_get_size(tft_dim_t *out, tft_array a);                 /* in elem
 tft_status tft_get_dtype(tft_dtype *out, tft_array a);
 tft_status tft_get_device(tft_device *out, tft_array a);
 tft_status tft_is_read_only(bool *out, tft_array a);
+
+/* The dims and the strides at any rank: one for each axis, with no padding. capacity counts slots,
+ * and TFT_MAX_RANK is always enough. Fewer than the rank give TFT_ERR_RANK. */
+tft_status tft_get_shape(tft_dim_t *out, int capacity, tft_array a);
+tft_status tft_get_all_strides(tft_dim_t *out, int capacity, tft_array a);
 
 /* The dtype of arithmetic between arrays of dtypes a and b. */
 tft_status tft_promote_types(tft_dtype *out, tft_dtype a, tft_dtype b);

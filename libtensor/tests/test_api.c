@@ -42,7 +42,7 @@ static void test_bad_arguments(void) {
     EXPECT(TFT_ERR_ARGUMENT, tft_add_scalar(&out, a, (tft_scalar){(tft_scalar_kind)9}));
     EXPECT(TFT_ERR_ARGUMENT, tft_unlock_data(a));
     EXPECT(TFT_ERR_ARGUMENT, tft_fuse_end());
-    EXPECT(TFT_ERR_RANK, tft_zeros(&out, DIMS(1, 1, 1, 1, 1), TFT_F32, TFT_CPU));
+    EXPECT(TFT_ERR_RANK, tft_zeros(&out, DIMS(1, 1, 1, 1, 1, 1, 1, 1, 1), TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE, tft_zeros(&out, DIMS(-2), TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE, tft_zeros(&out, DIMS(INT64_MAX, INT64_MAX), TFT_F32, TFT_CPU));
     EXPECT(TFT_ERR_SHAPE,

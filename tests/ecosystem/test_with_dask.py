@@ -91,6 +91,8 @@ def test_a_tensor_beside_a_dask_array_stays_lazy():
 
 def test_the_axis_that_dask_adds_limits_the_rank():
     x = da.from_array(tft.ones(2, 2, 2, 2), chunks=1)
+    assert x.var().compute().item() == (x @ x).var().compute().item() == 0
+    x = da.from_array(tft.ones(2, 1, 1, 1, 1, 2, 2, 2), chunks=1)
     assert x[0].var().compute().item() == (x[0] @ x[0]).var().compute().item() == 0
     for work in (lambda: x.var(), lambda: x @ x):
         with pytest.raises(tft.RankError):

@@ -44,8 +44,10 @@ def test_the_rest_of_einops():
     assert einops.parse_shape(x, "a b") == {"a": 2, "b": 3}
     assert einops.asnumpy(x).tolist() == x.tolist()
     assert_agrees(einops.einsum(x, x, "a b, c b -> a c"), x.numpy() @ x.numpy().T)
+    pattern = "a b -> (a 2) (b 2 2)"
+    assert_agrees(einops.repeat(x, pattern), einops.repeat(x.numpy(), pattern))
     with pytest.raises(tft.RankError):
-        einops.repeat(x, "a b -> (a 2) (b 2 2)")
+        einops.repeat(x, "a b -> (a 2 2 2) (b 2 2 2 2)")
 
 
 @pytest.mark.parametrize("first", ["tftensor", "einops, dask.array"])

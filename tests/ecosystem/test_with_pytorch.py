@@ -83,7 +83,7 @@ def test_what_cannot_come():
     with pytest.raises(TypeError, match="8 bits"):
         tft.from_dlpack(torch.ones(2).to(torch.float8_e5m2))
     with pytest.raises(tft.RankError):
-        tft.from_dlpack(torch.ones(1, 1, 1, 1, 1))
+        tft.from_dlpack(torch.ones((1,) * 9))
 
 
 def test_holders_at_exit():

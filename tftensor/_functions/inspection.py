@@ -22,12 +22,12 @@ class __array_namespace_info__:
     """What this namespace can do, for code that is written for any.
 
     >>> tft.__array_namespace_info__().capabilities()["max dimensions"]
-    4
+    8
     """
 
     def capabilities(self) -> dict[str, Any]:
         """The standard's optional features, and the highest rank."""
-        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 4}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 8}
 
     def default_device(self) -> Device:
         """Where factories put a tensor unless told otherwise."""

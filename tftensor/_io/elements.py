@@ -18,8 +18,8 @@ def is_count(value: object) -> bool:
 
 def stored_size(shape: Sequence[int]) -> int:
     """The number of elements in a shape that a file claims."""
-    if len(shape) > 4:
-        raise formats.StoredRankError(f"rank {len(shape)} is above the limit of 4")
+    if len(shape) > 8:
+        raise formats.StoredRankError(f"rank {len(shape)} is above the limit of 8")
     if not all(map(is_count, shape)):
         raise FormatError(f"{reprlib.repr(shape)} is not a shape")
     if math.prod(filter(None, shape)) > 2**54:

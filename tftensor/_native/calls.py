@@ -87,7 +87,7 @@ isa: Callable[[], bytes] = declare("isa", c_char_p)
 
 _find_op = declare("private_find_op", c_int)
 _describe = declare("private_describe", None, gil=True)
-_Description = c_dim_t * 12
+_Description = c_dim_t * 20
 _item = query("get_item", CScalar, _ARRAY)
 _is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
 _encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
@@ -132,8 +132,8 @@ def layout_of(handle: Handle) -> Layout:
 def _layout_from(description: bytes) -> Layout:
     words = memoryview(description).cast("q").tolist()
     ndim = words[1]
-    shape, strides = Dims(words[3 : 3 + ndim]), Dims(words[7 : 7 + ndim])
-    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0, words[11])
+    shape, strides = Dims(words[4 : 4 + ndim]), Dims(words[12 : 12 + ndim])
+    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0, words[3])
 
 
 @functools.cache

@@ -23,7 +23,7 @@ _ppx_vectors = query("private_ppx_vectors", c_size_t * 4, *_PLACE)
 
 
 class StoredRankError(FormatError, RankError):
-    """A stored tensor of rank 5 or more is both unreadable and above the limit."""
+    """A stored tensor of rank 9 or more is both unreadable and above the limit."""
 
 
 def element_bytes(handle: Handle, size: int) -> bytes:

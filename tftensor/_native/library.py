@@ -3,7 +3,7 @@
 import ctypes
 import os
 
-_NEEDED_MAJOR, _NEEDED_MINOR = 1, 0
+_NEEDED_MAJOR, _NEEDED_MINOR = 1, 1
 
 PACKAGED_FOLDER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_lib")
 

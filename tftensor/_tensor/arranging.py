@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from .tensor import Tensor
 
-_IN_ORDER = c_axes(range(4))[1]
+_IN_ORDER = c_axes(range(8))[1]
 
 
 @differentiable("concat")

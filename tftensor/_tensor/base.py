@@ -102,7 +102,7 @@ class TensorBase:
 
     @property
     def ndim(self) -> int:
-        """The number of axes, from 0 to 4."""
+        """The number of axes, from 0 to 8."""
         return len(self.shape)
 
     @property

@@ -35,12 +35,12 @@ def _leaf_types(data: Any) -> Types:
     if not isinstance(data, NESTS):
         return frozenset((type(data),))
     level: Any = data
-    for _ in range(4):
+    for _ in range(8):
         types = frozenset(map(type, level))
         if not _are_nests(types):
             return types
         level = list(itertools.chain.from_iterable(level))
-    raise RankError("the lists are nested more than 4 deep, which is the limit of the rank")
+    raise RankError("the lists are nested more than 8 deep, which is the limit of the rank")
 
 
 @functools.lru_cache(maxsize=64)

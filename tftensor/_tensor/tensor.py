@@ -24,7 +24,7 @@ class Tensor(
     NormMethods, ViewMethods, IndexingMethods, SortingMethods, StandardMethods, GradientMethods,
     Protocols, Pickling, Constructors,
 ):  # fmt: skip
-    """A strided array of rank 0 to 4. `Tensor(data_flatten, shape)` makes one from a flat list.
+    """A strided array of rank 0 to 8. `Tensor(data_flatten, shape)` makes one from a flat list.
 
     >>> t = tft.Tensor([1.0, 2.0, 3.0, 4.0], [2, 2])
     >>> t @ t.T + 1

@@ -87,12 +87,15 @@ PRIVATE(tft_array tft_private_index(tft_array a, int count, const tft_indexer *i
     return out;
 }
 
-/* dtype, rank, whether it is read-only, four dims, four strides and the device, in one call. */
-PRIVATE(void tft_private_describe(int64_t out[4 + 2 * TFT_MAX_DIMS], tft_array a)) {
+/* dtype, rank, whether it is read-only, the device, eight dims and eight strides, in one call. It
+ * leaves the slots past the rank as they are. */
+PRIVATE(void tft_private_describe(int64_t out[4 + 2 * TFT_MAX_RANK], tft_array a)) {
     out[0] = a->dtype;
     out[1] = a->shape.ndims;
     out[2] = a->read_only;
-    memcpy(out + 3, a->shape.dims, sizeof a->shape.dims);
-    memcpy(out + 3 + TFT_MAX_DIMS, a->strides, sizeof a->strides);
-    out[3 + 2 * TFT_MAX_DIMS] = device_id(view_device(a));
+    out[3] = device_id(view_device(a));
+    for (int axis = 0; axis < a->shape.ndims; axis++) {
+        out[4 + axis] = a->shape.dims[axis];
+        out[4 + TFT_MAX_RANK + axis] = a->strides[axis];
+    }
 }

@@ -17,7 +17,7 @@ enum { WRITEABLE = 0x400 };
 
 static tft_status wrap_array(tft_array *out, void *capsule, tft_dtype dtype) {
     const array_interface *array = python.open_capsule(capsule, NULL);
-    tft_dim_t dims[TFT_MAX_DIMS], strides[TFT_MAX_DIMS];
+    tft_dim_t dims[TFT_MAX_RANK], strides[TFT_MAX_RANK];
     bool is_empty = false;
     TRY(rank_check(array->ndims));
     for (int axis = 0; axis < array->ndims; axis++) {

@@ -15,7 +15,7 @@ static bool steps_cancel(const tft_dim_t *dims, const tft_dim_t *strides, int co
 }
 
 static bool search_for_overlap(const view *v) {
-    tft_dim_t dims[TFT_MAX_DIMS], strides[TFT_MAX_DIMS];
+    tft_dim_t dims[TFT_MAX_RANK], strides[TFT_MAX_RANK];
     int count = 0;
     for (int axis = 0; axis < v->shape.ndims; axis++) {
         if (v->shape.dims[axis] == 1) continue;

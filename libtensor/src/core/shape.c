@@ -5,17 +5,18 @@
 
 #include "runtime/status.h"
 
+const int axes_from_last[TFT_MAX_RANK] = {-1, -2, -3, -4, -5, -6, -7, -8};
+
 tft_status rank_check(int ndims) {
     if (ndims < 0) return FAIL(TFT_ERR_ARGUMENT, "the rank %d is negative", ndims);
-    if (ndims > TFT_MAX_DIMS)
-        return FAIL(TFT_ERR_RANK, "rank %d is above the limit of %d", ndims, TFT_MAX_DIMS);
+    if (ndims > TFT_MAX_RANK)
+        return FAIL(TFT_ERR_RANK, "rank %d is above the limit of %d", ndims, TFT_MAX_RANK);
     return TFT_OK;
 }
 
 tft_status shape_read(shape *out, int ndims, const tft_dim_t *dims) {
     TRY(rank_check(ndims));
     if (ndims > 0) REQUIRE(dims);
-    *out = RANK_ZERO;
     out->ndims = ndims;
     for (int axis = 0; axis < ndims; axis++) out->dims[axis] = dims[axis];
     return TFT_OK;

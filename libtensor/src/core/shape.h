@@ -8,10 +8,13 @@
 
 typedef struct {
     int ndims;
-    tft_dim_t dims[TFT_MAX_DIMS]; /* padded with 1 */
+    tft_dim_t dims[TFT_MAX_RANK]; /* those past the rank mean nothing */
 } shape;
 
-#define RANK_ZERO ((shape){0, {1, 1, 1, 1}})
+#define RANK_ZERO ((shape){0, {0}})
+
+/* -1, -2 and so on: the first n of them are the last n axes, in reverse. */
+extern const int axes_from_last[TFT_MAX_RANK];
 
 /* Bit i stands for axis i. */
 typedef unsigned axis_set;
@@ -19,12 +22,16 @@ typedef unsigned axis_set;
 static inline bool has_axis(axis_set axes, int axis) { return axes >> axis & 1; }
 
 static inline int64_t shape_size(const shape *s) {
-    return s->dims[0] * s->dims[1] * s->dims[2] * s->dims[3];
+    int64_t size = 1;
+    for (int axis = 0; axis < s->ndims; axis++) size *= s->dims[axis];
+    return size;
 }
 
 static inline bool shape_equal(const shape *a, const shape *b) {
-    return a->ndims == b->ndims && a->dims[0] == b->dims[0] && a->dims[1] == b->dims[1] &&
-           a->dims[2] == b->dims[2] && a->dims[3] == b->dims[3];
+    if (a->ndims != b->ndims) return false;
+    for (int axis = 0; axis < a->ndims; axis++)
+        if (a->dims[axis] != b->dims[axis]) return false;
+    return true;
 }
 
 /* Takes a caller's dims as they are, checking only the rank. */
@@ -49,7 +56,7 @@ tft_status axis_resolve(int *out, int axis, int ndims);
 tft_status axes_resolve(axis_set *out, int naxes, const int *axes, int ndims);
 
 typedef struct {
-    char text[96];
+    char text[TFT_MAX_RANK * sizeof "-9223372036854775808, "];
 } shape_text;
 
 /* As Python writes a tuple. The text lives to the end of the full expression. */

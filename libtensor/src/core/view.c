@@ -11,7 +11,7 @@ void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order) {
     out->read_only = out->guarded = false;
     out->shape = *s;
     tft_dim_t stride = 1;
-    for (int i = TFT_MAX_DIMS - 1; i >= 0; i--) {
+    for (int i = s->ndims - 1; i >= 0; i--) {
         out->strides[order.axes[i]] = stride;
         stride *= max64(s->dims[order.axes[i]], 1);
     }
@@ -101,11 +101,12 @@ void view_broadcast(view *out, const view *v, const shape *s) {
 bool view_reshape(view *v, const shape *s) {
     view reshaped;
     view_dense(&reshaped, s, v->dtype, ROW_MAJOR);
+    bool is_empty = view_size(v) == 0;
     /* From the right, new axes use up runs of evenly spaced elements; a run grows by an old axis
      * only if that continues it. */
     int old = v->shape.ndims - 1;
     tft_dim_t run = 1, stride = 1;
-    for (int axis = s->ndims - 1; axis >= 0 && view_size(v) > 0; axis--) {
+    for (int axis = s->ndims - 1; axis >= 0 && !is_empty; axis--) {
         for (; run % s->dims[axis] != 0; old--) {
             if (v->shape.dims[old] == 1) continue;
             if (run == 1) stride = v->strides[old];
@@ -135,6 +136,12 @@ view view_permuted(const view *v, const int *axes) {
         permuted.strides[i] = v->strides[axes[i]];
     }
     return permuted;
+}
+
+view view_in_order(const view *v, axis_order order) {
+    int axes[TFT_MAX_RANK];
+    for (int i = 0; i < TFT_MAX_RANK; i++) axes[i] = order.axes[i];
+    return view_permuted(v, axes);
 }
 
 view view_complex_part(const view *v, bool imaginary) {
@@ -179,7 +186,7 @@ void view_drop_axes(view *v, axis_set axes) {
         v->shape.dims[kept] = v->shape.dims[axis];
         v->strides[kept++] = v->strides[axis];
     }
-    for (v->shape.ndims = kept; kept < ndims; kept++) v->shape.dims[kept] = 1;
+    v->shape.ndims = kept;
 }
 
 bool view_same_strides(const view *a, const view *b) {

@@ -13,15 +13,15 @@ typedef struct tft_array_s {
     bool read_only;
     bool guarded; /* writable only by a thread that has lifted the guards; see acquire.h */
     shape shape;
-    tft_dim_t strides[TFT_MAX_DIMS]; /* in elements */
+    tft_dim_t strides[TFT_MAX_RANK]; /* in elements */
 } view;
 
-/* Axes from slowest to fastest in memory; those past the rank stay where they are. */
+/* Axes from slowest to fastest in memory. Those past the rank are not read. */
 typedef struct {
-    int8_t axes[TFT_MAX_DIMS];
+    int8_t axes[TFT_MAX_RANK];
 } axis_order;
 
-#define ROW_MAJOR ((axis_order){{0, 1, 2, 3}})
+#define ROW_MAJOR ((axis_order){{0, 1, 2, 3, 4, 5, 6, 7}})
 
 static inline device *view_device(const view *v) { return v->storage->device; }
 
@@ -86,9 +86,7 @@ view view_narrowed(const view *v, int axis, tft_dim_t start, tft_dim_t length);
 /* Axis i of the result is axis axes[i], which is not negative. */
 view view_permuted(const view *v, const int *axes);
 
-static inline view view_in_order(const view *v, axis_order order) {
-    return view_permuted(v, (int[]){order.axes[0], order.axes[1], order.axes[2], order.axes[3]});
-}
+view view_in_order(const view *v, axis_order order);
 
 view view_complex_part(const view *v, bool imaginary);
 
@@ -100,7 +98,7 @@ view view_without_repeats(const view *v);
 tft_status view_replace_with_copy(view *v, tft_dtype dtype, device *d,
                                   tft_status (*copy)(const view *target, const view *source));
 
-/* Adds an axis of size 1, below rank 4; and removes some. */
+/* Adds an axis of size 1, below the highest rank; and removes some. */
 void view_insert_axis(view *v, int axis);
 void view_drop_axes(view *v, axis_set axes);
 

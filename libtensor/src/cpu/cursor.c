@@ -41,20 +41,28 @@ static void move_rectangle(direction d, ptrdiff_t pitch, char *at, steps strided
         mover(width)->copy(at, strided, d.buffer, dense, (size_t)rows, (size_t)columns);
 }
 
+/* Of a row from the first, where rows are counted through the axes from 1 on. */
+static int64_t row_offset(const walk *w, int64_t row) {
+    int64_t offset = 0;
+    for (int axis = 1; row > 0; row /= w->dims[axis++])
+        offset += row % w->dims[axis] * w->strides[axis];
+    return offset;
+}
+
 /* A slab is all that lies within one index of an outer axis. Where slabs are small, a rectangle is
  * the same row of many of them. Returns how many elements it moved, which may be none. */
 static int64_t move_slabs(const walk *w, direction d, char *at, int64_t start, int64_t end) {
     for (int axis = w->ndims - 1; axis >= 2; axis--) {
-        int64_t rows = w->dims[1] * (axis > 2 ? w->dims[2] : 1), size = rows * w->dims[0];
+        int64_t rows = w->dims[1];
+        for (int inner = 2; inner < axis; inner++) rows *= w->dims[inner];
+        int64_t size = rows * w->dims[0];
         if (size * w->width > SMALL_SLAB_BYTES || start % size != 0) continue;
         int64_t slabs = min64(min64(end - start, SLABS_BYTES / w->width) / size,
                               w->dims[axis] - start / size % w->dims[axis]);
         if (slabs <= rows) continue;
-        for (int64_t row = 0; row < rows; row++, d.buffer += w->dims[0] * w->width) {
-            int64_t offset = row % w->dims[1] * w->strides[1] + row / w->dims[1] * w->strides[2];
-            move_rectangle(d, size, at + offset * w->width,
+        for (int64_t row = 0; row < rows; row++, d.buffer += w->dims[0] * w->width)
+            move_rectangle(d, size, at + row_offset(w, row) * w->width,
                            (steps){w->strides[axis], w->strides[0]}, w->width, slabs, w->dims[0]);
-        }
         return slabs * size;
     }
     return 0;

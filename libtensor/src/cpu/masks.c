@@ -94,8 +94,7 @@ static void write_positions(const listing *job, const block *b) {
 tft_status cpu_nonzero(view *out, const view *mask) {
     mask_count counted;
     cpu_count_mask(&counted, mask);
-    TRY(view_allocate(out, &(shape){2, {mask->shape.ndims, counted.total, 1, 1}}, TFT_I64,
-                      ROW_MAJOR));
+    TRY(view_allocate(out, &(shape){2, {mask->shape.ndims, counted.total}}, TFT_I64, ROW_MAJOR));
     if (view_size(out) > 0) run_listing((listing){&counted, write_positions, NULL, out});
     return TFT_OK;
 }

@@ -49,7 +49,7 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
     t->rows = even_piece(t->axes.dims[1], max64(elements / t->columns, run),
                          SOURCE_RUN_BYTES / 4 / widest);
     t->count = ceil_div(t->axes.dims[0], t->columns) * ceil_div(t->axes.dims[1], t->rows) *
-               t->axes.dims[2] * t->axes.dims[3];
+               joint_size_from(&t->axes, 2);
     /* Rows a power of two apart would crowd into a few cache sets. */
     t->padding = t->columns * widest >= 512 && t->columns * widest % (2 * CACHE_LINE) == 0
                      ? CACHE_LINE / widest
@@ -60,20 +60,20 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
 
 static walk rectangle(char *data, int width, int64_t rows, int64_t columns, steps s) {
     if (rows == 1 || s.row == s.column * columns)
-        return (walk){data, 1, width, {rows * columns, 1, 1, 1}, {s.column, 0, 0, 0}};
-    return (walk){data, 2, width, {columns, rows, 1, 1}, {s.column, s.row, 0, 0}};
+        return (walk){data, 1, width, {rows * columns, 1}, {s.column, 0}};
+    return (walk){data, 2, width, {columns, rows}, {s.column, s.row}};
 }
 
 typedef struct {
-    int64_t corner[TFT_MAX_DIMS], rows, columns;
+    int64_t corner[TFT_MAX_RANK], rows, columns;
 } tile_bounds;
 
 static tile_bounds locate(const tiling *t, int64_t tile) {
-    const int64_t extent[TFT_MAX_DIMS] = {t->columns, t->rows, 1, 1};
-    tile_bounds b;
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
-        int64_t along = ceil_div(t->axes.dims[axis], extent[axis]);
-        b.corner[axis] = tile % along * extent[axis];
+    tile_bounds b = {{0}};
+    for (int axis = 0; axis < t->axes.ndims; axis++) {
+        int64_t extent = axis == 0 ? t->columns : axis == 1 ? t->rows : 1;
+        int64_t along = ceil_div(t->axes.dims[axis], extent);
+        b.corner[axis] = tile % along * extent;
         tile /= along;
     }
     b.columns = min64(t->columns, t->axes.dims[0] - b.corner[0]);
@@ -83,7 +83,7 @@ static tile_bounds locate(const tiling *t, int64_t tile) {
 
 static char *corner_of(const tiling *t, const tile_bounds *b, int operand) {
     int64_t offset = 0;
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+    for (int axis = 0; axis < t->axes.ndims; axis++)
         offset += b->corner[axis] * t->axes.strides[operand][axis];
     return view_data(operand_at(t, operand)) + offset * dtype_width(operand_at(t, operand)->dtype);
 }

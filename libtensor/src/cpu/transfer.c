@@ -20,7 +20,7 @@ typedef struct {
     int64_t slab_length, base_step, other_step;
     /* A short fastest axis of a gather is taken out of the walk. Each run makes a pass for each
      * of its positions. */
-    int64_t passes, pass_strides[FIRST_ARRAY + TFT_MAX_DIMS];
+    int64_t passes, pass_strides[FIRST_ARRAY + TFT_MAX_RANK];
 } transfer_job;
 
 static inline int64_t from_start(int64_t position, int64_t extent) {
@@ -144,11 +144,10 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const transfer_job *job = context;
     const joint_walk *w = &job->slabs;
-    int64_t index[TFT_MAX_DIMS], rest = first;
-    for (int axis = 0; axis < TFT_MAX_DIMS; rest /= w->dims[axis++])
-        index[axis] = rest % w->dims[axis];
+    int64_t index[TFT_MAX_RANK], rest = first;
+    for (int axis = 0; axis < w->ndims; rest /= w->dims[axis++]) index[axis] = rest % w->dims[axis];
     while (first < last) {
-        int64_t at[FIRST_ARRAY + TFT_MAX_DIMS] = {0};
+        int64_t at[FIRST_ARRAY + TFT_MAX_RANK] = {0};
         for (int v = 0; v < FIRST_ARRAY + job->selection->count; v++)
             for (int axis = 0; axis < w->ndims; axis++) at[v] += index[axis] * w->strides[v][axis];
         int count = (int)min64(min64(w->dims[0] - index[0], last - first), BLOCK);
@@ -159,7 +158,7 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
         }
         first += count;
         index[0] += count;
-        for (int axis = 0; axis + 1 < TFT_MAX_DIMS && index[axis] == w->dims[axis]; axis++) {
+        for (int axis = 0; axis + 1 < w->ndims && index[axis] == w->dims[axis]; axis++) {
             index[axis] = 0;
             index[axis + 1]++;
         }
@@ -167,11 +166,12 @@ static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
 }
 
 static void drop_fastest_axis(joint_walk *w, int views) {
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) {
-        bool last = axis == TFT_MAX_DIMS - 1;
+    for (int axis = 0; axis < w->ndims; axis++) {
+        bool last = axis == w->ndims - 1;
         w->dims[axis] = last ? 1 : w->dims[axis + 1];
         for (int v = 0; v < views; v++) w->strides[v][axis] = last ? 0 : w->strides[v][axis + 1];
     }
+    w->ndims -= w->ndims > 1;
 }
 
 /* A scatter must keep its order. */
@@ -179,6 +179,7 @@ static void split_off_passes(transfer_job *job) {
     joint_walk *w = &job->slabs;
     int views = FIRST_ARRAY + job->selection->count;
     job->passes = 1;
+    memset(job->pass_strides, 0, sizeof job->pass_strides);
     if (job->kind != GATHER || w->dims[0] >= SHORT_AXIS || w->dims[1] <= w->dims[0]) return;
     job->passes = w->dims[0];
     for (int v = 0; v < views; v++) job->pass_strides[v] = w->strides[v][0];
@@ -200,10 +201,15 @@ static void split_off_slabs(transfer_job *job) {
 void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
     int64_t size = view_size(other);
     if (size == 0) return;
-    const view *views[FIRST_ARRAY + TFT_MAX_DIMS] = {&s->base, other};
+    const view *views[FIRST_ARRAY + TFT_MAX_RANK] = {&s->base, other};
     for (int k = 0; k < s->count; k++) views[FIRST_ARRAY + k] = &s->arrays[k].positions;
-    transfer_job job = {s,    view_data(&s->base),       view_data(other),
-                        kind, dtype_width(other->dtype), kernels.of[other->dtype].map[TFT_OP_ADD]};
+    transfer_job job; /* not cleared, since that would take longer than a small transfer */
+    job.selection = s;
+    job.base = view_data(&s->base);
+    job.other = view_data(other);
+    job.kind = kind;
+    job.width = dtype_width(other->dtype);
+    job.add = kernels.of[other->dtype].map[TFT_OP_ADD];
     walk_jointly(&job.slabs, &other->shape, views, FIRST_ARRAY + s->count, ROW_MAJOR);
     split_off_slabs(&job);
     split_off_passes(&job);

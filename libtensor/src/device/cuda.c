@@ -242,8 +242,8 @@ static tft_status multiply(void *context, const device_product *p) {
                CUBLAS_GEMM_DEFAULT)));
 }
 
-const driver cuda_driver = {"cuda",   start,       open_device, allocate, release, upload,
-                            download, synchronize, compile,     unload,   launch,  multiply};
+const driver cuda_driver = {"cuda",   4096,        start,   open_device, allocate, release, upload,
+                            download, synchronize, compile, unload,      launch,   multiply};
 
 tft_status cuda_allocate_pinned(void *context, void **out, size_t bytes) {
     return checked(IN_CONTEXT(context, cuda.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_PORTABLE)),

@@ -49,6 +49,7 @@ typedef struct {
 /* `context` is what open() gave. Work is queued in order; copies to and from the host wait. */
 typedef struct {
     const char *name;
+    size_t argument_bytes;           /* the most that all of a kernel's arguments may take */
     tft_status (*start)(int *count); /* called until it succeeds; loads the vendor's library */
     tft_status (*open)(void **context, device_facts *facts, int index);
     tft_status (*allocate)(void *context, void **memory, size_t bytes);

@@ -161,5 +161,6 @@ static tft_status launch(void *context, device_kernel kernel, kernel_call *call)
     return checked(error ? error : cl.clFlush(queue_of(context)), "launch a kernel");
 }
 
-const driver opencl_driver = {"opencl", start,       open_device, allocate, release, upload,
-                              download, synchronize, compile,     unload,   launch,  NULL};
+const driver opencl_driver = {"opencl", 1024,   start,    open_device, allocate,
+                              release,  upload, download, synchronize, compile,
+                              unload,   launch, NULL};

@@ -61,7 +61,7 @@ typedef struct {
         DLManagedTensor legacy;
     };
     tft_array array;
-    int64_t shape[TFT_MAX_DIMS], strides[TFT_MAX_DIMS];
+    int64_t shape[TFT_MAX_RANK], strides[TFT_MAX_RANK];
 } export_record;
 
 static void end_record(export_record *record) {

@@ -55,7 +55,7 @@ static void write_structure(char *out, const view *a) {
         .to_shape = (uint32_t)(table_end - offsetof(preamble, to_shape)),
         .rank = (uint32_t)a->shape.ndims,
     };
-    int32_t dims[TFT_MAX_DIMS + 1] = {0}, count = (int32_t)view_size(a);
+    int32_t dims[TFT_MAX_RANK + 1] = {0}, count = (int32_t)view_size(a);
     for (int axis = 0; axis < a->shape.ndims; axis++) dims[axis] = (int32_t)a->shape.dims[axis];
     memcpy(out, &head, sizeof head);
     memcpy(out + sizeof head, dims, count_at - sizeof head);
@@ -82,9 +82,10 @@ static tft_status read_shape(shape *s, flatbuffer buffer, const ppx_table *table
     tft_dim_t count = (tft_dim_t)table->data.length;
     if (table->shape.length == 0) return shape_read(s, count == 1 ? 0 : 1, &count);
     TRY(rank_check((int)table->shape.length));
-    int32_t dims[TFT_MAX_DIMS] = {1, 1, 1, 1};
+    int32_t dims[TFT_MAX_RANK];
     memcpy(dims, buffer.bytes + table->shape.start, table->shape.length * sizeof(int32_t));
-    *s = (shape){(int)table->shape.length, {dims[0], dims[1], dims[2], dims[3]}};
+    s->ndims = (int)table->shape.length;
+    for (int axis = 0; axis < s->ndims; axis++) s->dims[axis] = dims[axis];
     if (shape_check(s) != TFT_OK) return restate_failure(TFT_ERR_FORMAT);
     if (shape_size(s) == count) return TFT_OK;
     return FAIL(TFT_ERR_FORMAT, "shape %s does not hold the data's %zu elements", SHAPE_TEXT(s),

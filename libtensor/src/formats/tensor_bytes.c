@@ -50,10 +50,9 @@ static tft_status read_shape(shape *s, const char *records, size_t bytes, uint64
         return FAIL(TFT_ERR_FORMAT,
                     "the %zu bytes after the elements are not whole pairs of dim and stride",
                     bytes);
-    if (bytes / AXIS_BYTES > TFT_MAX_DIMS)
+    if (bytes / AXIS_BYTES > TFT_MAX_RANK)
         return FAIL(TFT_ERR_FORMAT, "rank %zu is above the limit of %d", bytes / AXIS_BYTES,
-                    TFT_MAX_DIMS);
-    *s = RANK_ZERO;
+                    TFT_MAX_RANK);
     s->ndims = (int)(bytes / AXIS_BYTES);
     for (int axis = 0; axis < s->ndims; axis++)
         s->dims[axis] = (tft_dim_t)read_word(records + axis * AXIS_BYTES);

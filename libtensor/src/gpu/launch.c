@@ -9,9 +9,11 @@
 
 enum {
     MOST_WORDS = MAX_KERNEL_ARRAYS + MOST_SCALARS + 2 * MAX_INSTRUCTIONS +
-        (MAX_INPUTS + 4) * TFT_MAX_DIMS,
+        (MAX_INPUTS + 4) * TFT_MAX_RANK,
     NARROW_LIMIT = 1 << 30, /* which leaves room for the positions past the end that kernels form */
 };
+
+_Static_assert(MAX_INPUTS + MOST_FORM_ARRAYS < MAX_KERNEL_ARRAYS, "spilled parameters take one");
 
 typedef struct {
     int64_t words[MOST_WORDS];
@@ -25,7 +27,7 @@ static void append(parameter_block *block, int64_t number, bool is_wide) {
 }
 
 static bool needs_wide_offsets(const joint_walk *w, int views) {
-    bool is_wide = w->dims[0] * w->dims[1] * w->dims[2] * w->dims[3] > NARROW_LIMIT;
+    bool is_wide = joint_size_from(w, 0) > NARROW_LIMIT;
     for (int v = 0; v < views; v++) {
         int64_t reach = 0;
         for (int axis = 0; axis < w->ndims; axis++)
@@ -42,7 +44,7 @@ static void describe(recipe *r, joint_walk *w, const kernel_job *job) {
     r->variant = (uint8_t)job->variant;
     r->dtype = (uint8_t)job->dtype;
     r->rank = 1;
-    *w = (joint_walk){1, {1, 1, 1, 1}, {{0}}};
+    *w = (joint_walk){1, {1, 1}, {{0}}};
     if (!p) return;
     const view *views[MAX_INPUTS + 1];
     int count = 0;
@@ -92,24 +94,43 @@ static void gather_arguments(kernel_call *call, parameter_block *block, const ke
     call->groups = job->groups;
 }
 
+static tft_status queue(device *d, const recipe *r, kernel_call *call) {
+    device_kernel kernel;
+    tft_status status;
+    pthread_mutex_lock(&d->launch_lock);
+    do {
+        status = kernel_for(&kernel, d, r);
+        if (status == TFT_OK) status = d->driver->launch(d->context, kernel, call);
+    } while (device_reclaims(d, status));
+    pthread_mutex_unlock(&d->launch_lock);
+    return status;
+}
+
+/* Many inputs of high rank have more strides than a driver takes as arguments. */
+static tft_status queue_spilled(device *d, recipe *r, kernel_call *call) {
+    device_buffer *spilled;
+    TRY(device_allocate(&spilled, d, call->parameter_bytes));
+    tft_status status = device_upload(d, (device_address){spilled->memory, 0}, call->parameters,
+                                      call->parameter_bytes);
+    r->is_spilled = true;
+    call->parameter_bytes = sizeof(int64_t);
+    call->arrays[call->array_count++] = spilled->memory;
+    if (status == TFT_OK) status = queue(d, r, call);
+    device_free(d, spilled);
+    return status;
+}
+
 tft_status launch(const kernel_job *job) {
     device *d = job->arrays[0]->storage->device;
     recipe r;
     joint_walk w;
     kernel_call call;
     parameter_block block;
-    device_kernel kernel;
     TRY(device_check_usable(d));
     if (job->groups > INT32_MAX)
         return FAIL(TFT_ERR_SHAPE, "the work is too large for one launch on %s", d->name);
     describe(&r, &w, job);
     gather_arguments(&call, &block, job, &r, &w);
-    pthread_mutex_lock(&d->launch_lock);
-    tft_status status;
-    do {
-        status = kernel_for(&kernel, d, &r);
-        if (status == TFT_OK) status = d->driver->launch(d->context, kernel, &call);
-    } while (device_reclaims(d, status));
-    pthread_mutex_unlock(&d->launch_lock);
-    return status;
+    size_t bytes = call.parameter_bytes + (size_t)call.array_count * sizeof call.arrays[0];
+    return bytes <= d->driver->argument_bytes ? queue(d, &r, &call) : queue_spilled(d, &r, &call);
 }

@@ -53,15 +53,15 @@ static bool try_tiles(kernel_job *job, const program *p, const view *target) {
     order.axes[placed] = (int8_t)fast;
     joint_walk w;
     walk_jointly(&w, &p->shape, views, p->input_count + 1, order);
-    *job =
-        (kernel_job){&tiled,
-                     TILE * TILE / GROUP_SIZE,
-                     target->dtype,
-                     p,
-                     order,
-                     {target},
-                     {w.dims[0], w.dims[1]},
-                     ceil_div(w.dims[0], TILE) * ceil_div(w.dims[1], TILE) * w.dims[2] * w.dims[3]};
+    *job = (kernel_job){&tiled,
+                        TILE * TILE / GROUP_SIZE,
+                        target->dtype,
+                        p,
+                        order,
+                        {target},
+                        {w.dims[0], w.dims[1]},
+                        ceil_div(w.dims[0], TILE) * ceil_div(w.dims[1], TILE) *
+                            joint_size_from(&w, 2)};
     return true;
 }
 
@@ -92,8 +92,8 @@ tft_status gpu_random(const view *target, random_stream stream, bool is_normal) 
     /* A complex array is filled as twice as many reals. */
     bool is_complex = kind_of(target->dtype) == KIND_COMPLEX;
     view reals;
-    view_dense(&reals, &(shape){1, {view_size(target) << is_complex, 1, 1, 1}},
-               dtype_part(target->dtype), ROW_MAJOR);
+    view_dense(&reals, &(shape){1, {view_size(target) << is_complex}}, dtype_part(target->dtype),
+               ROW_MAJOR);
     reals.storage = target->storage;
     view drawn = offsets_input(&reals);
     drawn.dtype = dtype_working(dtype_inexact(reals.dtype));

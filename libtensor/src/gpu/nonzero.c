@@ -7,12 +7,11 @@
 
 enum { FLAGS_EACH = 16 };
 
-static const kernel_form form = {{nonzero_text},
-                                 "MASK, STARTS, FOUND",
-                                 "total, size, rank, second_dim, third_dim, fourth_dim",
-                                 3,
-                                 6,
-                                 false};
+_Static_assert(TFT_MAX_RANK == 8, "the form has that many dims");
+
+static const kernel_form form = {
+    {nonzero_text}, "MASK, STARTS, FOUND", "total, size, rank, dims[8]", 3, 3 + TFT_MAX_RANK,
+    false};
 
 /* On the host, which needs the total anyway. */
 static tft_status counts_to_starts(int64_t *total, const view *counts) {
@@ -40,15 +39,16 @@ tft_status gpu_nonzero(view *out, const view *mask) {
                       NULL,
                       ROW_MAJOR,
                       {mask, &starts},
-                      {0, view_size(mask), s->ndims, s->dims[1], s->dims[2], s->dims[3]},
+                      {0, view_size(mask), s->ndims},
                       max64(ceil_div(view_size(mask), FLAGS_EACH * GROUP_SIZE), 1)};
+    for (int axis = 0; axis < s->ndims; axis++) job.scalars[3 + axis] = s->dims[axis];
     int64_t *total = &job.scalars[0];
-    TRY(view_allocate_on(&starts, &(shape){1, {job.groups, 1, 1, 1}}, TFT_I64, ROW_MAJOR,
+    TRY(view_allocate_on(&starts, &(shape){1, {job.groups}}, TFT_I64, ROW_MAJOR,
                          view_device(mask)));
     tft_status status = launch(&job);
     if (status == TFT_OK) status = counts_to_starts(total, &starts);
     if (status == TFT_OK)
-        status = view_allocate_on(out, &(shape){2, {s->ndims, *total, 1, 1}}, TFT_I64, ROW_MAJOR,
+        status = view_allocate_on(out, &(shape){2, {s->ndims, *total}}, TFT_I64, ROW_MAJOR,
                                   view_device(mask));
     job.arrays[2] = out;
     if (status == TFT_OK && *total > 0) status = view_keep_if(out, launch(&job));

@@ -64,11 +64,18 @@ static void write_declarations(FILE *out, const recipe *r) {
     if (words > 0) fprintf(out, ", constants[%d]", words);
     fprintf(out, ";\n    index divisors[RANK][3], strides[%d][RANK];\n} parameters;\n",
             r->input_count + 1);
-    fputs("#define ARGUMENTS const parameters given", out);
-    for (int i = 0; i < arrays; i++) fprintf(out, ", GLOBAL char *a%d", i);
-    fputs("\n#define CONTEXT {given, {", out);
+}
+
+/* READ_ARGUMENTS gives a kernel its parameters as `given`, and its context as `c`. */
+static void write_arguments(FILE *out, const recipe *r) {
+    int arrays = r->input_count + r->form->array_count;
+    fprintf(out, "#define ARGUMENTS const %s", r->is_spilled ? "i64 unused" : "parameters given");
+    for (int i = 0; i < arrays + r->is_spilled; i++) fprintf(out, ", GLOBAL char *a%d", i);
+    fputs("\n#define READ_ARGUMENTS ", out);
+    if (r->is_spilled) fprintf(out, "const parameters given = *(GLOBAL parameters *)a%d; ", arrays);
+    fputs("const context all = {given, {", out);
     for (int i = 0; i < arrays; i++) fprintf(out, "a%d + given.offsets[%d], ", i, i);
-    fputs("}}\n", out);
+    fputs("}}, *c = &all\n", out);
 }
 
 /* An input without memory is its own offset if it is an integer, and otherwise a random value. */
@@ -134,6 +141,7 @@ tft_status recipe_source(char **source, const recipe *r) {
     write_dtypes(out, r);
     set_dtype(out, r->dtype);
     write_declarations(out, r);
+    write_arguments(out, r);
     fputs(walk_text, out);
     for (int i = 0; i < COUNT_OF(r->form->texts) && r->form->texts[i]; i++)
         fputs(r->form->texts[i], out);

@@ -19,7 +19,8 @@ typedef struct {
     const kernel_form *form;
     uint16_t generated; /* the inputs that have no memory */
     uint8_t variant, dtype, rank;
-    bool is_wide; /* whether offsets need 64 bits */
+    bool is_wide;    /* whether offsets need 64 bits */
+    bool is_spilled; /* whether the parameters come in an array, the last, instead of by value */
     uint8_t input_count, length;
     struct {
         uint8_t kind, dtype, op, args[3];

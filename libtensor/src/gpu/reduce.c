@@ -51,7 +51,7 @@ static tft_status fold_in_chunks(const view *results, const program *p, fold kin
     int64_t chunks = ceil_div(plan->length, chunk_length);
 
     view numbers = {0}, positions = {0};
-    shape partial = {3, {plan->outer, chunks, plan->inner, 1}};
+    shape partial = {3, {plan->outer, chunks, plan->inner}};
     tft_status status = TFT_OK;
     if (chunks > 1 || wants_positions)
         status =
@@ -114,7 +114,7 @@ tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind) 
                       ceil_div(lines * pieces, GROUP_SIZE)};
     tft_status status = TFT_OK;
     if (pieces > 1) {
-        TRY(view_allocate_on(&sums, &(shape){3, {lines / inner, pieces, inner, 1}}, totals->dtype,
+        TRY(view_allocate_on(&sums, &(shape){3, {lines / inner, pieces, inner}}, totals->dtype,
                              ROW_MAJOR, view_device(totals)));
         status = launch(&job);
         if (status == TFT_OK) status = gpu_scan(&sums, &sums, 1, kind);

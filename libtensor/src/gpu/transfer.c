@@ -61,7 +61,7 @@ static tft_status strike_repeats(const view *kept, const selection *s) {
     program of_offsets, of_zero;
     program_begin(&of_offsets, &kept->shape);
     indexed_offset(&of_offsets, s);
-    program_begin(&of_zero, &(shape){1, {(int64_t)1 << table_bits, 1, 1, 1}});
+    program_begin(&of_zero, &(shape){1, {(int64_t)1 << table_bits}});
     program_number(&of_zero, 0, TFT_U32);
     tft_status status = view_allocate_on(&offsets, &kept->shape, TFT_I64, ROW_MAJOR, d);
     if (status == TFT_OK) status = view_allocate_on(&table, &of_zero.shape, TFT_U32, ROW_MAJOR, d);

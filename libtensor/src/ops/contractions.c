@@ -9,7 +9,7 @@
 /* One matrix at rank 4. Its rows are the summed axes if `summed_first`, otherwise the free ones. */
 static tft_status as_matrix(view *out, const view *v, int naxes, const int *summed,
                             axis_set summed_set, bool summed_first) {
-    int ndims = v->shape.ndims, order[TFT_MAX_DIMS];
+    int ndims = v->shape.ndims, order[TFT_MAX_RANK];
     int next_summed = summed_first ? 0 : ndims - naxes, next_free = summed_first ? naxes : 0;
     shape matrix = {4, {1, 1, 1, 1}};
     for (int i = 0; i < naxes; i++) order[next_summed++] = (summed[i] + ndims) % ndims;
@@ -78,7 +78,7 @@ static int conjugate_product(program *p, int value, const void *context) {
 }
 
 static tft_status with_axis_last(view *out, const view *v, int axis) {
-    int order[TFT_MAX_DIMS], last = v->shape.ndims - 1;
+    int order[TFT_MAX_RANK], last = v->shape.ndims - 1;
     TRY(axis_resolve(&axis, axis, v->shape.ndims));
     for (int i = 0; i <= last; i++) order[i] = i == last ? axis : i + (i >= axis);
     *out = view_permuted(v, order);

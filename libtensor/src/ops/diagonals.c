@@ -50,13 +50,13 @@ static tft_status make_mask(view *mask, tft_dim_t rows, tft_dim_t columns, tft_d
                             bool lower, device *d) {
     tft_dim_t count = rows + columns;
     tft_dim_t below = min64(rows + clamp_diagonal(diagonal, rows, columns) + lower, count);
-    TRY(view_allocate_on(mask, &(shape){1, {count, 1, 1, 1}}, TFT_BOOL, ROW_MAJOR, d));
+    TRY(view_allocate_on(mask, &(shape){1, {count}}, TFT_BOOL, ROW_MAJOR, d));
     view low = view_narrowed(mask, 0, 0, below),
          high = view_narrowed(mask, 0, below, count - below);
     TRY(view_keep_if(mask, fill(&low, tft_bool(lower))));
     TRY(view_keep_if(mask, fill(&high, tft_bool(!lower))));
     mask->offset = rows;
-    mask->shape = (shape){2, {rows, columns, 1, 1}};
+    mask->shape = (shape){2, {rows, columns}};
     mask->strides[0] = -1;
     mask->strides[1] = 1;
     return TFT_OK;

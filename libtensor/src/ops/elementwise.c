@@ -95,7 +95,7 @@ static tft_status resolve(call *c, tft_op op, int count, const tft_operand *oper
     if (count != info->arity)
         return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
     REQUIRE(operands);
-    c->shape = RANK_ZERO;
+    c->shape.ndims = 0;
     c->device = NULL;
     for (int i = 0; i < count; i++) {
         if (operands[i].array && !c->device) c->device = view_device(operands[i].array);

@@ -10,7 +10,7 @@
 
 /* As bytes, which have no alignment to violate. */
 static tft_status copy_bytes(void *to, const void *from, size_t bytes) {
-    shape s = {1, {(tft_dim_t)bytes, 1, 1, 1}};
+    shape s = {1, {(tft_dim_t)bytes}};
     storage records[2];
     view target, source;
     view_of_memory(&target, &records[0], to, &s, TFT_U8);

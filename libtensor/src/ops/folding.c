@@ -71,9 +71,9 @@ tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const
 }
 
 tft_status fold_to_scalar(tft_scalar *out, const view *a, fold kind, fold_term term) {
-    reduction r = {
-        a, (1u << a->shape.ndims) - 1, true, {a->shape.ndims, {1, 1, 1, 1}}, view_size(a)};
+    reduction r;
     view result;
+    TRY(reduction_begin(&r, &(tft_array){NULL}, a, -1, NULL, true));
     TRY(reduction_fold(&result, &r, kind, a->dtype, term, NULL));
     tft_status status = get_item(out, &result);
     storage_release(result.storage);

@@ -8,7 +8,7 @@
 #include "runtime/status.h"
 
 static tft_status too_many_arrays(void) {
-    return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays of indices", TFT_MAX_DIMS);
+    return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays of indices", TFT_MAX_RANK);
 }
 
 /* A mask is the indices of its true elements. One of rank 0 indexes a new axis of size 1. */
@@ -22,9 +22,9 @@ static tft_status add_mask(selection *s, const view *a, const key_array *entry) 
         return FAIL(TFT_ERR_INDEX, "a mask of shape %s does not match shape %s from axis %d on",
                     SHAPE_TEXT(&mask.shape), SHAPE_TEXT(&a->shape), entry->first_axis);
     /* Where the axes merge, one array of indices does for all of them. */
-    shape flat = {1, {view_size(&mask), 1, 1, 1}};
+    shape flat = {1, {view_size(&mask)}};
     if (!view_reshape(&covered, &flat)) flat = mask.shape;
-    if (s->count + flat.ndims > TFT_MAX_DIMS) return too_many_arrays();
+    if (s->count + flat.ndims > TFT_MAX_RANK) return too_many_arrays();
     TRY(reshaped_view(&mask, entry->array, &flat));
     tft_status status = find_nonzero(&found, &mask);
     storage_release(mask.storage);
@@ -47,7 +47,7 @@ static tft_status select_by_key(selection *s, const view *a, const index_key *ke
          entry++) {
         if (entry->array->dtype == TFT_BOOL)
             TRY(add_mask(s, a, entry));
-        else if (s->count == TFT_MAX_DIMS)
+        else if (s->count == TFT_MAX_RANK)
             return too_many_arrays();
         else
             TRY(selection_add(s, a, entry->first_axis, entry->array, true));
@@ -61,7 +61,7 @@ static bool is_plain_mask(view *flat, const view *a, const index_key *key) {
     *flat = *a;
     return mask && mask->dtype == TFT_BOOL && shape_equal(&mask->shape, &a->shape) &&
            view_size(a) > 0 && !view_device(a) && !view_device(mask) &&
-           view_reshape(flat, &(shape){1, {view_size(a), 1, 1, 1}});
+           view_reshape(flat, &(shape){1, {view_size(a)}});
 }
 
 static tft_status publish_selected(tft_array *out, selection *s, tft_status status) {
@@ -72,7 +72,8 @@ static tft_status publish_selected(tft_array *out, selection *s, tft_status stat
 }
 
 static tft_status gather(tft_array *out, const view *a, const index_key *key) {
-    selection s = {.count = 0};
+    selection s;
+    selection_begin(&s);
     REQUIRE(out);
     REQUIRE(a);
     view flat, result;
@@ -114,7 +115,8 @@ static tft_status add_in_32_bits(const view *target, const index_key *key, const
 
 static tft_status scatter(const view *target, const index_key *key, const view *values,
                           transfer_kind kind) {
-    selection s = {.count = 0};
+    selection s;
+    selection_begin(&s);
     REQUIRE(target);
     REQUIRE(values);
     bool is_narrow = view_device(target) ? dtype_width(target->dtype) < 4 : is_half(target->dtype);
@@ -145,7 +147,8 @@ static tft_status take_and_publish(tft_array *out, const view *a, const view *in
 }
 
 static tft_status take_along_axis(tft_array *out, const view *a, const view *indices, int axis) {
-    selection s = {.count = 0};
+    selection s;
+    selection_begin(&s);
     TRY(check_take(out, a, indices, &axis));
     view start = *a;
     start.shape.dims[axis] = 1;
@@ -155,9 +158,11 @@ static tft_status take_along_axis(tft_array *out, const view *a, const view *ind
         return FAIL(TFT_ERR_SHAPE, "indices of shape %s do not fit shape %s beside axis %d",
                     SHAPE_TEXT(&indices->shape), SHAPE_TEXT(&a->shape), axis);
     tft_status status = selection_add(&s, a, axis, indices, true);
-    view positions = s.arrays[0].positions;
-    view_broadcast(&s.arrays[0].positions, &positions, &common);
-    view_broadcast(&s.base, &start, &common);
+    if (status == TFT_OK) {
+        view positions = s.arrays[0].positions;
+        view_broadcast(&s.arrays[0].positions, &positions, &common);
+        view_broadcast(&s.base, &start, &common);
+    }
     return publish_selected(out, &s, status);
 }
 

@@ -17,7 +17,7 @@ static view with_batch_of(const view *v, const view *c) {
 static bool try_to_stack(view *out, const view *v, const view *c) {
     *out = with_batch_of(v, c);
     const tft_dim_t *dims = out->shape.dims;
-    return view_reshape(out, &(shape){3, {dims[0] * dims[1], dims[2], dims[3], 1}});
+    return view_reshape(out, &(shape){3, {dims[0] * dims[1], dims[2], dims[3]}});
 }
 
 /* Gives a reference of its own. A copy repeats broadcast matrices only if the axes need that. */
@@ -41,8 +41,8 @@ static void merge_batch_into_rows(view *c, view *a, view *b) {
     const tft_dim_t *dims = c->shape.dims;
     view tall_c = *c, tall_a = *a;
     if (dims[0] == 1 || b->strides[0] != 0 ||
-        !view_reshape(&tall_c, &(shape){3, {1, dims[0] * dims[1], dims[2], 1}}) ||
-        !view_reshape(&tall_a, &(shape){3, {1, dims[0] * dims[1], a->shape.dims[2], 1}}) ||
+        !view_reshape(&tall_c, &(shape){3, {1, dims[0] * dims[1], dims[2]}}) ||
+        !view_reshape(&tall_a, &(shape){3, {1, dims[0] * dims[1], a->shape.dims[2]}}) ||
         !gpu_can_multiply(&tall_a))
         return;
     *c = tall_c;

@@ -21,8 +21,8 @@ static tft_status count_untouched(int *out, const view *a, const index_key *key)
     if (key->count > 0) REQUIRE(indexers);
     for (int i = 0; i < key->count; i++) {
         if (array_at(key, i)) {
-            if (++arrays > TFT_MAX_DIMS)
-                return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays", TFT_MAX_DIMS);
+            if (++arrays > TFT_MAX_RANK)
+                return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays", TFT_MAX_RANK);
             covered += axes_covered(array_at(key, i));
         } else if ((unsigned)indexers[i].kind > TFT_INDEX_ELLIPSIS) {
             return FAIL(TFT_ERR_ARGUMENT, "%d is not a kind of indexer", (int)indexers[i].kind);
@@ -75,7 +75,7 @@ tft_status key_resolve(resolved_key *out, const view *a, const index_key *key) {
     TRY(count_untouched(&untouched, a, key));
     view *v = &out->kept;
     *v = *a;
-    v->shape = RANK_ZERO;
+    v->shape.ndims = 0;
     out->count = out->place = 0;
     for (int i = 0; i <= key->count; i++) {
         const view *array = i < key->count ? array_at(key, i) : NULL;

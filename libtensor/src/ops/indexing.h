@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     view kept; /* what slices, new axes and the ellipsis leave; arrays are taken as position 0 */
     int count;
-    key_array arrays[TFT_MAX_DIMS];
+    key_array arrays[TFT_MAX_RANK];
     int place; /* among the kept axes, where NumPy puts the axes of the arrays */
 } resolved_key;
 

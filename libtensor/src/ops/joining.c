@@ -56,8 +56,8 @@ static tft_status join(tft_array *out, int count, const tft_array *arrays, int a
 
 /* Each shifted axis, from this one on, cuts the copy in two. */
 static tft_status copy_rolled(view to, view from, const tft_dim_t *shifts, int axis) {
-    while (axis < TFT_MAX_DIMS && shifts[axis] == 0) axis++;
-    if (axis == TFT_MAX_DIMS) return assign(&to, &from);
+    while (axis < TFT_MAX_RANK && shifts[axis] == 0) axis++;
+    if (axis == TFT_MAX_RANK) return assign(&to, &from);
     tft_dim_t shift = shifts[axis], rest = to.shape.dims[axis] - shift;
     TRY(copy_rolled(view_narrowed(&to, axis, shift, rest), view_narrowed(&from, axis, 0, rest),
                     shifts, axis + 1));
@@ -67,7 +67,7 @@ static tft_status copy_rolled(view to, view from, const tft_dim_t *shifts, int a
 
 static tft_status roll(tft_array *out, const view *a, int count, const tft_dim_t *shifts,
                        const int *axes) {
-    tft_dim_t totals[TFT_MAX_DIMS] = {0};
+    tft_dim_t totals[TFT_MAX_RANK] = {0};
     view result;
     REQUIRE(out);
     REQUIRE(a);

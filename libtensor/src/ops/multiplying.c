@@ -12,8 +12,8 @@
 enum { LONG_VECTOR = 1024 };
 
 static matrix matrix_of(const view *v, bool summed) {
-    ptrdiff_t along[TFT_MAX_DIMS];
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
+    ptrdiff_t along[PRODUCT_RANK];
+    for (int axis = 0; axis < PRODUCT_RANK; axis++)
         along[axis] = v->shape.dims[axis] > 1 ? v->strides[axis] : axis >= 2;
     return (matrix){view_data(v),
                     v->dtype,
@@ -105,4 +105,43 @@ tft_status multiply_into(const view *c, const multiplication *m) {
         p.beta = cell_of(1, c->dtype);
     }
     return cpu_product(&p);
+}
+
+/* Makes one axis of `axis` and the next. An operand must be broadcast along both or neither. */
+static bool merge_batch_axes(view *v, const view *c, int axis) {
+    view merged = *v;
+    tft_dim_t size = v->shape.dims[axis] * v->shape.dims[axis + 1];
+    view_drop_axes(&merged, 1u << axis);
+    merged.shape.dims[axis] = size;
+    return (size == 1 || size == c->shape.dims[axis] * c->shape.dims[axis + 1]) &&
+           view_reshape(v, &merged.shape);
+}
+
+static view batch_at(const view *v, int axis, tft_dim_t index) {
+    view part = view_narrowed(v, axis, v->shape.dims[axis] > 1 ? index : 0, 1);
+    view_drop_axes(&part, 1u << axis);
+    return part;
+}
+
+/* Batch axes merge where the strides allow. If more than two remain, the shortest become loops. */
+tft_status multiply_batches(const view *c, const multiplication *m) {
+    if (c->shape.ndims == PRODUCT_RANK) return multiply_into(c, m);
+    if (view_size(c) == 0) return view_check_on(&m->b, view_device(c));
+    int shortest = 0;
+    for (int axis = 0; axis + 3 < c->shape.ndims; axis++) {
+        multiplication merged = *m;
+        view target = *c;
+        if (merge_batch_axes(&merged.a, c, axis) && merge_batch_axes(&merged.b, c, axis) &&
+            merge_batch_axes(&target, c, axis))
+            return multiply_batches(&target, &merged);
+        if (c->shape.dims[axis + 1] < c->shape.dims[shortest]) shortest = axis + 1;
+    }
+    for (tft_dim_t index = 0; index < c->shape.dims[shortest]; index++) {
+        multiplication part = *m;
+        view target = batch_at(c, shortest, index);
+        part.a = batch_at(&m->a, shortest, index);
+        part.b = batch_at(&m->b, shortest, index);
+        TRY(multiply_batches(&target, &part));
+    }
+    return TFT_OK;
 }

@@ -3,6 +3,8 @@
 
 #include "core/view.h"
 
+enum { PRODUCT_RANK = 4 };
+
 /* Rank 4: two batch axes, then rows and columns. With `summed`, axis 1 is added up instead. The
  * batch axes of a and b may have size 1, to be broadcast. */
 typedef struct {
@@ -15,3 +17,6 @@ typedef struct {
 /* Writes beta * input + alpha * a @ b into c, a rank-4 view with contiguous rows of new storage on
  * a's device. */
 tft_status multiply_into(const view *c, const multiplication *m);
+
+/* The same for a, b and c of one rank from 4 up, with neither an input nor a sum. */
+tft_status multiply_batches(const view *c, const multiplication *m);

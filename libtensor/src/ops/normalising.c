@@ -174,7 +174,6 @@ static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const
 
 static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft_dim_t *dims,
                              const view *weight, const view *bias, double epsilon) {
-    static const int last_axes[TFT_MAX_DIMS] = {-1, -2, -3, -4};
     shape row;
     reduction r;
     REQUIRE(a);
@@ -188,7 +187,7 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
                     SHAPE_TEXT(&row));
     if (!(epsilon >= 0))
         return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
-    TRY(reduction_begin(&r, out, a, ndims, last_axes, true));
+    TRY(reduction_begin(&r, out, a, ndims, axes_from_last, true));
     tft_dtype dtype = dtype_inexact(a->dtype);
     TRY(check_parameter(&dtype, weight, &row, view_device(a), "weight"));
     TRY(check_parameter(&dtype, bias, &row, view_device(a), "bias"));

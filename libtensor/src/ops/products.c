@@ -7,20 +7,16 @@
 #include "ops/multiplying.h"
 #include "runtime/status.h"
 
-static view at_rank_four(view v) {
-    int missing = TFT_MAX_DIMS - v.shape.ndims;
-    for (int axis = TFT_MAX_DIMS - 1; axis >= 0; axis--) {
-        v.shape.dims[axis] = axis < missing ? 1 : v.shape.dims[axis - missing];
-        v.strides[axis] = axis < missing ? 0 : v.strides[axis - missing];
+/* Adds leading axes of size 1. With `is_column` the view is a vector, and gets a last axis too. */
+static void raise_rank(view *out, const view *v, int ndims, bool is_column) {
+    int missing = ndims - is_column - v->shape.ndims;
+    *out = *v;
+    out->shape.ndims = ndims;
+    for (int axis = 0; axis < ndims; axis++) {
+        bool is_own = axis >= missing && axis - missing < v->shape.ndims;
+        out->shape.dims[axis] = is_own ? v->shape.dims[axis - missing] : 1;
+        out->strides[axis] = is_own ? v->strides[axis - missing] : axis >= missing;
     }
-    v.shape.ndims = TFT_MAX_DIMS;
-    return v;
-}
-
-/* On the right of a product, a vector is a column. */
-static view as_columns(view v, bool is_vector) {
-    if (is_vector) view_insert_axis(&v, v.shape.ndims);
-    return at_rank_four(v);
 }
 
 static tft_status mismatch(const view *a, const view *b, const char *reason) {
@@ -30,18 +26,24 @@ static tft_status mismatch(const view *a, const view *b, const char *reason) {
 
 static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, const view *b) {
     if (a->shape.ndims == 0 || b->shape.ndims == 0) return mismatch(a, b, "one has rank 0");
-    *m = (multiplication){
-        at_rank_four(*a), as_columns(*b, b->shape.ndims == 1), false, NULL, tft_int(1), tft_int(0)};
-    if (m->a.shape.dims[3] != m->b.shape.dims[2]) return mismatch(a, b, "the inner sizes differ");
+    int ndims = (int)max64(max64(a->shape.ndims, b->shape.ndims), PRODUCT_RANK);
+    raise_rank(&m->a, a, ndims, false);
+    raise_rank(&m->b, b, ndims, b->shape.ndims == 1);
+    m->summed = false;
+    m->input = NULL;
+    m->alpha = tft_int(1);
+    m->beta = tft_int(0);
+    if (m->a.shape.dims[ndims - 1] != m->b.shape.dims[ndims - 2])
+        return mismatch(a, b, "the inner sizes differ");
     return dtype_promote(dtype, a->dtype, b->dtype);
 }
 
-/* Allocates the result, whose axes are those of `stacked`, a rank-4 shape, less `dropped`. */
+/* Allocates the result, whose axes are those of `stacked` less `dropped`. */
 static tft_status multiply(view *out, const multiplication *m, const shape *stacked,
                            axis_set dropped, tft_dtype dtype) {
     TRY(shape_check(stacked));
     TRY(view_allocate_on(out, stacked, dtype, ROW_MAJOR, view_device(&m->a)));
-    TRY(view_keep_if(out, multiply_into(out, m)));
+    TRY(view_keep_if(out, multiply_batches(out, m)));
     view_drop_axes(out, dropped);
     return TFT_OK;
 }
@@ -54,39 +56,53 @@ static tft_status matmul(tft_array *out, const view *a, const view *b) {
     REQUIRE(a);
     REQUIRE(b);
     TRY(begin(&m, &dtype, a, b));
-    shape stacked = {4, {1, 1, m.a.shape.dims[2], m.b.shape.dims[3]}};
-    axis_set dropped = (a->shape.ndims == 1 ? 1u << 2 : 0) | (b->shape.ndims == 1 ? 1u << 3 : 0);
-    for (int axis = 0; axis < 2; axis++) {
+    shape stacked = m.a.shape;
+    int ndims = stacked.ndims, rows = ndims - 2, columns = ndims - 1;
+    stacked.dims[columns] = m.b.shape.dims[columns];
+    axis_set dropped =
+        (a->shape.ndims == 1 ? 1u << rows : 0) | (b->shape.ndims == 1 ? 1u << columns : 0);
+    for (int axis = 0; axis < rows; axis++) {
         tft_dim_t left = m.a.shape.dims[axis], right = m.b.shape.dims[axis];
         if (left != right && left != 1 && right != 1)
             return mismatch(a, b, "the batch axes do not broadcast");
         stacked.dims[axis] = left == 1 ? right : left;
-        if (a->shape.ndims < 4 - axis && b->shape.ndims < 4 - axis) dropped |= 1u << axis;
+        if (a->shape.ndims < ndims - axis && b->shape.ndims < ndims - axis) dropped |= 1u << axis;
     }
     TRY(multiply(&result, &m, &stacked, dropped, dtype));
     return handle_publish(out, &result);
 }
 
-/* Every row of a meets every matrix of b. A batch axis of a goes to the first of the two batch
- * places, and in the result the rows of a come before the batch axes of b. */
-static tft_status dot_with_stack(view *out, const view *a, const view *b) {
+/* In memory, the rows of the matrix come before the batch axes of the stack. */
+static tft_status matrix_by_stack(view *out, const view *matrix, const view *stack) {
     multiplication m;
     tft_dtype dtype;
-    TRY(begin(&m, &dtype, a, b));
-    TRY(rank_check(a->shape.ndims + b->shape.ndims - 2));
-    m.a = view_permuted(&m.a, (int[]){1, 0, 2, 3});
-    shape stacked = {4,
-                     {a->shape.ndims == 3 ? m.a.shape.dims[0] : m.b.shape.dims[0],
-                      m.b.shape.dims[1], m.a.shape.dims[2], m.b.shape.dims[3]}};
-    TRY(shape_check(&stacked));
-    bool rows_first = a->shape.ndims < 3;
-    axis_order order = rows_first ? (axis_order){{2, 0, 1, 3}} : (axis_order){{0, 2, 1, 3}};
-    TRY(view_allocate_on(out, &stacked, dtype, order, view_device(a)));
-    TRY(view_keep_if(out, multiply_into(out, &m)));
+    TRY(begin(&m, &dtype, matrix, stack));
+    shape stacked = m.b.shape;
+    int rows = stacked.ndims - 2;
+    stacked.dims[rows] = matrix->shape.dims[0];
+    axis_order order = ROW_MAJOR;
+    for (int i = 0; i <= rows; i++) order.axes[i] = (int8_t)(i == 0 ? rows : i - 1);
+    TRY(view_allocate_on(out, &stacked, dtype, order, view_device(matrix)));
+    TRY(view_keep_if(out, multiply_batches(out, &m)));
     *out = view_in_order(out, order);
-    if (rows_first)
-        view_drop_axes(out, (a->shape.ndims == 1 ? 1u : 0) | (b->shape.ndims == 3 ? 2u : 0));
     return TFT_OK;
+}
+
+/* Every row of a meets every matrix of b. */
+static tft_status dot_with_stack(view *out, const view *a, const view *b) {
+    shape total = a->shape;
+    tft_dim_t depth = total.dims[--total.ndims], rows = shape_size(&total);
+    if (depth != b->shape.dims[b->shape.ndims - 2]) return mismatch(a, b, "the inner sizes differ");
+    TRY(rank_check(a->shape.ndims + b->shape.ndims - 2));
+    for (int axis = 0; axis < b->shape.ndims; axis++)
+        if (axis != b->shape.ndims - 2) total.dims[total.ndims++] = b->shape.dims[axis];
+    TRY(shape_check(&total));
+    view matrix;
+    TRY(reshaped_view(&matrix, a, &(shape){2, {rows, depth}}));
+    tft_status status = matrix_by_stack(out, &matrix, b);
+    storage_release(matrix.storage);
+    if (status == TFT_OK) view_reshape(out, &total);
+    return status;
 }
 
 static tft_status dot(tft_array *out, const view *a, const view *b) {
@@ -129,7 +145,7 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
     dtype =
         dtype_beside_scalar(dtype_beside_scalar(dtype, scalar_kind(&alpha)), scalar_kind(&beta));
     bool vector = f->b_rank == 1;
-    shape result = {vector ? 1 : 2, {m.a.shape.dims[2], m.b.shape.dims[3], 1, 1}};
+    shape result = {vector ? 1 : 2, {m.a.shape.dims[2], m.b.shape.dims[3]}};
     TRY(shape_check(&result));
     TRY(shape_check_broadcasts_to(&input->shape, &result));
     if (in_place) {
@@ -139,9 +155,9 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
         TRY(dtype_check_store(dtype, input->dtype));
         TRY(acquire(input, WRITE));
     }
-    view wide;
-    view_broadcast(&wide, input, &result);
-    wide = as_columns(wide, vector);
+    view broadcast, wide;
+    view_broadcast(&broadcast, input, &result);
+    raise_rank(&wide, &broadcast, PRODUCT_RANK, vector);
     m.input = &wide;
     m.summed = f->a_rank == 3;
     m.alpha = alpha;

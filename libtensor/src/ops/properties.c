@@ -25,17 +25,35 @@ tft_status tft_get_ndims(int *out, tft_array a) {
     return TFT_OK;
 }
 
-tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a) {
-    TRY(named("get_dims", check_query(out, a)));
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++) out[axis] = a->shape.dims[axis];
+/* Copies the dims or the strides, and fills up with 1 to `padded_length`. */
+static tft_status get_for_each_axis(tft_dim_t *out, int capacity, const view *a, bool strides,
+                                    int padded_length) {
+    if (capacity < 0) return FAIL(TFT_ERR_ARGUMENT, "the capacity is %d", capacity);
+    if (capacity > 0) REQUIRE(out);
+    REQUIRE(a);
+    int axis = 0, ndims = a->shape.ndims;
+    if (ndims > capacity)
+        return FAIL(TFT_ERR_RANK, "shape %s has rank %d, but there is room for %d axes",
+                    SHAPE_TEXT(&a->shape), ndims, capacity);
+    for (; axis < ndims; axis++) out[axis] = strides ? a->strides[axis] : a->shape.dims[axis];
+    for (; axis < padded_length; axis++) out[axis] = 1;
     return TFT_OK;
 }
 
+tft_status tft_get_dims(tft_dim_t out[TFT_MAX_DIMS], tft_array a) {
+    return named("get_dims", get_for_each_axis(out, TFT_MAX_DIMS, a, false, TFT_MAX_DIMS));
+}
+
 tft_status tft_get_strides(tft_dim_t out[TFT_MAX_DIMS], tft_array a) {
-    TRY(named("get_strides", check_query(out, a)));
-    for (int axis = 0; axis < TFT_MAX_DIMS; axis++)
-        out[axis] = axis < a->shape.ndims ? a->strides[axis] : 1;
-    return TFT_OK;
+    return named("get_strides", get_for_each_axis(out, TFT_MAX_DIMS, a, true, TFT_MAX_DIMS));
+}
+
+tft_status tft_get_shape(tft_dim_t *out, int capacity, tft_array a) {
+    return named("get_shape", get_for_each_axis(out, capacity, a, false, 0));
+}
+
+tft_status tft_get_all_strides(tft_dim_t *out, int capacity, tft_array a) {
+    return named("get_all_strides", get_for_each_axis(out, capacity, a, true, 0));
 }
 
 tft_status tft_get_size(tft_dim_t *out, tft_array a) {

@@ -66,7 +66,7 @@ static int as_bool(program *p, int value, const void *unused) {
  * false one. The piece is empty if there is none. */
 static tft_status find_piece(view *piece, const view *a, bool wanted) {
     view flat = *a;
-    flat.shape = (shape){1, {view_size(a), 1, 1, 1}};
+    flat.shape = (shape){1, {view_size(a)}};
     flat.strides[0] = 1;
     /* The extremes of bools' own bytes say as much, which spares a pass to make them 0 or 1. */
     if (a->dtype == TFT_BOOL) flat.dtype = TFT_U8;

@@ -19,7 +19,7 @@ static tft_status repeat_rows(view *out, const view *a, int first_inner, tft_dim
                               const shape *result) {
     if (shape_size(result) == 0)
         return view_allocate_on(out, result, a->dtype, ROW_MAJOR, view_device(a));
-    shape rows = {3, {1, 1, 1, 1}};
+    shape rows = {3, {1, 1, 1}};
     for (int axis = 0; axis < a->shape.ndims; axis++)
         rows.dims[axis < first_inner ? 0 : 2] *= a->shape.dims[axis];
     view merged, wide;
@@ -77,7 +77,7 @@ static tft_status sum_counts(tft_dim_t *total, const view *counts, bool was_unsi
 /* Each position, as often as its count says. Small counts write ahead instead of branching. */
 static tft_status list_positions(view *out, const view *counts, tft_dim_t total) {
     enum { AHEAD = 4 };
-    TRY(view_allocate(out, &(shape){1, {total + AHEAD, 1, 1, 1}}, TFT_I64, ROW_MAJOR));
+    TRY(view_allocate(out, &(shape){1, {total + AHEAD}}, TFT_I64, ROW_MAJOR));
     out->shape.dims[0] = total;
     const int64_t *each = (const int64_t *)view_data(counts);
     int64_t *next = (int64_t *)view_data(out);

@@ -137,8 +137,7 @@ tft_status masked_read(view *out, const view *flat, const view *given) {
     TRY(acquire(flat, READ));
     TRY(dense_view(&mask, given, TFT_BOOL));
     cpu_count_mask(&counted, &mask);
-    tft_status status =
-        view_allocate(out, &(shape){1, {counted.total, 1, 1, 1}}, flat->dtype, ROW_MAJOR);
+    tft_status status = view_allocate(out, &(shape){1, {counted.total}}, flat->dtype, ROW_MAJOR);
     if (status == TFT_OK) cpu_masked_transfer(&counted, flat, out, GATHER);
     storage_release(mask.storage);
     return status;
@@ -179,7 +178,8 @@ tft_status find_nonzero(view *out, const view *a) {
 }
 
 tft_status take(view *out, const view *a, const view *indices, int axis, bool verify) {
-    selection s = {.count = 0};
+    selection s;
+    selection_begin(&s);
     view kept = *a;
     view_drop_axes(&kept, 1u << axis);
     tft_status status = selection_add(&s, a, axis, indices, verify);

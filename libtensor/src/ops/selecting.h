@@ -3,6 +3,11 @@
 
 #include "program/selection.h"
 
+static inline void selection_begin(selection *s) {
+    s->count = 0;
+    s->may_repeat = false;
+}
+
 /* Checks the indices against an axis of `a` and adds them, as int64, with their own shape. The
  * selection holds them until selection_release(), which must follow even a failure. With `verify`
  * false their values are trusted. */

@@ -13,7 +13,7 @@
 
 #define MOST_LABELS 3000000000 /* its square fits int64 */
 
-static shape vector_shape(int64_t length) { return (shape){1, {length, 1, 1, 1}}; }
+static shape vector_shape(int64_t length) { return (shape){1, {length}}; }
 static int64_t *integers_of(const view *v) { return (int64_t *)view_data(v); }
 
 /* Fills `ranks` with each number's place among the distinct real, or imaginary, parts. */

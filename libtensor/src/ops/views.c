@@ -43,8 +43,8 @@ static tft_status flatten(tft_array *out, const view *a, int first, int last) {
         return FAIL(TFT_ERR_AXIS, "the first axis, %d, comes after the last, %d", first, last);
     shape merged = RANK_ZERO;
     for (int axis = 0; axis < ndims; axis++) {
-        if (axis <= first || axis > last) merged.ndims++;
-        merged.dims[merged.ndims - 1] *= a->shape.dims[axis];
+        if (axis <= first || axis > last) merged.dims[merged.ndims++] = 1;
+        if (axis < a->shape.ndims) merged.dims[merged.ndims - 1] *= a->shape.dims[axis];
     }
     return reshape(out, a, merged.ndims, merged.dims);
 }
@@ -56,14 +56,14 @@ static tft_status permute(tft_array *out, const view *a, int naxes, const int *a
     if (naxes != a->shape.ndims)
         return FAIL(TFT_ERR_SHAPE, "%d axes were given for shape %s", naxes, SHAPE_TEXT(&a->shape));
     TRY(axes_resolve(&unused, naxes, axes, naxes));
-    int order[TFT_MAX_DIMS];
+    int order[TFT_MAX_RANK];
     for (int i = 0; i < naxes; i++) order[i] = (axes[i] + naxes) % naxes;
     view v = view_permuted(a, order);
     return handle_share(out, &v);
 }
 
 static tft_status swap_axes(tft_array *out, const view *a, int first, int second) {
-    int axes[TFT_MAX_DIMS] = {0, 1, 2, 3};
+    int axes[TFT_MAX_RANK] = {0, 1, 2, 3, 4, 5, 6, 7};
     REQUIRE(a);
     TRY(axis_resolve(&first, first, a->shape.ndims));
     TRY(axis_resolve(&second, second, a->shape.ndims));
@@ -156,8 +156,7 @@ tft_status tft_swap_axes(tft_array *out, tft_array a, int first, int second) {
 }
 
 tft_status tft_transpose(tft_array *out, tft_array a) {
-    static const int reversed[TFT_MAX_DIMS] = {-1, -2, -3, -4};
-    return named("transpose", permute(out, a, a ? a->shape.ndims : 0, reversed));
+    return named("transpose", permute(out, a, a ? a->shape.ndims : 0, axes_from_last));
 }
 
 tft_status tft_expand(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims) {

@@ -4,7 +4,10 @@
 enum { SHORT_ROW = 8 };
 
 static void merge_axes(walk *out, const view *v, axis_order order) {
-    *out = (walk){NULL, 0, dtype_width(v->dtype), {1, 1, 1, 1}, {1, 0, 0, 0}};
+    out->ndims = 0;
+    out->width = dtype_width(v->dtype);
+    out->dims[0] = out->dims[1] = out->strides[0] = 1;
+    out->strides[1] = 0;
     for (int i = v->shape.ndims - 1; i >= 0; i--) {
         tft_dim_t dim = v->shape.dims[order.axes[i]], stride = v->strides[order.axes[i]];
         int last = out->ndims - 1;
@@ -26,7 +29,9 @@ void walk_view(walk *out, const view *v, axis_order order) {
 
 void walk_jointly(joint_walk *out, const shape *s, const view *const *views, int count,
                   axis_order order) {
-    *out = (joint_walk){0, {1, 1, 1, 1}, {{0}}};
+    out->ndims = 0;
+    out->dims[0] = out->dims[1] = 1;
+    for (int v = 0; v < count; v++) out->strides[v][0] = out->strides[v][1] = 0;
     for (int i = s->ndims - 1; i >= 0; i--) {
         int axis = order.axes[i], last = out->ndims - 1;
         if (s->dims[axis] == 1) continue;
@@ -35,6 +40,7 @@ void walk_jointly(joint_walk *out, const shape *s, const view *const *views, int
             continues = views[v]->strides[axis] == out->strides[v][last] * out->dims[last];
         if (!continues) {
             last = out->ndims++;
+            out->dims[last] = 1;
             for (int v = 0; v < count; v++) out->strides[v][last] = views[v]->strides[axis];
         }
         out->dims[last] *= s->dims[axis];

@@ -14,7 +14,7 @@ typedef struct {
     view base;
     int count;
     bool may_repeat; /* whether two indices can name one element */
-    index_array arrays[TFT_MAX_DIMS];
+    index_array arrays[TFT_MAX_RANK];
 } selection;
 
 typedef enum { GATHER, SCATTER, SCATTER_ADD } transfer_kind;

@@ -7,7 +7,7 @@
 #include "injection.h"
 
 /* A list has room for a count that is one too many, so that reading that far is no overrun. */
-enum { DTYPE_COUNT = TFT_BF16 + 1, LIST_ROOM = TFT_MAX_DIMS + 1 };
+enum { DTYPE_COUNT = TFT_BF16 + 1, LIST_ROOM = TFT_MAX_RANK + 1 };
 
 /* Returns the value, or one of the others, of which the first `invalid` must be refused. */
 #define RETURN_ONE_OF(type, value, invalid, ...)                                                   \
@@ -17,7 +17,7 @@ enum { DTYPE_COUNT = TFT_BF16 + 1, LIST_ROOM = TFT_MAX_DIMS + 1 };
 
 #define BIG(bits) ((tft_dim_t)1 << (bits))
 
-int rank(int count) { RETURN_ONE_OF(int, count, 4, -2, INT_MIN, 1000, INT_MAX, -1, 0, 5); }
+int rank(int count) { RETURN_ONE_OF(int, count, 4, -2, INT_MIN, 1000, INT_MAX, -1, 0, 5, 9); }
 int length(int count) { RETURN_ONE_OF(int, count, 2, -1, INT_MIN, 0); }
 size_t capacity(size_t bytes) { RETURN_ONE_OF(size_t, bytes, 2, 0, bytes - 1); }
 size_t position(size_t bytes) { RETURN_ONE_OF(size_t, bytes, 3, SIZE_MAX, SIZE_MAX - 3, BIG(32)); }

@@ -41,6 +41,8 @@ static void try_handles(void) {
     CALL(tft_get_ndims, OUT_VALUE(int), X);
     CALL(tft_get_dims, OUT_VALUE(tft_dim_t[TFT_MAX_DIMS]), X);
     CALL(tft_get_strides, OUT_VALUE(tft_dim_t[TFT_MAX_DIMS]), X);
+    CALL(tft_get_shape, OUT_VALUE(tft_dim_t[2]), length(2), X);
+    CALL(tft_get_all_strides, OUT_VALUE(tft_dim_t[2]), length(2), X);
     CALL(tft_get_size, OUT_VALUE(tft_dim_t), X);
     CALL(tft_get_dtype, OUT_VALUE(tft_dtype), X);
     CALL(tft_get_device, OUT_VALUE(tft_device), X);
@@ -57,7 +59,7 @@ static void *zeros_at(size_t misalignment) {
 /* Its extremes in strides would be a lie about the memory, so nothing reads the result. */
 static tft_status wrap_unread(tft_array *out, void *data, int ndims, const tft_dim_t *dims,
                               tft_dtype element) {
-    static const tft_dim_t strides[] = {0, 0, 0, 0, 0};
+    static const tft_dim_t strides[TFT_MAX_RANK + 1] = {0};
     return tft_wrap_buffer(out, data, ndims, dims, strides, element, true, NULL, NULL);
 }
 

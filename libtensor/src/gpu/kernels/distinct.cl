@@ -2,7 +2,7 @@
  * launch enters positions, plus 1, in a hash table of zeros; the second looks them up. */
 
 KERNEL void run(ARGUMENTS) {
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     i64 position = (i64)GROUP * GROUP_SIZE + MEMBER;
     if (position >= given.size) return;
     GLOBAL i64 *offsets = ARRAY(i64, OFFSETS);

@@ -17,7 +17,7 @@ FUNCTION void fill_panel(IN_SHARED T *panel, const GLOBAL T *start, i64 across, 
 
 KERNEL void run(ARGUMENTS) {
     SHARED T of_a[PANEL * TILE], of_b[PANEL * TILE];
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     i64 tiles_across = (given.columns + TILE - 1) / TILE,
         tiles_down = (given.rows + TILE - 1) / TILE;
     i64 tile = GROUP, left = tile % tiles_across * TILE,

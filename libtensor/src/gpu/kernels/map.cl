@@ -1,7 +1,7 @@
 /* Stores a program's values. VARIANT is how many each member computes. */
 
 KERNEL void run(ARGUMENTS) {
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     index first = (index)GROUP * (GROUP_SIZE * VARIANT) + MEMBER, last = (index)given.size - 1;
     loaded operands[VARIANT];
     UNROLLED for (int i = 0; i < VARIANT; i++) operands[i] =

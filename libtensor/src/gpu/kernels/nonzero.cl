@@ -3,7 +3,7 @@
 
 KERNEL void run(ARGUMENTS) {
     SHARED int up_to[GROUP_SIZE];
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     i64 first = ((i64)GROUP * GROUP_SIZE + MEMBER) * VARIANT,
         end = LESSER(first + VARIANT, given.size);
     int own = 0;
@@ -20,12 +20,11 @@ KERNEL void run(ARGUMENTS) {
         return;
     }
     i64 next = ARRAY(i64, STARTS)[GROUP] + running - own;
-    i64 dims[4] = {1, given.second_dim, given.third_dim, given.fourth_dim};
     for (i64 i = first; i < end && next < given.total; i++) {
         if (!ARRAY(flag, MASK)[i]) continue;
         i64 rest = i;
-        for (int axis = (int)given.rank - 1; axis > 0; rest /= dims[axis--])
-            ARRAY(i64, FOUND)[axis * given.total + next] = rest % dims[axis];
+        for (int axis = (int)given.rank - 1; axis > 0; rest /= given.dims[axis--])
+            ARRAY(i64, FOUND)[axis * given.total + next] = rest % given.dims[axis];
         ARRAY(i64, FOUND)[next++] = rest;
     }
 }

@@ -54,7 +54,7 @@ FUNCTION partial fold_some(const context *c, index first, index start, index las
 
 KERNEL void run(ARGUMENTS) {
     SHARED partial shared[GROUP_SIZE];
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     index count = (index)given.length, inner = (index)given.inner, chunks = (index)given.chunks;
     int lanes = (int)given.lanes, slots = GROUP_SIZE / lanes;
     /* Neighbouring members read neighbouring elements, whichever way those lie. */

@@ -32,7 +32,7 @@ FUNCTION T across_row(IN_SHARED T *shared, int lanes, T own, flag largest) {
 
 KERNEL void run(ARGUMENTS) {
     SHARED T shared[GROUP_SIZE];
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     int lanes = (int)given.lanes;
     index row = (index)GROUP * (GROUP_SIZE / lanes) + MEMBER / lanes;
     index count = row < given.rows ? (index)given.length : 0, first = row * count;

@@ -3,7 +3,7 @@
  * it starts from the running total of the pieces before. */
 
 KERNEL void run(ARGUMENTS) {
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     index member = (index)GROUP * GROUP_SIZE + MEMBER;
     if (member >= given.members) return;
     index inner = (index)given.inner, pieces = (index)given.pieces, count = (index)given.length;

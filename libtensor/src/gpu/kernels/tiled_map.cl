@@ -4,7 +4,7 @@
 #define PATCH (TILE / VARIANT)
 
 KERNEL void run(ARGUMENTS) {
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     index width = (index)given.width, height = (index)given.height;
     index across = (width + TILE - 1) / TILE, down = (height + TILE - 1) / TILE,
           band = (index)GROUP / across;

@@ -2,7 +2,7 @@
  * transfer_kind. A scatter passes over the offsets that distinct.cl has struck out. */
 
 KERNEL void run(ARGUMENTS) {
-    const context all = CONTEXT, *c = &all;
+    READ_ARGUMENTS;
     index number = (index)GROUP * GROUP_SIZE + MEMBER;
     if (number >= given.size) return;
     place at = place_of(c, number);
