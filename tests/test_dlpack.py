@@ -71,6 +71,13 @@ class Legacy:
         return self.array.__dlpack__()
 
 
+class Unversioned(Legacy):
+    """As JAX offers an array: it takes the arguments of DLPack 1.0, and gives a legacy capsule."""
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__()
+
+
 def flags_of(capsule):
     return Versioned.from_address(open_capsule(capsule, NAME)).flags
 
@@ -248,6 +255,61 @@ def test_unaligned_memory_is_copied():
     assert tft.from_dlpack(unaligned).tolist() == [0, 1, 2]
     with pytest.raises(BufferError, match="not aligned"):
         tft.from_dlpack(unaligned, copy=False)
+
+
+@pytest.mark.parametrize("offer", [Legacy, Unversioned, lambda array: array.__dlpack__()])
+def test_an_unaligned_legacy_capsule_is_copied(offer):
+    unaligned = np.frombuffer(bytearray(b"x" + np.arange(6.0).tobytes()), offset=1).reshape(2, 3).T
+    for copy in (None, True):
+        assert_same(tft.from_dlpack(offer(unaligned), copy=copy).add_(1), unaligned + 1)
+    with pytest.raises(BufferError, match="not aligned"):
+        tft.from_dlpack(offer(unaligned), copy=False)
+
+
+def test_a_legacy_answer_to_a_versioned_request_is_read_only():
+    array = np.zeros(3)
+    for shared in (tft.asarray(Unversioned(array)), tft.from_dlpack(Unversioned(array))):
+        assert np.shares_memory(shared.numpy(), array)
+        assert not shared[1:].numpy().flags.writeable
+        with pytest.raises(ValueError, match="read-only"):
+            shared.add_(1)
+    for copying in (tft.asarray, tft.from_dlpack):
+        assert copying(Unversioned(array), copy=True).add_(1).tolist() == [1, 1, 1]
+    assert not array.any()
+
+
+@pytest.mark.parametrize("device_type", [3, 11, 13])
+def test_pinned_and_managed_memory_is_the_hosts(device_type):
+    producer = Producer(device_type=device_type)
+    producer.__dlpack_device__ = lambda: (device_type, 0)
+    assert tft.from_dlpack(producer, copy=False).add_(1).device == "cpu"
+    assert producer.memory.tolist() == [0, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_copy_from_a_device_that_shares_the_hosts_memory(obeys):
+    array, requests = np.zeros(2), []
+
+    class Unified:
+        def __dlpack_device__(self):
+            return 8, 0
+
+        def __dlpack__(self, *, max_version, dl_device, copy=None):
+            requests.append((dl_device, copy))
+            return array.__dlpack__(max_version=max_version, copy=copy and obeys)
+
+    tft.from_dlpack(Unified(), device="cpu", copy=True).add_(1)
+    assert (requests, array.tolist()) == ([((1, 0), True)], [0, 0])
+
+
+@pytest.mark.parametrize("wrong", [None, 1, "text", [1.0], b"ab", object()])
+def test_what_has_no_dlpack_is_a_type_error(wrong):
+    with pytest.raises(TypeError, match=f"from_dlpack: .* not {type(wrong).__name__}"):
+        tft.from_dlpack(wrong)
+    producer = Producer()
+    producer.__dlpack__ = lambda **options: wrong
+    with pytest.raises(TypeError, match="from_dlpack"):
+        tft.from_dlpack(producer)
 
 
 def test_a_foreign_device():

@@ -25,7 +25,7 @@ _wrap_array = declare("private_wrap_array", Handle, py_object, c_int, c_int, c_v
 
 
 def retrying_without_cache(function: Callable[P, R]) -> Callable[P, R]:
-    """For a call in which Python or NumPy allocates, since they cannot reclaim libtensor's cache."""
+    """For a call in which Python or NumPy allocates: they cannot reclaim libtensor's cache."""
 
     def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
         try:

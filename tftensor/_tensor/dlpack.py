@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._native import calls, capsules, devices
-from .._native.handle import Handle
+import numpy as np
+
+from .._native import calls, capsules, devices, memory, storage
+from .._native.handle import Handle, made
 from .devices import CPU, Device
 from .options import MemoryFormat
 
 _VERSION = (1, 0)
 _TYPES = {"cpu": 1, "cuda": 2, "opencl": 4}
 _DEFAULT_STREAM = 1
-_HOST_TYPES = (1, 3, 11)  # plain memory, and memory pinned by CUDA or ROCm
+_HOST_TYPES = (1, 3, 11, 13)  # plain memory, that pinned by CUDA or ROCm, and that managed by CUDA
 
 
 class CopyNeededError(BufferError, ValueError):
@@ -21,6 +23,10 @@ class CopyNeededError(BufferError, ValueError):
 
 class ForeignDeviceError(BufferError, RuntimeError):
     """The standard asks for the first, and every other device error is the second."""
+
+
+class NoProtocolError(TypeError, AttributeError):
+    """The standard asks for the second, and every other wrong type is the first."""
 
 
 def describe_device(device: Device) -> tuple[int, int]:
@@ -81,37 +87,67 @@ def give(
     return capsule
 
 
-def _ask(producer: Any, **options: Any) -> Handle:
+def _is_unaligned(error: ValueError) -> bool:
+    return "is not aligned" in str(error)
+
+
+def take_capsule(capsule: object, may_copy: bool) -> tuple[Handle, bool]:
+    """As `take`. NumPy copies unaligned memory whose producer is too old to be asked for that."""
+    try:
+        return capsules.from_capsule(capsule), False
+    except ValueError as error:
+        if not _is_unaligned(error):
+            raise
+        _allow_copy(may_copy, "is not aligned")
+        if not capsules.is_legacy(capsule):
+            raise
+    offer: Any = type("Offer", (), {"__dlpack__": lambda *_, **options: capsule})()
+    return memory.wrap_numpy(np.from_dlpack(offer)), True
+
+
+def _ask(producer: Any, may_copy: bool = True, **options: Any) -> tuple[Handle, bool]:
     stays_on_cuda = producer.__dlpack_device__()[0] == _TYPES["cuda"] and "dl_device" not in options
     stream = {"stream": _DEFAULT_STREAM} if stays_on_cuda else {}
+    if not may_copy:
+        options["copy"] = False
     try:
         capsule = producer.__dlpack__(max_version=_VERSION, **stream, **options)
     except TypeError:  # before DLPack 1.0 it took none of the others
-        capsule = producer.__dlpack__(**stream)
-    return capsules.from_capsule(capsule)
+        return take_capsule(producer.__dlpack__(**stream), may_copy)
+    # A producer that knows of versions and gives none, as JAX does, has not allowed writes.
+    is_immutable = capsules.is_legacy(capsule)
+    handle, is_copy = take_capsule(capsule, may_copy)
+    return made(storage.read_only(handle)) if is_immutable and not is_copy else handle, is_copy
 
 
-def take(producer: Any, device: Device | None = None, may_copy: bool = True) -> tuple[Handle, bool]:
-    """A handle over the producer's memory or else over a copy, and whether it is a copy."""
-    place = tuple(map(int, producer.__dlpack_device__()))
+def take(
+    producer: Any, device: Device | None = None, copy: bool | None = None
+) -> tuple[Handle, bool]:
+    """A handle over the producer's memory or else over a copy, and whether it is surely a copy."""
+    if not (hasattr(producer, "__dlpack__") and hasattr(producer, "__dlpack_device__")):
+        raise NoProtocolError(
+            "from_dlpack: needs an array with __dlpack__ and __dlpack_device__, or a capsule, "
+            f"not {type(producer).__name__}"
+        )
+    place, may_copy = tuple(map(int, producer.__dlpack_device__())), copy is not False
     if not _is_ours(place):
         if device is None:
             raise ForeignDeviceError(
                 f"from_dlpack: the memory is on DLPack device {place}; move it to the CPU first"
             )
         _allow_copy(may_copy, f"is on DLPack device {place}")
-        return _ask(producer, dl_device=describe_device(device)), True
+        # Where both devices see one memory, the producer need not copy unless it is told to.
+        return _ask(producer, dl_device=describe_device(device), **({"copy": True} if copy else {}))
     # PyTorch marks some views as negated, and exports their memory without the mark.
     if hasattr(producer, "resolve_neg") and (producer.is_neg() or producer.is_conj()):
         _allow_copy(may_copy, "is negated or conjugated lazily")
-        return _ask(producer.resolve_conj().resolve_neg()), True
+        return _ask(producer.resolve_conj().resolve_neg())[0], True
     try:
-        return _ask(producer, **({} if may_copy else {"copy": False})), False
+        return _ask(producer, may_copy)
     except ValueError as error:
-        if "is not aligned" not in str(error):
+        if not may_copy or not _is_unaligned(error):
             raise
-    _allow_copy(may_copy, "is not aligned")
-    return _ask(producer, copy=True), True
+    return _ask(producer, copy=True)[0], True
 
 
 def _allow_copy(may_copy: bool, reason: str) -> None:

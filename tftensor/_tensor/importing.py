@@ -67,7 +67,7 @@ def share(data: Any, dtype: Dtype | None = None) -> Handle:
 def share_foreign(data: Any, may_copy: bool = True) -> Handle:
     """A handle for another library's array, or for a buffer."""
     if hasattr(data, "__dlpack__") and not isinstance(data, np.ndarray):
-        return dlpack.take(data, may_copy=may_copy)[0]
+        return dlpack.take(data, copy=None if may_copy else False)[0]
     array = np.asanyarray(data)
     if array.dtype.kind in "OUS" and not isinstance(data, np.ndarray):
         raise TypeError(f"a tensor holds numbers, not {type(data).__name__}")

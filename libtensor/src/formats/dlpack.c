@@ -17,10 +17,10 @@ static DLDevice describe_device(const view *a) {
     return d ? (DLDevice){DL_CUDA, d->id - TFT_CUDA(0)} : (DLDevice){DL_CPU, 0};
 }
 
-/* Memory that a GPU's driver has pinned is the host's all the same. */
+/* Memory that a GPU's driver has pinned, or manages, is the host's all the same. */
 static tft_status open_device(device **out, DLDevice place) {
     int type = place.device_type;
-    if (type == DL_CPU || type == DL_CUDA_HOST || type == DL_ROCM_HOST)
+    if (type == DL_CPU || type == DL_CUDA_HOST || type == DL_ROCM_HOST || type == DL_CUDA_MANAGED)
         return device_open(out, TFT_CPU);
     if (type == DL_CUDA && place.device_id >= 0 && place.device_id < TFT_OPENCL(0) - TFT_CUDA(0))
         return device_open(out, TFT_CUDA(place.device_id));
