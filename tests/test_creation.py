@@ -29,6 +29,7 @@ def test_dtypes(name):
     dtype, twin = getattr(dtypes, name), np.dtype(name)
     assert dtype in dtypes.supported_dtypes
     assert (dtype.c_api_value, dtype.typecode) == CODES[name]
+    assert dtype.char == ("E" if name == "bfloat16" else np.dtype(name).char)
     assert (dtype.name, dtype.kind, dtype.itemsize, dtype.type) == (
         name,
         twin.kind,

@@ -77,6 +77,11 @@ class Dtype:
         return self.dtype.type
 
     @property
+    def char(self) -> str:
+        """NumPy's character for it, which is the `typecode` except for bool. SciPy asks."""
+        return "?" if self.kind == "b" else self.typecode
+
+    @property
     def hasobject(self) -> builtins.bool:
         """False, as for NumPy's numeric dtypes. Dask asks."""
         return False

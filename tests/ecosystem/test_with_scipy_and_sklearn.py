@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse.linalg
 import sklearn
 from scipy import fft, special, stats
 from sklearn import decomposition, discriminant_analysis, linear_model, metrics, preprocessing
@@ -116,3 +117,19 @@ SCIPY = {
 def test_scipy(name, rng, dtype):
     a, b = rng.uniform(0.2, 2, (2, 24, 10)).astype(dtype)
     assert_agrees(SCIPY[name](tft.tensor(a), tft.tensor(b)), SCIPY[name](a, b), dtype)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "float32", "complex128"])
+@pytest.mark.parametrize("form", ["csr", "csc", "coo", "bsr", "dia", "lil"])
+def test_sparse_products(form, dtype):
+    matrix = scipy.sparse.csr_array([[1.0, 0], [2, 3]]).asformat(form)
+    for dense in (np.array([1, 0], dtype), np.array([[1, 0], [1, 1]], dtype)):
+        np.testing.assert_array_equal(matrix @ tft.tensor(dense), matrix @ dense, strict=True)
+        np.testing.assert_array_equal(tft.tensor(dense) @ matrix, dense @ matrix, strict=True)
+
+
+@pytest.mark.parametrize("solver", "cg bicgstab gmres lgmres minres qmr lsqr lsmr spsolve".split())
+def test_sparse_solvers(solver):
+    matrix = scipy.sparse.csr_array([[4.0, 1], [1, 3]])
+    found = getattr(scipy.sparse.linalg, solver)(matrix, tft.tensor([6, 7], dtype="float64"))
+    np.testing.assert_allclose(found if solver == "spsolve" else found[0], [1, 2])
