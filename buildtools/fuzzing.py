@@ -8,7 +8,10 @@ from .shell import BUILD, ROOT, environment, run
 from .testing import SANITIZE
 
 # With the number of inputs in a short run, which takes a few seconds for each.
-TARGETS = {"ppx": 200_000, "tobytes": 200_000, "safetensors": 20_000, "npy": 10_000, "npz": 10_000}
+TARGETS = {
+    "ppx": 200_000, "tobytes": 200_000, "safetensors": 20_000, "index": 10_000, "npy": 10_000,
+    "npz": 10_000,
+}  # fmt: skip
 
 
 def fuzz(targets: Sequence[str], seconds: int | None) -> None:

@@ -1,13 +1,15 @@
-"""Fuzzes tft.load: files.py SUFFIX [libFuzzer's arguments].
+"""Fuzzes tft.load: files.py TARGET [libFuzzer's arguments].
 
 Any file must raise FormatError, or load with the values that the format's own reader gives.
 """
 
+import contextlib
 import io
 import json
 import random
 import sys
 import warnings
+from pathlib import Path
 
 import atheris
 import numpy as np
@@ -16,14 +18,17 @@ import safetensors
 import tftensor as tft
 
 with atheris.instrument_imports(include=["tftensor"]):  # the parsers, which load on first use
-    from tftensor._io import npy, npz  # noqa: F401
+    from tftensor._io import float8, npy, npz, shards  # noqa: F401
     from tftensor._io import safetensors as ours
 
 ODD_VALUES = [
     0, 1, 2, 3, 4, 8, 24, -1, 2**31, 2**54, 2**61, 2**63 - 1, 2**63, 2**64, 1.0, float("nan"),
-    True, None, "", "\ud800", "F8_E4M3", [], [0], [0, 0], [1] * 5, [0, 2**54], {},
-    *ours._CODES.values(),
+    True, None, "", "\ud800", "F4", [], [0], [0, 0], [1] * 5, [1] * 9, [0, 2**54], {},
+    *ours._CODES.values(), *float8.ENCODINGS,
+    "..", "\0", "more", "more/1.safetensors", "../2.safetensors", "more/../../2.safetensors",
 ]  # fmt: skip
+FOLDER = Path("build/fuzz/input")
+SHARDS = ["0.safetensors", "more/1.safetensors", "../2.safetensors"]  # the last is out of bounds
 
 
 def elements(tensor):
@@ -53,7 +58,31 @@ def check_safetensors(tensors, data):
         return
     assert tensors.keys() == expected.keys()
     for name, tensor in tensors.items():
-        assert (tensor.shape, elements(tensor)) == (expected[name]["shape"], expected[name]["data"])
+        code, stored = expected[name]["dtype"], expected[name]["data"]
+        if code in float8.ENCODINGS:
+            stored = float8.values_of(code)[np.frombuffer(stored, np.uint8)].tobytes()
+        assert (tensor.shape, elements(tensor)) == (expected[name]["shape"], stored)
+
+
+def write_shards():
+    """Every tensor holds the number of its shard."""
+    for number, shard in enumerate(SHARDS):
+        (FOLDER / shard).parent.mkdir(parents=True, exist_ok=True)
+        tft.save(FOLDER / shard, dict.fromkeys("abc", number))
+
+
+def check_index(tensors, data):
+    listed = {name: Path(shard) for name, shard in json.loads(data)["weight_map"].items()}
+    assert {name: Path(SHARDS[:-1][tensor.item()]) for name, tensor in tensors.items()} == listed
+
+
+def check_one_name(path, whole):
+    """It may load although the whole file does not."""
+    part = None
+    with contextlib.suppress(tft.FormatError, KeyError):
+        part = tft.load(path, names=["a"])
+    if "a" in whole:
+        assert (list(part), part["a"].tobytes()) == (["a"], whole["a"].tobytes())
 
 
 def with_one_change(value, rng):
@@ -72,38 +101,46 @@ def with_one_change(value, rng):
     return value
 
 
+def mutate_json(data, most_bytes, seed):
+    """Changing bytes at random seldom leaves valid JSON."""
+    rng = random.Random(seed)
+    with contextlib.suppress(ValueError, RecursionError):
+        data = json.dumps(with_one_change(json.loads(data), rng)).encode()
+    return atheris.Mutate(data, most_bytes) if rng.random() < 0.2 else data[:most_bytes]
+
+
 def mutate_safetensors(data, most_bytes, seed):
-    """Changing bytes at random seldom leaves valid JSON of the stated length."""
-    rng, end = random.Random(seed), 8 + int.from_bytes(data[:8], "little")
-    if rng.random() < 0.3:
+    if seed % 10 < 3:
         return atheris.Mutate(data, most_bytes)
-    try:
-        header = json.dumps(with_one_change(json.loads(data[8:end]), rng)).encode()
-    except (ValueError, RecursionError):
-        header = data[8:end]
-    if rng.random() < 0.2:
-        header = atheris.Mutate(header, most_bytes)
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = mutate_json(data[8:end], most_bytes, seed)
     return (len(header).to_bytes(8, "little") + header + data[end:])[:most_bytes]
 
 
 def main():
-    suffix = sys.argv.pop(1)
-    check = globals()[f"check_{suffix}"]
+    target = sys.argv.pop(1)
+    check = globals()[f"check_{target}"]
+    suffix = "safetensors.index.json" if target == "index" else target
     warnings.simplefilter("ignore")  # NumPy has some about old and odd headers
-    with open(f"build/fuzz/input.{suffix}", "wb", buffering=0) as file:
+    write_shards()
+    with open(FOLDER / f"input.{suffix}", "wb", buffering=0) as file:
 
         def try_input(data):
             file.seek(0)
             file.write(data)
             file.truncate()
-            try:
-                loaded = tft.load(file.name)
-            except tft.FormatError:
-                return
-            check(loaded, data)
+            with contextlib.suppress(*([OSError] if target == "index" else [])):  # no such shard
+                try:
+                    loaded = tft.load(file.name)
+                except tft.FormatError:
+                    loaded = {}
+                else:
+                    check(loaded, data)
+                if target != "npy":
+                    check_one_name(file.name, loaded)
 
-        mutator = {"custom_mutator": mutate_safetensors} if suffix == "safetensors" else {}
-        atheris.Setup(sys.argv, try_input, **mutator)
+        mutator = {"safetensors": mutate_safetensors, "index": mutate_json}.get(target)
+        atheris.Setup(sys.argv, try_input, **({"custom_mutator": mutator} if mutator else {}))
         atheris.Fuzz()
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import itertools
+import json
 import sys
 from pathlib import Path
 
@@ -37,6 +38,12 @@ def tobytes_seeds(array):
 def safetensors_seeds(array):
     yield safetensors.numpy.save({"a": array})
     yield safetensors.numpy.save({"a": array, "é": np.ones(3, "uint8")}, {"format": "np"})
+
+
+def index_seeds(array):
+    shards = {"a": "0.safetensors", "b": "more/1.safetensors", "c": "0.safetensors"}
+    listed = dict(list(shards.items())[: array.ndim])
+    yield json.dumps({"metadata": {"total_size": 8}, "weight_map": listed}).encode()
 
 
 def npy_seeds(array):

@@ -13,7 +13,16 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.numpy
-from support import DTYPES, LAYOUTS, SHAPES, assert_same, laid_out, run_python, sample
+from support import (
+    DTYPES,
+    LAYOUTS,
+    SHAPES,
+    assert_same,
+    assert_same_bits,
+    laid_out,
+    run_python,
+    sample,
+)
 
 import tftensor as tft
 
@@ -141,6 +150,134 @@ def test_a_mapping_holds_no_descriptor_and_ends_with_its_last_view(tmp_path):
     assert str(path) not in maps.read_text()
 
 
+@pytest.mark.unsanitized
+def test_an_unaligned_file_is_resident_once(tmp_path):
+    path, size = tmp_path / "a.safetensors", 32 << 20
+    header = {str(i): entry("F32", [size // 4], [i * size, (i + 1) * size]) for i in range(2)}
+    text = json.dumps(header).encode()
+    path.write_bytes(safetensors_file(text + b" " * ((1 - len(text)) % 4), b"\1" * 2 * size))
+    printed = run_python(f"""
+        import re
+        peak = lambda: int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+        before, loaded = peak(), tft.load("{path}")
+        print(peak() - before)
+    """)
+    assert int(printed) << 10 < 2.3 * size
+
+
+def test_mapped_tensors_fuse(tmp_path):
+    tft.save(tmp_path / "a.safetensors", {"a": tft.ones(1 << 20)})
+    loaded = tft.load(tmp_path / "a.safetensors")["a"]
+    before = tft.memory_stats()["live_bytes"]
+    doubled = loaded * 2
+    assert tft.memory_stats()["live_bytes"] == before
+    loaded.zero_()
+    assert doubled.min().item() == 2
+
+
+NAN, INF = float("nan"), float("inf")
+FLOAT8 = {  # of the bytes 00, 01, 3c, 7b, 7c, 7e, 7f, 80, c1 and ff
+    "F8_E4M3": [0, 2**-9, 1.5, 352, 384, 448, NAN, -0.0, -2.25, NAN],
+    "F8_E5M2": [0, 2**-16, 1, 57344, INF, NAN, NAN, -0.0, -2.5, NAN],
+    "F8_E4M3FNUZ": [0, 2**-10, 0.75, 176, 192, 224, 240, NAN, -1.125, -240],
+    "F8_E5M2FNUZ": [0, 2**-17, 0.5, 28672, 32768, 49152, 57344, NAN, -1.25, -57344],
+    "F8_E8M0": [2**-127, 2**-126, 2**-67, 2**-4, 2**-3, 0.5, 1, 2, 2.0**66, NAN],
+}
+
+
+@pytest.mark.parametrize("rows", [0, 1, 7000])
+@pytest.mark.parametrize("code", FLOAT8)
+def test_float8_is_widened_exactly(code, rows, tmp_path):
+    path, data = tmp_path / "a.safetensors", bytes.fromhex("00013c7b7c7e7f80c1ff") * rows
+    path.write_bytes(safetensors_file({"a": entry(code, [rows, 10], [0, len(data)])}, data))
+    assert_same_bits(tft.load(path)["a"], np.tile(np.float32(FLOAT8[code]), (rows, 1)))
+
+
+# ---- Some of the names, and shards ----
+
+INDEX = "model.safetensors.index.json"
+
+
+def save_shards(folder, weight_map=None):
+    (folder / "more").mkdir(parents=True)
+    tft.save(folder / "1.safetensors", {"a": [1], "c": [3], "unlisted": [4]})
+    tft.save(folder / "more/2.safetensors", {"b": [2]})
+    listed = {"a": "1.safetensors", "b": "more/2.safetensors", "c": "./1.safetensors"}
+    index = {"metadata": {"total_size": 24}, "weight_map": weight_map or listed}
+    (folder / INDEX).write_text(json.dumps(index))
+    return folder / INDEX
+
+
+def items(loaded):
+    return [(name, tensor.item()) for name, tensor in loaded.items()]
+
+
+@pytest.mark.parametrize("name", ["a.npz", "a.safetensors", INDEX])
+def test_names(name, tmp_path):
+    path = tmp_path / name
+    save_shards(tmp_path) if name == INDEX else tft.save(path, {"a": [1], "b": [2], "c": [3]})
+    assert items(tft.load(path)) == [("a", 1), ("b", 2), ("c", 3)]
+    assert items(tft.load(path, names=iter(["c", "a", "c"]))) == [("c", 3), ("a", 1)]
+    assert (items(tft.load(path, "b")), tft.load(path, [])) == ([("b", 2)], {})
+    with pytest.raises(KeyError, match=f"{name}: it holds no tensor named 'x' .and 1 more"):
+        tft.load(path, ["a", "x", "__metadata__"])
+    with pytest.raises(TypeError, match="must be a str"):
+        tft.load(path, [0])
+
+
+def test_a_file_of_one_tensor_has_no_names(tmp_path):
+    with pytest.raises(TypeError, match="holds one tensor"):
+        tft.load(tmp_path / "a.npy", names=["a"])
+
+
+def test_names_pass_over_what_cannot_be_held(tmp_path):
+    header = {"a": entry(shape=[1], offsets=[0, 1]), "packed": entry("F4", [2], [1, 2])}
+    header["deep"] = entry(shape=[1] * 9, offsets=[2, 3])
+    (tmp_path / "a.safetensors").write_bytes(safetensors_file(header, b"\7xy"))
+    np.savez(tmp_path / "a.npz", a=7, text=["x"], objects=[{}], deep=np.ones((1,) * 9))
+    with zipfile.ZipFile(tmp_path / "a.npz", "a", zipfile.ZIP_LZMA) as archive:
+        archive.writestr("notes.txt", "no array")
+    for path in tmp_path.iterdir():
+        assert items(tft.load(path, ["a"])) == [("a", 7)]
+        with pytest.raises(tft.FormatError, match="deep"):
+            tft.load(path, ["deep"])
+
+
+def test_only_the_shards_that_are_needed_are_opened(tmp_path):
+    index = save_shards(tmp_path)
+    os.remove(tmp_path / "1.safetensors")
+    assert items(tft.load(index, ["b"])) == [("b", 2)]
+    with pytest.raises(FileNotFoundError, match=r"1\.safetensors"):
+        tft.load(index)
+
+
+def test_shards_that_are_links_as_in_hugging_faces_cache(tmp_path, monkeypatch):
+    folder = save_shards(tmp_path / "snapshots/main").parent
+    (tmp_path / "blobs").mkdir()
+    for number, path in enumerate([path for path in folder.rglob("*") if path.is_file()]):
+        blob = path.rename(tmp_path / f"blobs/{number}")
+        path.symlink_to(os.path.relpath(blob, path.parent))
+    monkeypatch.chdir(folder)
+    assert items(tft.load(INDEX)) == items(tft.load(folder / INDEX)) != []
+
+
+@pytest.mark.parametrize(
+    ("weight_map", "message"),
+    [
+        *(
+            ({"a": shard}, "'a': .* is not a file in the index's folder")
+            for shard in ("../1.safetensors", "more/../../x", "/x", "", ".", "a\0", "\ud800", 1, [])
+        ),
+        ({"b": "1.safetensors"}, "shard '1.safetensors': it holds no tensor named 'b'"),
+        ({"a": INDEX}, f"shard '{INDEX}': it starts with"),
+        (["1.safetensors"], "weight_map"),
+    ],
+)
+def test_a_bad_index(weight_map, message, tmp_path):
+    with pytest.raises(tft.FormatError, match=f"{INDEX}: .*{message}"):
+        tft.load(save_shards(tmp_path, weight_map))
+
+
 # ---- Every format ----
 
 
@@ -242,6 +379,13 @@ ONE = np.ones(1)
         ("a.npz", lambda: {1: ONE}, TypeError, "must be a str"),
         ("a.safetensors", lambda: {"z": ONE + 1j}, TypeError, "'z', which is complex128"),
         ("a.safetensors", lambda: {"__metadata__": ONE}, ValueError, "reserves"),
+        ("a.npz", lambda: {"b": tft.ones(1, dtype="bfloat16")}, TypeError, "^save: 'b': NumPy"),
+        ("a.npz", lambda: {"a": ONE, "b": None}, TypeError, "^save: 'b': .*NoneType"),
+        ("a.npz", lambda: {"a": ONE, "b": {"c": ONE}}, TypeError, "^save: 'b': .*dict"),
+        ("a.npz", lambda: {"b": [[1], [2, 3]]}, ValueError, "^save: 'b': "),
+        ("a.safetensors", lambda: {"b": 2**70}, OverflowError, "^save: 'b': "),
+        ("a.safetensors", lambda: {"b": np.array(["x"])}, TypeError, "^save: 'b': "),
+        ("a.safetensors.index.json", lambda: {"a": ONE}, ValueError, "must end in one of"),
         ("a.ppx", lambda: ONE + 1j, TypeError, "not complex128"),
     ],
 )
@@ -361,7 +505,8 @@ BAD_SAFETENSORS = [
             (None, "'a': it needs a dtype"),
             (entry(dtype=["U8"]), "needs a dtype"),
             (entry(offsets=[0, 1, 2]), "needs a dtype"),
-            (entry("F8_E4M3"), "'F8_E4M3' is not supported"),
+            (entry("F4"), "'F4' is not supported"),
+            (entry("F8_E5M2", [3]), "float8 of shape .3,. takes 3 bytes"),
             (entry(shape=[1] * 8 + [2]), "'a': rank 9"),
             (entry(shape=[2.0]), "not a shape"),
             (entry(shape=[True, 2]), "not a shape"),

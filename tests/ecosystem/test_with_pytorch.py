@@ -4,9 +4,10 @@ import pathlib
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from container_cases import CHANGES, changed
-from support import DTYPES, ROOT, run, run_python
+from support import DTYPES, ROOT, assert_same_bits, run, run_python
 
 import tftensor as tft
 
@@ -162,3 +163,10 @@ def test_a_c_program_with_the_real_header(tmp_path):
 @pytest.mark.parametrize(("source", "names", "digits"), CHANGES)
 def test_pytorch_changes_a_sequential_alike(source, names, digits):
     assert changed(torch, source) == (names, digits)
+
+
+@pytest.mark.parametrize("name", ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu"])
+def test_every_float8_value(name, tmp_path):
+    values = torch.arange(256, dtype=torch.uint8).view(getattr(torch, f"float8_{name}"))
+    safetensors.torch.save_file({"a": values}, tmp_path / "a.safetensors")
+    assert_same_bits(tft.load(tmp_path / "a.safetensors")["a"], values.float().numpy())

@@ -1,10 +1,9 @@
 """Replacing a file all at once."""
 
-import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import BinaryIO
 
 
@@ -18,21 +17,26 @@ def _mode_if_replaceable(path: str) -> int:
     return mode & 0o777
 
 
-@contextlib.contextmanager
-def replacing(path: str) -> Iterator[BinaryIO]:
-    """A new file, which takes the path's place only when the block ends without an exception."""
+def replace_file(path: str, write: Callable[[BinaryIO], None]) -> None:
+    """Writes a new file, which takes the path's place only if that raises nothing.
+
+    It is no context manager, since an interrupt could come between one's entry and its block.
+    """
     target = os.path.realpath(path)  # a link keeps pointing to the file
     draft = os.path.join(os.path.dirname(target), f".tftensor-{os.urandom(8).hex()}.tmp")
     try:
         with open(draft, "xb") as file:
             if os.path.exists(target):
                 os.fchmod(file.fileno(), _mode_if_replaceable(target))
-            yield file
+            write(file)
             file.flush()
             os.fsync(file.fileno())  # else a power cut could leave the name on an empty file
         os.replace(draft, target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None  # not the draft's name
-    finally:
-        with contextlib.suppress(OSError):
+    except BaseException as error:
+        try:  # noqa: SIM105  (a Python frame here would be a window for a second interrupt)
             os.unlink(draft)
+        except OSError:
+            pass
+        if isinstance(error, OSError):
+            raise OSError(error.errno, error.strerror, path) from None  # not the draft's name
+        raise

@@ -1,15 +1,43 @@
-"""What the file formats share: checking a stored shape, and writing elements."""
+"""What the file formats share: choosing names, checking shapes, and moving elements."""
 
 import math
 import reprlib
 from collections.abc import Sequence
-from typing import IO
+from typing import IO, Any, TypeVar
+
+import numpy as np
 
 from .._native import formats
 from .._tensor.tensor import Tensor
 from ..errors import FormatError
 
 BLOCK_BYTES = 4 << 20  # files are read and written in such pieces, so that no tensor is doubled
+
+T = TypeVar("T")
+
+
+class located:
+    """Puts the place before the message of an error of these kinds that leaves the block."""
+
+    def __init__(self, place: str, kinds: tuple[type[Exception], ...] = (FormatError,)) -> None:
+        self._place, self._kinds = place, kinds
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, self._kinds) and error.args:
+            error.args = (f"{self._place}: {error.args[0]}", *error.args[1:])
+
+
+def chosen(entries: dict[str, T], names: Sequence[str] | None) -> dict[str, T]:
+    """Those that are named, in that order. None names them all."""
+    if names is None:
+        return entries
+    if missing := [name for name in names if name not in entries]:
+        more = f" (and {len(missing) - 1} more)" if len(missing) > 1 else ""
+        raise KeyError(f"it holds no tensor named {missing[0][:200]!r}{more}")
+    return {name: entries[name] for name in names}
 
 
 def is_count(value: object) -> bool:
@@ -25,6 +53,14 @@ def stored_size(shape: Sequence[int]) -> int:
     if math.prod(filter(None, shape)) > 2**54:
         raise FormatError(f"shape {tuple(shape)} is too large: the limit is 2**54 elements")
     return math.prod(shape)
+
+
+def read_elements(file: IO[bytes], flat: np.ndarray[Any, Any]) -> None:
+    """Fills a contiguous vector."""
+    for start in range(0, flat.nbytes, BLOCK_BYTES):
+        block = flat.view(np.uint8)[start : start + BLOCK_BYTES]
+        if file.readinto(block) != block.size:  # type: ignore[attr-defined]
+            raise FormatError(f"the elements end before their {flat.nbytes} bytes")
 
 
 def write_elements(file: IO[bytes], tensor: Tensor) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._tensor import importing
@@ -12,25 +12,29 @@ from .._tensor.base import result
 from .._tensor.parsing import unrounded
 from .._tensor.tensor import Tensor
 from ..errors import FormatError
-from .atomic import replacing
+from .atomic import replace_file
+from .elements import located
 
 if TYPE_CHECKING:
     from .._tensor.importing import Operand
 
-_HOLDS_NAMES = {"npy": False, "npz": True, "safetensors": True, "ppx": False}
+_INDEX = "safetensors.index.json"
+_HOLDS_NAMES = {"npy": False, "npz": True, "safetensors": True, "ppx": False, _INDEX: True}
+_BAD_VALUE = (TypeError, ValueError, OverflowError, BufferError)
 
 
 def _format_of(path: str, operation: str) -> str:
-    _, dot, suffix = path.lower().rpartition(".")
-    if not dot or suffix not in _HOLDS_NAMES:
-        known = ", ".join(f".{name}" for name in _HOLDS_NAMES)
-        raise ValueError(f"{operation}: the name {path!r} must end in one of {known}")
-    return suffix
+    suffixes = [suffix for suffix in _HOLDS_NAMES if suffix != _INDEX or operation == "load"]
+    for suffix in suffixes:
+        if path.lower().endswith(f".{suffix}"):
+            return suffix
+    known = ", ".join(f".{suffix}" for suffix in suffixes)
+    raise ValueError(f"{operation}: the name {path!r} must end in one of {known}")
 
 
 def _codec(suffix: str) -> Any:
     """Its module, imported on first use because json and zipfile are slow to import."""
-    return importlib.import_module(f"{__package__}.{suffix}")
+    return importlib.import_module(f"{__package__}.{'shards' if suffix == _INDEX else suffix}")
 
 
 def _values_of(data: Any) -> Tensor:
@@ -39,8 +43,16 @@ def _values_of(data: Any) -> Tensor:
 
 def _checked_name(name: object) -> str:
     if not isinstance(name, str):
-        raise TypeError(f"save: a tensor's name must be a str, not {type(name).__name__}")
+        raise TypeError(f"a tensor's name must be a str, not the {type(name).__name__} {name!r}")
     return name
+
+
+def _values_by_name(data: Mapping[str, Any]) -> dict[str, Tensor]:
+    tensors = {}
+    for name in map(_checked_name, data):
+        with located(repr(name), _BAD_VALUE):
+            tensors[name] = _values_of(data[name])
+    return tensors
 
 
 def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) -> None:
@@ -55,27 +67,29 @@ def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) ->
     if isinstance(data, Mapping) != _HOLDS_NAMES[suffix]:
         wanted = "a dict of tensors" if _HOLDS_NAMES[suffix] else "one tensor"
         raise TypeError(f"save: a .{suffix} file holds {wanted}, not a {type(data).__name__}")
-    if suffix == "ppx":  # which holds only float64
-        data = unrounded(data)
-    content = (
-        {_checked_name(name): _values_of(value) for name, value in data.items()}
-        if isinstance(data, Mapping)
-        else _values_of(data)
-    )
-    with replacing(path) as file:
-        _codec(suffix).write(file, content)
+    with located("save", _BAD_VALUE):
+        if suffix == "ppx":  # which holds only float64
+            data = unrounded(data)
+        content = _values_by_name(data) if isinstance(data, Mapping) else _values_of(data)
+        replace_file(path, lambda file: _codec(suffix).write(file, content))
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str], names: Iterable[str] | None = None) -> Any:
     """The tensor in a .npy or .ppx file, or the dict of them in a .npz or .safetensors file.
+
+    A .safetensors.index.json file gives the dict of all its shards. With `names`, only those
+    tensors are read, and one that is not there raises KeyError.
 
     A .safetensors file is mapped into memory; writing to its tensors does not change the file.
     Nothing is ever unpickled, and a malformed file raises `FormatError`.
     """
     path = os.fsdecode(path)
-    codec = _codec(_format_of(path, "load"))
-    with open(path, "rb") as file:
-        try:
-            return codec.read(file, os.fstat(file.fileno()).st_size)
-        except FormatError as error:
-            raise type(error)(f"load: {path}: {error}") from None
+    suffix = _format_of(path, "load")
+    with located(f"load: {path}", (FormatError, KeyError, TypeError)):
+        if names is not None:
+            if not _HOLDS_NAMES[suffix]:
+                raise TypeError(f"a .{suffix} file holds one tensor, and no names")
+            names = [names] if isinstance(names, str) else list(map(_checked_name, names))
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            return _codec(suffix).read(file, size, *([names] if _HOLDS_NAMES[suffix] else []))

@@ -10,7 +10,7 @@ from .._functions.creation import empty
 from .._native.marshal import as_dtype
 from .._tensor.tensor import Tensor
 from ..errors import FormatError
-from .elements import BLOCK_BYTES, stored_size, write_elements
+from .elements import read_elements, stored_size, write_elements
 
 _MOST_HEADER_BYTES = 10_000  # NumPy's own limit
 
@@ -48,10 +48,7 @@ def read(file: IO[bytes], size: int) -> Tensor:
 
     tensor = empty(shape[::-1] if is_fortran else shape, dtype=dtype)
     flat = tensor.numpy().reshape(-1)
-    for start in range(0, needed, BLOCK_BYTES):
-        block = flat.view(np.uint8)[start : start + BLOCK_BYTES]
-        if file.readinto(block) != block.size:  # type: ignore[attr-defined]
-            raise FormatError(f"the elements end before their {needed} bytes")
+    read_elements(file, flat)
     if not stored_dtype.isnative:
         flat.byteswap(inplace=True)
     return tensor.T if is_fortran else tensor
@@ -59,7 +56,7 @@ def read(file: IO[bytes], size: int) -> Tensor:
 
 def write(file: IO[bytes], tensor: Tensor) -> None:
     if tensor.dtype.name == "bfloat16":
-        raise TypeError("save: NumPy's files cannot hold bfloat16; use .safetensors or float32")
+        raise TypeError("NumPy's files cannot hold bfloat16; use .safetensors or float32")
     header = {"descr": tensor.dtype.dtype.str, "fortran_order": False, "shape": tuple(tensor.shape)}
     npy_format.write_array_header_1_0(file, header)
     write_elements(file, tensor)

@@ -2,16 +2,24 @@
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from typing import IO
 
 from .._tensor.tensor import Tensor
 from ..errors import FormatError
 from . import npy
+from .elements import chosen, located
 
 _MOST_EXPANSION = {zipfile.ZIP_STORED: 1, zipfile.ZIP_DEFLATED: 1032}
 _MOST_NAME_BYTES = 65535 - len(".npy")
 # RuntimeError is for encryption and unknown features, and ValueError for names that are no UTF-8.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+class _Archive(zipfile.ZipFile):
+    """It owns no file, so it needs no finaliser, in which an interrupt would be lost."""
+
+    __del__ = tuple  # type: ignore[assignment]  # any C callable that needs no argument
 
 
 def _check_sizes(members: list[zipfile.ZipInfo], size: int) -> None:
@@ -30,26 +38,28 @@ def _check_sizes(members: list[zipfile.ZipInfo], size: int) -> None:
             )
 
 
-def _read_members(archive: zipfile.ZipFile, size: int) -> dict[str, Tensor]:
-    members = [member for member in archive.infolist() if not member.filename.endswith("/")]
-    _check_sizes(members, size)
-    tensors = {}
-    for member in members:
+def _members(archive: _Archive) -> dict[str, zipfile.ZipInfo]:
+    members = {}
+    for member in archive.infolist():
         name = member.filename.removesuffix(".npy")
-        if name in tensors:
+        if name in members:
             raise FormatError(f"the name {name!r} occurs twice")
-        try:
-            with archive.open(member) as file:
-                tensors[name] = npy.read(file, member.file_size)
-        except FormatError as error:
-            raise type(error)(f"{member.filename!r}: {error}") from None
-    return tensors
+        if not member.filename.endswith("/"):
+            members[name] = member
+    return members
 
 
-def read(file: IO[bytes], size: int) -> dict[str, Tensor]:
+def _read_member(archive: _Archive, member: zipfile.ZipInfo) -> Tensor:
+    with located(repr(member.filename)), archive.open(member) as file:
+        return npy.read(file, member.file_size)
+
+
+def read(file: IO[bytes], size: int, names: Sequence[str] | None) -> dict[str, Tensor]:
     try:
-        with zipfile.ZipFile(file) as archive:
-            return _read_members(archive, size)
+        archive = _Archive(file)
+        members = chosen(_members(archive), names)
+        _check_sizes(list(members.values()), size)
+        return {name: _read_member(archive, member) for name, member in members.items()}
     except FormatError:
         raise
     except _DAMAGE as error:
@@ -58,12 +68,16 @@ def read(file: IO[bytes], size: int) -> dict[str, Tensor]:
 
 
 def write(file: IO[bytes], tensors: dict[str, Tensor]) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, tensor in tensors.items():
-            if "\0" in name or len(name.encode()) > _MOST_NAME_BYTES:
-                raise ValueError(
-                    f"save: a name in a .npz file has no NUL and at most {_MOST_NAME_BYTES} bytes, "
-                    f"unlike {name[:40]!r}"
-                )
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                npy.write(member, tensor)
+    archive = _Archive(file, "w")
+    for name, tensor in tensors.items():
+        if "\0" in name or len(name.encode()) > _MOST_NAME_BYTES:
+            raise ValueError(
+                f"a name in a .npz file has no NUL and at most {_MOST_NAME_BYTES} bytes, "
+                f"unlike {name[:40]!r}"
+            )
+        with (
+            located(repr(name), (TypeError,)),
+            archive.open(f"{name}.npy", "w", force_zip64=True) as member,
+        ):
+            npy.write(member, tensor)
+    archive.close()  # not after a failure, which closing could replace with its own

@@ -1,7 +1,9 @@
 """The safetensors format: the length of a JSON header, the header, and the elements."""
 
+import functools
 import json
 import reprlib
+from collections.abc import Callable, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -11,9 +13,9 @@ from .._native.mapping import map_file
 from .._native.marshal import as_dtype
 from .._tensor.base import result
 from .._tensor.tensor import Tensor
-from ..dtypes import Dtype
 from ..errors import FormatError
-from .elements import is_count, stored_size, write_elements
+from . import float8
+from .elements import chosen, is_count, located, read_elements, stored_size, write_elements
 
 _DTYPE_NAMES = {
     "BOOL": "bool", "U8": "uint8", "U16": "uint16", "U32": "uint32", "U64": "uint64", "I8": "int8",
@@ -22,15 +24,16 @@ _DTYPE_NAMES = {
 }  # fmt: skip
 _CODES = {name: code for code, name in _DTYPE_NAMES.items()}
 _LENGTH_BYTES = 8
-_MOST_HEADER_BYTES = 100_000_000  # the format's own limit
+MOST_HEADER_BYTES = 100_000_000  # the format's own limit
 _METADATA = "__metadata__"
+_WIDENED_AT_ONCE = 1 << 16  # NumPy makes an 8-byte index of each
 
 
 class _Entry(NamedTuple):
     start: int
     stop: int
     name: str
-    dtype: Dtype
+    code: str
     shape: list[int]
 
 
@@ -43,52 +46,57 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def parse_object(text: bytes, what: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(text, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{what} is not valid JSON: {error}") from None
+    if not isinstance(parsed, dict):
+        raise FormatError(f"{what} is not a JSON object")
+    return parsed
+
+
 def _read_header(file: IO[bytes], size: int) -> dict[str, Any]:
     start = file.read(_LENGTH_BYTES)
     length = int.from_bytes(start, "little")
-    if length > _MOST_HEADER_BYTES:
+    if length > MOST_HEADER_BYTES:
         raise FormatError(
             f"it starts with {start!r}, which is not the length of a safetensors header "
-            f"(at most {_MOST_HEADER_BYTES} bytes)"
+            f"(at most {MOST_HEADER_BYTES} bytes)"
         )
     if _LENGTH_BYTES + length > size:
         raise FormatError(f"the header takes {_LENGTH_BYTES + length} bytes, but there are {size}")
-    try:
-        header = json.loads(file.read(length).decode(), object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise FormatError(f"the header is not valid JSON: {error}") from None
-    if not isinstance(header, dict):
-        raise FormatError("the header is not a JSON object")
-    return header
+    return parse_object(file.read(length), "the header")
 
 
 def _entry(name: str, fields: Any) -> _Entry:
     match fields:
         case {"dtype": str(code), "shape": list(shape), "data_offsets": [start, stop]}:
-            if code not in _DTYPE_NAMES:
-                raise FormatError(f"the dtype {reprlib.repr(code)} is not supported")
             if not is_count(start) or not is_count(stop):
                 raise FormatError(f"{reprlib.repr([start, stop])} are not offsets")
-            dtype = as_dtype(_DTYPE_NAMES[code])
-            needed = stored_size(shape) * dtype.itemsize
-            if needed != stop - start:
-                raise FormatError(
-                    f"{dtype} of shape {tuple(shape)} takes {needed} bytes, "
-                    f"but its offsets span {stop - start}"
-                )
-            return _Entry(start, stop, name, dtype, shape)
+            if stop < start:
+                raise FormatError(f"its offsets span {stop - start} bytes")
+            return _Entry(start, stop, name, code, shape)
     raise FormatError(f"it needs a dtype, a shape and two data_offsets, not {reprlib.repr(fields)}")
 
 
-def _entries(header: dict[str, Any], data_bytes: int) -> list[_Entry]:
+def _check_contents(entry: _Entry) -> None:
+    """Only for an entry that is wanted, so that one which we cannot hold blocks no other."""
+    if entry.code not in _DTYPE_NAMES and entry.code not in float8.ENCODINGS:
+        raise FormatError(
+            f"the dtype {reprlib.repr(entry.code)} is not supported; load the others with names="
+        )
+    width = as_dtype(_DTYPE_NAMES.get(entry.code, "uint8")).itemsize
+    needed, span = stored_size(entry.shape) * width, entry.stop - entry.start
+    if needed != span:
+        raise FormatError(
+            f"{_DTYPE_NAMES.get(entry.code, 'float8')} of shape {tuple(entry.shape)} takes "
+            f"{needed} bytes, but its offsets span {span}"
+        )
+
+
+def _check_offsets(entries: list[_Entry], data_bytes: int) -> None:
     """They must fill the data with no gap or overlap."""
-    entries = []
-    header.pop(_METADATA, None)
-    for name, fields in header.items():
-        try:
-            entries.append(_entry(name, fields))
-        except FormatError as error:
-            raise type(error)(f"tensor {name[:200]!r}: {error}") from None
     end = 0
     for entry in sorted(entries):
         if entry.start != end:
@@ -98,38 +106,65 @@ def _entries(header: dict[str, Any], data_bytes: int) -> list[_Entry]:
         end = entry.stop
     if end != data_bytes:
         raise FormatError(f"the tensors take {end} bytes, but there are {data_bytes}")
-    return entries
 
 
-def _tensor(data: np.ndarray[Any, Any], entry: _Entry) -> Tensor:
-    """Over the mapped bytes, or over a copy if they are not aligned for the dtype."""
-    bits = data[entry.start : entry.stop].view(f"u{entry.dtype.itemsize}")
-    return result(memory.wrap_numpy(bits.reshape(entry.shape), entry.dtype))
+def _widened(file: IO[bytes], entry: _Entry) -> np.ndarray[Any, Any]:
+    values = np.empty(entry.stop - entry.start, np.float32)
+    for start in range(0, values.size, _WIDENED_AT_ONCE):
+        block = values[start : start + _WIDENED_AT_ONCE]
+        stored = np.empty(block.size, np.uint8)
+        read_elements(file, stored)
+        float8.values_of(entry.code).take(stored, out=block)
+    return values
 
 
-def read(file: IO[bytes], size: int) -> dict[str, Tensor]:
-    header = _read_header(file, size)
-    entries = _entries(header, size - file.tell())
-    data = map_file(file.fileno(), size)[file.tell() :]
-    return {entry.name: _tensor(data, entry) for entry in entries}
+def _tensor(
+    file: IO[bytes], origin: int, mapped: Callable[[], np.ndarray[Any, Any]], entry: _Entry
+) -> Tensor:
+    """What must be copied is read from the file: through the mapping it would be resident twice."""
+    dtype = as_dtype(_DTYPE_NAMES.get(entry.code, "float32"))
+    start, stop, width = origin + entry.start, origin + entry.stop, dtype.itemsize
+    file.seek(start)
+    if entry.code in float8.ENCODINGS:
+        bits = _widened(file, entry)
+    elif start % width:
+        bits = np.empty((stop - start) // width, f"u{width}")
+        read_elements(file, bits)
+    else:
+        bits = mapped()[start:stop].view(f"u{width}")
+    return result(memory.wrap_numpy(bits.reshape(entry.shape), dtype, exclusive=True))
+
+
+def read(file: IO[bytes], size: int, names: Sequence[str] | None) -> dict[str, Tensor]:
+    header, origin, entries = _read_header(file, size), file.tell(), {}
+    header.pop(_METADATA, None)
+    wanted = chosen(header, names)
+    for name, fields in header.items():
+        with located(f"tensor {name[:200]!r}"):
+            entries[name] = _entry(name, fields)
+            if name in wanted:
+                _check_contents(entries[name])
+    _check_offsets(list(entries.values()), size - origin)
+    mapped = functools.cache(lambda: map_file(file.fileno(), size))
+    return {name: _tensor(file, origin, mapped, entries[name]) for name in wanted}
 
 
 def write(file: IO[bytes], tensors: dict[str, Tensor]) -> None:
     if _METADATA in tensors:
-        raise ValueError(f"save: safetensors reserves the name {_METADATA!r}")
+        raise ValueError(f"safetensors reserves the name {_METADATA!r}")
     widest_first = sorted(tensors.items(), key=lambda item: -item[1].dtype.itemsize)  # so aligned
     header: dict[str, Any] = dict.fromkeys(tensors)
     end = 0
     for name, tensor in widest_first:
         if tensor.dtype.name not in _CODES:
-            raise TypeError(f"save: safetensors cannot hold {name!r}, which is {tensor.dtype}")
+            raise TypeError(f"safetensors cannot hold {name!r}, which is {tensor.dtype}")
         start, end = end, end + tensor.nbytes
         code = _CODES[tensor.dtype.name]
         header[name] = {"dtype": code, "shape": tensor.shape, "data_offsets": (start, end)}
     text = json.dumps(header, ensure_ascii=False, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 8)
-    if len(text) > _MOST_HEADER_BYTES:
-        raise ValueError(f"save: a safetensors header has at most {_MOST_HEADER_BYTES} bytes")
+    if len(text) > MOST_HEADER_BYTES:
+        raise ValueError(f"a safetensors header has at most {MOST_HEADER_BYTES} bytes")
     file.write(len(text).to_bytes(_LENGTH_BYTES, "little") + text)
     for _, tensor in widest_first:
         write_elements(file, tensor)

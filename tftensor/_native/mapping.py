@@ -2,36 +2,31 @@
 
 import ctypes
 import os
-from collections.abc import Callable
-from ctypes import c_int, c_long, c_size_t, c_void_p
+from ctypes import c_int, c_size_t, c_void_p
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.mmap.restype = c_long
-_libc.mmap.argtypes = (c_void_p, c_size_t, c_int, c_int, c_int, c_long)
-_libc.munmap.argtypes = (c_void_p, c_size_t)
-_READ_AND_WRITE = 0x3
-_PRIVATE_AND_UNRESERVED = 0x4002  # unreserved, so that a file may be larger than memory
+from .handle import as_method
+from .prototypes import declare
+
+_map_file = declare("private_map_file", c_int, c_void_p, c_int, c_size_t)
 
 
-class _Mapping:
-    def __init__(self, address: int, size: int) -> None:
-        self._span = address, size
-        self.__array_interface__ = {
-            "version": 3, "data": (address, False), "typestr": "|u1", "shape": (size,),
-        }  # fmt: skip
+class _Span(ctypes.Array[c_size_t]):
+    """The address and size of a mapping, which ends with this object."""
 
-    def __del__(self, unmap: Callable[[int, int], int] = _libc.munmap) -> None:
-        unmap(*self._span)
+    _type_, _length_ = c_size_t, 2
+    __del__ = as_method(declare("private_unmap_file", None))
 
 
 def map_file(descriptor: int, size: int) -> np.ndarray[Any, Any]:
     """The file's bytes. Writing to them does not change it."""
     if size == 0:
         return np.empty(0, np.uint8)
-    address = _libc.mmap(None, size, _READ_AND_WRITE, _PRIVATE_AND_UNRESERVED, descriptor, 0)
-    if address == -1:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return np.asarray(_Mapping(address, size))
+    span = _Span()
+    if code := _map_file(span, descriptor, size):
+        raise OSError(code, os.strerror(code))
+    interface = {"version": 3, "data": (span[0], False), "typestr": "|u1", "shape": (size,)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, span=span))
