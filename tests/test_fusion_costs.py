@@ -135,6 +135,37 @@ def test_a_cheap_result_that_is_read_often_gets_stored(make, reads):
     assert grown() == size_of([y])
 
 
+@pytest.mark.parametrize(
+    ("reduce", "stored"),
+    [
+        (lambda t: t.reshape(400, -1).T.contiguous().sum(), True),
+        (lambda t: (t**t).var(), True),
+        (lambda t: (t**t).sum(), False),
+        (lambda t: (t * 2).var(), False),
+    ],
+)
+def test_a_reduction_stores_what_it_would_read_slowly(reduce, stored):
+    t = table()
+    tft.empty_cache()
+    reduce(t)
+    assert (tft.memory_stats()["cached_bytes"] >= size_of([t])) == stored
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_results_that_repeat_costly_work_are_computed_together(order):
+    x = tft.rand(ROWS, seed=1)
+    steps = [x]
+    for _ in range(12):
+        steps.append(steps[-1].sin())
+    grown = Growth()
+    for step in steps[1:][::order][:3]:
+        step.eval()
+    assert grown() == size_of(steps[1:])
+    for step in steps[1:]:
+        x = x.sin().eval()
+        assert_same(step, x.numpy())
+
+
 def test_a_cheap_result_far_larger_than_its_inputs_is_never_stored():
     x = tft.arange(500.0)
     grown = Growth()

@@ -821,6 +821,10 @@ tft_status tft_layer_norm(tft_array *out, tft_array a, int ndims, const tft_dim_
 /* Computes the array now, if it has not been. */
 tft_status tft_eval(tft_array a);
 
+/* The same for several. Those of one shape, layout and device are computed in one pass, and what
+ * their expressions have in common is computed once. After a failure, some may be computed. */
+tft_status tft_evaluate(int count, const tft_array *arrays);
+
 /* Memory that the caller can reach (wrapped or locked) is normally read at once. Between these two
  * calls the thread promises not to write to it from outside, so reading it can be deferred too.
  * tft_fuse_end() computes what still depends on it. The pairs nest. */

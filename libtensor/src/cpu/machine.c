@@ -41,7 +41,8 @@ void machine_bind(machine *m, const walk *inputs) {
         cursor_rewind(&m->inputs[i].cursor);
         /* A lone chain needs only the start of a repeated element; a kernel needs a whole block. */
         bool repeats = w->strides[0] == 0 && has_long_rows(w);
-        bool chained = m->routine->step_count == 1 && m->routine->link_count > 0;
+        bool chained = m->routine->step_count == 1 && m->routine->link_count > 0 &&
+                       m->routine->program->output_count == 1;
         m->moves[m->routine->value_of[i]] = repeats && chained ? 0 : -1;
         if (repeats && !chained && w->ndims > 1)
             m->block = min64(m->block, CHAIN_PASS_BYTES / w->width);
@@ -158,6 +159,17 @@ const void *machine_run(machine *m, int64_t start, int64_t count, void *to) {
     else
         memmove(to, m->values[result], bytes);
     return to;
+}
+
+void machine_run_outputs(machine *m, int64_t start, int64_t count, void *const *to) {
+    const routine *r = m->routine;
+    const program *p = r->program;
+    for (int i = 0; i < p->input_count; i++)
+        m->values[r->value_of[i]] = fetch_input(m, i, start, count);
+    for (int i = 0; i < p->output_count; i++)
+        if (p->code[p->outputs[i]].kind >= CAST)
+            m->values[p->outputs[i]] = to[i] ? to[i] : slot_address(m, p->outputs[i]);
+    for (int i = 0; i < r->step_count; i++) run_step(m, &r->steps[i], (size_t)count, false);
 }
 
 const void *machine_input_run(machine *m, int input, int64_t start, int64_t count) {

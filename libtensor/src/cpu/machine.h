@@ -45,6 +45,10 @@ int64_t machine_block_end(machine *m, int64_t start, int64_t end);
  * until the next call. */
 const void *machine_run(machine *m, int64_t start, int64_t count, void *to);
 
+/* The same for a program with several outputs, which it leaves at `values`. Each place in `to` is
+ * only an offer, or NULL. */
+void machine_run_outputs(machine *m, int64_t start, int64_t count, void *const *to);
+
 /* The address of an input's run if that is contiguous; otherwise NULL. */
 const void *machine_input_run(machine *m, int input, int64_t start, int64_t count);
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cpu/machine.h"
+#include "cpu/outputs.h"
 #include "cpu/tiling.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
@@ -15,7 +16,8 @@ enum {
 
 typedef struct {
     routine routine;
-    const view *target;
+    const view *targets;
+    unsigned in_place; /* of several outputs; see outputs.h */
     axis_order order;
     int64_t size;
     bool beyond_cache, stream;
@@ -45,23 +47,32 @@ static void run_range(machine *m, const walk *target_walk, int64_t start, int64_
     }
 }
 
+static void run_targets(const map_job *job, machine *m, const walk *targets, int64_t start,
+                        int64_t end) {
+    if (job->routine.program->output_count > 1)
+        outputs_run(m, targets, job->in_place, start, end);
+    else
+        run_range(m, targets, start, end);
+}
+
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     const map_job *job = context;
-    walk inputs[MAX_INPUTS], target;
+    walk inputs[MAX_INPUTS], targets[MAX_OUTPUTS];
     machine m;
     machine_start(&m, &job->routine, job->size);
     m.stream = job->stream;
     if (job->tile_memory) {
         char *memory = job->tile_memory + thread * job->tiles.scratch_bytes;
         for (int64_t tile = first; tile < last; tile++) {
-            int64_t count = tiling_load(&job->tiles, tile, memory, inputs, &target);
+            int64_t count = tiling_load(&job->tiles, tile, memory, inputs, targets);
             machine_bind(&m, inputs);
-            run_range(&m, &target, 0, count);
+            run_targets(job, &m, targets, 0, count);
         }
     } else {
-        walk_view(&target, job->target, job->order);
+        for (int i = 0; i < job->routine.program->output_count; i++)
+            walk_view(&targets[i], &job->targets[i], job->order);
         machine_bind_in_order(&m, job->order);
-        run_range(&m, &target, first * TASK_ELEMENTS, min64(last * TASK_ELEMENTS, job->size));
+        run_targets(job, &m, targets, first * TASK_ELEMENTS, min64(last * TASK_ELEMENTS, job->size));
     }
     if (job->stream) kernels.stream_fence();
 }
@@ -71,40 +82,48 @@ static void copy_tiles(void *context, int thread, int64_t first, int64_t last) {
     for (int64_t tile = first; tile < last; tile++) tiling_copy(context, tile);
 }
 
+static int64_t output_bytes(const program *p, const view *targets) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->output_count; i++) bytes += (int64_t)view_bytes(&targets[i]);
+    return bytes;
+}
+
 /* Streaming pays when little of the result could stay in the cache anyway, unless the target is
  * read too. For tiles it pays sooner, since their short rows defeat the prefetching of stores. */
 static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     bool in_place = false;
     for (int i = 0; i < p->input_count; i++)
-        in_place |= p->inputs[i].storage == job->target->storage;
+        for (int j = 0; j < p->output_count; j++)
+            in_place |= p->inputs[i].storage == job->targets[j].storage;
     int64_t read = program_input_bytes(p), cache = processor_shared_cache();
-    int64_t bytes = read + (in_place ? 0 : (int64_t)view_bytes(job->target));
+    int64_t bytes = read + (in_place ? 0 : output_bytes(p, job->targets));
     job->beyond_cache = !tiled && bytes > cache;
     job->stream = !in_place && (read > cache || bytes > (tiled ? 1 : 2) * cache);
 }
 
 /* Cheap work on more than a core's own cache holds goes at the pace of the shared one. */
-static double nanoseconds_for(const program *p, const view *target) {
-    double computing = (double)view_size(target) * program_cost(p);
-    int64_t bytes = program_input_bytes(p) + (int64_t)view_bytes(target);
+static double nanoseconds_for(const program *p, const view *targets) {
+    double computing = (double)view_size(targets) * program_cost(p);
+    int64_t bytes = program_input_bytes(p) + output_bytes(p, targets);
     return bytes > processor_private_cache() ? fmax(computing, (double)bytes * 0.015) : computing;
 }
 
-tft_status cpu_map(const program *p, const view *target) {
+tft_status cpu_map(const program *p, const view *targets) {
     map_job job;
-    job.size = view_size(target);
+    job.size = view_size(targets);
     if (job.size == 0) return TFT_OK;
-    job.target = target;
-    job.order = view_order(target);
+    job.targets = targets;
+    if (p->output_count > 1) job.in_place = outputs_in_place(p, targets);
+    job.order = view_order(targets);
     job.tile_memory = NULL;
     job.beyond_cache = job.stream = false;
     int threads = 1;
     int64_t tasks = ceil_div(job.size, TASK_ELEMENTS);
     if (job.size > MAX_TINY_SIZE) {
-        threads = pool_threads_for(nanoseconds_for(p, target));
-        bool tiled = tiling_plan(&job.tiles, p, target, job.order, threads);
+        threads = pool_threads_for(nanoseconds_for(p, targets));
+        bool tiled = tiling_plan(&job.tiles, p, targets, job.order, threads);
         choose_memory_strategy(&job, p, tiled);
-        if (tiled && p->length == 1 && !job.stream) {
+        if (tiled && p->length == 1 && p->output_count == 1 && !job.stream) {
             pool_run(threads, job.tiles.count, copy_tiles, &job.tiles);
             return TFT_OK;
         }

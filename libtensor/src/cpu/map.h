@@ -4,9 +4,9 @@
 #include "kernels/kernels.h"
 #include "program/program.h"
 
-/* The target has the program's shape and dtype. All views must have been acquired, and writing the
- * target must not disturb an input. If it fails, nothing has been written. */
-tft_status cpu_map(const program *p, const view *target);
+/* There is a target for each output, of the program's shape and that output's dtype. All views must
+ * have been acquired, and no write may disturb an input. If it fails, nothing has been written. */
+tft_status cpu_map(const program *p, const view *targets);
 
 enum { MAX_TINY_SIZE = 256 };
 

@@ -109,6 +109,7 @@ static int assign_slots(routine *r, uint8_t *last_use) {
 }
 
 static bool is_slotless(const routine *r) {
+    if (r->program->output_count > 1) return false;
     if (routine_only_fills(r)) return true;
     if (r->prefetch || r->step_count > 1) return false;
     if (r->link_count == 0) return r->program->length == r->program->input_count + r->step_count;
@@ -125,6 +126,7 @@ void routine_prepare(routine *r, const program *p, bool beyond_cache) {
         for (int i = 0; i < 3 && in->kind >= CAST; i++) last_use[in->args[i]] = (uint8_t)value;
         if (dtype_width(in->dtype) > widest) widest = dtype_width(in->dtype);
     }
+    for (int i = 0; i < p->output_count; i++) last_use[program_output(p, i)] = UINT8_MAX;
     r->program = p;
     add_steps(r, last_use, beyond_cache);
     int slots = assign_slots(r, last_use);

@@ -6,7 +6,8 @@
 enum { SOURCE_RUN_BYTES = 256 }; /* the least of a crosswise input to read in one place */
 
 static const view *operand_at(const tiling *t, int operand) {
-    return operand < t->program->input_count ? &t->program->inputs[operand] : t->target;
+    int inputs = t->program->input_count;
+    return operand < inputs ? &t->program->inputs[operand] : &t->targets[operand - inputs];
 }
 
 static bool is_faster(const tft_dim_t *strides, int axis, int than) {
@@ -19,13 +20,14 @@ static void swap(tft_dim_t *values, int a, int b) {
     values[b] = first;
 }
 
-bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order, int threads) {
-    if (target->shape.ndims < 2) return false;
+bool tiling_plan(tiling *t, const program *p, const view *targets, axis_order order, int threads) {
+    if (targets->shape.ndims < 2) return false;
     t->program = p;
-    t->target = target;
-    const view *operands[MAX_INPUTS + 1];
-    for (int j = 0; j <= p->input_count; j++) operands[j] = operand_at(t, j);
-    walk_jointly(&t->axes, &target->shape, operands, p->input_count + 1, order);
+    t->targets = targets;
+    int operand_count = p->input_count + p->output_count;
+    const view *operands[MAX_ARRAYS];
+    for (int j = 0; j < operand_count; j++) operands[j] = operand_at(t, j);
+    walk_jointly(&t->axes, &targets->shape, operands, operand_count, order);
     int across = 0;
     for (int i = 0; i < p->input_count && across == 0; i++)
         for (int axis = 1; axis < t->axes.ndims; axis++)
@@ -33,7 +35,7 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
     if (across == 0) return false;
 
     swap(t->axes.dims, 1, across);
-    for (int j = 0; j <= p->input_count; j++) swap(t->axes.strides[j], 1, across);
+    for (int j = 0; j < operand_count; j++) swap(t->axes.strides[j], 1, across);
     int64_t bytes = 0, widest = 1; /* of one element of each crosswise input, and of any one */
     for (int i = 0; i < p->input_count; i++) {
         t->crosswise[i] = is_faster(t->axes.strides[i], 1, 0);
@@ -41,7 +43,7 @@ bool tiling_plan(tiling *t, const program *p, const view *target, axis_order ord
         bytes += dtype_width(p->inputs[i].dtype);
         widest = max64(widest, dtype_width(p->inputs[i].dtype));
     }
-    int64_t fair_share = threads > 1 ? view_size(target) / (4 * threads) : view_size(target);
+    int64_t fair_share = threads > 1 ? view_size(targets) / (4 * threads) : view_size(targets);
     int64_t elements =
         max64(min64(processor_private_cache() / 2 / bytes, fair_share), 4 * SOURCE_RUN_BYTES);
     int64_t run = min64(t->axes.dims[1], SOURCE_RUN_BYTES / widest);
@@ -94,15 +96,15 @@ static steps steps_of(const tiling *t, int operand) {
 
 void tiling_copy(const tiling *t, int64_t tile) {
     tile_bounds b = locate(t, tile);
-    mover(dtype_width(t->target->dtype))
+    mover(dtype_width(t->targets->dtype))
         ->copy(corner_of(t, &b, 1), steps_of(t, 1), corner_of(t, &b, 0), steps_of(t, 0),
                (size_t)b.rows, (size_t)b.columns);
 }
 
-int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target) {
+int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *targets) {
     tile_bounds b = locate(t, tile);
     int input_count = t->program->input_count;
-    for (int j = 0; j <= input_count; j++) {
+    for (int j = 0; j < input_count + t->program->output_count; j++) {
         int width = dtype_width(operand_at(t, j)->dtype);
         char *data = corner_of(t, &b, j);
         steps s = steps_of(t, j);
@@ -113,7 +115,7 @@ int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, 
             s = staged;
             scratch += round_up(b.rows * staged.row, CACHE_LINE) * width;
         }
-        *(j < input_count ? &inputs[j] : target) = rectangle(data, width, b.rows, b.columns, s);
+        *(j < input_count ? &inputs[j] : &targets[j - input_count]) = rectangle(data, width, b.rows, b.columns, s);
     }
     return b.rows * b.columns;
 }

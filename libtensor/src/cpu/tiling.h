@@ -7,8 +7,8 @@
 
 typedef struct {
     const program *program;
-    const view *target;
-    /* The target's fast axis, the inputs', then the rest. The target's strides come last. */
+    const view *targets;
+    /* The first target's fast axis, the inputs', then the rest. The targets' strides come last. */
     joint_walk axes;
     bool crosswise[MAX_INPUTS];
     int64_t rows, columns; /* of a tile */
@@ -17,10 +17,10 @@ typedef struct {
 } tiling;
 
 /* False if no input lies crosswise. */
-bool tiling_plan(tiling *t, const program *p, const view *target, axis_order order, int threads);
+bool tiling_plan(tiling *t, const program *p, const view *targets, axis_order order, int threads);
 
 /* For a program that only loads: moves one tile straight to the target. */
 void tiling_copy(const tiling *t, int64_t tile);
 
 /* Transposes one tile's crosswise inputs, describes the tile by walks, and returns its size. */
-int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *target);
+int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, walk *targets);

@@ -135,20 +135,43 @@ static tft_status copy_acquired(const view *target, const view *source) {
     return run_map(&p, target);
 }
 
-tft_status expression_store(const view *target, expression *e, int value) {
-    if (view_size(target) == 0) return TFT_OK;
-    program *p = &e->program;
-    expression_finish(e, program_cast(p, value, target->dtype));
+/* An input that is itself one of several outputs may be read after the others are written. */
+static bool needs_copy(const program *p, int input, const view *targets) {
+    bool is_output = false;
+    for (int i = 0; i < p->output_count && p->output_count > 1; i++)
+        is_output |= p->code[p->outputs[i]].kind == LOAD && p->code[p->outputs[i]].op == input;
+    for (int i = 0; i < p->output_count; i++)
+        if ((is_output ? views_may_overlap : write_disturbs)(&targets[i], &p->inputs[input]))
+            return true;
+    return false;
+}
+
+tft_status store_outputs(const view *targets, program *p) {
+    if (view_size(targets) == 0) return TFT_OK;
     storage *copies[MAX_INPUTS];
     int count = 0;
     tft_status status = TFT_OK;
     for (int i = 0; i < p->input_count && status == TFT_OK; i++) {
         view *input = &p->inputs[i];
-        if (!write_disturbs(target, input)) continue;
-        status = view_replace_with_copy(input, input->dtype, e->device, copy_acquired);
+        if (!needs_copy(p, i, targets)) continue;
+        status = view_replace_with_copy(input, input->dtype, view_device(targets), copy_acquired);
         if (status == TFT_OK) copies[count++] = input->storage;
     }
-    if (status == TFT_OK) status = run_map(p, target);
+    if (status == TFT_OK) status = run_map(p, targets);
     while (count > 0) storage_release(copies[--count]);
     return status;
+}
+
+tft_status expression_store(const view *target, expression *e, int value) {
+    expression_finish(e, program_cast(&e->program, value, target->dtype));
+    return store_outputs(target, &e->program);
+}
+
+void prepare_to_reduce(const view *operand, int passes) {
+    if (!operand->storage->pending) return;
+    fusion_lock();
+    const pending *source = operand->storage->pending;
+    bool stores = source && reuse_is_worth_storing_to_reduce(source, passes);
+    fusion_unlock();
+    if (stores) (void)acquire(operand, READ); /* if it fails, the reduction can do without */
 }

@@ -34,3 +34,10 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
  * writing before the first operand was added: waiting for that while holding a loan could deadlock.
  */
 tft_status expression_store(const view *target, expression *e, int value);
+
+/* Runs a finished program into a target for each output, as if all inputs were read first. Every
+ * view has been acquired. */
+tft_status store_outputs(const view *targets, program *p);
+
+/* Stores a pending operand if a reduction that reads it so many times would be slower without. */
+void prepare_to_reduce(const view *operand, int passes);

@@ -1,6 +1,6 @@
 #include "fusion/orphans.h"
 
-#include "fusion/pending.h"
+#include "fusion/batch.h"
 #include "runtime/status.h"
 
 enum {
@@ -48,6 +48,12 @@ static void review_readers(const storage *s) {
     }
 }
 
+static void move_first(list_entry **from, list_entry **to) {
+    list_entry *entry = *from;
+    list_remove(entry);
+    list_add(to, entry, entry->owner);
+}
+
 /* With the lock held, which it drops meanwhile. It never waits, since the caller may hold a lock of
  * its own, such as Python's. It tells whether it computed anything. */
 static bool compute_due(void) {
@@ -57,10 +63,11 @@ static bool compute_due(void) {
     failure earlier = save_failure(); /* nobody asked for this work, so nobody hears if it fails */
     bool computed = false;
     while (due) {
-        pending *p = due->owner;
-        list_remove(&p->in_review);
-        list_add(&wasteful, &p->in_review, p); /* where it stays if this fails */
-        computed |= pending_try_compute(p);
+        batch b;
+        b.count = 0;
+        /* They go in one pass as far as they can, and stay among the wasteful if that fails. */
+        while (due && (batch_add(&b, due->owner) || b.count == 0)) move_first(&due, &wasteful);
+        if (b.count > 0) computed |= batch_compute(&b) == TFT_OK;
     }
     restore_failure(&earlier);
     is_computing = false;
@@ -82,11 +89,7 @@ static bool release_watched(storage *s) {
 static bool reclaim(void) {
     if (is_computing) return false;
     fusion_lock();
-    while (wasteful) {
-        pending *p = wasteful->owner;
-        list_remove(&p->in_review);
-        list_add(&due, &p->in_review, p);
-    }
+    while (wasteful) move_first(&wasteful, &due);
     bool computed = compute_due();
     fusion_unlock();
     return computed;

@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "fusion/batch.h"
 #include "fusion/orphans.h"
 #include "fusion/reuse.h"
-#include "fusion/run.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -99,44 +99,40 @@ tft_status pending_create(view *result, const program *code) {
     return status;
 }
 
-/* Without the lock, for a record that this thread has marked as running. */
-static tft_status compute(pending *p) {
-    storage *s = p->result.storage;
-    reuse_count_run(&p->program);
-    tft_status status = storage_provide(s);
-    if (status == TFT_OK) status = run_map(&p->program, &p->result);
+bool pending_is_claimed(const pending *p) { return p->running == generation; }
 
+bool pending_claim(pending *p) {
+    if (!storage_try_retain(p->result.storage)) return false;
+    p->running = generation;
+    return true;
+}
+
+void pending_end_claims(pending *const *claimed, int count, int stored) {
+    storage *results[MAX_OUTPUTS];
     fusion_lock();
-    p->running = 0;
-    if (status == TFT_OK) {
-        unlist(p);
-        s->release = NULL;
-        s->pending = NULL; /* publishes the data to those who check without the lock */
+    for (int i = 0; i < count; i++) {
+        results[i] = claimed[i]->result.storage;
+        claimed[i]->running = 0;
+        if (i >= stored) continue;
+        unlist(claimed[i]);
+        results[i]->release = NULL;
+        results[i]->pending = NULL; /* publishes the data to those who check without the lock */
     }
     pthread_cond_broadcast(&progress);
     fusion_unlock();
-    if (status == TFT_OK) destroy(p);
-    return status;
+    for (int i = 0; i < stored; i++) destroy(claimed[i]);
+    for (int i = 0; i < count; i++) storage_release(results[i]);
 }
 
 tft_status pending_compute(storage *s) {
     pending *p;
+    batch b;
+    b.count = 0;
     fusion_lock();
-    while ((p = s->pending) && p->running == generation) pthread_cond_wait(&progress, &lock);
-    if (p) p->running = generation;
+    while ((p = s->pending) && pending_is_claimed(p)) pthread_cond_wait(&progress, &lock);
+    tft_status status = p && batch_add(&b, p) ? batch_compute(&b) : TFT_OK;
     fusion_unlock();
-    return p ? compute(p) : TFT_OK;
-}
-
-bool pending_try_compute(pending *p) {
-    storage *s = p->result.storage;
-    if (p->running == generation || !storage_try_retain(s)) return false;
-    p->running = generation;
-    fusion_unlock();
-    tft_status status = compute(p);
-    storage_release(s);
-    fusion_lock();
-    return status == TFT_OK;
+    return status;
 }
 
 /* With the lock held, which it drops meanwhile. The record leaves its lists unless this fails. */

@@ -47,9 +47,13 @@ tft_status pending_create(view *result, const program *p);
 /* Computes the storage's data if that is pending. */
 tft_status pending_compute(storage *s);
 
-/* The same with the lock held, which it drops meanwhile, unless it would have to wait. It tells
- * whether the result is now stored, and the record gone. */
-bool pending_try_compute(pending *p);
+/* With the lock held. A thread claims a result in order to compute it, and others wait for that.
+ * The claim retains its storage, and fails if that is already being freed. */
+bool pending_is_claimed(const pending *p);
+bool pending_claim(pending *p);
+
+/* Without the lock. The first `stored` have been computed, and their records are freed. */
+void pending_end_claims(pending *const *claimed, int count, int stored);
 
 /* Returns once nothing deferred depends on the storage's present content. */
 tft_status pending_settle_readers(storage *s);

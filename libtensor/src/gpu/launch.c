@@ -46,18 +46,22 @@ static void describe(recipe *r, joint_walk *w, const kernel_job *job) {
     r->rank = 1;
     *w = (joint_walk){1, {1, 1}, {{0}}};
     if (!p) return;
-    const view *views[MAX_INPUTS + 1];
+    const view *views[MAX_ARRAYS];
     int count = 0;
     for (; count < p->input_count; count++) {
         views[count] = &p->inputs[count];
         if (!views[count]->storage) r->generated |= (uint16_t)(1 << count);
     }
-    if (job->form->walks_first_array) views[count++] = job->arrays[0];
+    for (int i = 0; job->form->walks_first_array && i < p->output_count; i++)
+        views[count++] = &job->arrays[0][i];
     walk_jointly(w, &p->shape, views, count, job->order);
     r->rank = (uint8_t)w->ndims;
     r->is_wide = needs_wide_offsets(w, count);
     r->input_count = (uint8_t)p->input_count;
     r->length = (uint8_t)p->length;
+    r->result = (uint8_t)program_output(p, 0);
+    r->extra_count = (uint8_t)(p->output_count - 1);
+    memcpy(r->extras, p->outputs + 1, r->extra_count);
     for (int value = 0; value < p->length; value++)
         memcpy(&r->code[value], &p->code[value], sizeof r->code[value]);
 }
@@ -74,9 +78,12 @@ static void gather_arguments(kernel_call *call, parameter_block *block, const ke
                              const recipe *r, const joint_walk *w) {
     const program *p = job->program;
     block->bytes = 0;
-    call->array_count = r->input_count + job->form->array_count;
+    call->array_count = recipe_array_count(r);
     for (int i = 0; i < call->array_count; i++) {
-        const view *v = i < r->input_count ? &p->inputs[i] : job->arrays[i - r->input_count];
+        int own = i - r->input_count;
+        const view *v = own < 0          ? &p->inputs[i]
+                        : r->extra_count ? &job->arrays[0][own]
+                                         : job->arrays[own];
         if (!v || !v->storage) v = job->arrays[0];
         call->arrays[i] = v->storage->data;
         append(block, v->offset, true);
@@ -87,7 +94,7 @@ static void gather_arguments(kernel_call *call, parameter_block *block, const ke
              i++)
             append(block, (int64_t)p->code[value].constant.words[i], true);
     for (int axis = 0; axis < r->rank; axis++) append_divisor(block, w->dims[axis], r->is_wide);
-    for (int v = 0; v <= r->input_count; v++)
+    for (int v = 0; v <= r->input_count + r->extra_count; v++)
         for (int axis = 0; axis < r->rank; axis++) append(block, w->strides[v][axis], r->is_wide);
     call->parameters = block->words;
     call->parameter_bytes = (size_t)round_up((int64_t)block->bytes, 8);

@@ -9,7 +9,9 @@ typedef struct {
     tft_dtype dtype;
     const program *program;               /* may be NULL */
     axis_order order;                     /* in which its elements are numbered */
-    const view *arrays[MOST_FORM_ARRAYS]; /* the first gives the device; unused ones may be NULL */
+    /* The first gives the device, and for a map leads a target for each output. Unused ones may be
+     * NULL. */
+    const view *arrays[MOST_FORM_ARRAYS];
     int64_t scalars[MOST_SCALARS];
     int64_t groups;
 } kernel_job;

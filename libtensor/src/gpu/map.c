@@ -39,9 +39,10 @@ static int long_fast_axis(const view *v) {
 /* For a program with an input that lies crosswise to the target. */
 static bool try_tiles(kernel_job *job, const program *p, const view *target) {
     int fast = long_fast_axis(target), cross = -1, placed = 0;
-    const view *views[MAX_INPUTS + 1] = {target};
+    const view *views[MAX_ARRAYS];
+    for (int i = 0; i < p->output_count; i++) views[p->input_count + i] = &target[i];
     for (int i = 0; i < p->input_count; i++) {
-        views[i + 1] = &p->inputs[i];
+        views[i] = &p->inputs[i];
         int own = long_fast_axis(&p->inputs[i]);
         if (fast >= 0 && own >= 0 && abs64(p->inputs[i].strides[fast]) > 1) cross = own;
     }
@@ -52,7 +53,7 @@ static bool try_tiles(kernel_job *job, const program *p, const view *target) {
     order.axes[placed++] = (int8_t)cross;
     order.axes[placed] = (int8_t)fast;
     joint_walk w;
-    walk_jointly(&w, &p->shape, views, p->input_count + 1, order);
+    walk_jointly(&w, &p->shape, views, p->input_count + p->output_count, order);
     *job = (kernel_job){&tiled,
                         TILE * TILE / GROUP_SIZE,
                         target->dtype,

@@ -47,11 +47,11 @@ static void write_dtypes(FILE *out, const recipe *r) {
 }
 
 static void write_declarations(FILE *out, const recipe *r) {
-    int arrays = r->input_count + r->form->array_count, words = 0;
+    int arrays = recipe_array_count(r), words = 0;
     fprintf(out, "#define VARIANT %d\n#define RANK %d\n#define ARRAY_COUNT %d\n", r->variant,
             r->rank, arrays);
     fprintf(out, "typedef %s index;\n", r->is_wide ? "i64" : "i32");
-    fprintf(out, "typedef %s value;\n", types[r->length ? r->code[r->length - 1].dtype : r->dtype]);
+    fprintf(out, "typedef %s value;\n", types[r->length ? r->code[r->result].dtype : r->dtype]);
     fprintf(out, "enum { LAST_INPUT = %d, %s };\ntypedef struct {\n", r->input_count - 1,
             r->form->arrays);
     for (int value = 0; value < r->length; value++) {
@@ -59,16 +59,17 @@ static void write_declarations(FILE *out, const recipe *r) {
             fprintf(out, "    %s v%d;\n", types[r->code[value].dtype], value);
         if (r->code[value].kind == CONSTANT) words += constant_words(r->code[value].dtype);
     }
+    for (int i = 0; i < r->extra_count; i++) fprintf(out, "    index to%d;\n", i);
     if (r->input_count == 0) fputs("    flag nothing;\n", out);
     fprintf(out, "} loaded;\ntypedef struct {\n    i64 offsets[%d], %s", arrays, r->form->scalars);
     if (words > 0) fprintf(out, ", constants[%d]", words);
     fprintf(out, ";\n    index divisors[RANK][3], strides[%d][RANK];\n} parameters;\n",
-            r->input_count + 1);
+            r->input_count + 1 + r->extra_count);
 }
 
 /* READ_ARGUMENTS gives a kernel its parameters as `given`, and its context as `c`. */
 static void write_arguments(FILE *out, const recipe *r) {
-    int arrays = r->input_count + r->form->array_count;
+    int arrays = recipe_array_count(r);
     fprintf(out, "#define ARGUMENTS const %s", r->is_spilled ? "i64 unused" : "parameters given");
     for (int i = 0; i < arrays + r->is_spilled; i++) fprintf(out, ", GLOBAL char *a%d", i);
     fputs("\n#define READ_ARGUMENTS ", out);
@@ -93,6 +94,8 @@ static void write_load(FILE *out, const recipe *r) {
                                      : "random_value(c, offset_of(c, at, %d));\n",
                     input);
     }
+    for (int i = 0; i < r->extra_count; i++)
+        fprintf(out, "    x.to%d = offset_of(c, at, TARGET + %d);\n", i, i + 1);
     fputs("    return x;\n}\n", out);
 }
 
@@ -107,6 +110,7 @@ static void write_cast(FILE *out, tft_dtype from, tft_dtype to, int source) {
                 source);
 }
 
+/* It returns the first output, and stores any others itself. */
 static void write_compute(FILE *out, const recipe *r) {
     fputs("FUNCTION value compute(const context *c, loaded x) {\n", out);
     for (int value = 0, word = 0; value < r->length; value++) {
@@ -130,7 +134,10 @@ static void write_compute(FILE *out, const recipe *r) {
         }
         fputs(";\n", out);
     }
-    fprintf(out, "    return v%d;\n}\n", r->length - 1);
+    for (int i = 0; i < r->extra_count; i++)
+        fprintf(out, "    ARRAY(%s, TARGET + %d)[x.to%d] = v%d;\n",
+                types[r->code[r->extras[i]].dtype], i + 1, i, r->extras[i]);
+    fprintf(out, "    return v%d;\n}\n", r->result);
 }
 
 tft_status recipe_source(char **source, const recipe *r) {

@@ -22,10 +22,17 @@ typedef struct {
     bool is_wide;    /* whether offsets need 64 bits */
     bool is_spilled; /* whether the parameters come in an array, the last, instead of by value */
     uint8_t input_count, length;
+    uint8_t result;                            /* the value of the first output */
+    uint8_t extra_count, extras[MAX_OUTPUTS - 1]; /* those of a map's further outputs */
     struct {
         uint8_t kind, dtype, op, args[3];
     } code[MAX_INSTRUCTIONS];
 } recipe;
+
+/* The inputs, the form's arrays, and the targets of further outputs. */
+static inline int recipe_array_count(const recipe *r) {
+    return r->input_count + r->form->array_count + r->extra_count;
+}
 
 static inline size_t recipe_bytes(const recipe *r) {
     return offsetof(recipe, code) + r->length * sizeof r->code[0];

@@ -44,6 +44,7 @@ tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dt
                           const void *context) {
     expression e;
     int value;
+    prepare_to_reduce(r->source, 1);
     expression_begin(&e, &r->source->shape, view_device(r->source));
     tft_status status = expression_operand(&e, r->source, &value);
     if (status == TFT_OK) {

@@ -39,6 +39,7 @@ static tft_status by_rows(view *out, const reduction *r, axis_order order, row_f
     if (view_size(out) == 0) return TFT_OK;
     expression e;
     int value;
+    prepare_to_reduce(r->source, 1);
     expression_begin(&e, &r->source->shape, view_device(out));
     tft_status status = expression_operand(&e, r->source, &value);
     if (status == TFT_OK) {
@@ -100,6 +101,7 @@ static tft_status softmax_by_columns(view *out, const reduction *r, bool take_lo
     view top, sums = {0};
     reduction of_out = *r;
     of_out.source = out;
+    prepare_to_reduce(r->source, 2);
     TRY(view_keep_if(out, reduction_fold(&top, r, FOLD_MAX, out->dtype, NULL, NULL)));
     tft_status status = shift_by(out, r->source, take_log ? less : exp_of_less, &top);
     if (status == TFT_OK)
@@ -134,6 +136,7 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
 
 static tft_status logsumexp_by_folds(view *out, const reduction *r, tft_dtype dtype) {
     view top;
+    prepare_to_reduce(r->source, 2);
     TRY(reduction_fold(&top, r, FOLD_MAX, dtype, NULL, NULL));
     TRY(reduction_adjust(&top, dtype, finite_or_zero, NULL));
     tft_status status = reduction_fold(out, r, FOLD_SUM, dtype, exp_of_less, &top);

@@ -1,6 +1,7 @@
 /* Questions about an array, and about the library's memory. */
 #include "core/handle.h"
 #include "fusion/acquire.h"
+#include "fusion/batch.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
@@ -17,6 +18,18 @@ tft_status tft_retain(tft_array *out, tft_array a) {
 
 tft_status tft_eval(tft_array a) {
     return named("eval", a ? acquire(a, READ) : FAIL(TFT_ERR_ARGUMENT, "a is null"));
+}
+
+static tft_status evaluate(int count, const tft_array *arrays) {
+    if (count < 0) return FAIL(TFT_ERR_ARGUMENT, "the count is %d", count);
+    if (count > 0) REQUIRE(arrays);
+    for (int i = 0; i < count; i++)
+        if (!arrays[i]) return FAIL(TFT_ERR_ARGUMENT, "array %d is null", i);
+    return compute_together(arrays, count);
+}
+
+tft_status tft_evaluate(int count, const tft_array *arrays) {
+    return named("evaluate", evaluate(count, arrays));
 }
 
 tft_status tft_get_ndims(int *out, tft_array a) {

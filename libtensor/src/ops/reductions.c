@@ -183,6 +183,7 @@ static tft_status variance(arguments given, double correction, bool take_root) {
     if (!isfinite(correction)) return FAIL(TFT_ERR_ARGUMENT, "the correction is %g", correction);
     tft_dtype dtype = dtype_inexact(given.a->dtype),
               wide = dtype_widest_on(dtype, view_device(given.a));
+    prepare_to_reduce(given.a, 2);
     TRY(mean_of(&centre, &r, wide, wide));
     tft_status status = reduction_fold(&result, &r, FOLD_SUM, wide, squared_deviation, &centre);
     storage_release(centre.storage);

@@ -19,7 +19,7 @@ void walk_view(walk *out, const view *v, axis_order order);
 /* One numbering for several views of a shape: axes merge only where they do in all of them. */
 typedef struct {
     int ndims;
-    tft_dim_t dims[TFT_MAX_RANK], strides[MAX_INPUTS + 1][TFT_MAX_RANK];
+    tft_dim_t dims[TFT_MAX_RANK], strides[MAX_ARRAYS][TFT_MAX_RANK];
 } joint_walk;
 
 static inline int64_t joint_size_from(const joint_walk *w, int first_axis) {

@@ -46,6 +46,27 @@ int program_ternary(program *p, tft_op op, int a, int b, int c) {
     return emit(p, APPLY, op_result_dtype(op, value_dtype(p, c)), (int)op, a, b, c, NULL);
 }
 
+static bool is_op(const instruction *in, tft_op op) { return in->kind == APPLY && in->op == op; }
+
+/* Whether two floats are known to differ in their sign bit alone. */
+static bool are_opposite(const program *p, int a, int b) {
+    const instruction *x = &p->code[a], *y = &p->code[b];
+    if ((is_op(x, TFT_OP_NEG) && x->args[0] == b) || (is_op(y, TFT_OP_NEG) && y->args[0] == a))
+        return true;
+    if (!(is_op(x, TFT_OP_MUL) || is_op(x, TFT_OP_DIV)) || !is_op(y, x->op)) return false;
+    int differing = x->args[0] == y->args[0];
+    return x->args[!differing] == y->args[!differing] &&
+           are_opposite(p, x->args[differing], y->args[differing]);
+}
+
+/* erf is odd to the bit. So the two tails of a normal distribution cost no more than one. */
+static int emit_erf(program *p, int a) {
+    for (int value = 0; value < p->length; value++)
+        if (is_op(&p->code[value], TFT_OP_ERF) && are_opposite(p, p->code[value].args[0], a))
+            return program_unary(p, TFT_OP_NEG, value);
+    return program_unary(p, TFT_OP_ERF, a);
+}
+
 int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
                    int most_inputs) {
     int renumbered[MAX_INSTRUCTIONS], added = 0, length = p->length, input_count = p->input_count;
@@ -56,6 +77,8 @@ int program_splice(program *p, const program *other, const view *inputs, int mos
             added = program_load(p, &inputs[in->op]);
         else if (in->kind == CONSTANT)
             added = program_constant(p, &in->constant, in->dtype);
+        else if (is_op(in, TFT_OP_ERF))
+            added = emit_erf(p, renumbered[in->args[0]]);
         else
             added = emit(p, in->kind, in->dtype, in->op, renumbered[in->args[0]],
                          renumbered[in->args[1]], renumbered[in->args[2]], NULL);
@@ -88,19 +111,23 @@ int64_t program_input_bytes(const program *p) {
     return total;
 }
 
-void program_finish(program *p, int result) {
-    bool needed[MAX_INSTRUCTIONS] = {0}, all_needed = result == p->length - 1;
-    needed[result] = true;
-    for (int value = result; value >= 0; value--) {
+/* Adds the values that those marked depend on, and tells whether that is all of them. */
+static bool mark_needed(bool *needed, const program *p) {
+    bool all_needed = true;
+    for (int value = p->length - 1; value >= 0; value--) {
         const instruction *in = &p->code[value];
         all_needed &= needed[value];
         if (needed[value] && in->kind >= CAST)
             needed[in->args[0]] = needed[in->args[1]] = needed[in->args[2]] = true;
     }
-    if (all_needed) return;
+    return all_needed;
+}
+
+static void keep_needed(program *p, const bool *needed) {
     uint8_t renumbered[MAX_INSTRUCTIONS];
+    int length = p->length;
     p->length = p->input_count = 0;
-    for (int value = 0; value <= result; value++) {
+    for (int value = 0; value < length; value++) {
         if (!needed[value]) continue;
         instruction in = p->code[value];
         if (in.kind == LOAD) { /* inputs are numbered in the order of their loads */
@@ -111,7 +138,17 @@ void program_finish(program *p, int result) {
         renumbered[value] = (uint8_t)p->length;
         p->code[p->length++] = in;
     }
+    for (int i = 0; i < p->output_count; i++) p->outputs[i] = renumbered[p->outputs[i]];
 }
+
+void program_finish_outputs(program *p, const int *outputs, int count) {
+    bool needed[MAX_INSTRUCTIONS] = {0};
+    p->output_count = count;
+    for (int i = 0; i < count; i++) needed[p->outputs[i] = (uint8_t)outputs[i]] = true;
+    if (!mark_needed(needed, p)) keep_needed(p, needed);
+}
+
+void program_finish(program *p, int result) { program_finish_outputs(p, &result, 1); }
 
 static int instruction_cost(const program *p, const instruction *in) {
     if (in->kind == CONSTANT) return 0;
@@ -121,8 +158,19 @@ static int instruction_cost(const program *p, const instruction *in) {
     return (kind_of(dtype) == KIND_COMPLEX && cost > CHEAP ? SERIAL : cost) * dtype_width(dtype);
 }
 
+static double in_nanoseconds(int cost) { return (CHEAP + cost) * (1e-3 / 4); }
+
 double program_cost(const program *p) {
-    int total = CHEAP;
+    int total = 0;
     for (int value = 0; value < p->length; value++) total += instruction_cost(p, &p->code[value]);
-    return total * (1e-3 / 4);
+    return in_nanoseconds(total);
+}
+
+double program_cost_of(const program *p, int value) {
+    bool needed[MAX_INSTRUCTIONS] = {0};
+    needed[value] = true;
+    mark_needed(needed, p);
+    int total = 0;
+    for (; value >= 0; value--) total += needed[value] ? instruction_cost(p, &p->code[value]) : 0;
+    return in_nanoseconds(total);
 }

@@ -1,5 +1,5 @@
 /* An element-wise computation as a short list of instructions, the same for every device.
- * Instruction i yields value i, and the last one is the result. */
+ * Instruction i yields value i. The last one is the result, unless there are several outputs. */
 #pragma once
 
 #include "core/op_table.h"
@@ -7,6 +7,9 @@
 #include "core/view.h"
 
 enum { MAX_INSTRUCTIONS = 96, MAX_INPUTS = 16 };
+
+/* The inputs and outputs of one program together. */
+enum { MAX_ARRAYS = MAX_INPUTS + 1, MAX_OUTPUTS = MAX_INPUTS };
 
 typedef enum { LOAD, CONSTANT, CAST, APPLY } instruction_kind;
 
@@ -21,7 +24,8 @@ typedef struct {
 
 typedef struct {
     shape shape;
-    int length, input_count;
+    int length, input_count, output_count;
+    uint8_t outputs[MAX_OUTPUTS]; /* values; unused if there is only one */
     instruction code[MAX_INSTRUCTIONS];
     view inputs[MAX_INPUTS]; /* broadcast to the shape */
 } program;
@@ -29,10 +33,15 @@ typedef struct {
 static inline void program_begin(program *p, const shape *s) {
     p->shape = *s;
     p->length = p->input_count = 0;
+    p->output_count = 1;
 }
 
 static inline tft_dtype value_dtype(const program *p, int value) { return p->code[value].dtype; }
 static inline tft_dtype program_dtype(const program *p) { return value_dtype(p, p->length - 1); }
+
+static inline int program_output(const program *p, int output) {
+    return p->output_count > 1 ? p->outputs[output] : p->length - 1;
+}
 
 /* Each of these returns the number of a value. One that the program already has is not added again.
  * The caller must leave room. */
@@ -62,5 +71,11 @@ int64_t program_input_bytes(const program *p);
 /* Makes a value the result, and drops the instructions and inputs that it does not need. */
 void program_finish(program *p, int result);
 
+/* The same for several outputs. Only a map runs such a program, and takes a target for each. */
+void program_finish_outputs(program *p, const int *outputs, int count);
+
 /* Rough nanoseconds for one element, on one thread and with the data in cache. */
 double program_cost(const program *p);
+
+/* The same for one value, with all that it needs. */
+double program_cost_of(const program *p, int value);

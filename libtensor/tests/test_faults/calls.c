@@ -349,6 +349,7 @@ static tft_status fuse_around(tft_array a) {
 
 static void try_deferred_work(void) {
     CALL(tft_eval, X);
+    CALL(tft_evaluate, length(3), LIST(tft_array, X, X, ARRAY_OF(TFT_I8, N, M)));
     CALL_THROUGH(tft_fuse_end, fuse_around, X);
     INFALLIBLE(tft_fuse_begin, (tft_fuse_begin(), tft_fuse_end() == TFT_OK));
 }
