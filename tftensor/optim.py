@@ -8,24 +8,41 @@
 [0.5, 0.5]
 """
 
+import functools
 import math
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ._functions.creation import asarray, tensor
+from ._functions.creation import tensor
 from ._gradients.modes import enable_grad, no_grad
-from ._tensor.dispatch import apply_into
+from ._native.formulas import Formula
 from ._tensor.gradients import clear_gradients
 from ._tensor.tensor import Tensor
+from .dtypes import Dtype, float32
 
 __all__ = ["Adam", "AdamW", "Optimizer", "SGD"]
 
 _Params = Iterable[Tensor] | Iterable[dict[str, Any]]
 
 
-def _decay_and_add(average: Tensor, decay: float, term: Tensor) -> None:
-    """average = decay * average + term, in one pass that also computes the term."""
-    apply_into(average, "add_scaled", term, average, decay)
+def _callers_level() -> int:
+    """The `stacklevel` at which a warning names the first line outside this module."""
+    level = 1
+    while sys._getframe(level).f_globals is globals():
+        level += 1
+    return level
+
+
+def _state_dtype(dtype: Dtype) -> Dtype:
+    """In 16 bits, small squares would vanish and a slow decay would round away."""
+    return float32 if dtype.kind == "f" and dtype.itemsize == 2 else dtype
+
+
+def _new_average(parameter: Tensor) -> Tensor:
+    """Zeros, laid out like the parameter."""
+    return parameter.detach().astype(_state_dtype(parameter.dtype), copy=True).fill_(0)
 
 
 class Optimizer:
@@ -35,6 +52,7 @@ class Optimizer:
     """
 
     _averages: tuple[str, ...] = ()  # the names of the tensors that it keeps for each parameter
+    _optional_averages: tuple[str, ...] = ()  # and of those that only some settings need
 
     def __init__(self, params: _Params, defaults: dict[str, Any]) -> None:
         self.defaults = defaults
@@ -42,7 +60,7 @@ class Optimizer:
         self.state: dict[Tensor, dict[str, Any]] = {}
         if isinstance(params, Tensor):
             raise TypeError(f"{self._name}: needs an iterable of tensors, not one tensor")
-        given: list[Any] = list(params)
+        given = self._in_order(params)
         if not given:
             raise ValueError(f"{self._name}: there are no parameters")
         for group in given if isinstance(given[0], dict) else [{"params": given}]:
@@ -52,13 +70,29 @@ class Optimizer:
     def _name(self) -> str:
         return type(self).__name__
 
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """A pickle may hold averages in 16 bits, as version 1.0 kept them."""
+        vars(self).update(attributes)
+        for state in attributes.get("state", {}).values():
+            for name in state.keys() & self._averages:
+                state[name] = state[name].to(_state_dtype(state[name].dtype))
+
+    def _in_order(self, params: Iterable[Any]) -> list[Any]:
+        if isinstance(params, set | frozenset):
+            warnings.warn(
+                f"{self._name}: a set of parameters has no order, so a state_dict may be loaded "
+                "into the wrong ones; give a list",
+                stacklevel=_callers_level(),
+            )
+        return list(params)
+
     def _parameters(self) -> list[Tensor]:
         return [parameter for group in self.param_groups for parameter in group["params"]]
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         """Optimise more parameters. Settings that the group lacks are the optimiser's."""
         given = param_group["params"]
-        added = [given] if isinstance(given, Tensor) else list(given)
+        added = [given] if isinstance(given, Tensor) else self._in_order(given)
         for parameter in added:
             if not isinstance(parameter, Tensor):
                 raise TypeError(f"{self._name}: needs tensors, not {type(parameter).__name__}")
@@ -98,9 +132,11 @@ class Optimizer:
         raise NotImplementedError(f"{self._name} must define step")
 
     def state_dict(self) -> dict[str, Tensor]:
-        """What it has accumulated, as `tftensor.save` takes it. The settings are not part of it."""
+        """A copy of what it has accumulated, as `tftensor.save` takes it, without its settings."""
         return {
-            f"{position}.{name}": asarray(value)
+            f"{position}.{name}": value.detach().clone()
+            if isinstance(value, Tensor)
+            else tensor(value)
             for position, parameter in enumerate(self._parameters())
             for name, value in self.state.get(parameter, {}).items()
         }
@@ -112,9 +148,13 @@ class Optimizer:
             keys = {name: f"{position}.{name}" for name in ("step", *self._averages)}
             if not all(key in unread for key in keys.values()):
                 continue
+            for name in self._optional_averages:
+                if f"{position}.{name}" in unread:
+                    keys[name] = f"{position}.{name}"
+            dtype = _state_dtype(parameter.dtype)
             state: dict[str, Any] = {"step": int(unread.pop(keys.pop("step")))}
             for name, key in keys.items():
-                state[name] = tensor(unread.pop(key), parameter.dtype, parameter.device)
+                state[name] = tensor(unread.pop(key), dtype, parameter.device)
                 if state[name].shape != parameter.shape:
                     raise RuntimeError(
                         f"load_state_dict: {key} has shape {state[name].shape}, "
@@ -128,8 +168,28 @@ class Optimizer:
         self.state = loaded
 
 
+@functools.cache
+def _sgd_formula(
+    maximize: bool, decays: bool, has_momentum: bool, is_first: bool, damps: bool, nesterov: bool
+) -> Formula:
+    formula = Formula(arrays=2 + has_momentum, numbers=4)
+    parameter, gradient, *buffer = formula.arrays
+    lr, decay, momentum, undamped = formula.numbers
+    stored = {}
+    if maximize:
+        gradient = -gradient
+    if decays:
+        gradient = gradient + decay * parameter
+    if has_momentum:
+        damped = gradient * undamped if damps else gradient
+        velocity = gradient if is_first else damped + momentum * buffer[0]
+        stored[buffer[0]] = velocity
+        gradient = gradient + momentum * velocity if nesterov else velocity
+    return formula.stores({parameter: parameter - lr * gradient, **stored})
+
+
 class SGD(Optimizer):
-    """Stochastic gradient descent, with momentum if that is not 0."""
+    """Stochastic gradient descent, with momentum if that is not 0. `maximize` makes it ascend."""
 
     _averages = ("momentum_buffer",)
 
@@ -141,9 +201,12 @@ class SGD(Optimizer):
         dampening: float = 0.0,
         weight_decay: float = 0.0,
         nesterov: bool = False,
+        *,
+        maximize: bool = False,
     ) -> None:
         settings = {"lr": lr, "momentum": momentum, "dampening": dampening}
-        super().__init__(params, {**settings, "weight_decay": weight_decay, "nesterov": nesterov})
+        switches = {"nesterov": nesterov, "maximize": maximize}
+        super().__init__(params, {**settings, "weight_decay": weight_decay, **switches})
 
     def _check(self, group: dict[str, Any]) -> None:
         super()._check(group)
@@ -153,27 +216,48 @@ class SGD(Optimizer):
     def _update(
         self, parameter: Tensor, gradient: Tensor, state: dict[str, Any], group: dict[str, Any]
     ) -> None:
-        if group["weight_decay"]:
-            gradient = gradient.add(parameter, alpha=group["weight_decay"])
-        if momentum := group["momentum"]:
-            if state:
-                damped = (
-                    gradient * float(1 - group["dampening"]) if group["dampening"] else gradient
-                )
-                _decay_and_add(state["momentum_buffer"], float(momentum), damped)
-                state["step"] += 1
-            else:
-                state.update(step=1, momentum_buffer=gradient.clone().eval())
-            velocity = state["momentum_buffer"]
-            gradient = gradient.add(velocity, alpha=momentum) if group["nesterov"] else velocity
-        parameter.sub_(gradient, alpha=group["lr"])
+        decay, momentum = float(group["weight_decay"]), float(group["momentum"])
+        arrays = [parameter._handle, gradient._handle]
+        if momentum:
+            buffer = state["momentum_buffer"] if state else _new_average(parameter)
+            arrays.append(buffer._handle)
+        maximize, nesterov = bool(group.get("maximize")), bool(group["nesterov"])
+        dampening = float(group["dampening"])
+        _sgd_formula(maximize, decay != 0, momentum != 0, not state, dampening != 0, nesterov).run(
+            arrays, (float(group["lr"]), decay, momentum, 1 - dampening)
+        )
+        if momentum:
+            state.update(step=state.get("step", 0) + 1, momentum_buffer=buffer)
+
+
+@functools.cache
+def _adam_formula(maximize: bool, decays: bool, decoupled: bool, amsgrad: bool) -> Formula:
+    formula = Formula(arrays=4 + amsgrad, numbers=7)
+    parameter, gradient, mean, mean_square, *peak = formula.arrays
+    decay, beta1, share1, beta2, share2, eps, rate = formula.numbers
+    if maximize:
+        gradient = -gradient
+    if decays and not decoupled:
+        gradient = gradient + decay * parameter
+    stored = {mean: gradient * share1 + beta1 * mean}
+    square = stored[mean_square] = gradient * share2 * gradient + beta2 * mean_square
+    if amsgrad:
+        square = stored[peak[0]] = square.apply("maximum", peak[0])
+    spread = square.apply("sqrt") + eps
+    change = rate * stored[mean] / spread
+    start = parameter * decay if decays and decoupled else parameter
+    return formula.stores({parameter: start - change, **stored})
 
 
 class Adam(Optimizer):
-    """Adam. Weight decay is added to the gradient."""
+    """Adam. Weight decay is added to the gradient, unless it is decoupled as in `AdamW`.
+
+    With `amsgrad` it divides by the largest mean square so far. `maximize` makes it ascend.
+    """
 
     _averages = ("exp_avg", "exp_avg_sq")
-    _decouples_decay = False
+    _optional_averages = ("max_exp_avg_sq",)
+    _decouples_decay = False  # for a group that does not say
 
     def __init__(
         self,
@@ -182,9 +266,15 @@ class Adam(Optimizer):
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = 0.0,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+        decoupled_weight_decay: bool = False,
     ) -> None:
+        settings = {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
+        switches = {"amsgrad": amsgrad, "maximize": maximize}
         super().__init__(
-            params, {"lr": lr, "betas": betas, "eps": eps, "weight_decay": weight_decay}
+            params, {**settings, **switches, "decoupled_weight_decay": decoupled_weight_decay}
         )
 
     def _check(self, group: dict[str, Any]) -> None:
@@ -197,20 +287,25 @@ class Adam(Optimizer):
     ) -> None:
         lr, decay = float(group["lr"]), float(group["weight_decay"])
         beta1, beta2 = map(float, group["betas"])
+        decoupled = bool(group.get("decoupled_weight_decay", self._decouples_decay))
+        amsgrad = bool(group.get("amsgrad"))
         if not state:
-            state.update(step=0, **{name: gradient.clone().fill_(0) for name in self._averages})
-        if decay and self._decouples_decay:
-            parameter.mul_(1 - lr * decay)
-        elif decay:
-            gradient = gradient.add(parameter, alpha=decay)
-        state["step"] += 1
+            state.update(step=0, **{name: _new_average(parameter) for name in self._averages})
         mean, mean_square = state["exp_avg"], state["exp_avg_sq"]
-        _decay_and_add(mean, beta1, gradient * (1 - beta1))
-        _decay_and_add(mean_square, beta2, gradient * (1 - beta2) * gradient)
-        # The bias corrections go into the two scalars, which spares a step for every element.
-        first, second = 1 - beta1 ** state["step"], math.sqrt(1 - beta2 ** state["step"])
-        spread = mean_square.sqrt() + float(group["eps"]) * second
-        parameter.addcdiv_(mean, spread, value=-lr * second / first)
+        arrays = [parameter._handle, gradient._handle, mean._handle, mean_square._handle]
+        if amsgrad:
+            if "max_exp_avg_sq" not in state:
+                state["max_exp_avg_sq"] = _new_average(parameter)
+            arrays.append(state["max_exp_avg_sq"]._handle)
+        # The bias corrections go into two of the numbers, which spares a step for every element.
+        step = state["step"] + 1
+        first, second = 1 - beta1**step, math.sqrt(1 - beta2**step)
+        eps, rate = float(group["eps"]) * second, lr * second / first
+        shrinkage = 1 - lr * decay if decoupled else decay
+        _adam_formula(bool(group.get("maximize")), decay != 0, decoupled, amsgrad).run(
+            arrays, (shrinkage, beta1, 1 - beta1, beta2, 1 - beta2, eps, rate)
+        )
+        state["step"] = step
 
 
 class AdamW(Adam):
@@ -225,5 +320,11 @@ class AdamW(Adam):
         betas: tuple[float, float] = (0.9, 0.999),
         eps: float = 1e-8,
         weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
     ) -> None:
-        super().__init__(params, lr, betas, eps, weight_decay)
+        super().__init__(
+            params, lr, betas, eps, weight_decay, amsgrad,
+            maximize=maximize, decoupled_weight_decay=True,
+        )  # fmt: skip

@@ -199,3 +199,9 @@ def long_program(t):
 ])  # fmt: skip
 def test_programs(device, function, rng):
     agree(device, function, sampled(rng, (40, 40), "float32"))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_a_scalar_enters_half_precision_arithmetic_as_float32(device, rng, dtype):
+    a = (sampled(rng, 500, dtype) * 1000).eval()
+    agree(device, lambda t: (t * 1e-8, 0.1 - t, t.clone().mul_(0.1), t * 0 + 0.1 == 0.1), a)

@@ -51,6 +51,7 @@ def test_gradients_cross_devices(device):
 
 @pytest.mark.parametrize("make", [
     lambda parameters: tft.optim.SGD(parameters, lr=0.1, momentum=0.9), tft.optim.Adam,
+    lambda parameters: tft.optim.AdamW(parameters, amsgrad=True),
 ])  # fmt: skip
 def test_training_follows_the_cpu(device, make):
     def train(place):
