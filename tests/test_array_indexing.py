@@ -5,7 +5,7 @@ import pytest
 from support import DTYPES, INTEGERS, LAYOUTS, assert_same, laid_out, sample
 
 import tftensor as tft
-from tftensor._tensor.indexing import add_at
+from tftensor._ops.indexing import add_at
 
 
 def random_key(rng, shape):

@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, run, run_python
 
 import tftensor as tft
+from tftensor._ops import views
 
 MODULES = [
     tft,
@@ -24,7 +25,7 @@ PAGES = sorted(ROOT.glob("docs/*.md"))
 def public_names():
     """Each with its owner's name before it."""
     public = {f"tft.{name}": getattr(tft, name) for name in (*tft.__all__, *SUBMODULES)}
-    for module in (getattr(tft, name) for name in SUBMODULES):
+    for module in (tft.autograd, tft.autograd.functional, *(getattr(tft, n) for n in SUBMODULES)):
         public |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
     for cls in (tft.Tensor, tft.Dtype, tft.CShape):
         members = (name for name in dir(cls) if name[0] != "_")
@@ -39,7 +40,15 @@ def test_every_public_name_has_a_docstring():
 
 def test_the_namespace_holds_only_what_a_module_declares_public():
     declared = {name for module in MODULES[1:] for name in getattr(module, "__all__", ())}
-    others = {"Tensor", "dtypes", "errors", "tftensor_core", *SUBMODULES, *dir(tft.errors)}
+    others = {
+        "Tensor",
+        "autograd",
+        "dtypes",
+        "errors",
+        "tftensor_core",
+        *SUBMODULES,
+        *dir(tft.errors),
+    }
     assert {name for name in dir(tft) if name[0] != "_"} == {*tft.__all__, *SUBMODULES}
     assert set(tft.__all__) - declared - others == set()
 
@@ -47,7 +56,7 @@ def test_the_namespace_holds_only_what_a_module_declares_public():
 def test_every_family_of_functions_is_in_the_namespace_for_python_and_for_type_checkers():
     source = inspect.getsource(tft)
     for module in MODULES:
-        if module.__name__.startswith("tftensor._functions.") and hasattr(module, "__all__"):
+        if module.__name__.startswith("tftensor._ops.") and hasattr(module, "__all__"):
             assert set(module.__all__) <= set(dir(tft))
             assert f"from {module.__name__.removeprefix('tftensor')} import *" in source
 
@@ -85,9 +94,12 @@ def test_submodules_load_on_first_use():
 
 
 def test_every_element_wise_function_is_a_method_with_a_twin():
-    from tftensor._functions import elementwise
-
-    names = elementwise.__all__
+    families = [
+        module for module in MODULES if hasattr(module, "Elementwise") or hasattr(module, "Unary")
+    ]
+    names = [name for family in families for name in getattr(family, "__all__", ())]
+    names = [name for name in names if name in ("real", "imag") or name not in views.__all__]
+    assert len(names) > 90
     missing = {n for n in names if not (hasattr(tft.Tensor, n) and hasattr(tft.Tensor, n + "_"))}
     assert missing == {"real", "imag", "equal"}  # two properties; PyTorch's `equal` is another
 

@@ -1,5 +1,6 @@
 """Every rule against finite differences. The ecosystem tests put the same table to PyTorch."""
 
+import gc
 import inspect
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from gradient_cases import CASES, evaluate, gradients, weights_for
 
 import tftensor as tft
-from tftensor._tensor.recording import RULES
+from tftensor.autograd._primitive import Primitive, Step
 
 SMOOTH = [case for case in CASES if case.smooth]
 
@@ -69,29 +70,74 @@ def test_large_operands_fuse_and_agree(rng):
     np.testing.assert_allclose(by_w, (g * (1 - t * t) * x).sum(0), rtol=1e-11)
 
 
+@pytest.mark.parametrize("case", SMOOTH, ids=str)
+def test_second_order(case):
+    """Along one random direction of the inputs and the gradient that is fed in."""
+    rng, step = np.random.default_rng(5), 1e-5
+    arrays = case.arrays()
+    arrays.append(weights_for(evaluate(case.source, tft, map(tft.tensor, arrays)).shape))
+    direction = [rng.uniform(-1, 1, array.shape) for array in arrays]
+
+    def first_order(shift):
+        moved = [array + shift * way for array, way in zip(arrays, direction, strict=True)]
+        *leaves, seed = [tft.tensor(array, requires_grad=True) for array in moved]
+        value = evaluate(case.source, tft, leaves)
+        found = tft.autograd.grad(value, leaves, seed, create_graph=True, materialize_grads=True)
+        terms = [(each * weights_for(each.shape)).sum() for each in found]
+        return sum(terms) + 0 * seed.sum(), [*leaves, seed]
+
+    total, inputs = first_order(0)
+    found = tft.autograd.grad(total, inputs, materialize_grads=True)
+    slope = sum((each.numpy() * way).sum() for each, way in zip(found, direction, strict=True))
+    expected = (first_order(step)[0].item() - first_order(-step)[0].item()) / (2 * step)
+    assert slope == pytest.approx(expected, rel=1e-6, abs=1e-7)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("case", SMOOTH, ids=str)
+def test_second_order_by_every_element(case):
+    leaves = [tft.tensor(array, requires_grad=True) for array in case.arrays()]
+    assert tft.autograd.gradgradcheck(lambda *x: evaluate(case.source, tft, x), leaves)
+
+
 def test_the_table_reaches_every_rule(monkeypatch):
-    for rule in RULES.values():
-        monkeypatch.setattr(rule, "plans", {})
+    reached, backward = set(), Step.backward
+
+    def noted(step, *arguments):
+        last = len(step.primitive.vjps) - 1
+        reached.update((step.primitive, min(position, last)) for _, position in step.rules)
+        return backward(step, *arguments)
+
+    monkeypatch.setattr(Step, "backward", noted)
     for case in CASES:
         gradients(case.source, tft, case.arrays())
-    unreached = [
-        f"{name} by {operand}"
-        for name, rule in RULES.items()
-        for operand, partial in rule.partials.items()
-        if partial is not None and not any(operand in tracked for tracked in rule.plans)
-    ]
-    assert unreached == []
+        leaves = [tft.tensor(array, requires_grad=True) for array in case.arrays()]
+        value = evaluate(case.source, tft, leaves).square().sum()
+        found = tft.autograd.grad(value, leaves, create_graph=True, materialize_grads=True)
+        (sum(each.sum() for each in found) + value).backward()
+    unreached = {
+        primitive.name
+        for primitive in gc.get_objects()
+        if type(primitive) in (Primitive, *all_subclasses(Primitive))
+        for position, vjp in enumerate(primitive.vjps)
+        if vjp is not None and (primitive, position) not in reached
+    }
+    assert unreached == {"to", "pin_memory"}  # the tests of devices reach these
+
+
+def all_subclasses(cls):
+    return [each for child in cls.__subclasses__() for each in (child, *all_subclasses(child))]
 
 
 # What takes a tensor that needs a gradient and, by its meaning, gives floats that need none.
 DETACHING = {
-    *"detach tensor new_tensor new_empty_strided".split(),
+    *"detach detach_ tensor new_tensor new_empty_strided".split(),
     *"slogdet matrix_power".split(),  # the sign of the one, and the power 0 of the other
     *(f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")),
     *(f"new_{kind}" for kind in ("empty", "zeros", "ones", "full")),
 }
 # What has no rule, and says so.
-REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "matrix_rank", "from_dlpack"} | {
+REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "from_dlpack"} | {
     "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
     "backward",
 }  # fmt: skip

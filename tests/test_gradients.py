@@ -9,7 +9,7 @@ import pytest
 from support import SAVED_SIZES, assert_same, leaf, run_python
 
 import tftensor as tft
-from tftensor._tensor.recording import RULES
+from tftensor._ops import exponential
 
 
 @pytest.mark.parametrize(
@@ -114,16 +114,6 @@ def test_float16_can_share_among_more_elements_than_it_can_count(source):
     assert_same(x.grad, np.full(2**17, 2.0**-7, np.float16))
 
 
-def test_rules_load_on_first_use():
-    run_python("""
-        import sys
-        assert "tftensor._gradients.rules" not in sys.modules
-        x = tft.nn.Parameter(1.5)
-        x.square().backward()
-        assert x.grad.item() == 3
-    """)
-
-
 def test_detach_shares_memory_and_stops_the_gradient():
     x = leaf()
     (x * x.detach()).sum().backward()
@@ -195,9 +185,6 @@ def test_reading_numbers_and_text_is_allowed():
         ("x[1:].T.fill_(0)", "or a view of one"),
         ("x.__setitem__([0], 1)", "a leaf"),
         ("x.reshape_(3, 1)", "a leaf"),
-        ("plain[0].add_(x[0])", "shares its memory"),
-        ("(plain[:1], plain.copy_(x))", "shares its memory"),
-        ("(plain.detach(), plain.__setitem__(0, x[0]))", "shares its memory"),
         ("tft.arange(3).requires_grad_()", "int64"),
         ("tft.ones(1, dtype='complex64', requires_grad=True)", "complex64"),
         ("(x * 2).requires_grad_(False)", "only a leaf"),
@@ -218,7 +205,7 @@ def test_what_would_lose_a_gradient_raises(source, message):
 
 def test_an_operation_without_a_rule_raises(monkeypatch):
     y = leaf() * 1
-    monkeypatch.delitem(RULES, "exp")
+    monkeypatch.setattr(exponential._EXP, "vjps", ())
     for attempt in (y.exp, y.exp_):
         with pytest.raises(RuntimeError, match="exp has no gradient"):
             attempt()

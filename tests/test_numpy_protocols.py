@@ -61,7 +61,7 @@ def no_export(monkeypatch):
 
     def call(function, *arguments):
         with monkeypatch.context() as patch:
-            patch.delattr("tftensor._tensor.conversion.ConversionMethods.numpy")
+            patch.delattr("tftensor.Tensor.numpy")
             return function(*arguments)
 
     return call

@@ -9,74 +9,82 @@ The module is a namespace of the Python Array API standard.
 
 # A name is made public by the `__all__` of its own module.
 # ruff: noqa: F403
-import functools as _functools
 import importlib as _importlib
 import typing as _typing
 
-from . import _interop as _interop  # which registers tensors with other libraries
+from . import _naming
+from . import autograd as autograd
 from . import dtypes as dtypes
 from . import errors as errors
 from . import tftensor_core as tftensor_core
-from ._functions.creation import *
-from ._functions.elementwise import *
-from ._functions.reductions import *
-from ._gradients import *
-from ._tensor.naming import publish as _publish
-from ._tensor.tensor import Tensor as Tensor
-from ._tensor.tensor import _rebuild as _rebuild
+from ._interop import adapters as _adapters  # noqa: F401  # it registers tensors with other libraries
+from ._ops.activations import *
+from ._ops.arithmetic import *
+from ._ops.constants import *
+from ._ops.contractions import *
+from ._ops.copies import *
+from ._ops.creation import *
+from ._ops.creation_like import *
+from ._ops.data_types import *
+from ._ops.dlpack import *
+from ._ops.exponential import *
+from ._ops.fusion import *
+from ._ops.inspection import *
+from ._ops.joining import *
+from ._ops.logic import *
+from ._ops.normalization import *
+from ._ops.pickling import _rebuild as _rebuild
+from ._ops.products import *
+from ._ops.random import *
+from ._ops.rearranging import *
+from ._ops.reductions import *
+from ._ops.scans import *
+from ._ops.selection import *
+from ._ops.sets import *
+from ._ops.settings import *
+from ._ops.sorting import *
+from ._ops.special import *
+from ._ops.splitting import *
+from ._ops.ternary import *
+from ._ops.trigonometric import *
+from ._ops.unary import *
+from ._ops.views import *
+from ._tensor import Tensor as Tensor
+from ._tensor import released_names as _released_names  # noqa: F401
+from .autograd import Function as Function
+from .autograd._modes import *
 from .dtypes import *
 from .errors import *
 from .tftensor_core import *
 
 __version__ = "1.1.0"
 
-_publish(__name__, [member for name, member in globals().items() if name[0] != "_"])
+_naming.publish(__name__, [member for name, member in globals().items() if name[0] != "_"])
+_naming.publish(__name__, [__array_namespace_info__])  # noqa: F405
+_naming.publish_methods(Tensor)
 
-# The rest loads on first use, to keep `import tftensor` quick. A type checker follows imports: it
-# could not read a computed `__all__`, and a `__getattr__` would make it accept any misspelt name.
+# These load on first use, to keep `import tftensor` quick. A type checker follows the imports, as a
+# `__getattr__` would make it accept any misspelt name.
 if _typing.TYPE_CHECKING:
     from . import fft as fft
     from . import linalg as linalg
     from . import nn as nn
     from . import optim as optim
     from . import ppx as ppx
-    from ._functions.constants import *
-    from ._functions.data_types import *
-    from ._functions.dlpack import *
-    from ._functions.fusion import *
-    from ._functions.imitation import *
-    from ._functions.inspection import *
-    from ._functions.manipulation import *
-    from ._functions.products import *
-    from ._functions.selecting import *
-    from ._functions.settings import *
-    from ._functions.sorting import *
     from ._io import *
 else:
     _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
-    _FAMILIES = (
-        "constants", "data_types", "dlpack", "fusion", "imitation", "inspection", "manipulation",
-        "products", "selecting", "settings", "sorting",
-    )  # fmt: skip
-
-    @_functools.cache
-    def _whole_namespace() -> dict[str, object]:
-        names = globals()
-        for path in (*(f"._functions.{family}" for family in _FAMILIES), "._io"):
-            module = _importlib.import_module(path, __name__)
-            members = {name: getattr(module, name) for name in module.__all__}
-            _publish(__name__, members.values())
-            for name, member in members.items():
-                names.setdefault(name, member)
-        names["__all__"] = [n for n in sorted(names) if n[0] != "_" and n not in _SUBMODULES]
-        return names
+    _FILE_FUNCTIONS = ("load", "save")
+    __all__ = sorted([*(name for name in globals() if name[0] != "_"), *_FILE_FUNCTIONS])
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
-        if name not in _whole_namespace():
+        if name not in _FILE_FUNCTIONS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return globals()[name]
+        member = globals()[name] = getattr(_importlib.import_module("._io", __name__), name)
+        _naming.publish(__name__, [member])
+        return member
 
     def __dir__() -> list[str]:
-        return sorted({*_whole_namespace(), *_SUBMODULES})
+        return sorted({*globals(), *__all__, *_SUBMODULES})

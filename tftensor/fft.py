@@ -15,14 +15,13 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from . import dtypes
-from ._functions.creation import arange, asarray
-from ._functions.data_types import result_type
-from ._functions.delegation import in_numpy
-from ._native.marshal import DtypeLike, ShapeLike, as_dtype, spread
-from ._tensor.axes import resolve_axes, resolve_axis
-from ._tensor.conversion import widened
-from ._tensor.importing import Operand
-from ._tensor.tensor import Tensor
+from ._native.marshal import DtypeLike, ShapeLike, as_dtype, as_tuple
+from ._ops.arguments import resolve_axes, resolve_axis
+from ._ops.creation import arange, asarray
+from ._ops.data_types import result_type
+from ._ops.delegation import in_numpy
+from ._ops.operands import Operand, widened
+from ._tensor import Tensor
 from .errors import AxisError
 
 __all__ = [
@@ -59,7 +58,7 @@ def _along_several(
 ) -> Tensor:
     name = routine.__name__
     signal = _signal(name, x)
-    lengths = None if s is None else [operator.index(length) for length in spread(s)]
+    lengths = None if s is None else [operator.index(length) for length in as_tuple(s)]
     if axes is None and lengths is not None:
         axes = range(-len(lengths), 0)
     positions = resolve_axes(name, axes, signal.ndim)

@@ -2,6 +2,7 @@
 
 Decompositions, `det`, `inv` and `solve` run in NumPy's LAPACK, on the tensor's own memory. Norms,
 products and the rest run in libtensor. Where a result cannot be whole, integers give float32.
+A matrix that holds NaN or an infinity gives NaN throughout its decomposition.
 
 >>> tft.linalg.solve([[2.0, 0.0], [0.0, 4.0]], [1.0, 1.0]).tolist()
 [0.5, 0.25]
@@ -9,22 +10,33 @@ products and the rest run in libtensor. Where a result cannot be whole, integers
 
 import math
 import operator
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ._functions.creation import as_tensors, asarray, eye
-from ._functions.data_types import finfo, result_type
-from ._functions.delegation import in_numpy
-from ._functions.manipulation import broadcast_shapes, matrix_transpose, stack
-from ._functions.products import matmul, tensordot, vecdot
 from ._native.marshal import DtypeLike, ShapeLike
-from ._tensor.axes import resolve_axis
-from ._tensor.conversion import narrowed, widened
-from ._tensor.importing import Operand, is_number
-from ._tensor.recording import differentiable
-from ._tensor.tensor import Tensor
+from ._ops import lapack
+from ._ops.arguments import resolve_axis
+from ._ops.contractions import tensordot, vecdot
+from ._ops.creation import asarray, eye
+from ._ops.data_types import finfo, result_type
+from ._ops.joining import stack
+from ._ops.lapack import in_lapack
+from ._ops.operands import (
+    Operand,
+    as_number,
+    as_tensors,
+    constant,
+    half_as_float32,
+    narrowed,
+    widened,
+)
+from ._ops.parsing import is_number
+from ._ops.products import matmul
+from ._ops.views import broadcast_shapes, matrix_transpose
+from ._tensor import Tensor
+from .autograd._primitive import apply
 from .errors import ShapeError
 
 __all__ = [
@@ -77,31 +89,24 @@ def _squares(name: str, x: Operand) -> Tensor:
 # ---- In LAPACK ----
 
 
-@differentiable("cholesky")
 def cholesky(x: Operand, /, *, upper: bool = False) -> Tensor:
     """The lower triangular L with L @ conj(L).mT equal to x, or with upper=True, conj(L).mT.
 
     A matrix that is not positive definite is a LinAlgError.
     """
-    return in_numpy(np.linalg.cholesky, _squares("cholesky", x), upper=upper)[0]
+    return apply(lapack.CHOLESKY, (_squares("cholesky", x),), bool(upper))
 
 
-@differentiable("det")
 def det(x: Operand, /) -> Tensor:
     """The determinant."""
-    return in_numpy(np.linalg.det, _squares("det", x))[0]
-
-
-@differentiable("slogdet")
-def _log_determinant(x: Tensor) -> Tensor:
-    return in_numpy(np.linalg.slogdet, x)[1]
+    return apply(lapack.DET, (_squares("det", x),))
 
 
 def slogdet(x: Operand, /) -> SlogdetResult:
     """The `sign` of the determinant, and `logabsdet`, the logarithm of its magnitude."""
     source = _squares("slogdet", x)
-    sign, size = in_numpy(np.linalg.slogdet, source.detach())
-    return SlogdetResult(sign, _log_determinant(source) if source.requires_grad else size)
+    sign, size = in_lapack(np.linalg.slogdet, source.detach())
+    return SlogdetResult(sign, apply(lapack.LOG_DET, (source,)) if source.requires_grad else size)
 
 
 def _as_complex(x: Tensor) -> Tensor:
@@ -110,12 +115,12 @@ def _as_complex(x: Tensor) -> Tensor:
 
 def eig(x: Operand, /) -> EigResult:
     """The `eigenvalues`, in no order, and the `eigenvectors` as columns. Both are complex."""
-    return EigResult(*map(_as_complex, in_numpy(np.linalg.eig, widened(_squares("eig", x)))))
+    return EigResult(*map(_as_complex, in_lapack(np.linalg.eig, widened(_squares("eig", x)))))
 
 
 def eigvals(x: Operand, /) -> Tensor:
     """The eigenvalues, which are complex and in no order."""
-    return _as_complex(in_numpy(np.linalg.eigvals, widened(_squares("eigvals", x)))[0])
+    return _as_complex(in_lapack(np.linalg.eigvals, widened(_squares("eigvals", x)))[0])
 
 
 def eigh(x: Operand, /) -> EigResult:
@@ -123,22 +128,19 @@ def eigh(x: Operand, /) -> EigResult:
 
     Only the lower triangle is read.
     """
-    return EigResult(*in_numpy(np.linalg.eigh, _squares("eigh", x)))
+    return EigResult(*in_lapack(np.linalg.eigh, _squares("eigh", x)))
 
 
-@differentiable("eigvalsh")
 def eigvalsh(x: Operand, /) -> Tensor:
     """The ascending eigenvalues of a Hermitian matrix. Only the lower triangle is read."""
-    return in_numpy(np.linalg.eigvalsh, _squares("eigvalsh", x))[0]
+    return apply(lapack.EIGVALSH, (_squares("eigvalsh", x),))
 
 
-@differentiable("inv")
 def inv(x: Operand, /) -> Tensor:
     """The inverse. A singular matrix is a LinAlgError."""
-    return in_numpy(np.linalg.inv, _squares("inv", x))[0]
+    return apply(lapack.INV, (_squares("inv", x),))
 
 
-@differentiable("solve")
 def solve(x1: Operand, x2: Operand, /) -> Tensor:
     """The y with x1 @ y equal to x2, a vector or matrices. A singular x1 is a LinAlgError."""
     a, b = as_tensors(x1, x2)
@@ -146,31 +148,30 @@ def solve(x1: Operand, x2: Operand, /) -> Tensor:
     if b.shape[-2:][:1] != a.shape[-1:]:
         raise ShapeError(f"solve: shapes {a.shape} and {b.shape} differ in their number of rows")
     broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    return in_numpy(np.linalg.solve, a, b)[0]
+    return lapack.solved(a, b)
 
 
 def qr(x: Operand, /, *, mode: str = "reduced") -> QRResult:
     """Orthonormal columns `Q` and an upper triangular `R`. The mode "complete" makes Q square."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
-    return QRResult(*in_numpy(np.linalg.qr, _matrices("qr", x), mode=mode))
+    return QRResult(*in_lapack(np.linalg.qr, _matrices("qr", x), mode=mode))
 
 
 def svd(x: Operand, /, *, full_matrices: bool = True) -> SVDResult:
     """`U`, the descending singular values `S`, and `Vh`. full_matrices makes U and Vh square."""
-    return SVDResult(*in_numpy(np.linalg.svd, _matrices("svd", x), full_matrices=full_matrices))
+    return SVDResult(*in_lapack(np.linalg.svd, _matrices("svd", x), full_matrices=full_matrices))
 
 
-@differentiable("svdvals")
 def svdvals(x: Operand, /) -> Tensor:
     """The singular values, descending."""
-    return in_numpy(np.linalg.svdvals, _matrices("svdvals", x))[0]
+    return apply(lapack.SVDVALS, (_matrices("svdvals", x),))
 
 
 # ---- From singular values ----
 
 
-def _significant(values: Tensor, source: Tensor, rtol: "Operand | None") -> Tensor:
+def _significant(values: Tensor, source: Tensor, rtol: Operand | None) -> Tensor:
     """Which singular values exceed rtol times the largest."""
     if rtol is None:
         rtol = max(source.shape[-2:]) * finfo(values).eps
@@ -179,15 +180,19 @@ def _significant(values: Tensor, source: Tensor, rtol: "Operand | None") -> Tens
     return values > values[..., :1] * rtol
 
 
-def matrix_rank(x: Operand, /, *, rtol: "Operand | None" = None) -> Tensor:
+def matrix_rank(x: Operand, /, *, rtol: Operand | None = None) -> Tensor:
     """How many singular values exceed rtol times the largest; by default, max(M, N) * eps."""
     source = _matrices("matrix_rank", x)
-    return _significant(svdvals(widened(source)), source, rtol).count_nonzero(-1)
+    values = svdvals(widened(source.detach()))
+    if values.isnan().any():
+        raise LinAlgError("matrix_rank: a matrix that holds NaN or an infinity has no rank")
+    return _significant(values, source, rtol).count_nonzero(-1)
 
 
-def pinv(x: Operand, /, *, rtol: "Operand | None" = None) -> Tensor:
+def pinv(x: Operand, /, *, rtol: Operand | None = None) -> Tensor:
     """The pseudo-inverse, which drops the singular values that `matrix_rank` does not count."""
     source = _matrices("pinv", x)
+    constant("pinv", source)
     u, values, vh = svd(widened(source), full_matrices=False)
     inverses = values.reciprocal().where(_significant(values, source, rtol), 0)
     return narrowed((vh.conj().mT * inverses.unsqueeze(-2)) @ u.conj().mT, source)
@@ -205,8 +210,9 @@ def cross(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
     a, b = as_tensors(x1, x2)
     if any(x.shape[resolve_axis("cross", axis, x.ndim)] != 3 for x in (a, b)):
         raise ShapeError(f"cross: axis {axis} of shapes {a.shape} and {b.shape} must have size 3")
-    u, v = a.unbind(axis), b.unbind(axis)
-    return stack([u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))], axis)
+    u, v = half_as_float32(a).unbind(axis), half_as_float32(b).unbind(axis)
+    parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))]
+    return narrowed(stack(parts, axis), a, b)
 
 
 def diagonal(x: Operand, /, *, offset: SupportsIndex = 0) -> Tensor:
@@ -237,10 +243,10 @@ def matrix_power(x: Operand, n: SupportsIndex, /) -> Tensor:
         return identity.tile([*base.shape[:-2], 1, 1])
     if exponent == 1:
         return base.clone()
-    power = base = inv(base) if exponent < 0 else base
+    power = factor = inv(widened(base)) if exponent < 0 else half_as_float32(base)
     for bit in f"{abs(exponent):b}"[1:]:
-        power = power @ power @ base if bit == "1" else power @ power
-    return power
+        power = power @ power @ factor if bit == "1" else power @ power
+    return narrowed(power, base)
 
 
 def vector_norm(
@@ -255,7 +261,8 @@ def vector_norm(
     """
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
-    return asarray(x).norm(ord, axis, keepdims)
+    order: Any = 2 if ord is None else as_number(ord, "vector_norm: ord")
+    return asarray(x).norm(order, axis, keepdims)
 
 
 def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:

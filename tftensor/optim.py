@@ -15,11 +15,12 @@ import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ._functions.creation import tensor
-from ._gradients.modes import enable_grad, no_grad
+from ._base import is_half
 from ._native.formulas import Formula
-from ._tensor.gradients import clear_gradients
-from ._tensor.tensor import Tensor
+from ._ops.creation import tensor
+from ._tensor import Tensor
+from .autograd._modes import enable_grad, no_grad
+from .autograd._state import clear_gradients
 from .dtypes import Dtype, float32
 
 __all__ = ["Adam", "AdamW", "Optimizer", "SGD"]
@@ -37,7 +38,7 @@ def _callers_level() -> int:
 
 def _state_dtype(dtype: Dtype) -> Dtype:
     """In 16 bits, small squares would vanish and a slow decay would round away."""
-    return float32 if dtype.kind == "f" and dtype.itemsize == 2 else dtype
+    return float32 if is_half(dtype) else dtype
 
 
 def _new_average(parameter: Tensor) -> Tensor:

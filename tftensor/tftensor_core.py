@@ -6,7 +6,7 @@
 """
 
 from . import dtypes
-from ._tensor.tensor import Tensor
+from ._tensor import Tensor
 
 __all__ = [
     "TensorType",

@@ -7,7 +7,7 @@ from support import COMPLEX, FLOATS, assert_close, assert_same, assert_same_bits
 from test_array_indexing import random_key
 
 import tftensor as tft
-from tftensor._tensor.indexing import add_at
+from tftensor._ops.indexing import add_at
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tftensor as tft
-from tftensor._tensor.indexing import add_at
+from tftensor._ops.indexing import add_at
 
 SIZES = [1, 1, 2, 3, 7, 16, 17, 31, 32, 33, 64, 65, 129, 255, 256, 257, 1025, 2049, 16385]
 

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .._functions.creation import arange, asarray, from_numpy
-from .._tensor.tensor import Tensor
+from .._base import Tensor
+from .._ops.creation import arange, asarray, from_numpy
+from .after_import import after_import
 
 
 def _add_chunk_type(dask_array: ModuleType) -> None:
@@ -66,8 +67,8 @@ def _add_einops_backend(backends: ModuleType) -> None:
     setattr(backends, name, type(name, (_EinopsMethods, backends.AbstractBackend), {}))
 
 
-BY_MODULE = {
+after_import({
     "dask.array": _add_chunk_type,
     "dask.sizeof": _add_size,
     "einops._backends": _add_einops_backend,
-}
+})  # fmt: skip

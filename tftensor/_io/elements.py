@@ -8,7 +8,7 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from .._native import formats
-from .._tensor.tensor import Tensor
+from .._tensor import Tensor
 from ..errors import FormatError
 
 BLOCK_BYTES = 4 << 20  # files are read and written in such pieces, so that no tensor is doubled

@@ -7,16 +7,16 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from .._tensor import importing
-from .._tensor.base import result
-from .._tensor.parsing import unrounded
-from .._tensor.tensor import Tensor
+from .._base import result
+from .._ops import importing
+from .._ops.parsing import unrounded
+from .._tensor import Tensor
 from ..errors import FormatError
 from .atomic import replace_file
 from .elements import located
 
 if TYPE_CHECKING:
-    from .._tensor.importing import Operand
+    from .._ops.operands import Operand
 
 _INDEX = "safetensors.index.json"
 _HOLDS_NAMES = {"npy": False, "npz": True, "safetensors": True, "ppx": False, _INDEX: True}

@@ -6,9 +6,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy_format
 
-from .._functions.creation import empty
 from .._native.marshal import as_dtype
-from .._tensor.tensor import Tensor
+from .._ops.creation import empty
+from .._tensor import Tensor
 from ..errors import FormatError
 from .elements import read_elements, stored_size, write_elements
 

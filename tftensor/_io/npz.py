@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from typing import IO
 
-from .._tensor.tensor import Tensor
+from .._tensor import Tensor
 from ..errors import FormatError
 from . import npy
 from .elements import chosen, located

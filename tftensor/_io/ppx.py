@@ -4,7 +4,7 @@ from typing import IO
 
 from .. import ppx
 from .._native.mapping import map_file
-from .._tensor.tensor import Tensor
+from .._tensor import Tensor
 
 
 def read(file: IO[bytes], size: int) -> Tensor:

@@ -8,11 +8,11 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from .._base import result
 from .._native import memory
 from .._native.mapping import map_file
 from .._native.marshal import as_dtype
-from .._tensor.base import result
-from .._tensor.tensor import Tensor
+from .._tensor import Tensor
 from ..errors import FormatError
 from . import float8
 from .elements import chosen, is_count, located, read_elements, stored_size, write_elements

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import IO
 
-from .._tensor.tensor import Tensor
+from .._tensor import Tensor
 from ..errors import FormatError
 from . import safetensors
 from .elements import chosen, located

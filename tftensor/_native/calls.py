@@ -9,13 +9,23 @@ import ctypes
 import functools
 import struct
 from collections.abc import Callable
-from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_size_t, c_uint64, c_void_p
+from ctypes import (
+    POINTER,
+    c_bool,
+    c_char_p,
+    c_double,
+    c_int,
+    c_size_t,
+    c_uint64,
+    c_void_p,
+    py_object,
+)
 from typing import Any, NamedTuple
 
 from ..dtypes import Dtype, c_dim_t
 from .handle import Handle
 from .library import library
-from .marshal import DTYPE_OF_VALUE, CScalar, Number
+from .marshal import DTYPE_OF_VALUE, CScalar, Number, c_axes
 from .prototypes import action, declare, maker, query
 
 _ARRAY = c_void_p
@@ -26,9 +36,15 @@ _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
 fast_apply: Callable[[int, int, bytes], Handle] = declare("private_apply", Handle)
 fast_with_scalar: Callable[[Handle, bytes], Handle] = declare("private_with_scalar", Handle)
 fast_reduce: Callable[[Handle, bytes], Handle] = declare("private_reduce", Handle)
-fast_reshape: Callable[[Handle, int, Any], Handle] = declare("private_reshape", Handle)
-fast_matmul: Callable[[Handle, Handle], Handle] = declare("private_matmul", Handle)
+fast_reshape_dense: Callable[[Handle, bytes], Handle] = declare(
+    "private_reshape_dense", Handle, gil=True
+)
+fast_gather_first: Callable[[Handle, Handle], Handle] = declare("private_gather_first", Handle)
 fast_index: Callable[[Handle, int, bytes], Handle] = declare("private_index", Handle, gil=True)
+fast_fill_at: Callable[[Handle, int, bytes], int] = declare("private_fill_at", c_int)
+fast_assign_at: Callable[[Handle, int, bytes, Handle], int] = declare("private_assign_at", c_int)
+fast_item: Callable[[Handle], Number | None] = declare("private_item", py_object)
+fast_scalar_item: Callable[[Handle], Number | None] = declare("private_scalar_item", py_object)
 fast_update: Callable[[int, Handle, Handle], int] = declare("private_update", c_int)
 fast_update_scalar: Callable[[Handle, bytes], int] = declare("private_update_scalar", c_int)
 fast_apply_into: Callable[[Handle, int, int, bytes], int] = declare("apply_into", c_int)
@@ -46,29 +62,19 @@ arange = maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
 rand = maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
 randn = maker("randn", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
 
-flatten = maker("flatten")
-permute = maker("permute")
-swap_axes = maker("swap_axes")
-transpose = maker("transpose")
-expand = maker("expand")
-squeeze = maker("squeeze")
-unsqueeze = maker("unsqueeze")
 complex_part = maker("complex_part")
-clone = maker("clone")
-cast = maker("cast")
 assign = action("assign")
 fill = action("fill", _ARRAY, CScalar)
-gather = maker("gather")
 scatter = action("scatter")
 scatter_add = action("scatter_add")
 
 typed_reductions = {name: maker(f"{name}_as") for name in ("sum", "prod", "mean")}
-spreads = {name: maker(name, _ARRAY, *_AXES, c_bool, c_double) for name in ("var", "std")}
+var = maker("var", _ARRAY, *_AXES, c_bool, c_double)
+std = maker("std", _ARRAY, *_AXES, c_bool, c_double)
 softmax = maker("softmax")
 log_softmax = maker("log_softmax")
 layer_norm = maker("layer_norm", _ARRAY, *_SHAPE, _ARRAY, _ARRAY, c_double)
 
-dot = maker("dot")
 _PRODUCT = (_ARRAY, _ARRAY, _ARRAY, CScalar, CScalar)
 products = {name: maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm")}
 products_into = {name: action(f"{name}_into", *_PRODUCT) for name in products}
@@ -86,9 +92,7 @@ empty_cache: Callable[[], None] = declare("empty_cache", None)
 isa: Callable[[], bytes] = declare("isa", c_char_p)
 
 _find_op = declare("private_find_op", c_int)
-_describe = declare("private_describe", None, gil=True)
-_Description = c_dim_t * 20
-_item = query("get_item", CScalar, _ARRAY)
+_describe = declare("private_describe", py_object, gil=True)
 _is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
 _encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
 _memory_stats = query("get_memory_stats", ctypes.c_int64 * 3)
@@ -123,17 +127,14 @@ class Layout(NamedTuple):
 
 
 def layout_of(handle: Handle) -> Layout:
-    out = _Description()
-    _describe(out, handle)
-    return _layout_from(bytes(out))
+    return _layout_from(_describe(handle))
 
 
-@functools.lru_cache(maxsize=256)  # a program has few layouts, and building one takes microseconds
+@functools.lru_cache(maxsize=1024)  # a program has few layouts, and building one takes microseconds
 def _layout_from(description: bytes) -> Layout:
-    words = memoryview(description).cast("q").tolist()
-    ndim = words[1]
-    shape, strides = Dims(words[4 : 4 + ndim]), Dims(words[12 : 12 + ndim])
-    return Layout(DTYPE_OF_VALUE[words[0]], shape, strides, words[2] != 0, words[3])
+    dtype, read_only, device, *words = memoryview(description).cast("q").tolist()
+    shape, strides = Dims(words[: len(words) // 2]), Dims(words[len(words) // 2 :])
+    return Layout(DTYPE_OF_VALUE[dtype], shape, strides, read_only != 0, device)
 
 
 @functools.cache
@@ -144,10 +145,9 @@ def find_op(name: str) -> int:
     return op
 
 
-@functools.cache
-def fast_operation(name: str) -> Callable[..., Handle]:
-    """The unary or binary operation of that name, on handles."""
-    function: Callable[..., Handle] = declare(f"private_{name}", Handle)
+def fast(name: str, is_view: bool = False) -> Callable[..., Handle]:
+    """The form of tft_<name> that gives its handle, which is NULL after a failure."""
+    function: Callable[..., Handle] = declare(f"private_{name}", Handle, gil=is_view)
     return function
 
 
@@ -157,14 +157,10 @@ def scalar_request(name: str, scalar_first: bool = False) -> bytes:
 
 
 @functools.lru_cache(maxsize=1024)
-def reduction_request(name: str, keepdims: int, count: int, axes: bytes | None) -> bytes:
+def reduction_request(name: str, keepdims: int, axes: int | tuple[int, ...] | None) -> bytes:
     function = ctypes.cast(library[f"tft_{name}"], c_void_p).value
-    return struct.pack("P2i", function, keepdims, count) + (axes or b"")
-
-
-def item(handle: Handle) -> Number:
-    scalar: CScalar = _item(handle)
-    return scalar.number()
+    count, packed = c_axes(axes)
+    return struct.pack("P2i", function, keepdims, count) + (packed or b"")
 
 
 def is_contiguous(handle: Handle, memory_format: int) -> bool:

@@ -5,7 +5,7 @@ import functools
 import operator
 import reprlib
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
@@ -35,14 +35,14 @@ class CScalar(ctypes.Structure):
 
     _fields_ = (("kind", ctypes.c_int), ("first", ctypes.c_uint64), ("second", ctypes.c_uint64))
 
-    def number(self) -> Number:
-        _, *parts = _LAYOUTS[self.kind].unpack(bytes(self))
-        value: Number = complex(*parts) if self.kind == _COMPLEX else parts[0]
-        return value
-
 
 def fits_64_bits(value: int) -> bool:
     return _INT64_MIN <= value < 2**64
+
+
+def float_packer(prefix: bytes) -> Callable[[float], bytes]:
+    """It gives `prefix + pack_scalar(value)` for a float, with no call of a Python function."""
+    return functools.partial(struct.Struct(f"{len(prefix)}sqd8x").pack, prefix, _FLOAT)
 
 
 def pack_scalar(value: Number) -> bytes:
@@ -121,7 +121,7 @@ def default_dtype(value: Number) -> Dtype:
     return next(dtype for kind, dtype in _DTYPE_OF_PYTHON.items() if isinstance(value, kind))
 
 
-def spread(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
+def as_tuple(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     """The integers of an argument given as one, as a sequence, or one after another."""
     if more:
         return (first, *more)
@@ -138,7 +138,7 @@ def _not_a_shape(shape: object, more: tuple[object, ...], cause: TypeError) -> T
 
 def as_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CShape:
     try:
-        return CShape(*spread(shape, more))
+        return CShape(*as_tuple(shape, more))
     except TypeError as error:
         raise _not_a_shape(shape, more, error) from None
 
@@ -152,9 +152,16 @@ def c_dims(*dims: SupportsIndex) -> CDims:
 def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CDims:
     """The rank and the C array, which is shared and must not be changed."""
     try:
-        return c_dims(*map(operator.index, spread(shape, more)))
+        return c_dims(*map(operator.index, as_tuple(shape, more)))
     except TypeError as error:
         raise _not_a_shape(shape, more, error) from None
+
+
+def as_axes(axes: ShapeLike | None) -> tuple[int, ...] | None:
+    """As plain integers, which the caller cannot change later. None means all."""
+    if axes is None:
+        return None
+    return (c_axis(axes),) if type(axes) is int else tuple(map(c_axis, as_tuple(axes)))
 
 
 def c_axis(axis: SupportsIndex) -> int:
@@ -175,7 +182,7 @@ def c_axes(axes: ShapeLike | None) -> tuple[int, bytes | None]:
         return -1, None
     if isinstance(axes, int):
         return 1, _pack_axis(c_axis(axes))
-    each = spread(axes)
+    each = as_tuple(axes)
     return len(each), b"".join(_pack_axis(c_axis(axis)) for axis in each)
 
 
@@ -204,6 +211,7 @@ def c_seed(seed: SupportsIndex | None) -> bytes | None:
 
 _AT, _SLICE, _NEW_AXIS, _ELLIPSIS = range(4)
 _pack_indexer = struct.Struct("4q").pack
+_pack_two_positions = struct.Struct("2q16x2q16x").pack
 
 
 def _clamped(bound: SupportsIndex | None) -> int | None:
@@ -254,9 +262,22 @@ def _position(key: Any) -> int:
         ) from None
 
 
+def pack_indexers(key: tuple[Any, ...]) -> bytes:
+    if len(key) == 2:  # the commonest, in one step
+        row, column = key
+        if type(row) is int is type(column) and abs(row) | abs(column) <= _INT64_MAX:
+            return _pack_two_positions(_AT, row, _AT, column)
+    return b"".join([*map(pack_indexer, key)])
+
+
+def pack_handles(handles: Sequence[Handle]) -> bytes:
+    """An array of tft_array. The caller keeps them alive."""
+    return b"".join(handles)
+
+
 def pack_key(entries: Sequence[Handle | bytes]) -> tuple[int, bytes, bytes]:
     """The count, indexers and arrays of tft_gather. The caller keeps the handles alive."""
     unused = _pack_indexer(_AT, 0, 0, 0)
     indexers = [unused if isinstance(entry, Handle) else entry for entry in entries]
-    arrays = [_pack_pointer(e.value) if isinstance(e, Handle) else _NO_ARRAY for e in entries]
-    return len(entries), b"".join(indexers), b"".join(arrays)
+    arrays: list[Any] = [entry if isinstance(entry, Handle) else _NO_ARRAY for entry in entries]
+    return len(entries), b"".join(indexers), pack_handles(arrays)

@@ -25,7 +25,7 @@ _wrap_array = declare("private_wrap_array", Handle, py_object, c_int, c_int, c_v
 
 
 def retrying_without_cache(function: Callable[P, R]) -> Callable[P, R]:
-    """For a call in which Python or NumPy allocates: they cannot reclaim libtensor's cache."""
+    """For a call in which Python or NumPy allocates. They cannot reclaim libtensor's cache."""
 
     def attempt(*args: P.args, **kwargs: P.kwargs) -> R:
         try:
@@ -82,7 +82,7 @@ def wrap_numpy(
     return made(_wrap_array(array.__array_struct__, c_dtype, exclusive, counted))
 
 
-def copy_numpy(array: np.ndarray[Any, Any], dtype: Dtype) -> Handle:
+def copy_numpy(array: np.ndarray[Any, Any] | np.generic, dtype: Dtype) -> Handle:
     """For an array of that dtype. Bytes reach C sooner than the address of a small one."""
     return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
 

@@ -3,12 +3,10 @@
 import ctypes
 import functools
 import operator
-from collections.abc import Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_void_p
 from typing import SupportsIndex
 
 from ..dtypes import Dtype, c_dim_t
-from .handle import Handle
 from .marshal import DTYPE_OF_VALUE, CScalar
 from .prototypes import maker, query
 
@@ -35,12 +33,7 @@ diff = maker("diff", _ARRAY, c_int, c_dim_t)
 tensordot = maker("tensordot")
 vecdot = maker("vecdot")
 
-_joins = {name: maker(name) for name in ("concat", "stack")}
 _promote_types = query("promote_types", c_int, c_int, c_int)
-
-
-def join(name: str, handles: Sequence[Handle], axis: int) -> Handle:
-    return _joins[name](len(handles), (c_void_p * len(handles))(*handles), axis)
 
 
 @functools.cache

@@ -10,11 +10,9 @@ from .prototypes import declare
 snapshot: Callable[[Handle], Handle] = declare("private_snapshot", Handle)
 recall: Callable[[Handle], Handle] = declare("private_recall", Handle)
 read_only: Callable[[Handle], Handle] = declare("private_read_only", Handle, gil=True)
-guarded: Callable[[Handle, bool], Handle] = declare("private_guarded", Handle, gil=True)
-lift_guards: Callable[[bool], None] = declare("private_lift_guards", None, gil=True)
 identity: Callable[[Handle], int] = declare("private_storage", c_void_p, gil=True)
 offset: Callable[[Handle], int] = declare("private_offset", c_int64, gil=True)
-is_alone: Callable[[Handle], bool] = declare("private_is_alone", c_bool)
+is_same: Callable[[Handle, Handle], bool] = declare("private_same_storage", c_bool, gil=True)
 
 _restride: Callable[[Handle, bytes], Handle] = declare("private_restride", Handle, gil=True)
 
@@ -22,6 +20,6 @@ _restride: Callable[[Handle, bytes], Handle] = declare("private_restride", Handl
 def restride(
     handle: Handle, start: int, shape: tuple[int, ...], strides: tuple[int, ...]
 ) -> Handle:
-    """Another view of the same storage. Nothing checks its bounds."""
+    """Another view of the same storage, `start` elements further on. Nothing checks its bounds."""
     window = (start, len(shape), *shape, *strides)
     return _restride(handle, struct.pack(f"{len(window)}q", *window))

@@ -1,1 +1,5 @@
-"""The Tensor class: a small base, and one mixin for each family of methods."""
+"""The class that users hold."""
+
+from .tensor import Tensor
+
+__all__ = ["Tensor"]

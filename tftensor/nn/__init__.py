@@ -5,7 +5,7 @@
 ((3, 2), ['0.weight', '0.bias', '2.weight', '2.bias'])
 """
 
-from .._tensor.naming import publish as _publish
+from .._naming import publish as _publish
 from . import functional
 from ._containers import ModuleList, Sequential
 from ._layers import Dropout, Embedding, LayerNorm, Linear

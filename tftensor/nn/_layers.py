@@ -2,10 +2,12 @@
 
 import math
 
-from .._functions.creation import ones, rand, randn, zeros
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_shape
-from .._tensor.importing import Operand
-from .._tensor.tensor import Tensor
+from .._ops.creation import ones, zeros
+from .._ops.layers import probability
+from .._ops.operands import Operand
+from .._ops.random import rand, randn
+from .._tensor import Tensor
 from ..dtypes import bfloat16, float16, float32
 from . import functional
 from ._module import Module
@@ -93,7 +95,7 @@ class Dropout(Module):
     """While `training`, zeroes each element with probability p and scales the rest to make up."""
 
     def __init__(self, p: float = 0.5) -> None:
-        self.p = functional._probability(p)
+        self.p = probability(p)
 
     def forward(self, input: Operand) -> Tensor:
         return functional.dropout(input, self.p, self.training)

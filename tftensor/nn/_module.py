@@ -8,10 +8,10 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, ParamSpec, Protocol, TypeVar
 
-from .._functions.creation import asarray, zeros
-from .._gradients.modes import no_grad
-from .._tensor.gradients import clear_gradients
-from .._tensor.tensor import Tensor
+from .._ops.creation import asarray, zeros
+from .._tensor import Tensor
+from ..autograd._modes import no_grad
+from ..autograd._state import clear_gradients, replace_values
 from ._parameter import Parameter
 
 if TYPE_CHECKING:
@@ -258,7 +258,7 @@ class Module:
             for parameter in self.parameters():
                 gradient, values = parameter.grad, moved(parameter)
                 if values is not parameter:
-                    parameter._replace_values(values)
+                    replace_values(parameter, values)
                     parameter.grad = None if gradient is None else moved(gradient)
             for module in self.modules():
                 for name, buffer in module._own_buffers().items():

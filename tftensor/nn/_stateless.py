@@ -1,7 +1,7 @@
 """Activations and losses as modules."""
 
-from .._tensor.importing import Operand
-from .._tensor.tensor import Tensor
+from .._ops.operands import Operand
+from .._tensor import Tensor
 from . import functional
 from ._module import Module
 

@@ -4,7 +4,7 @@
 Tensor([0., 1., 2.], shape=(3,), dtype=float64)
 """
 
-from .._tensor.naming import publish as _publish
+from .._naming import publish as _publish
 from ._codec import decode, encode, read, write
 from ._table import (
     Tensor,

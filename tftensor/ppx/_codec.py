@@ -2,13 +2,12 @@
 
 from typing import Any
 
+from .._base import result
 from .._native import formats
 from .._native.marshal import DtypeLike, as_dtype
-from .._tensor import importing
-from .._tensor.base import result
-from .._tensor.importing import Operand
-from .._tensor.parsing import unrounded
-from .._tensor.tensor import Tensor
+from .._ops.operands import Operand, as_tensor, constant
+from .._ops.parsing import unrounded
+from .._tensor import Tensor
 from ..dtypes import float64
 from . import _table
 
@@ -18,7 +17,7 @@ def encode(t: Operand) -> bytes:
 
     Complex data, a dim past int32 and a buffer of 2 GiB or more are refused.
     """
-    return formats.encode_ppx(importing.share(unrounded(t)))
+    return formats.encode_ppx(constant("encode", as_tensor(unrounded(t))))
 
 
 def decode(buffer: Any, offset: int = 0, *, dtype: DtypeLike = float64) -> Tensor:

@@ -4,6 +4,7 @@
 
 #include "core/op_table.h"
 #include "core/view.h"
+#include "ops/indexing.h"
 #include "runtime/status.h"
 
 PRIVATE(int tft_private_last_status(void)) { return (int)last_failure(); }
@@ -69,33 +70,56 @@ PRIVATE(tft_array tft_private_reduce(tft_array a, const reduction_request *reque
     return out;
 }
 
-PRIVATE(tft_array tft_private_reshape(tft_array a, int ndims, const tft_dim_t *dims)) {
-    tft_array out = NULL;
-    tft_reshape(&out, a, ndims, dims);
-    return out;
-}
-
-PRIVATE(tft_array tft_private_matmul(tft_array a, tft_array b)) {
-    tft_array out = NULL;
-    tft_matmul(&out, a, b);
-    return out;
-}
-
-PRIVATE(tft_array tft_private_index(tft_array a, int count, const tft_indexer *indexers)) {
-    tft_array out = NULL;
-    tft_index(&out, a, count, indexers);
-    return out;
-}
-
-/* dtype, rank, whether it is read-only, the device, eight dims and eight strides, in one call. It
- * leaves the slots past the rank as they are. */
-PRIVATE(void tft_private_describe(int64_t out[4 + 2 * TFT_MAX_RANK], tft_array a)) {
-    out[0] = a->dtype;
-    out[1] = a->shape.ndims;
-    out[2] = a->read_only;
-    out[3] = device_id(view_device(a));
-    for (int axis = 0; axis < a->shape.ndims; axis++) {
-        out[4 + axis] = a->shape.dims[axis];
-        out[4 + TFT_MAX_RANK + axis] = a->strides[axis];
+/* tft_private_<name> is tft_<name>, with its first parameter as its result. */
+#define RETURNING(name, parameters, ...)                                                           \
+    PRIVATE(tft_array tft_private_##name parameters) {                                             \
+        tft_array out = NULL;                                                                      \
+        tft_##name(&out, __VA_ARGS__);                                                             \
+        return out;                                                                                \
     }
+
+/* clang-format off */
+RETURNING(cast, (tft_array a, tft_dtype dtype), a, dtype)
+RETURNING(clone, (tft_array a, tft_memory_format format), a, format)
+RETURNING(concat, (int count, const tft_array *arrays, int axis), count, arrays, axis)
+RETURNING(dot, (tft_array a, tft_array b), a, b)
+RETURNING(expand, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
+RETURNING(flatten, (tft_array a, int first, int last), a, first, last)
+RETURNING(gather, (tft_array a, int count, const tft_indexer *indexers, const tft_array *arrays),
+          a, count, indexers, arrays)
+RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count, indexers)
+RETURNING(matmul, (tft_array a, tft_array b), a, b)
+RETURNING(permute, (tft_array a, int naxes, const int *axes), a, naxes, axes)
+RETURNING(reshape, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
+RETURNING(squeeze, (tft_array a, int naxes, const int *axes), a, naxes, axes)
+RETURNING(stack, (int count, const tft_array *arrays, int axis), count, arrays, axis)
+RETURNING(swap_axes, (tft_array a, int first, int second), a, first, second)
+RETURNING(transpose, (tft_array a), a)
+RETURNING(unsqueeze, (tft_array a, int axis), a, axis)
+/* clang-format on */
+
+/* A reshape that is sure to give a view, or else NULL. The request is the rank and the dims. */
+PRIVATE(tft_array tft_private_reshape_dense(tft_array a, const tft_dim_t *request)) {
+    return view_is_dense(a, ROW_MAJOR) ? tft_private_reshape(a, (int)request[0], request + 1)
+                                       : NULL;
+}
+
+/* a[indices] */
+PRIVATE(tft_array tft_private_gather_first(tft_array a, tft_array indices)) {
+    return tft_private_gather(a, 1, &(tft_indexer){0}, &indices);
+}
+
+/* a[key] = value, with the scalar first in the request and the indexers after it. */
+PRIVATE(tft_status tft_private_fill_at(tft_array a, int count, const tft_scalar *request)) {
+    resolved_key key;
+    const tft_indexer *indexers = (const tft_indexer *)(request + 1);
+    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
+    return tft_fill(&key.kept, *request);
+}
+
+PRIVATE(tft_status tft_private_assign_at(tft_array a, int count, const tft_indexer *indexers,
+                                         tft_array source)) {
+    resolved_key key;
+    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
+    return tft_assign(&key.kept, source);
 }

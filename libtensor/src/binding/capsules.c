@@ -18,11 +18,14 @@ static void delete_tensor(void *tensor, bool is_versioned) {
 }
 
 static void destroy_capsule(void *capsule) {
-    if (python.is_capsule(capsule, VERSIONED)) delete_tensor(python.open_capsule(capsule, VERSIONED), true);
-    if (python.is_capsule(capsule, LEGACY)) delete_tensor(python.open_capsule(capsule, LEGACY), false);
+    if (python.is_capsule(capsule, VERSIONED))
+        delete_tensor(python.open_capsule(capsule, VERSIONED), true);
+    if (python.is_capsule(capsule, LEGACY))
+        delete_tensor(python.open_capsule(capsule, LEGACY), false);
 }
 
-/* Called without the GIL, since exporting may compute or wait. After a failure it gives `failed`. */
+/* Called without the GIL, since exporting may compute or wait. After a failure it gives `failed`.
+ */
 PRIVATE(void *tft_private_to_capsule(tft_array a, int is_versioned, int is_copy, void *failed)) {
     void *tensor = NULL, *capsule = NULL;
     tft_status status = is_versioned ? tft_to_dlpack((DLManagedTensorVersioned **)&tensor, a)
@@ -52,7 +55,8 @@ PRIVATE(tft_status tft_private_from_capsule(tft_array *out, void *capsule)) {
     } else if (python.is_capsule(capsule, LEGACY)) {
         TRY(tft_from_dlpack_legacy(out, python.open_capsule(capsule, LEGACY)));
         python.rename_capsule(capsule, USED_LEGACY);
-    } else if (python.is_capsule(capsule, USED_VERSIONED) || python.is_capsule(capsule, USED_LEGACY)) {
+    } else if (python.is_capsule(capsule, USED_VERSIONED) ||
+               python.is_capsule(capsule, USED_LEGACY)) {
         return FAIL(TFT_ERR_ARGUMENT, "from_dlpack: the capsule has been used already");
     } else {
         return FAIL(TFT_ERR_TYPE, "from_dlpack: needs an object with __dlpack__, or its capsule");

@@ -69,11 +69,11 @@ PRIVATE(tft_array tft_private_recall(tft_array snapshot)) {
 }
 
 /* Another view of the same storage, which the caller keeps within bounds. The window is the offset
- * in elements, the rank, that many dims and that many strides. */
+ * in elements from the array's own, the rank, that many dims and that many strides. */
 PRIVATE(tft_array tft_private_restride(tft_array a, const int64_t *window)) {
     tft_array out = NULL;
     view v = *a;
-    v.offset = window[0] * dtype_width(v.dtype);
+    v.offset += window[0] * dtype_width(v.dtype);
     v.shape = RANK_ZERO;
     v.shape.ndims = (int)window[1];
     for (int axis = 0; axis < v.shape.ndims; axis++) {
@@ -92,27 +92,12 @@ PRIVATE(tft_array tft_private_read_only(tft_array a)) {
     return out;
 }
 
-PRIVATE(tft_array tft_private_guarded(tft_array a, bool guarded)) {
-    tft_array out = NULL;
-    view v = *a;
-    v.guarded = guarded;
-    handle_share(&out, &v);
-    return out;
-}
-
-PRIVATE(void tft_private_lift_guards(bool lifted)) { lift_guards(lifted); }
-
 /* It serves only to tell whether two arrays have the same one. */
 PRIVATE(const void *tft_private_storage(tft_array a)) { return a->storage; }
 
+PRIVATE(bool tft_private_same_storage(tft_array a, tft_array b)) {
+    return a && a->storage == b->storage;
+}
+
 /* Of the element at index 0 in the storage, in elements. */
 PRIVATE(int64_t tft_private_offset(tft_array a)) { return a->offset / dtype_width(a->dtype); }
-
-/* Whether no other handle shows its storage. Pending results hold references too, but they keep
- * the values from before any write. */
-PRIVATE(bool tft_private_is_alone(tft_array a)) {
-    fusion_lock();
-    bool alone = a->storage->references - a->storage->watchers == 1;
-    fusion_unlock();
-    return alone;
-}

@@ -12,3 +12,8 @@ void drop_object(void *object) {
     python.drop_reference(object);
     python.unlock(state);
 }
+
+/* With the GIL. It ignores any further arguments. A failure leaves Python's exception set. */
+PRIVATE(void tft_private_call_method(void *name, void *object)) {
+    python.drop_reference(python.call_method(object, name, NULL));
+}

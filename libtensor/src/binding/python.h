@@ -3,6 +3,8 @@
  * would lose an exception in flight, and could not run at exit. */
 #pragma once
 
+#include <stdint.h>
+
 typedef struct {
     int (*is_running)(void);
     int (*lock)(void); /* takes the GIL, which all below need */
@@ -14,6 +16,10 @@ typedef struct {
     int (*is_capsule)(void *capsule, const char *name);
     void *(*open_capsule)(void *capsule, const char *name);
     int (*rename_capsule)(void *capsule, const char *name);
+    void *(*new_bytes)(const char *data, intptr_t size);
+    void *(*new_bool)(long value);
+    void *(*new_value)(const char *format, ...);
+    void *(*call_method)(void *object, void *name, ...);
 } python_functions;
 
 extern python_functions python;

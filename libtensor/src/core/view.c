@@ -8,7 +8,7 @@ void view_dense(view *out, const shape *s, tft_dtype dtype, axis_order order) {
     out->storage = NULL;
     out->offset = 0;
     out->dtype = dtype;
-    out->read_only = out->guarded = false;
+    out->read_only = false;
     out->shape = *s;
     tft_dim_t stride = 1;
     for (int i = s->ndims - 1; i >= 0; i--) {

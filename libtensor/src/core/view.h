@@ -11,7 +11,6 @@ typedef struct tft_array_s {
     int64_t offset; /* of the element at index 0, in bytes */
     tft_dtype dtype;
     bool read_only;
-    bool guarded; /* writable only by a thread that has lifted the guards; see acquire.h */
     shape shape;
     tft_dim_t strides[TFT_MAX_RANK]; /* in elements */
 } view;

@@ -72,7 +72,8 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
         for (int i = 0; i < job->routine.program->output_count; i++)
             walk_view(&targets[i], &job->targets[i], job->order);
         machine_bind_in_order(&m, job->order);
-        run_targets(job, &m, targets, first * TASK_ELEMENTS, min64(last * TASK_ELEMENTS, job->size));
+        run_targets(job, &m, targets, first * TASK_ELEMENTS,
+                    min64(last * TASK_ELEMENTS, job->size));
     }
     if (job->stream) kernels.stream_fence();
 }

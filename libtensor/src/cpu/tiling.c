@@ -115,7 +115,8 @@ int64_t tiling_load(const tiling *t, int64_t tile, char *scratch, walk *inputs, 
             s = staged;
             scratch += round_up(b.rows * staged.row, CACHE_LINE) * width;
         }
-        *(j < input_count ? &inputs[j] : &targets[j - input_count]) = rectangle(data, width, b.rows, b.columns, s);
+        *(j < input_count ? &inputs[j] : &targets[j - input_count]) =
+            rectangle(data, width, b.rows, b.columns, s);
     }
     return b.rows * b.columns;
 }

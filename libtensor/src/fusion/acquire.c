@@ -4,18 +4,7 @@
 #include "fusion/pending.h"
 #include "runtime/status.h"
 
-#define ERR_GUARDED ((tft_status)15) /* not in the header, since C alone makes no guarded view */
-
-static _Thread_local bool guards_lifted;
-
-void lift_guards(bool lifted) { guards_lifted = lifted; }
-
 static tft_status check_writable(const view *v) {
-    if (v->guarded && !guards_lifted)
-        return FAIL(ERR_GUARDED,
-                    "the target is a view, made under no_grad(), of a tensor whose gradient would "
-                    "miss this write; make the view and the write both outside no_grad(), or both "
-                    "inside");
     if (v->read_only)
         return FAIL(TFT_ERR_ARGUMENT, "the target of shape %s is read-only", SHAPE_TEXT(&v->shape));
     if (view_overlaps_itself(v))

@@ -12,7 +12,3 @@ typedef enum {
 tft_status acquire(const view *v, access intent);
 
 tft_status end_export(const view *v);
-
-/* The binding guards views through which a write would change values behind the back of a recorded
- * gradient, and lifts the guards for a thread that is not recording. */
-void lift_guards(bool lifted);

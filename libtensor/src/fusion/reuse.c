@@ -2,10 +2,10 @@
 
 enum {
     TAGS = 1 << 16,
-    COSTLY_STEPS = 6,    /* cheap operations that cost as much as storing a result */
+    COSTLY_STEPS = 6,       /* cheap operations that cost as much as storing a result */
     VERY_COSTLY_STEPS = 32, /* and as much as the rest of a reduction that makes several passes */
-    MOST_RUNS = 2,       /* of a costly result, before it is stored */
-    MOST_CHEAP_RUNS = 8, /* of any other */
+    MOST_RUNS = 2,          /* of a costly result, before it is stored */
+    MOST_CHEAP_RUNS = 8,    /* of any other */
     MOST_SPLICES = 8,
     EXPANSION = 16, /* a result this much larger than its inputs is cheaper to make than to read */
 };
@@ -83,8 +83,7 @@ static bool is_costly(const pending *source) {
 
 bool reuse_is_worth_storing(const pending *source) {
     const program *p = &source->program;
-    if (runs_of(&p->code[p->length - 1]) >= MOST_CHEAP_RUNS && !expands(source))
-        return true;
+    if (runs_of(&p->code[p->length - 1]) >= MOST_CHEAP_RUNS && !expands(source)) return true;
     bool repeated = source->splices >= MOST_SPLICES;
     for (int value = 0; value < p->length; value++)
         repeated |= runs_of(&p->code[value]) >= MOST_RUNS;
@@ -95,7 +94,8 @@ bool reuse_is_worth_storing_to_reduce(const pending *source, int passes) {
     const program *p = &source->program;
     if (view_device(&source->result) || expands(source)) return false;
     return transposes(source) ||
-           (passes > 1 && (takes_more_than(p, p->length - 1, VERY_COSTLY_STEPS) || gathers(source)));
+           (passes > 1 &&
+            (takes_more_than(p, p->length - 1, VERY_COSTLY_STEPS) || gathers(source)));
 }
 
 uint16_t reuse_find_repeated_work(const program *p) {

@@ -7,8 +7,8 @@ typedef struct {
     const kernel_form *form;
     int variant;
     tft_dtype dtype;
-    const program *program;               /* may be NULL */
-    axis_order order;                     /* in which its elements are numbered */
+    const program *program; /* may be NULL */
+    axis_order order;       /* in which its elements are numbered */
     /* The first gives the device, and for a map leads a target for each output. Unused ones may be
      * NULL. */
     const view *arrays[MOST_FORM_ARRAYS];

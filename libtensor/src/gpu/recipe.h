@@ -22,7 +22,7 @@ typedef struct {
     bool is_wide;    /* whether offsets need 64 bits */
     bool is_spilled; /* whether the parameters come in an array, the last, instead of by value */
     uint8_t input_count, length;
-    uint8_t result;                            /* the value of the first output */
+    uint8_t result;                               /* the value of the first output */
     uint8_t extra_count, extras[MAX_OUTPUTS - 1]; /* those of a map's further outputs */
     struct {
         uint8_t kind, dtype, op, args[3];

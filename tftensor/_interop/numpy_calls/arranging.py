@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._functions import creation, manipulation, selecting
+from ..._base import Tensor
 from ..._native.marshal import as_dtype
-from ..._tensor.importing import is_number
-from ..._tensor.tensor import Tensor
+from ..._ops import creation, joining, rearranging, selection, views
+from ..._ops.parsing import is_number
 from ...dtypes import Dtype
 from .functions import implements
 from .operands import LeaveToNumpyError, as_tensor, our_dtype, promoted
@@ -37,23 +37,25 @@ implements(np.copy)(lambda a: a.clone())
 implements(np.reshape)(lambda a, shape: a.reshape(shape))
 implements(np.swapaxes)(lambda a, axis1, axis2: a.transpose(axis1, axis2))
 implements(np.transpose)(lambda a, axes=None: a.T if axes is None else a.permute(axes))
-implements(np.matrix_transpose)(manipulation.matrix_transpose)
+implements(np.matrix_transpose)(views.matrix_transpose)
 implements(np.moveaxis)(lambda a, source, destination: a.movedim(source, destination))
-implements(np.squeeze)(lambda a, axis=None: manipulation.squeeze(a, axis))
-implements(np.expand_dims)(lambda a, axis: manipulation.expand_dims(a, axis))
-implements(np.broadcast_to)(lambda array, shape: manipulation.broadcast_to(array, shape))
+implements(np.squeeze)(lambda a, axis=None: views.squeeze(a, axis))
+implements(np.expand_dims)(lambda a, axis: views.expand_dims(a, axis))
+implements(np.broadcast_to)(lambda array, shape: views.broadcast_to(array, shape))
 implements(np.flip)(lambda m, axis=None: m.flip(axis))
 implements(np.diagonal)(lambda a, offset=0, axis1=0, axis2=1: a.diagonal(offset, axis1, axis2))
 
 
 # ---- Joining and picking ----
 
-implements(np.tile)(lambda A, reps: as_tensor(A).tile(reps))
-implements(np.repeat)(lambda a, repeats, axis=None: manipulation.repeat(a, _whole(repeats), axis))
-implements(np.take)(lambda a, indices, axis=None: as_tensor(a).take(_whole(indices), axis))
-implements(np.nonzero)(lambda a: selecting.nonzero(a))
-implements(np.concatenate)(lambda arrays, axis=0: manipulation.concat(promoted(*arrays), axis))
-implements(np.stack)(lambda arrays, axis=0: manipulation.stack(promoted(*arrays), axis))
+implements(np.tile)(lambda A, reps: rearranging.tile(as_tensor(A), reps))
+implements(np.repeat)(lambda a, repeats, axis=None: rearranging.repeat(a, _whole(repeats), axis))
+implements(np.take)(
+    lambda a, indices, axis=None: selection.take(as_tensor(a), _whole(indices), axis)
+)
+implements(np.nonzero)(lambda a: selection.nonzero(a))
+implements(np.concatenate)(lambda arrays, axis=0: joining.concat(promoted(*arrays), axis))
+implements(np.stack)(lambda arrays, axis=0: joining.stack(promoted(*arrays), axis))
 
 
 def _whole(counts: Any) -> Tensor:
@@ -71,17 +73,17 @@ def _with_rank(tensor: Tensor, rank: int) -> Tensor:
 @implements(np.hstack)
 def _hstack(tup: Any) -> Any:
     parts = [_with_rank(part, 1) for part in promoted(*tup)]
-    return manipulation.concat(parts, 0 if parts[0].ndim == 1 else 1)
+    return joining.concat(parts, 0 if parts[0].ndim == 1 else 1)
 
 
 @implements(np.vstack)
 def _vstack(tup: Any) -> Any:
-    return manipulation.concat([_with_rank(part, 2) for part in promoted(*tup)])
+    return joining.concat([_with_rank(part, 2) for part in promoted(*tup)])
 
 
 @implements(np.take_along_axis)
 def _take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
-    return selecting.take_along_axis(as_tensor(arr), _whole(indices), axis)
+    return selection.take_along_axis(as_tensor(arr), _whole(indices), axis)
 
 
 @implements(np.roll)

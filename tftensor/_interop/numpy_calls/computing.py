@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ..._functions import elementwise, products, sorting
-from ..._tensor.tensor import Tensor
+from ..._base import Tensor
+from ..._ops import contractions, sets, sorting, ternary
 from .functions import implements
 from .operands import (
     LeaveToNumpyError,
@@ -29,7 +29,7 @@ def _dot(a: Any, b: Any) -> Any:
 @implements(np.tensordot)
 def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     x, y = promoted(a, b)
-    return products.tensordot(x, y, axes if isinstance(axes, int | np.integer) else tuple(axes))
+    return contractions.tensordot(x, y, axes if isinstance(axes, int | np.integer) else tuple(axes))
 
 
 @implements(np.diff)
@@ -48,7 +48,7 @@ def _where(condition: Any, *choices: Any) -> Any:
     if len(choices) != 2:
         raise LeaveToNumpyError
     mask = cast(as_tensor(condition), dtypes.bool)
-    return elementwise.where(mask, *promoted(*choices, read=as_operand))
+    return ternary.where(mask, *promoted(*choices, read=as_operand))
 
 
 @implements(np.clip)
@@ -81,12 +81,12 @@ _add_sort(np.argsort, sorting.argsort)
 
 @implements(np.searchsorted)
 def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
-    return sorting.searchsorted(*map(as_ordered, promoted(a, v)), side=side)
+    return sets.searchsorted(*map(as_ordered, promoted(a, v)), side=side)
 
 
 @implements(np.isin)
 def _isin(element: Any, test_elements: Any, *, invert: bool = False) -> Any:
     x, tests = as_tensor(element), as_tensor(test_elements)
     if x.dtype.kind in "iu" and tests.dtype.kind in "iu":  # float64 would confuse large ones
-        return sorting.isin(x, tests, invert=invert)
-    return sorting.isin(*promoted(x, tests), invert=invert)
+        return sets.isin(x, tests, invert=invert)
+    return sets.isin(*promoted(x, tests), invert=invert)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Collection
@@ -10,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..._tensor.tensor import Tensor
+from ..._base import Tensor
 from ...errors import AxisError
 from .operands import LeaveToNumpyError, run_in_numpy
 
@@ -50,7 +49,7 @@ def _accepts(implementation: Callable[..., Any], count: int, names: tuple[str, .
 
 def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The answer from libtensor."""
-    options = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
+    options = kwargs and {name: v for name, v in kwargs.items() if not _is_unset(name, v)}
     if not _accepts(FUNCTIONS[function], len(args), tuple(options)):
         raise LeaveToNumpyError
     try:
@@ -73,15 +72,20 @@ def call(
     kwargs: dict[str, Any],
 ) -> Any:
     """What `__array_function__` answers."""
-    known = (Tensor.__array_function__, np.ndarray.__array_function__)
-    if any(kind.__array_function__ not in known for kind in types):  # type: ignore[attr-defined]
-        return NotImplemented
+    for kind in types:
+        if kind.__array_function__ not in _KNOWN_HANDLERS:  # type: ignore[attr-defined]
+            return NotImplemented
     is_ours = function in FUNCTIONS
     if is_ours:
-        with contextlib.suppress(LeaveToNumpyError, OverflowError):
+        try:
             return compute(function, args, kwargs)
+        except (LeaveToNumpyError, OverflowError):
+            pass
     # Not the function itself, which would come back here for a tensor in an unusual container.
     plain = getattr(function, "_implementation", function)
     is_factory = function in _FACTORIES
     made = run_in_numpy(plain, args, kwargs, wrap=is_ours or is_factory)
     return made.to(asked.device) if is_factory and isinstance(made, Tensor) else made
+
+
+_KNOWN_HANDLERS = call, np.ndarray.__array_function__

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._functions.creation import from_numpy, tensor
+from ..._base import Tensor
 from ..._native.marshal import as_dtype
-from ..._tensor.conversion import has_numpy_twin
-from ..._tensor.importing import is_number
-from ..._tensor.tensor import Tensor
+from ..._ops.conversion import has_numpy_twin
+from ..._ops.creation import from_numpy, tensor
+from ..._ops.parsing import is_number
 from ...dtypes import Dtype
 
 
@@ -64,6 +64,13 @@ def _follows_numpy(operands: list[Any]) -> bool:
 
 def promoted(*values: Any, read: Callable[[Any], Any] = as_tensor) -> list[Any]:
     """The operands, with each tensor in the dtype that NumPy would compute in."""
+    first = values[0] if values else None
+    if isinstance(first, Tensor):
+        for value in values:
+            if not isinstance(value, Tensor) or value.dtype is not first.dtype:
+                break
+        else:
+            return list(values)
     operands = [read(value) for value in values]
     if not _follows_numpy(operands):
         return operands

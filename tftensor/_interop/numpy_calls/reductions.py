@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ..._functions.elementwise import where
-from ..._tensor.tensor import Tensor
+from ..._base import Tensor
+from ..._ops.ternary import where
 from ...dtypes import Dtype
 from .functions import compute, implements
 from .operands import LeaveToNumpyError, as_ordered, as_tensor, our_dtype
@@ -47,9 +47,9 @@ def _add_running_total(function: Any, name: str) -> None:
         return getattr(a if a.ndim else a[None], name)(axis, dtype=_asked(a, dtype))
 
 
-def _add_spread(function: Any, name: str) -> None:
+def _add_deviation(function: Any, name: str) -> None:
     @implements(function)
-    def spread(
+    def deviation(
         a: Tensor, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Any:
         wanted = _inexact(a, dtype)
@@ -72,8 +72,8 @@ _add_total(np.prod, "prod", _asked)
 _add_total(np.mean, "mean", _inexact)
 _add_running_total(np.cumsum, "cumsum")
 _add_running_total(np.cumprod, "cumprod")
-_add_spread(np.var, "var")
-_add_spread(np.std, "std")
+_add_deviation(np.var, "var")
+_add_deviation(np.std, "std")
 _add_search([np.max, np.amax], "max", as_ordered)
 _add_search([np.min, np.amin], "min", as_ordered)
 _add_search([np.argmax], "argmax", as_ordered)
@@ -129,9 +129,9 @@ def _nanmean(a: Tensor, axis: Any = None, dtype: Any = None, *, keepdims: bool =
     return _mean_of_numbers(x, axis, keepdims).astype(wanted, copy=False)
 
 
-def _add_spread_of_numbers(function: Any, finish: Any) -> None:
+def _add_deviation_of_numbers(function: Any, finish: Any) -> None:
     @implements(function)
-    def spread(
+    def deviation(
         a: Tensor, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Any:
         x, wanted = _averaged(a, dtype)
@@ -150,5 +150,5 @@ _add_extreme(np.nanmax, np.max, -math.inf)
 _add_extreme(np.nanmin, np.min, math.inf)
 _add_extreme(np.nanargmax, np.argmax, -math.inf)
 _add_extreme(np.nanargmin, np.argmin, math.inf)
-_add_spread_of_numbers(np.nanvar, lambda variance: variance)
-_add_spread_of_numbers(np.nanstd, Tensor.sqrt)
+_add_deviation_of_numbers(np.nanvar, lambda variance: variance)
+_add_deviation_of_numbers(np.nanstd, lambda variance: variance.sqrt())

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ..._functions import elementwise
-from ..._functions.creation import ones
-from ..._functions.products import matmul
+from ..._base import Tensor
 from ..._native.marshal import DTYPE_OF_VALUE
-from ..._tensor.tensor import Tensor
+from ..._ops import arithmetic, exponential, logic, trigonometric, unary
+from ..._ops.creation import ones
+from ..._ops.products import matmul
 from ...dtypes import Dtype
 from . import functions
 from .operands import (
@@ -33,14 +33,18 @@ _SAME_NAME = """
     sinh sqrt square subtract tan tanh trunc
 """.split()
 
+_FAMILIES = arithmetic, exponential, logic, trigonometric, unary
+_OURS = {name: vars(family)[name] for family in _FAMILIES for name in family.__all__}
+
 OPERATIONS: dict[np.ufunc, Callable[..., Tensor]] = {
-    **{getattr(np, name): getattr(elementwise, name) for name in _SAME_NAME},
-    np.fabs: elementwise.abs,
-    np.rint: elementwise.round,
+    **{getattr(np, name): _OURS[name] for name in _SAME_NAME},
+    np.fabs: unary.abs,
+    np.rint: unary.round,
     np.matmul: matmul,
 }
 
-_COMMON = {Tensor, np.ndarray, float, int}
+_COMMON = {np.ndarray, float, int}
+_FLOATS = {float, np.float32, np.float64}
 
 _FOLDS: dict[tuple[np.ufunc, str], Any] = {
     (np.add, "reduce"): np.sum,
@@ -52,8 +56,17 @@ _FOLDS: dict[tuple[np.ufunc, str], Any] = {
 }
 
 
-def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+def call(asked: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """What `__array_ufunc__` answers."""
+    if method == "__call__" and not options:
+        kinds: list[Any] = [
+            x.dtype.c_api_value if type(x) is type(asked) else type(x) for x in inputs
+        ]
+        if direct := _direct_call(ufunc, *kinds):
+            try:
+                return direct(*inputs)
+            except OverflowError:
+                pass
     others = [each for each in (*inputs, *options.get("out", ())) if type(each) not in _COMMON]
     if any(map(_has_own_rules, others)):
         return NotImplemented
@@ -69,6 +82,31 @@ def call(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[st
     return run_in_numpy(getattr(ufunc, method), inputs, options, wrap=is_ours)
 
 
+@functools.lru_cache(maxsize=1024)
+def _direct_call(ufunc: np.ufunc, *kinds: Any) -> Callable[..., Tensor] | None:
+    """For tensors, and floats beside one, a call that has nothing left to decide."""
+    scalars = [kind for kind in kinds if not isinstance(kind, int)]
+    if ufunc not in OPERATIONS or not _FLOATS.issuperset(scalars):
+        return None
+    types = [
+        kind if kind not in scalars or kind is float else our_dtype(kind).c_api_value
+        for kind in kinds
+    ]
+    casts, operation = _casts(ufunc, None, *types, _type_of(None)), OPERATIONS[ufunc]
+    if casts is None:
+        return None
+    if types == list(kinds):
+        return None if any(casts) else operation
+    # A NumPy scalar is exact as a Python float, once the tensor has the dtype of the loop.
+    position = 1 - kinds.index(scalars[0])
+    loop = casts[position] or DTYPE_OF_VALUE[types[position]]
+    if ufunc is np.matmul or loop not in (dtypes.float32, dtypes.float64):
+        return None
+    if position == 0:
+        return lambda x, y: operation(x.astype(loop) if casts[0] else x, float(y))
+    return lambda x, y: operation(float(x), y.astype(loop) if casts[1] else y)
+
+
 def _is_pandas(value: object) -> bool:
     return hasattr(type(value), "__pandas_priority__")
 
@@ -76,8 +114,7 @@ def _is_pandas(value: object) -> bool:
 def _has_own_rules(value: object) -> bool:
     """Whether it is another library's array, which gets its turn. pandas would decline that."""
     handler = getattr(type(value), "__array_ufunc__", None)
-    known = (None, Tensor.__array_ufunc__, np.ndarray.__array_ufunc__)
-    return handler not in known and not _is_pandas(value)
+    return handler not in (None, call, np.ndarray.__array_ufunc__) and not _is_pandas(value)
 
 
 def _apply(

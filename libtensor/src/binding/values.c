@@ -1,0 +1,40 @@
+/* Facts about an array as Python objects, which is quicker than ctypes' way through a buffer. */
+#include "binding/python.h"
+#include "core/view.h"
+#include "runtime/status.h"
+
+/* With the GIL. The bytes of some int64s: the dtype, whether it is read-only, the device, and then
+ * the dims and the strides. */
+PRIVATE(void *tft_private_describe(tft_array a)) {
+    int ndims = a->shape.ndims;
+    int64_t words[3 + 2 * TFT_MAX_RANK] = {a->dtype, a->read_only, device_id(view_device(a))};
+    for (int axis = 0; axis < ndims; axis++) {
+        words[3 + axis] = a->shape.dims[axis];
+        words[3 + ndims + axis] = a->strides[axis];
+    }
+    return python.new_bytes((const char *)words, (3 + 2 * ndims) * (intptr_t)sizeof *words);
+}
+
+static void *new_number(const tft_scalar *number) {
+    switch (number->kind) {
+    case TFT_SCALAR_BOOL: return python.new_bool(number->as.b);
+    case TFT_SCALAR_INT: return python.new_value("L", (long long)number->as.i);
+    case TFT_SCALAR_UINT: return python.new_value("K", (unsigned long long)number->as.u);
+    case TFT_SCALAR_FLOAT: return python.new_value("d", number->as.f);
+    default: return python.new_value("D", &number->as);
+    }
+}
+
+static void *item_or_none(tft_array a, bool is_allowed) {
+    tft_scalar number;
+    bool found = is_allowed && tft_get_item(&number, a) == TFT_OK;
+    int state = python.lock();
+    void *object = found ? new_number(&number) : python.new_value("");
+    python.unlock(state);
+    return object;
+}
+
+/* Without the GIL, since they may compute. They give None after a failure, and the second also for
+ * a rank above 0. */
+PRIVATE(void *tft_private_item(tft_array a)) { return item_or_none(a, true); }
+PRIVATE(void *tft_private_scalar_item(tft_array a)) { return item_or_none(a, a->shape.ndims == 0); }

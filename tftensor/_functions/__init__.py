@@ -1,1 +1,0 @@
-"""The functions of the `tftensor` namespace, one module for each family."""

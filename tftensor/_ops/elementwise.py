@@ -1,0 +1,202 @@
+"""The primitives of element-wise operations, and the ways to call them.
+
+For a small tensor the call is all of the cost. So the common operands that take part in no gradient
+go to C at once, and all others go through `apply`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base import ALONE, Tensor, new, result
+from .._native import calls
+from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
+from .._native.handle import Handle, last_error
+from .._native.marshal import (
+    DOUBLES,
+    Number,
+    as_float,
+    fits_64_bits,
+    float_packer,
+    pack_operands,
+    pack_scalar,
+)
+from .._native.memory import wrap_numpy
+from ..autograd._primitive import Primitive, Vjp, apply, apply_into
+from ..dtypes import float32, float64
+from .operands import ARRAY_LIKES, Operand, T, as_tensor
+from .parsing import is_number
+
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+_INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
+# NumPy's scalars promote. With these dtypes that changes nothing, so they can go as Python floats.
+_ABSORBED_BY = {np.float64: (float64,), np.float32: (float32, float64)}
+
+
+class Elementwise(Primitive):
+    """The row of that name in libtensor's table of operations. Any operand may be a number."""
+
+    __slots__ = ("op",)
+
+    def __init__(self, name: str, *vjps: Vjp | None) -> None:
+        super().__init__(name, self._compute, *vjps, compute_into=self._compute_into)
+        self.op = calls.find_op(name)
+
+    def _compute(self, *operands: Any) -> Handle:
+        return calls.fast_apply(self.op, len(operands), pack_operands(operands))
+
+    def _compute_into(self, target: Handle, *operands: Any) -> int:
+        return calls.fast_apply_into(target, self.op, len(operands), pack_operands(operands))
+
+
+class Unary(Elementwise):
+    __slots__ = ("of_handle",)
+
+    def __init__(self, name: str, vjp: Vjp | None) -> None:
+        super().__init__(name, vjp)
+        self.of_handle = calls.fast(name)
+
+    def _compute(self, x: Any) -> Handle:
+        return self.of_handle(x) if type(x) is Handle else super()._compute(x)
+
+
+class Binary(Elementwise):
+    __slots__ = ("float_first", "float_second", "of_handles", "scalar_first", "scalar_second")
+
+    def __init__(self, name: str, *vjps: Vjp | None) -> None:
+        super().__init__(name, *vjps)
+        self.of_handles = calls.fast(name)
+        self.scalar_first = calls.scalar_request(name, scalar_first=True)
+        self.scalar_second = calls.scalar_request(name)
+        self.float_first = float_packer(self.scalar_first)
+        self.float_second = float_packer(self.scalar_second)
+
+    def _compute(self, x: Any, y: Any) -> Handle:
+        if type(x) is Handle:
+            if type(y) is Handle:
+                return self.of_handles(x, y)
+            return fast_with_scalar(x, self.scalar_second + pack_scalar(y))
+        if type(y) is Handle:
+            return fast_with_scalar(y, self.scalar_first + pack_scalar(x))
+        return super()._compute(x, y)
+
+    def _compute_into(self, target: Handle, _: Handle, y: Any) -> int:
+        if type(y) is Handle:
+            return fast_update(self.op, target, y)
+        return fast_update_scalar(target, self.scalar_second + pack_scalar(y))
+
+
+def as_operands(name: str, *values: Any) -> list[Any]:
+    """Tensors, and numbers that C can hold."""
+    operands = list(values)
+    for position, value in enumerate(values):
+        if type(value) is not float and not isinstance(value, Tensor) and not is_number(value):
+            operands[position] = as_tensor(value, *values)
+    for position, value in enumerate(values):
+        if isinstance(value, int) and not fits_64_bits(value):
+            operands[position] = _stand_in(name, value, operands)
+    return operands
+
+
+def _stand_in(name: str, value: int, operands: Sequence[Any]) -> Number:
+    """For an integer that C cannot hold, a float that gives the same result, if there is one."""
+    others = [each.dtype for each in operands if isinstance(each, Tensor)]
+    if name in _INEXACT or any(dtype.kind in "fc" for dtype in others):
+        return as_float(value, any(dtype in DOUBLES for dtype in others))
+    if name in _COMPARISONS or name.startswith("logical"):
+        return math.inf if value > 0 else -math.inf
+    raise OverflowError(f"{name}: an integer of {value.bit_length()} bits fits no integer dtype")
+
+
+def compute(op: Elementwise, *values: Operand) -> Tensor:
+    return apply(op, as_operands(op.name, *values))
+
+
+def compute_into(target: T, op: Elementwise, *values: Operand) -> T:
+    return apply_into(target, op, as_operands(op.name, *values))
+
+
+def unary(op: Unary, x: Operand) -> Tensor:
+    if not isinstance(x, Tensor):
+        return compute(op, x)
+    if x._node is None and x._aliases.node is None:
+        return result(op.of_handle(x._handle), x)
+    return apply(op, (x,))
+
+
+def binary(op: Binary, x: Operand, y: Operand) -> Tensor:
+    if isinstance(x, Tensor):
+        made = operate(op, x, y)
+    else:
+        made = operate_reflected(op, y, x) if isinstance(y, Tensor) else NotImplemented
+    return compute(op, x, y) if made is NotImplemented else made
+
+
+def binary_into(op: Binary, x: T, y: Operand) -> T:
+    return compute_into(x, op, x, y) if operate_into(op, x, y) is NotImplemented else x
+
+
+# ---- For operators, which leave unknown types to those types' own reflected methods ----
+
+
+def _is_operand(value: object) -> bool:
+    return isinstance(value, ARRAY_LIKES) or is_number(value)
+
+
+def operate(op: Binary, x: Tensor, y: Any) -> Tensor:
+    kind = type(y)
+    if kind is not float and isinstance(y, Tensor):
+        if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
+            return apply(op, (x, y))
+        handle = op.of_handles(x._handle, y._handle)
+    elif x._node is not None or x._aliases.node is not None:
+        return apply(op, (x, y)) if kind is float else _operate_on_other(op, x, y)
+    elif kind is float:
+        handle = fast_with_scalar(x._handle, op.float_second(y))
+    elif kind is int and fits_64_bits(y):
+        handle = fast_with_scalar(x._handle, op.scalar_second + pack_scalar(y))
+    elif kind is np.ndarray:
+        handle = op.of_handles(x._handle, wrap_numpy(y))
+    else:
+        return _operate_on_other(op, x, y)
+    if not handle:  # the rest is `result`, without its frame
+        raise last_error()
+    out = new(x._dialect)
+    out._handle = handle
+    out._known = out._node = None
+    out._aliases = ALONE
+    return out
+
+
+def _operate_on_other(op: Binary, x: Tensor, y: Any) -> Tensor:
+    if type(y) in _ABSORBED_BY and x.dtype in _ABSORBED_BY[type(y)]:
+        return operate(op, x, float(y))
+    return compute(op, x, y) if _is_operand(y) else NotImplemented
+
+
+def operate_reflected(op: Binary, y: Tensor, x: Any) -> Tensor:
+    if type(x) is float and y._node is None and y._aliases.node is None:
+        return result(fast_with_scalar(y._handle, op.float_first(x)), y)
+    if type(x) is float or (type(x) is int and fits_64_bits(x)):
+        return apply(op, (x, y))
+    return compute(op, x, y) if _is_operand(x) else NotImplemented
+
+
+def operate_into(op: Binary, x: T, y: Any) -> T:
+    if type(y) is float and x._node is None and x._aliases.node is None:
+        status = fast_update_scalar(x._handle, op.float_second(y))
+    elif isinstance(y, Tensor):
+        if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
+            return apply_into(x, op, (x, y))
+        status = fast_update(op.op, x._handle, y._handle)
+    elif type(y) is float or (type(y) is int and fits_64_bits(y)):
+        return apply_into(x, op, (x, y))
+    else:
+        return compute_into(x, op, x, y) if _is_operand(y) else NotImplemented
+    if status:
+        raise last_error()
+    return x

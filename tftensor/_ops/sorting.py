@@ -1,0 +1,57 @@
+"""Sorting."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, SupportsIndex
+
+from .._base import Tensor, result
+from .._native import sorting
+from .._native.marshal import c_axis, c_flag
+from ..autograd._primitive import Primitive, Vjp, X, apply
+from .operands import Operand, as_tensor
+from .selection import into_positions_along
+
+__all__ = ["SortResult", "argsort", "sort"]
+
+
+class SortResult(NamedTuple):
+    """Sorted elements, and the positions along the axis that they came from."""
+
+    values: Tensor
+    indices: Tensor
+
+
+def _unsorted(g: Tensor, x: Tensor, axis: int, descending: bool, stable: bool) -> Any:
+    if x.ndim == 0:
+        return g
+    return into_positions_along(g, x._layout, argsort(x, axis=axis, descending=descending), axis)
+
+
+_SORT = Primitive("sort", sorting.sort, Vjp(_unsorted, X), keeps_half=True)
+
+
+def _options(axis: SupportsIndex, descending: bool, stable: bool) -> tuple[int, int, int]:
+    return c_axis(axis), c_flag(descending, "descending"), c_flag(stable, "stable")
+
+
+def sort(
+    x: Operand, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
+) -> Tensor:
+    """The elements in order along one axis. NaN counts as the largest, and every sort is stable.
+
+    >>> tft.sort(tft.tensor([2.0, float("nan"), -1.0])).tolist()
+    [-1.0, 2.0, nan]
+    """
+    return apply(_SORT, (as_tensor(x),), *_options(axis, descending, stable))
+
+
+def argsort(
+    x: Operand, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
+) -> Tensor:
+    """The int64 positions that put the elements in the order of `sort`.
+
+    >>> tft.argsort(tft.tensor([5, 7, 5]), descending=True).tolist()
+    [1, 0, 2]
+    """
+    source = as_tensor(x)
+    return result(sorting.argsort(source._handle, *_options(axis, descending, stable)), source)

@@ -1,0 +1,199 @@
+"""Signs, roots and rounding. At a kink the gradients are PyTorch's."""
+
+from __future__ import annotations
+
+from .._base import Tensor
+from ..autograd._primitive import (
+    OUT,
+    SAME,
+    ZERO,
+    Vjp,
+    X,
+    apply_into,
+)
+from .elementwise import (
+    Unary,
+    unary,
+)
+from .operands import Operand, T
+
+__all__ = [
+    "abs", "absolute", "ceil", "conj", "floor", "neg", "negative", "positive", "reciprocal",
+    "round", "rsqrt", "sign", "sqrt", "square", "trunc",
+]  # fmt: skip
+
+_ABS = Unary("abs", Vjp(lambda g, x: g * x.sign(), X))
+
+
+def abs(x: Operand, /) -> Tensor:
+    """The absolute value; for complex numbers, the modulus.
+
+    >>> tft.tensor([-1.5, 2.0]).abs().tolist()
+    [1.5, 2.0]
+    """
+    return unary(_ABS, x)
+
+
+def abs_(x: T, /) -> T:
+    """`abs` in place. Returns this tensor."""
+    return apply_into(x, _ABS, (x,))
+
+
+absolute = abs
+
+_NEG = Unary("neg", Vjp(lambda g: -g))
+
+
+def neg(x: Operand, /) -> Tensor:
+    """The negative."""
+    return unary(_NEG, x)
+
+
+def neg_(x: T, /) -> T:
+    """`neg` in place. Returns this tensor."""
+    return apply_into(x, _NEG, (x,))
+
+
+negative = neg
+
+POSITIVE = Unary("positive", SAME)
+
+
+def positive(x: Operand, /) -> Tensor:
+    """A copy; the `+x` operator."""
+    return unary(POSITIVE, x)
+
+
+def positive_(x: T, /) -> T:
+    """`positive` in place. Returns this tensor."""
+    return apply_into(x, POSITIVE, (x,))
+
+
+_CONJ = Unary("conj", SAME)
+
+
+def conj(x: Operand, /) -> Tensor:
+    """The complex conjugate."""
+    return unary(_CONJ, x)
+
+
+def conj_(x: T, /) -> T:
+    """`conj` in place. Returns this tensor."""
+    return apply_into(x, _CONJ, (x,))
+
+
+_SIGN = Unary("sign", ZERO)
+
+
+def sign(x: Operand, /) -> Tensor:
+    """-1, 0 or 1, or NaN for NaN; for complex numbers, x / abs(x)."""
+    return unary(_SIGN, x)
+
+
+def sign_(x: T, /) -> T:
+    """`sign` in place. Returns this tensor."""
+    return apply_into(x, _SIGN, (x,))
+
+
+_SQUARE = Unary("square", Vjp(lambda g, x: g * (x * 2.0), X))
+
+
+def square(x: Operand, /) -> Tensor:
+    """x * x."""
+    return unary(_SQUARE, x)
+
+
+def square_(x: T, /) -> T:
+    """`square` in place. Returns this tensor."""
+    return apply_into(x, _SQUARE, (x,))
+
+
+_RECIPROCAL = Unary("reciprocal", Vjp(lambda g, out: -g * (out * out), OUT))
+
+
+def reciprocal(x: Operand, /) -> Tensor:
+    """1 / x."""
+    return unary(_RECIPROCAL, x)
+
+
+def reciprocal_(x: T, /) -> T:
+    """`reciprocal` in place. Returns this tensor."""
+    return apply_into(x, _RECIPROCAL, (x,))
+
+
+_SQRT = Unary("sqrt", Vjp(lambda g, out: g / (out * 2.0), OUT))
+
+
+def sqrt(x: Operand, /) -> Tensor:
+    """The square root."""
+    return unary(_SQRT, x)
+
+
+def sqrt_(x: T, /) -> T:
+    """`sqrt` in place. Returns this tensor."""
+    return apply_into(x, _SQRT, (x,))
+
+
+_RSQRT = Unary("rsqrt", Vjp(lambda g, out: g * -0.5 * (out * out * out), OUT))
+
+
+def rsqrt(x: Operand, /) -> Tensor:
+    """1 / sqrt(x)."""
+    return unary(_RSQRT, x)
+
+
+def rsqrt_(x: T, /) -> T:
+    """`rsqrt` in place. Returns this tensor."""
+    return apply_into(x, _RSQRT, (x,))
+
+
+_FLOOR = Unary("floor", ZERO)
+
+
+def floor(x: Operand, /) -> Tensor:
+    """The largest whole number not above x."""
+    return unary(_FLOOR, x)
+
+
+def floor_(x: T, /) -> T:
+    """`floor` in place. Returns this tensor."""
+    return apply_into(x, _FLOOR, (x,))
+
+
+_CEIL = Unary("ceil", ZERO)
+
+
+def ceil(x: Operand, /) -> Tensor:
+    """The smallest whole number not below x."""
+    return unary(_CEIL, x)
+
+
+def ceil_(x: T, /) -> T:
+    """`ceil` in place. Returns this tensor."""
+    return apply_into(x, _CEIL, (x,))
+
+
+_TRUNC = Unary("trunc", ZERO)
+
+
+def trunc(x: Operand, /) -> Tensor:
+    """The whole part."""
+    return unary(_TRUNC, x)
+
+
+def trunc_(x: T, /) -> T:
+    """`trunc` in place. Returns this tensor."""
+    return apply_into(x, _TRUNC, (x,))
+
+
+_ROUND = Unary("round", ZERO)
+
+
+def round(x: Operand, /) -> Tensor:
+    """The nearest whole number, ties to even."""
+    return unary(_ROUND, x)
+
+
+def round_(x: T, /) -> T:
+    """`round` in place. Returns this tensor."""
+    return apply_into(x, _ROUND, (x,))

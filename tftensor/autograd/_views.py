@@ -1,0 +1,170 @@
+"""Keeps the gradients of views right when one of them is written in place.
+
+A tensor and its views share their `Aliases`, whose node stands for all the elements. A write
+replaces that node, and each of the others derives its own from it when it is next used.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any, NamedTuple
+
+from .._base import ALONE, Aliases, Tensor, aliases_of, result
+from .._native import calls, storage
+from .._native.calls import Layout
+from ._graph import Leaf, Node, PartialGradient
+from ._modes import modes
+
+# The aliases of each view that was made of a computed tensor while recording was off. Such a view
+# has no history, and a recorded write to it would go unnoticed by that tensor.
+UNRECORDED = Aliases()
+UNRECORDED.node = Leaf(None)  # type: ignore[arg-type]
+
+
+class Window(NamedTuple):
+    """Where a view lies in memory, in elements from the first of the tensor that it is part of."""
+
+    start: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+
+def _window_of(x: Tensor, whole: Layout) -> Window | None:
+    """None if it is the whole."""
+    layout, first = x._layout, x._aliases.handle
+    start = 0 if x._handle is first else storage.offset(x._handle) - storage.offset(first)
+    if start == 0 and layout.shape == whole.shape and layout.strides == whole.strides:
+        return None
+    return Window(start, layout.shape, layout.strides)
+
+
+def seen_through(buffer: Tensor, window: Window) -> Tensor:
+    """That part of a tensor which lies in memory as the whole does."""
+    view = result(storage.restride(buffer._handle, *window), buffer)
+    node = node_of(buffer) if modes.stack[-1] else None
+    record_view(view, buffer, node and _Read(view._layout, node, window))
+    return view
+
+
+def _add_through(part: Tensor, gradient: Tensor) -> None:
+    """The elements of a broadcast are one, which gets the sum of their gradients."""
+    if repeated := [axis for axis, step in enumerate(part.strides) if step == 0]:
+        part = part[tuple(slice(None if step else 1) for step in part.strides)]
+        gradient = gradient.sum(repeated, keepdims=True)
+    part += gradient
+
+
+class _Read(Node):
+    """A view, described by where it lies and not by how it was made."""
+
+    __slots__ = ("window",)
+    operation = "view"
+
+    def __init__(self, layout: Layout, whole: Node, window: Window) -> None:
+        super().__init__(layout, (whole,))
+        self.window = window
+
+    def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
+        window = self.window
+        return [PartialGradient(lambda b: _add_through(seen_through(b, window), gradient), True)]
+
+    def pass_on(self, share: PartialGradient) -> PartialGradient | None:
+        window = self.window
+        if 0 in window.strides:
+            return None
+        return PartialGradient(lambda buffer: share.add_to(seen_through(buffer, window)), True)
+
+
+class _Write(Node):
+    """All the elements, after a write to some. It costs the size of those, not of the whole."""
+
+    __slots__ = ("window",)
+    operation = "write"
+    overwrites_gradient = needs_strides = True
+
+    def __init__(self, layout: Layout, window: Window, written: Node, before: Node | None) -> None:
+        super().__init__(layout, (written, before) if before else (written,))
+        self.window = window
+
+    def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
+        part = seen_through(gradient, self.window)
+        written = part.clone()
+        if len(self.parents) == 1:
+            return [written]
+        part.fill_(0)
+        return [written, gradient]
+
+
+def _succeed(x: Tensor, node: Node) -> None:
+    """`retain_grad` asks for the gradient of the values that a tensor has last."""
+    if x._node is not None and x._node.owner is not None and x._node.owner() is x:
+        node.owner = x._node.owner
+    x._node = node
+
+
+def node_of(x: Tensor) -> Node | None:
+    """The history of the values that it has now."""
+    aliases = x._aliases
+    shared = aliases.node
+    if shared is None or aliases is UNRECORDED:
+        return x._node
+    if x._node is None or x._basis is not shared:
+        window = _window_of(x, shared.layout)
+        _succeed(x, shared if window is None else _Read(x._layout, shared, window))
+        x._basis = shared
+    return x._node
+
+
+def record_view(view: Tensor, source: Tensor, node: Node | None) -> None:
+    """Joins a new view to its source. `node` is its history, if that has been recorded."""
+    if node is not None:
+        view._node = node
+        if 0 not in node.layout.shape:
+            view._aliases = aliases_of(source)
+            view._basis = view._aliases.node
+        return
+    shared = source._aliases.node or source._node
+    if shared is None or source._aliases is UNRECORDED:
+        view._aliases = aliases_of(source)
+    elif type(shared) is not Leaf:  # a leaf's gradient does not depend on how it got its values
+        view._aliases = UNRECORDED
+
+
+def check_write(name: str, target: Tensor) -> None:
+    """For a write that is about to be recorded."""
+    aliases = target._aliases
+    if aliases is UNRECORDED:
+        raise RuntimeError(
+            f"{name}: the target is a view, made under no_grad(), of a tensor whose gradient would "
+            "miss this write; make the view and the write both outside no_grad(), or both inside"
+        )
+    shared = aliases.node or target._node
+    if type(shared) is Leaf:
+        raise RuntimeError(
+            f"{name}: a leaf that requires a gradient, or a view of one, can be changed in "
+            "place only under tftensor.no_grad()"
+        )
+    if shared is not None:
+        return
+    whole = target._layout if aliases is ALONE else calls.layout_of(aliases.handle)
+    if whole.dtype.kind == "c":
+        raise RuntimeError(f"{name}: a complex tensor cannot have a gradient; use detach()")
+    if target.size and any(
+        step == 0 and n > 1 for n, step in zip(whole.shape, whole.strides, strict=True)
+    ):
+        raise ValueError(f"{name}: the target overlaps itself, or is part of a tensor that does")
+
+
+def record_write(target: Tensor, node: Node) -> None:
+    """Makes the node the history of the target, and part of that of its aliases."""
+    _succeed(target, node)
+    aliases = target._aliases
+    if aliases is ALONE:
+        return
+    if 0 in node.layout.shape:
+        target._aliases = ALONE
+        return
+    before = aliases.node
+    whole = calls.layout_of(aliases.handle) if before is None else before.layout
+    window = _window_of(target, whole)
+    aliases.node = target._basis = node if window is None else _Write(whole, window, node, before)
