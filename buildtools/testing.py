@@ -18,6 +18,7 @@ _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_cre
 _OPTIONS = {
     "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
     "test_pivots.c": [f"-I{ROOT / 'libtensor/src'}"],
+    "test_quotas.c": [f"-I{ROOT / 'libtensor/src'}"],
 }
 
 

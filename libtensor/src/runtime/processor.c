@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "runtime/cgroup.h"
 #include "runtime/environment.h"
 
 const char *const isa_names[ISA_COUNT] = {"baseline", "avx2", "avx512", "neon"};
@@ -34,34 +35,30 @@ isa processor_isa(void) {
     return limit < best ? limit : best;
 }
 
-/* How many of up to two numbers the file gave. */
-static int read_numbers(const char *path, long *first, long *second) {
-    FILE *file = fopen(path, "re");
-    if (!file) return 0;
-    int count = fscanf(file, "%ld %ld", first, second);
-    fclose(file);
-    return count;
-}
-
 int processor_cores(void) {
     cpu_set_t allowed;
     int64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : sysconf(_SC_NPROCESSORS_ONLN);
-    long quota, period;
-    if (read_numbers("/sys/fs/cgroup/cpu.max", &quota, &period) == 2 && period > 0)
-        cores = min64(cores, ceil_div(quota, period));
-    return (int)max64(cores, 1);
+    return (int)max64(min64(cores, cgroup_cores("")), 1);
+}
+
+static bool read_number(long *out, const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    int count = fscanf(file, "%ld", out);
+    fclose(file);
+    return count == 1;
 }
 
 static int64_t private_cache = 512 << 10, shared_cache = 16 << 20;
 
 ON_LOAD void read_cache_sizes(void) {
-    long kibibytes, unused;
-    if (read_numbers("/sys/devices/system/cpu/cpu0/cache/index2/size", &kibibytes, &unused) > 0)
+    long kibibytes;
+    if (read_number(&kibibytes, "/sys/devices/system/cpu/cpu0/cache/index2/size"))
         private_cache = min64(max64(kibibytes, 256), 2048) << 10;
     /* A server's last level is shared among many more cores than a process can count on. */
-    if (read_numbers("/sys/devices/system/cpu/cpu0/cache/index3/size", &kibibytes, &unused) > 0)
+    if (read_number(&kibibytes, "/sys/devices/system/cpu/cpu0/cache/index3/size"))
         shared_cache = min64(max64(kibibytes, 4 << 10), 32 << 10) << 10;
 }
 
