@@ -259,3 +259,31 @@ def test_the_first_true_or_false_of_a_long_mask(position):
             for axis in (0, 1):
                 found, expected = (getattr(m.reshape(2, -1), name)(axis) for m in (mask, truths))
                 assert found.numpy().tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("dtype", [*FLOATS, *COMPLEX, "float16"])
+def test_a_sum_of_negative_zeros_is_positive(dtype, layout):
+    def assert_positive(result):
+        values = result.numpy()
+        assert not np.signbit([values.real, values.imag]).any()
+        assert not values.any()
+
+    for shape in [(), (1,), (1, 1), (3, 2), (8, 67), (67, 3), (2, 9, 5), (130, 300), (40_000,)]:
+        zeros, _ = laid_out(-np.zeros(shape, dtype), layout)
+        ones = tft.ones(shape, dtype=dtype)
+        for axis in [None, (), *range(len(shape))]:
+            assert_positive(zeros.sum(axis))
+            assert_positive(zeros.mean(axis))
+            assert_positive((zeros * ones).sum(axis))
+        if shape:
+            assert_positive(tft.vecdot(zeros, ones))
+            assert_positive(zeros @ ones.T if len(shape) < 3 else zeros @ ones.mT)
+        if len(shape) == 2:
+            assert_positive(tft.linalg.trace(zeros))
+            assert_positive(zeros @ ones[0])
+            assert_positive(ones[:, 0] @ zeros)
+
+
+def test_a_running_sum_keeps_a_negative_zero_as_in_numpy():
+    assert tft.tensor([-0.0, -0.0, 0.0]).cumsum(0).signbit().tolist() == [True, True, False]

@@ -48,7 +48,8 @@ def test_sums_extremes_and_sorts(dtype, rng):
 def test_padding_is_never_part_of_a_result(dtype):
     for length in LENGTHS:
         zeros = fenced(np.full((9, length), -0.0, dtype))
-        assert tft.signbit(zeros.sum(1)).all()
+        assert tft.signbit(zeros.max(1)).all()
+        assert not tft.signbit(zeros.sum(1)).any()
         assert tft.max(fenced(np.full((9, length), -3, dtype)), axis=1).tolist() == [-3] * 9
         assert tft.min(fenced(np.full((9, length), 3, dtype)), axis=1).tolist() == [3] * 9
         one_nan_each = fenced(np.where(np.eye(length), np.nan, 0).astype(dtype))

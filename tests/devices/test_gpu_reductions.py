@@ -22,6 +22,13 @@ def test_sum(device, dtype, rng):
         agree(device, lambda t, axes=axes: t.sum(axes), x, ulps=2, scale=size)
 
 
+@pytest.mark.parametrize("dtype", usual([*FLOATS, *COMPLEX, *HALVES], "float32", "complex128"))
+def test_a_sum_of_negative_zeros_is_positive(device, dtype):
+    for shape, axes in [*CUTS, ((8, 8), 1), ((2048,), 0)]:
+        total = tft.zeros(shape, dtype=dtype, device=device).neg().eval().sum(axes).cpu()
+        assert not (total.real.signbit() | total.imag.signbit()).any()
+
+
 @pytest.mark.parametrize("dtype", usual([d for d in ALL if d not in COMPLEX], "uint8", "float32"))
 @pytest.mark.parametrize("name", ["max", "min", "argmax", "argmin"])
 def test_extremes(device, name, dtype, rng):

@@ -71,7 +71,12 @@ KERNEL void run(ARGUMENTS) {
     index next = start + lane;
     do {
         partial some = fold_some(c, first, next, last);
+#if VARIANT == 0
+        if (next == start + lane) total.number = OF(from_i64)(0); /* so that a sum of -0 is 0 */
+        total = join(total, some);
+#else
         total = next == start + lane ? some : join(total, some);
+#endif
         next += AT_ONCE * lanes;
     } while ((LOOPS_IN_STEP ? next - lane : next) <= last);
 

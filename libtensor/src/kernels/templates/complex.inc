@@ -73,6 +73,7 @@ ALWAYS_INLINE element sum_row(const element *in, size_t length) {
     return (element){parts[0], parts[1]};
 }
 
+#define FOLD_FROM_ZERO
 #define FOLD sum
 #include "kernels/templates/fold.inc"
 

@@ -6,9 +6,16 @@
  * With FOLD_IN_VECTORS, a total is a real and there are also:
  *   _vector_join(a, b)    the same as _join, lane by lane
  *   _streams(totals, in, length, gap)   _row for FOLD_STREAMS rows, `gap` elements apart
+ * With FOLD_FROM_ZERO, the totals of columns start from 0, so that a sum of -0 is 0, as in NumPy.
  * It gets FOLD's _kernels. */
 
 #define OWN(name) JOIN(FOLD, name)
+
+#ifdef FOLD_FROM_ZERO
+#define STARTED(join, first) OWN(join)((__typeof__(first)){0}, first)
+#else
+#define STARTED(join, first) (first)
+#endif
 
 #ifdef FOLD_PLAIN_ROW
 ALWAYS_INLINE OWN(total) OWN(row)(const element *in, size_t length) {
@@ -54,8 +61,8 @@ ALWAYS_INLINE void OWN(fold_vector)(real *totals, const real *const *rows, size_
     UNROLLED for (int pair = 0; pair < 4; pair++) v[pair] =
         OWN(vector_join)(v[2 * pair], v[2 * pair + 1]);
     vreal all = OWN(vector_join)(OWN(vector_join)(v[0], v[1]), OWN(vector_join)(v[2], v[3]));
-    store_some(totals + i, fresh ? all : OWN(vector_join)(load_some(totals + i, count), all),
-               count);
+    all = fresh ? STARTED(vector_join, all) : OWN(vector_join)(load_some(totals + i, count), all);
+    store_some(totals + i, all, count);
 }
 #endif
 
@@ -70,7 +77,8 @@ ALWAYS_INLINE void OWN(fold_eight)(OWN(total) * totals, const element *const *ro
     }
 #endif
     INDEPENDENT for (; i < width; i++) totals[i] =
-        fresh ? OWN(of_eight)(rows, i) : OWN(join)(totals[i], OWN(of_eight)(rows, i));
+        fresh ? STARTED(join, OWN(of_eight)(rows, i))
+              : OWN(join)(totals[i], OWN(of_eight)(rows, i));
 }
 
 static void OWN(merge)(partials into, partials from, size_t count) {
@@ -105,7 +113,8 @@ static void OWN(columns)(partials out, const void *const *given, size_t count, s
     for (size_t row = 0; row < count; row++) {
         const element *in = given[row];
         if (first_row + row == 0) {
-            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] = OWN(lift)(in[i]);
+            INDEPENDENT for (size_t i = 0; i < width; i++) totals[i] =
+                STARTED(join, OWN(lift)(in[i]));
         } else if (sizeof(OWN(total)) == sizeof(element)) {
             OWN(merge)(out, (partials){(void *)in}, width);
         } else {
@@ -118,5 +127,7 @@ static void OWN(columns)(partials out, const void *const *given, size_t count, s
 static const fold_kernels OWN(kernels) = {OWN(rows), OWN(columns), OWN(merge)};
 
 #undef OWN
+#undef STARTED
 #undef FOLD
+#undef FOLD_FROM_ZERO
 #undef FOLD_PLAIN_ROW

@@ -120,6 +120,7 @@ ALWAYS_INLINE void store_some(real *to, vreal v, size_t count) {
 #include "kernels/templates/fold.inc"
 
 #define FOLD_IN_VECTORS
+#define FOLD_FROM_ZERO
 #define FOLD sum
 #include "kernels/templates/fold.inc"
 #include "kernels/templates/extremes.inc"

@@ -44,7 +44,7 @@ ALWAYS_INLINE vreal sum_of_four(summands t, size_t at) {
 /* Adds up the whole vectors of each of `rows` rows, lane by lane. Trees of eight are summed eight
  * at a time, so no chain of additions is long. */
 ALWAYS_INLINE void sum_vectors(vreal *totals, summands t, size_t vectors, int rows, size_t gap) {
-    const vreal zero = splat(-(real)0);
+    const vreal zero = splat(0);
     vreal parts[FOLD_STREAMS];
     size_t at = 0;
 #define EACH_ROW UNROLLED for (int row = 0; row < rows; row++)
@@ -67,7 +67,7 @@ ALWAYS_INLINE void sum_vectors(vreal *totals, summands t, size_t vectors, int ro
 ALWAYS_INLINE void sum_lanes(real *out, vreal lanes, const real *in, size_t length, int parts) {
     typedef real piece __attribute__((vector_size(16)));
     size_t whole = length - length % LANES;
-    if (HAS_MASKS && whole < length) lanes += load_few(in + whole, length - whole, -(real)0);
+    if (HAS_MASKS && whole < length) lanes += load_few(in + whole, length - whole, 0);
     piece pieces[VECTOR_BYTES / 16];
     memcpy(pieces, &lanes, sizeof lanes);
     UNROLLED for (int half = VECTOR_BYTES / 32; half > 0; half /= 2)
@@ -75,7 +75,7 @@ ALWAYS_INLINE void sum_lanes(real *out, vreal lanes, const real *in, size_t leng
     UNROLLED for (int half = 8 / sizeof(real); half >= parts; half /= 2)
         UNROLLED for (int i = 0; i < half; i++) pieces[0][i] += pieces[0][i + half];
     UNROLLED for (int part = 0; part < parts; part++) {
-        real rest = -(real)0;
+        real rest = 0;
         for (size_t i = whole + (size_t)part; !HAS_MASKS && i < length; i += (size_t)parts)
             rest += in[i];
         out[part] = pieces[0][part] + rest;
