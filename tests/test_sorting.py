@@ -10,6 +10,7 @@ from support import (
     assert_same,
     assert_same_bits,
     laid_out,
+    run_python,
     sample,
 )
 
@@ -93,6 +94,44 @@ def test_long_rows_at_any_thread_count(rng, dtype, pattern):
     for threads in (1, 3):
         tft.set_num_threads(threads)
         check_sorts(tft.tensor(array), array, descending=threads == 3 and dtype != "int64")
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8", "int16", "uint16", "float16"])
+def test_narrow_rows_that_are_counted(rng, dtype):
+    length = 8 * 256 ** np.dtype(dtype).itemsize + 3
+    bits = rng.integers(0, 256, 2 * length * np.dtype(dtype).itemsize, np.uint8)
+    bits[100:3000] = 0
+    array = bits > 99 if dtype == "bool" else bits.view(dtype)
+    for threads, shape, descending in (1, -1, False), (2, (2, -1), True), (3, -1, False):
+        tft.set_num_threads(threads)
+        rows = array.reshape(shape)
+        order = stable_order(rows.astype("float32") if dtype == "float16" else rows, -1, descending)
+        values = tft.sort(tft.tensor(rows), descending=descending).numpy()
+        assert values.tobytes() == np.take_along_axis(rows, order, -1).tobytes()
+    values, counts = tft.unique_counts(tft.tensor(array))
+    expected = np.unique_counts(array)
+    assert_same(values, expected.values)
+    assert_same(counts, expected.counts)
+
+
+@pytest.mark.unsanitized
+def test_narrow_dtypes_need_little_besides_the_result():
+    run_python("""
+        import resource
+        tft.set_num_threads(1)
+        size, (_, hard) = 16 << 20, resource.getrlimit(resource.RLIMIT_AS)
+        noise = np.random.default_rng(0).integers(0, 100, size, np.uint8)
+        calls = [(tft.sort, size), (tft.unique_counts, size), (tft.argsort, 10 * size // 8)]
+        for dtype in "bool", "uint8", "int16", "bfloat16":
+            x = tft.tensor(noise[: size // tft.zeros(0, dtype=dtype).itemsize], dtype=dtype)
+            for function, needed in calls:
+                operand = x[: size // 8] if function is tft.argsort else x
+                tft.empty_cache()
+                used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+                resource.setrlimit(resource.RLIMIT_AS, (used + needed + size // 2, hard))
+                function(operand)
+                resource.setrlimit(resource.RLIMIT_AS, (hard, hard))
+    """)
 
 
 @pytest.mark.parametrize("threads", [1, 2, 5])

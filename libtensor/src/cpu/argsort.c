@@ -45,23 +45,49 @@ static void count_down_part(void *context, int thread, int64_t first, int64_t la
                                     (uint64_t)(row->length - 1 - first), UINT64_MAX);
 }
 
-/* The row never rises. Each run of equal keys goes to the mirror image of its place, in its own
- * order, and belongs to the part in which it starts. */
-static void mirror_part(void *context, int thread, int64_t first, int64_t last) {
+/* In a row that never rises, the first place from `at` on whose key is below the one before it. */
+static int64_t end_of_run(const row_order *row, int64_t at) {
+    int64_t key = key_at(row->elements, at - 1, row->code);
+    for (int64_t end = row->length; at < end;) {
+        int64_t middle = at + (end - at) / 2;
+        if (key_at(row->elements, middle, row->code) == key)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    return at;
+}
+
+static void mirror_run(const row_order *row, int64_t start, int64_t end) {
+    int64_t *out = row->out + row->length - end;
+    for (int64_t i = 0; i < end - start; i++) out[i] = start + i;
+}
+
+static void mirror_pieces(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const row_order *row = context;
-    int64_t keys[1 + KEY_BLOCK], *end = row->out + row->length, start = first == 0 ? 0 : -1;
-    for (int64_t at = max64(first - 1, 0); at + 1 < row->length; at += KEY_BLOCK) {
-        if (start < 0 && at >= last) return;
-        int64_t more = min64(KEY_BLOCK, row->length - 1 - at);
+    int64_t keys[1 + KEY_BLOCK], start = row->cuts[first], end = row->cuts[last];
+    for (int64_t at = start; at + 1 < end; at += KEY_BLOCK) {
+        int64_t more = min64(KEY_BLOCK, end - 1 - at);
         encode(keys, row, at, more + 1);
         for (int64_t i = 1; i <= more; i++) {
             if (keys[i] == keys[i - 1]) continue;
-            for (int64_t j = start; start >= 0 && j < at + i; j++) end[j - start - at - i] = j;
-            if ((start = at + i) >= last) return;
+            mirror_run(row, start, at + i);
+            start = at + i;
         }
     }
-    for (int64_t j = start; start >= 0 && j < row->length; j++) row->out[j - start] = j;
+    mirror_run(row, start, end);
+}
+
+/* The row never rises. Each run of equal keys goes to the mirror image of its place, in its own
+ * order. The cuts are fixed first, so every place is written even if the row changes meanwhile. */
+static void mirror(row_order row, int threads) {
+    int64_t cuts[PIECES + 1], pieces = threads > 1 ? PIECES : 1;
+    cuts[0] = 0;
+    for (int i = 0; i < pieces; i++)
+        cuts[i + 1] = end_of_run(&row, min64(cuts[i] + ceil_div(row.length, pieces), row.length));
+    row.cuts = cuts;
+    pool_run(threads, pieces, mirror_pieces, &row);
 }
 
 /* ---- Packed keys ---- */
@@ -151,8 +177,10 @@ static void order_long_row(row_order row, void *scratch, int threads) {
     key_survey survey = keys_survey(row.elements, row.length, row.code, threads);
     if (!survey.falls) {
         pool_run(threads, row.length, count_up_part, row.out);
+    } else if (!survey.rises && survey.repeats) {
+        mirror(row, threads);
     } else if (!survey.rises) {
-        pool_run(threads, row.length, survey.repeats ? mirror_part : count_down_part, &row);
+        pool_run(threads, row.length, count_down_part, &row);
     } else if (!partition_order(row.out, row.elements, row.length, row.code, survey, scratch,
                                 threads) &&
                !tally_order(row.out, row.elements, row.length, row.code, survey, scratch,

@@ -1,25 +1,43 @@
 #include "cpu/groups.h"
 
+#include <string.h>
+
 #include "cpu/sort.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
-static void find_starts(groups *g, const key_code *code) {
-    int64_t keys[1 + KEY_BLOCK], *restrict starts = g->starts, count = 1;
-    starts[0] = 0;
+/* Makes room for that many starts, and keeps the first `count`. */
+static tft_status reserve_starts(groups *g, int64_t room, int64_t count) {
+    int64_t *starts;
+    TRY(buffer_allocate((void **)&starts, (size_t)room * sizeof *starts, NULL));
+    if (count > 0) memcpy(starts, g->starts, (size_t)count * sizeof *starts);
+    buffer_free(g->starts);
+    g->starts = starts;
+    return TFT_OK;
+}
+
+/* A narrow dtype has few values, so the room for their starts grows only when it is needed. */
+static tft_status find_starts(groups *g, const key_code *code) {
+    int64_t keys[1 + KEY_BLOCK], count = 1, most = g->size + 1;
+    int64_t room = g->width > 2 ? most : min64(2 * KEY_BLOCK, most);
+    TRY(reserve_starts(g, room, 0));
+    g->starts[0] = 0;
     /* Each block begins with the last element of the one before. */
     for (int64_t at = 0; at + 1 < g->size; at += KEY_BLOCK) {
         const char *block = (const char *)g->sorted + at * g->width;
         int64_t more = min64(KEY_BLOCK, g->size - 1 - at), last = key_at(block, more, code);
         if (last == key_at(block, 0, code) && !is_nan_key(last, code)) continue;
         keyer(code)->encode_wide(keys, block, (size_t)more + 1, code);
+        if (count + more >= room) TRY(reserve_starts(g, room = min64(4 * room, most), count));
+        int64_t *restrict starts = g->starts;
         bool has_nan = is_nan_key(last, code);
         for (int64_t i = 1; i <= more; i++) {
             starts[count] = at + i;
             count += (keys[i] != keys[i - 1]) | (has_nan && keys[i] == last);
         }
     }
-    starts[g->count = count] = g->size;
+    g->starts[g->count = count] = g->size;
+    return TFT_OK;
 }
 
 tft_status groups_find(groups *g, const void *elements, int64_t size, tft_dtype dtype,
@@ -35,9 +53,7 @@ tft_status groups_find(groups *g, const void *elements, int64_t size, tft_dtype 
     } else {
         TRY(cpu_sort(g->sorted, elements, 1, size, &code));
     }
-    TRY(buffer_allocate((void **)&g->starts, (size_t)(size + 1) * sizeof(int64_t), NULL));
-    find_starts(g, &code);
-    return TFT_OK;
+    return find_starts(g, &code);
 }
 
 void groups_free(groups *g) {

@@ -40,7 +40,7 @@ static tft_status read_keys(int64_t *places, size_t count, const sorted_vector *
                             const key_code *code) {
     int64_t items[KEY_BLOCK], stride = v->stride;
     for (size_t i = 0; v->sorter && i < count; i++) {
-        places[i] = v->sorter[places[i]];
+        places[i] = read_once(v->sorter + places[i]);
         if (places[i] < 0 || places[i] >= v->length)
             return FAIL(TFT_ERR_INDEX, "the sorter holds %" PRId64 ", for a length of %" PRId64,
                         places[i], v->length);

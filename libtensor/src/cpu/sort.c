@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "cpu/counting_sort.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -25,6 +26,7 @@ typedef struct {
     char *out;
     const char *in;
     char *buffers; /* for keys that are wider than their elements; others are sorted in `out` */
+    int64_t room;  /* the bytes of those for each thread */
 } sort_job;
 
 typedef struct {
@@ -68,8 +70,22 @@ static void restore(char *out, const char *in, int64_t length, const key_code *c
                     int64_t low_bits, int64_t high_bits) {
     int64_t first = count_below(out, length, key ^ code->flip, code);
     int64_t last = count_below(out, length, (key ^ code->flip) + 1, code);
-    keyer(code)->collect(out + first * code->width, (size_t)(last - first), in, low_bits,
-                         high_bits);
+    keyer(code)->collect(out + first * code->width, (size_t)max64(last - first, 0), in,
+                         (size_t)length, low_bits, high_bits);
+}
+
+static void restore_row(char *out, const char *in, int64_t length, const key_code *code) {
+    restore(out, in, length, code, 0, 0, 0);
+    restore(out, in, length, code, code->nan, code->infinity + 1, INT64_MAX);
+}
+
+static void count_rows(void *context, int thread, int64_t first, int64_t last) {
+    const sort_job *job = context;
+    int64_t length = job->plan.length, row_bytes = length * job->code->width;
+    for (int64_t at = first * row_bytes; at < last * row_bytes; at += row_bytes)
+        if (counting_sort(job->out + at, job->in + at, length, job->code,
+                          job->buffers + thread * job->room, job->plan.within))
+            restore_row(job->out + at, job->in + at, length, job->code);
 }
 
 static void sort_batches(void *context, int thread, int64_t first, int64_t last) {
@@ -80,28 +96,27 @@ static void sort_batches(void *context, int thread, int64_t first, int64_t last)
     for (int64_t row = first * p.batch_rows; first < last; first++, row += p.batch_rows) {
         int64_t rows = min64(p.batch_rows, p.rows - row);
         char *out = job->out + row * row_bytes;
-        char *keys = job->buffers ? job->buffers + thread * p.batch_rows * row_key_bytes : out;
+        char *keys = job->buffers ? job->buffers + thread * job->room : out;
         batch b = {job, out, keys, job->in + row * row_bytes, false};
         pool_run(p.within, rows * p.length, encode_part, &b);
         for (int64_t i = 0; i < rows; i++)
             keys_sort(keys + i * row_key_bytes, p.length, job->key_width, p.within);
         if (keys != out || code->flip || code->infinity)
             pool_run(p.within, rows * p.length, decode_part, &b);
-        for (int64_t at = 0; b.lossy && at < rows * row_bytes; at += row_bytes) {
-            restore(out + at, b.in + at, p.length, code, 0, 0, 0);
-            restore(out + at, b.in + at, p.length, code, code->nan, code->infinity + 1, INT64_MAX);
-        }
+        for (int64_t at = 0; b.lossy && at < rows * row_bytes; at += row_bytes)
+            restore_row(out + at, b.in + at, p.length, code);
     }
 }
 
 tft_status cpu_sort(void *out, const void *in, int64_t rows, int64_t length, const key_code *code) {
     sort_plan plan = plan_sort(rows, length);
     sort_job job = {plan, code, code->width == 8 ? 8 : 4, out, in, NULL};
+    int64_t counters = counting_sort_room(length, code, plan.within);
+    job.room = counters ? counters : plan.batch_rows * length * job.key_width;
     if (job.key_width > code->width)
-        TRY(buffer_allocate((void **)&job.buffers,
-                            (size_t)(plan.across * plan.batch_rows * length * job.key_width),
-                            NULL));
-    pool_run(plan.across, plan.batches, sort_batches, &job);
+        TRY(buffer_allocate((void **)&job.buffers, (size_t)(plan.across * job.room), NULL));
+    pool_run(plan.across, counters ? rows : plan.batches, counters ? count_rows : sort_batches,
+             &job);
     buffer_free(job.buffers);
     return TFT_OK;
 }

@@ -60,15 +60,23 @@ static bool number_by_hashing(uint16_t *numbers, const int64_t *keys, int64_t co
                               int64_t *slots, int64_t *values_left) {
     int bits = t->slot_bits;
     for (int64_t i = 0; i < count; i++) {
-        int64_t slot = home_of(keys[i], bits);
-        if (UNLIKELY(slots[slot] != keys[i])) {
-            slot = find_slot(t, slots, keys[i]);
-            if (slot < 0 || (slots[slot] != keys[i] && --*values_left == 0)) return false;
-            slots[slot] = keys[i];
+        int64_t key = read_once(keys + i), slot = home_of(key, bits);
+        if (UNLIKELY(slots[slot] != key)) {
+            slot = find_slot(t, slots, key);
+            if (slot < 0 || (slots[slot] != key && --*values_left == 0)) return false;
+            slots[slot] = key;
         }
         numbers[i] = (uint16_t)slot;
     }
     return true;
+}
+
+/* A key that has changed since the survey may lie anywhere, and takes the last counter. */
+static void number_by_distance(uint16_t *numbers, const int64_t *keys, int64_t count,
+                               const tally *t) {
+    uint16_t low = (uint16_t)t->low, last = (uint16_t)(t->counters - 1);
+    for (int64_t i = 0; i < count; i++) numbers[i] = (uint16_t)((uint64_t)keys[i] - low);
+    for (int64_t i = 0; i < count; i++) numbers[i] = numbers[i] < last ? numbers[i] : last;
 }
 
 /* Here and in placing, a group's loads all come before its stores. Some processors will not start
@@ -95,7 +103,7 @@ static bool count_piece(tally *t, int64_t piece) {
         uint16_t *numbers = t->numbers + at;
         const int64_t *keys = wide_keys_of(room, t->elements, at, (size_t)count, t->code);
         if (!t->slot_bits)
-            for (int64_t i = 0; i < count; i++) numbers[i] = (uint16_t)(keys[i] - low);
+            number_by_distance(numbers, keys, count, t);
         else if (!number_by_hashing(numbers, keys, count, t, slots, &values_left))
             return false;
         count_numbers(counters, numbers, count);

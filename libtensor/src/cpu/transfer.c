@@ -23,8 +23,12 @@ typedef struct {
     int64_t passes, pass_strides[FIRST_ARRAY + TFT_MAX_RANK];
 } transfer_job;
 
-static inline int64_t from_start(int64_t position, int64_t extent) {
-    return position + (position >> 63 & extent);
+/* The indices were checked, but another thread may have changed one since; that reads as 0. Of a
+ * position and its sum with the extent, the one in range is the lesser as an unsigned number. */
+static inline int64_t from_start(const int64_t *position, int64_t extent) {
+    uint64_t given = (uint64_t)read_once(position), wrapped = given + (uint64_t)extent;
+    uint64_t lesser = given < wrapped ? given : wrapped;
+    return LIKELY(lesser < (uint64_t)extent) ? (int64_t)lesser : 0;
 }
 
 static void find_offsets(int64_t *offsets, const transfer_job *job, const int64_t *at, int count) {
@@ -35,9 +39,9 @@ static void find_offsets(int64_t *offsets, const transfer_job *job, const int64_
         int64_t step = job->slabs.strides[FIRST_ARRAY + k][0], extent = array->extent;
         int64_t stride = array->stride * job->width, start = 0;
         for (int i = 0; i < count && k == 0; i++, start += along)
-            offsets[i] = start + from_start(position[i * step], extent) * stride;
+            offsets[i] = start + from_start(position + i * step, extent) * stride;
         for (int i = 0; i < count && k > 0; i++)
-            offsets[i] += from_start(position[i * step], extent) * stride;
+            offsets[i] += from_start(position + i * step, extent) * stride;
     }
 }
 
@@ -81,13 +85,13 @@ ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int c
     if (step == 1 && stride == width && base_step == 0 && other_step == width) {
 #pragma GCC unroll 4
         for (int64_t i = 0; i < count; i++) {
-            move_either_way(base + from_start(position[i], extent) * width, other + i * width,
+            move_either_way(base + from_start(position + i, extent) * width, other + i * width,
                             width, gather);
         }
         return;
     }
     for (; count > 0; count--, position += step, base += base_step, other += other_step)
-        move_either_way(base + from_start(*position, extent) * stride, other, width, gather);
+        move_either_way(base + from_start(position, extent) * stride, other, width, gather);
 }
 
 ALWAYS_INLINE void move_singly_by_width(const transfer_job *job, const int64_t *at, int count,

@@ -11,24 +11,26 @@ static const kernel_form striking = {
     {distinct_text}, "OFFSETS, TABLE, KEPT", "size, table_bits, is_lookup", 3, 3, false};
 
 static int integer(program *p, int64_t value) {
-    return program_constant(p, &(cell){{(uint64_t)value, 0}}, TFT_I64);
+    return program_constant(p, &(cell){{(uint64_t)value, 0}}, TFT_U64);
 }
 
-/* The part of the offset that the indices give. The program may have fewer repeats than they. */
+/* The part of the offset that the indices give. The program may have fewer repeats than they.
+ * Of a position and its sum with the extent, the one in range is the lesser as an unsigned number.
+ * It is clamped, since another thread may have changed it after it was checked. */
 static int indexed_offset(program *p, const selection *s) {
     int total = -1;
     for (const index_array *array = s->arrays; array < s->arrays + s->count; array++) {
         view positions = array->positions;
         positions.shape = p->shape;
+        positions.dtype = TFT_U64;
         int position = program_load(p, &positions);
         int from_end = program_binary(p, TFT_OP_ADD, position, integer(p, array->extent));
-        position =
-            program_ternary(p, TFT_OP_WHERE, program_binary(p, TFT_OP_LT, position, integer(p, 0)),
-                            from_end, position);
+        position = program_binary(p, TFT_OP_MINIMUM, position, from_end);
+        position = program_binary(p, TFT_OP_MINIMUM, position, integer(p, array->extent - 1));
         int offset = program_binary(p, TFT_OP_MUL, position, integer(p, array->stride));
         total = total < 0 ? offset : program_binary(p, TFT_OP_ADD, total, offset);
     }
-    return total;
+    return program_cast(p, total, TFT_I64);
 }
 
 /* `struck`, unless NULL, stands in for the indices. */

@@ -169,8 +169,10 @@ typedef struct {
     bool (*encode)(void *narrow, const void *in, size_t count, const key_code *);
     void (*decode)(void *out, const void *narrow, size_t count, const key_code *);
     void (*encode_wide)(int64_t *wide, const void *in, size_t count, const key_code *);
-    /* Copies the first `wanted` floats whose bits, without the sign, are from low to high. */
-    void (*collect)(void *out, size_t wanted, const void *in, int64_t low, int64_t high);
+    /* Copies the first `wanted` of `count` floats whose bits, without the sign, are from low to
+     * high. There are fewer only if another thread has changed them. */
+    void (*collect)(void *out, size_t wanted, const void *in, size_t count, int64_t low,
+                    int64_t high);
     void (*gather)(void *out, const void *in, const int64_t *positions, size_t count);
 } key_kernels;
 

@@ -32,6 +32,10 @@ static inline int64_t round_up(int64_t a, int64_t multiple) {
     return ceil_div(a, multiple) * multiple;
 }
 
+/* For a value that decides an address, from memory that another thread may be changing. The
+ * compiler could otherwise read it again after it was checked. */
+static inline int64_t read_once(const int64_t *from) { return *(const volatile int64_t *)from; }
+
 /* Cuts a length into pieces of at most `most` that are as even as multiples of `unit` allow. */
 static inline int64_t even_piece(int64_t length, int64_t most, int64_t unit) {
     return length <= most ? length : round_up(ceil_div(length, ceil_div(length, most)), unit);

@@ -55,10 +55,10 @@ static void OWN(encode_wide)(int64_t *keys, const void *elements, size_t count,
     }
 }
 
-static void OWN(collect)(void *out, size_t wanted, const void *elements, int64_t low,
+static void OWN(collect)(void *out, size_t wanted, const void *elements, size_t count, int64_t low,
                          int64_t high) {
-    const ITEM *in = elements;
-    for (size_t found = 0; found < wanted; in++) {
+    const ITEM *in = elements, *end = in + count;
+    for (size_t found = 0; found < wanted && in < end; in++) {
         ((ITEM *)out)[found] = *in;
         found += (uint64_t)((*in & MAGNITUDE) - low) <= (uint64_t)(high - low);
     }
