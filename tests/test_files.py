@@ -17,6 +17,7 @@ from support import (
     DTYPES,
     LAYOUTS,
     SHAPES,
+    Growth,
     assert_same,
     assert_same_bits,
     laid_out,
@@ -165,12 +166,17 @@ def test_an_unaligned_file_is_resident_once(tmp_path):
     assert int(printed) << 10 < 2.3 * size
 
 
-def test_mapped_tensors_fuse(tmp_path):
-    tft.save(tmp_path / "a.safetensors", {"a": tft.ones(1 << 20)})
-    loaded = tft.load(tmp_path / "a.safetensors")["a"]
-    before = tft.memory_stats()["live_bytes"]
-    doubled = loaded * 2
-    assert tft.memory_stats()["live_bytes"] == before
+@pytest.mark.parametrize("suffix", ["npy", "npz", "safetensors", "ppx"])
+def test_loaded_tensors_fuse_and_are_saved_without_a_copy(suffix, tmp_path):
+    path, ones = tmp_path / f"a.{suffix}", tft.ones((512, 512))
+    has_names = suffix in ("npz", "safetensors")
+    tft.save(path, {"a": ones} if has_names else ones)
+    loaded = tft.load(path)["a"] if has_names else tft.load(path)
+    growth, doubled = Growth(), loaded * 2
+    state = tft.ones(512, dtype=loaded.dtype, requires_grad=True)
+    for _ in range(5):
+        state = (state @ loaded).tanh()
+    assert growth() < loaded.nbytes / 2
     loaded.zero_()
     assert doubled.min().item() == 2
 
@@ -564,3 +570,14 @@ def test_a_ppx_file_of_2_gib_is_refused_unread(tmp_path):
     os.truncate(tmp_path / "a.ppx", 2**31)  # a hole, which takes no space
     with peak_memory_below(1 << 20), pytest.raises(tft.FormatError, match="under 2 GiB"):
         tft.load(tmp_path / "a.ppx")
+
+
+def test_other_libraries_files_with_a_high_rank(rng, tmp_path):
+    arrays = {"conv3d": sample(rng, (4, 3, 2, 3, 3), "float32"), "bias": sample(rng, 4, "float32")}
+    arrays["deepest"] = sample(rng, (2, 1, 3, 1, 2, 2, 1, 2), "int16")
+    safetensors.numpy.save_file(arrays, tmp_path / "a.safetensors")
+    np.savez(tmp_path / "a.npz", **{name: np.asfortranarray(a) for name, a in arrays.items()})
+    for path in list(tmp_path.iterdir()):
+        loaded = tft.load(path)
+        for name, array in arrays.items():
+            assert_same(loaded[name], array)

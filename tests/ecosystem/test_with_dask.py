@@ -50,9 +50,9 @@ def _threads_that_end():
         yield
 
 
-def assert_agrees(name, array):
-    actual = WORK[name](da.from_array(tft.tensor(array), chunks=(5, 4))).compute()
-    expected = WORK[name](da.from_array(array, chunks=(5, 4))).compute(scheduler="synchronous")
+def assert_agrees(name, array, chunks=(5, 4)):
+    actual = WORK[name](da.from_array(tft.tensor(array), chunks=chunks)).compute()
+    expected = WORK[name](da.from_array(array, chunks=chunks)).compute(scheduler="synchronous")
     assert isinstance(actual, tft.Tensor)
     close = 100 * np.finfo(array.dtype).eps
     np.testing.assert_allclose(actual.tolist(), expected, close, close)
@@ -63,6 +63,12 @@ def assert_agrees(name, array):
 @pytest.mark.parametrize("name", WORK)
 def test_on_threads(name, dtype, rng):
     assert_agrees(name, rng.standard_normal((12, 10)).astype(dtype))
+
+
+@pytest.mark.parametrize("shape", [(3, 3, 3, 3), (3, 3, 2, 3, 3), (3, 3, 1, 2, 1, 3, 3)])
+@pytest.mark.parametrize("name", ["var", "var0", "std", "matmul"])
+def test_work_that_adds_an_axis(name, shape, rng):
+    assert_agrees(name, rng.standard_normal(shape), chunks=2)
 
 
 @pytest.mark.parametrize("name", WORK)
