@@ -15,10 +15,13 @@ PARALLEL = ["--numprocesses=logical", "--maxprocesses=8", "--dist=loadfile"]
 # test_faults/injection.c stands in for these. It has none for the other ways to allocate, so
 # it fails to link if the library uses one.
 _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_create".split()
+_INTERNAL_HEADERS = f"-I{ROOT / 'libtensor/src'}"
 _OPTIONS = {
     "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
     "test_pivots.c": [f"-I{ROOT / 'libtensor/src'}"],
     "test_quotas.c": [f"-I{ROOT / 'libtensor/src'}"],
+    "test_pivots.c": [_INTERNAL_HEADERS],
+    "test_fallback.c": [_INTERNAL_HEADERS, "-Wl,--wrap=gpu_backend,--wrap=opencl_driver"],
 }
 
 

@@ -60,15 +60,24 @@ static int64_t gcd(int64_t a, int64_t b) {
     return a;
 }
 
-static footprint footprint_of(const view *v) {
+byte_range view_byte_range(const view *v) {
     int width = dtype_width(v->dtype);
-    footprint f = {(intptr_t)view_data(v), (intptr_t)view_data(v) + width, 0};
+    byte_range range = {v->offset, v->offset + width};
     for (int axis = 0; axis < v->shape.ndims; axis++) {
-        if (v->shape.dims[axis] == 1) continue;
-        int64_t stride = v->strides[axis] * width;
-        *(stride < 0 ? &f.low : &f.high) += stride * (v->shape.dims[axis] - 1);
-        f.spacing = gcd(abs64(stride), f.spacing);
+        if (v->shape.dims[axis] == 0) return (byte_range){v->offset, v->offset};
+        int64_t reach = v->strides[axis] * (v->shape.dims[axis] - 1) * width;
+        *(reach < 0 ? &range.low : &range.high) += reach;
     }
+    return range;
+}
+
+static footprint footprint_of(const view *v) {
+    byte_range range = view_byte_range(v);
+    intptr_t start = (intptr_t)v->storage->data;
+    footprint f = {start + range.low, start + range.high, 0};
+    for (int axis = 0; axis < v->shape.ndims; axis++)
+        if (v->shape.dims[axis] > 1)
+            f.spacing = gcd(abs64(v->strides[axis]) * dtype_width(v->dtype), f.spacing);
     return f;
 }
 

@@ -3,6 +3,13 @@
 
 #include "core/view.h"
 
+typedef struct {
+    int64_t low, high; /* high is excluded */
+} byte_range;
+
+/* From its first byte to its last, as offsets in the storage. */
+byte_range view_byte_range(const view *v);
+
 /* Whether two indices name one element. Exact. */
 bool view_overlaps_itself(const view *v);
 

@@ -123,7 +123,7 @@ static void stack_batch(product *p) {
     }
 }
 
-tft_status cpu_product(const product *given) {
+tft_status cpu_gemm(const product *given) {
     product p = *given;
     stack_batch(&p);
     if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {

@@ -22,4 +22,4 @@ typedef struct {
     cell alpha, beta;       /* for a complex dtype, beta must be real */
 } product;
 
-tft_status cpu_product(const product *p);
+tft_status cpu_gemm(const product *p);

@@ -50,7 +50,7 @@ tft_status complex_matrix_by_column(const product *p) {
                     .addend = as_reals(&p->addend),
                     .alpha = cell_of(1, part),
                     .beta = p->beta};
-    tft_status status = cpu_product(&real);
+    tft_status status = cpu_gemm(&real);
     buffer_free(columns);
     return status;
 }
@@ -72,7 +72,7 @@ tft_status complex_row_by_matrix(const product *p) {
                     .b = as_reals(&p->b),
                     .c = as_reals(&halves),
                     .alpha = cell_of(1, part)};
-    tft_status status = cpu_product(&real);
+    tft_status status = cpu_gemm(&real);
 
     cell units[2], one = cell_of(1, dtype);
     kernels.of[dtype].gemm.expand(units, (char *)units + width, &one, &one, 1);
@@ -80,7 +80,7 @@ tft_status complex_row_by_matrix(const product *p) {
     joined.depth = 2;
     joined.a = (matrix){(char *)units, dtype, {2, 1}};
     joined.b = halves;
-    if (status == TFT_OK) status = cpu_product(&joined);
+    if (status == TFT_OK) status = cpu_gemm(&joined);
     buffer_free(row);
     return status;
 }

@@ -1,19 +1,18 @@
 /* Runs an element-wise program on the CPU. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "program/program.h"
+#include "command/parameters.h"
 
 /* There is a target for each output, of the program's shape and that output's dtype. All views must
  * have been acquired, and no write may disturb an input. If it fails, nothing has been written. */
 tft_status cpu_map(const program *p, const view *targets);
 
-enum { MAX_TINY_SIZE = 256 };
+static inline tft_status cpu_copy(const view *target, const view *source) {
+    program p;
+    program_of_copy(&p, source, target->dtype);
+    return cpu_map(&p, target);
+}
 
-/* For the commonest call, where building and planning a program would take longer than running it:
- * one kernel over dense operands that all have `dtype`. Those that are NULL come from `constants`.
- */
+/* One kernel over dense operands of `dtype`. Those that are NULL come from `constants`. */
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
                   const cell *constants, int64_t size);
-
-static inline bool cpu_has_kernel(tft_op op, tft_dtype dtype) { return kernels.of[dtype].map[op]; }

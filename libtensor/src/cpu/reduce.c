@@ -320,12 +320,6 @@ static factors find_factors(const program *p, fold kind) {
     return (factors){kernels.of[last->dtype].sum_products, a->op, b->op, conjugate};
 }
 
-tft_dtype fold_dtype(fold kind, tft_dtype dtype) {
-    if (kind == FOLD_ARGMAX || kind == FOLD_ARGMIN) return TFT_I64;
-    bool widens = (kind == FOLD_SUM || kind == FOLD_PROD) && kind_of(dtype) < KIND_FLOAT;
-    return widens ? dtype_widest(dtype) : dtype;
-}
-
 tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan) {
     tft_dtype dtype = program_dtype(p) == TFT_BOOL ? TFT_U8 : program_dtype(p);
     reduce_job job;
@@ -337,7 +331,7 @@ tft_status cpu_reduce(void *results, const program *p, fold kind, const reductio
     bool is_bool_extreme = program_dtype(p) == TFT_BOOL && kind != FOLD_SUM && kind != FOLD_PROD;
     job.final_truth = is_bool_extreme ? kind == FOLD_MAX || kind == FOLD_ARGMAX : -1;
     job.element_width = dtype_width(dtype);
-    job.total_width = dtype_width(job.positions ? dtype : fold_dtype(kind, dtype));
+    job.total_width = dtype_width(job.positions ? dtype : reduced_dtype(kind, dtype));
     routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());
 
     int threads = pool_threads_for((double)shape_size(&p->shape) * program_cost(p));

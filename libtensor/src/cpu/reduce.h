@@ -1,12 +1,7 @@
 /* Folds the values of an element-wise program on the CPU, without storing them. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "program/plan.h"
-#include "program/program.h"
-
-/* The dtype of the results. */
-tft_dtype fold_dtype(fold kind, tft_dtype dtype);
+#include "command/parameters.h"
 
 /* Writes outer x inner results in that order. No size may be 0, and the inputs must have been
  * acquired. But for FOLD_MAX and FOLD_MIN, a bool must be 0 or 1. */

@@ -1,8 +1,16 @@
 #include "cpu/scan.h"
 
+#include "cpu/map.h"
 #include "runtime/pool.h"
+#include "runtime/status.h"
 
 enum { LEAST_SHARED_COLUMNS = 64 }; /* threads with fewer each would share too many cache lines */
+
+/* Dense blocks of length x inner elements, each totalled down its length. */
+typedef struct {
+    int64_t blocks, length, inner;
+    int64_t in_step, out_step; /* the elements from one block to the next */
+} scan_layout;
 
 typedef struct {
     char *out;
@@ -26,7 +34,8 @@ static void run_strips(void *context, int thread, int64_t first, int64_t last) {
     }
 }
 
-void cpu_scan(void *out, const void *in, tft_dtype dtype, fold kind, scan_layout l) {
+/* out may be in. */
+static void scan_blocks(void *out, const void *in, tft_dtype dtype, fold kind, scan_layout l) {
     if (kind == FOLD_SUM && kind_of(dtype) == KIND_COMPLEX) {
         l = (scan_layout){l.blocks, l.length, 2 * l.inner, 2 * l.in_step, 2 * l.out_step};
         dtype = dtype_part(dtype);
@@ -42,4 +51,17 @@ void cpu_scan(void *out, const void *in, tft_dtype dtype, fold kind, scan_layout
                     ceil_div(l.inner, columns),
                     columns};
     pool_run(threads, l.blocks * job.strips, run_strips, &job);
+}
+
+/* Terms that the kernels cannot read are first copied to where their totals go. */
+tft_status cpu_scan(const view *totals, const view *terms, int axis, fold kind) {
+    int64_t length = terms->shape.dims[axis], inner = totals->strides[axis];
+    int64_t out_step = axis > 0 ? totals->strides[axis - 1] : 0;
+    bool is_ready = terms->dtype == totals->dtype && view_is_dense(terms, ROW_MAJOR);
+    if (!is_ready) TRY(cpu_copy(totals, terms));
+    scan_layout layout = {view_size(terms) / (length * inner), length, inner,
+                          is_ready ? length * inner : out_step, out_step};
+    scan_blocks(view_data(totals), view_data(is_ready ? terms : totals), totals->dtype, kind,
+                layout);
+    return TFT_OK;
 }

@@ -42,6 +42,7 @@ device *device_next(const device *previous);
 
 static inline const char *device_name(const device *d) { return d ? d->name : "cpu"; }
 static inline tft_device device_id(const device *d) { return d ? d->id : TFT_CPU; }
+static inline bool device_has_blas(const device *d) { return d && d->driver->multiply; }
 static inline bool is_cuda(const device *d) { return d && d->driver == &cuda_driver; }
 
 tft_status device_synchronize(device *d);

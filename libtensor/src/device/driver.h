@@ -15,7 +15,7 @@ typedef struct {
     bool has_float64;
 } device_facts;
 
-/* Every kernel is launched in groups of this many members, and is named `run`. It takes one
+/* Every kernel is launched in groups of this many threads, and is named `run`. It takes one
  * structure by value, and then its arrays. */
 enum { GROUP_SIZE = 256, MAX_KERNEL_ARRAYS = 20 };
 

@@ -1,7 +1,7 @@
 #include "fusion/batch.h"
 
+#include "executor/submit.h"
 #include "fusion/reuse.h"
-#include "fusion/run.h"
 #include "runtime/status.h"
 
 /* How far a batch looks for members, so that very many results take linear time. */
@@ -57,7 +57,7 @@ static tft_status run(batch *b, int *stored) {
     if (count > 1) program_finish_outputs(&b->program, b->values, count);
     const program *p = count > 1 ? &b->program : &b->members[0]->program;
     reuse_count_run(p);
-    TRY(run_map(p, targets));
+    TRY(submit_map(p, targets));
     *stored = count;
     return TFT_OK;
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "core/overlap.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/reuse.h"
-#include "fusion/run.h"
 #include "program/lowering.h"
 #include "runtime/environment.h"
 #include "runtime/status.h"
@@ -125,14 +125,13 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
     if (out->storage) return TFT_OK;
     if (e->loan.count > 0) reuse_count_run(p);
     TRY(storage_allocate(&out->storage, view_bytes(out), e->device));
-    return view_keep_if(out, run_map(p, out));
+    return view_keep_if(out, submit_map(p, out));
 }
 
 static tft_status copy_acquired(const view *target, const view *source) {
     program p;
-    program_begin(&p, &source->shape);
-    program_load(&p, source);
-    return run_map(&p, target);
+    program_of_copy(&p, source, target->dtype);
+    return submit_map(&p, target);
 }
 
 /* An input that is itself one of several outputs may be read after the others are written. */
@@ -157,7 +156,7 @@ tft_status store_outputs(const view *targets, program *p) {
         status = view_replace_with_copy(input, input->dtype, view_device(targets), copy_acquired);
         if (status == TFT_OK) copies[count++] = input->storage;
     }
-    if (status == TFT_OK) status = run_map(p, targets);
+    if (status == TFT_OK) status = submit_map(p, targets);
     while (count > 0) storage_release(copies[--count]);
     return status;
 }

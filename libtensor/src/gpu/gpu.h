@@ -2,9 +2,7 @@
  * All arrays must have been acquired, and be on one device. */
 #pragma once
 
-#include "kernels/kernels.h"
-#include "program/plan.h"
-#include "program/selection.h"
+#include "command/parameters.h"
 
 tft_status gpu_map(const program *p, const view *target);
 
@@ -21,13 +19,13 @@ tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind);
 tft_status gpu_rows(const view *results, const program *p, axis_order order, int64_t length,
                     row_function function, const view *weight, const view *bias, double epsilon);
 
-/* Whether the vendor's BLAS takes this dtype. Only then may a product be of 16-bit floats. */
-bool gpu_has_blas(const device *d, tft_dtype dtype);
+tft_status gpu_matmul(const view *c, const view *a, const view *b, const view *addend,
+                      const matmul_parameters *given);
 
 /* c = alpha * a @ b + beta * c, for stacks of matrices at rank 3 that have one dtype and are not
  * empty. The rows of c are contiguous, and a and b must each be `gpu_can_multiply`. */
-tft_status gpu_product(const view *c, const view *a, const view *b, const cell *alpha,
-                       const cell *beta);
+tft_status gpu_gemm(const view *c, const view *a, const view *b, const cell *alpha,
+                    const cell *beta);
 bool gpu_can_multiply(const view *stack);
 
 /* SCATTER_ADD takes dtypes of at least 32 bits, and adds in no fixed order. */

@@ -17,7 +17,7 @@ static kernel_job map_job(const kernel_form *form, const program *p, const view 
     int widest = dtype_width(target->dtype);
     for (int i = 0; i < p->input_count; i++)
         widest = (int)max64(widest, dtype_width(p->inputs[i].dtype));
-    /* It takes about 16 bytes of each operand, for each member, to keep the memory busy. */
+    /* It takes about 16 bytes of each operand, for each thread, to keep the memory busy. */
     int each = widest < 4 ? 8 : 4;
     return (kernel_job){form,
                         each,

@@ -7,9 +7,9 @@
 
 enum {
     AT_ONCE = 8,          /* as in reduce.cl */
-    MOST_ROUNDS = 32,     /* that a member adds one after another, which bounds a sum's error */
+    MOST_ROUNDS = 32,     /* that a thread adds one after another, which bounds a sum's error */
     ENOUGH_GROUPS = 2048, /* to fill a large GPU twice over */
-    NEIGHBOURS = 32,      /* members that read one stretch of memory together */
+    NEIGHBOURS = 32,      /* threads that read one stretch of memory together */
     SCAN_PIECE = 32,
 };
 
@@ -17,7 +17,7 @@ _Static_assert(FOLD_SUM == 0 && FOLD_PROD == 1 && FOLD_MAX == 2 && FOLD_MIN == 3
                    FOLD_ARGMAX == 4,
                "reduce.cl numbers the folds");
 
-static const kernel_form folding = {
+static const kernel_form reducing = {
     {reduce_text},
     "NUMBERS, POSITIONS, EARLIER",
     "results, length, inner, lanes, chunks, chunk_length, has_positions",
@@ -25,7 +25,7 @@ static const kernel_form folding = {
     7,
     false};
 static const kernel_form scanning = {
-    {scan_text}, "TARGET, TOTALS", "members, length, inner, pieces, piece_length, is_final", 2, 6,
+    {scan_text}, "TARGET, TOTALS", "threads, length, inner, pieces, piece_length, is_final", 2, 6,
     true};
 
 static int64_t choose_lanes(const reduction_plan *plan) {
@@ -60,7 +60,7 @@ static tft_status fold_in_chunks(const view *results, const program *p, fold kin
         status = view_allocate_on(&positions, &partial, TFT_I64, ROW_MAJOR, view_device(results));
     if (status == TFT_OK)
         status = launch(&(kernel_job){
-            &folding,
+            &reducing,
             (int)kind,
             program_dtype(p),
             p,

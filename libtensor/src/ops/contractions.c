@@ -2,8 +2,8 @@
 #include "core/handle.h"
 #include "fusion/acquire.h"
 #include "ops/copy.h"
-#include "ops/folding.h"
-#include "ops/multiplying.h"
+#include "ops/reduction_steps.h"
+#include "ops/batched_matmul.h"
 #include "runtime/status.h"
 
 /* One matrix at rank 4. Its rows are the summed axes if `summed_first`, otherwise the free ones. */

@@ -1,6 +1,7 @@
 #include "ops/copy.h"
 
 #include "core/handle.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
 #include "runtime/status.h"
@@ -42,11 +43,9 @@ tft_status reshaped_view(view *out, const view *source, const shape *s) {
     return TFT_OK;
 }
 
-/* Between the CPU and a GPU, for two arrays that have been acquired and are laid out alike. */
-static tft_status send_bytes(const view *to, const view *from) {
-    if (view_device(to))
-        return device_upload(view_device(to), view_address(to), view_data(from), view_bytes(to));
-    return device_download(view_device(from), view_data(to), view_address(from), view_bytes(to));
+tft_status send_bytes(const view *to, const view *from) {
+    device *gpu = view_device(to) ? view_device(to) : view_device(from);
+    return submit(&(command){COMMAND_MEMCPY, gpu, VIEWS(to), VIEWS(from)});
 }
 
 static tft_status view_via_host(view *out, const view *source, device *d) {
@@ -100,9 +99,12 @@ static tft_status assign_across_devices(const view *target, const view *source) 
     return status;
 }
 
+void drop_leading_ones(view *v, int ndims) {
+    while (v->shape.ndims > ndims && v->shape.dims[0] == 1) view_drop_axes(v, 1);
+}
+
 tft_status fit_source(view *source, const view *target) {
-    while (source->shape.ndims > target->shape.ndims && source->shape.dims[0] == 1)
-        view_drop_axes(source, 1);
+    drop_leading_ones(source, target->shape.ndims);
     TRY(shape_check_broadcasts_to(&source->shape, &target->shape));
     return dtype_check_cast(source->dtype, target->dtype);
 }

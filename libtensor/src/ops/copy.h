@@ -18,7 +18,13 @@ tft_status reshaped_view(view *out, const view *source, const shape *s);
 /* Likewise: the source itself if it is on that device, otherwise a dense copy there. */
 tft_status view_on(view *out, const view *source, device *d);
 
-/* Drops the source's extra leading axes of size 1, and checks that it can be assigned. */
+/* Between the CPU and a GPU, for two acquired arrays that are laid out alike and without gaps. */
+tft_status send_bytes(const view *to, const view *from);
+
+/* Drops leading axes of size 1, down to that rank at most. */
+void drop_leading_ones(view *v, int ndims);
+
+/* Does that to the source, and checks that it can be assigned. */
 tft_status fit_source(view *source, const view *target);
 
 /* The source may be on another device. */

@@ -1,8 +1,7 @@
 /* Running sums and products along an axis. */
 #include "core/handle.h"
-#include "cpu/scan.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
-#include "gpu/gpu.h"
 #include "ops/copy.h"
 #include "runtime/status.h"
 
@@ -11,21 +10,11 @@ static tft_dtype running_dtype(tft_dtype dtype) {
     return kind_of(dtype) < KIND_FLOAT ? dtype_widest(dtype) : dtype_working(dtype);
 }
 
-/* `totals` is a row-major array, but for the initial values that it may leave out of each block. */
-static tft_status run_along(const view *totals, const view *terms, int axis, fold kind,
-                            int64_t out_length) {
+static tft_status scan(const view *totals, const view *terms, int axis, fold kind) {
     if (view_size(terms) == 0) return TFT_OK;
-    if (view_device(totals)) {
-        TRY(acquire(terms, READ));
-        return gpu_scan(totals, terms, axis, kind);
-    }
-    int64_t length = terms->shape.dims[axis], inner = totals->strides[axis];
-    bool is_ready = terms->dtype == totals->dtype && view_is_dense(terms, ROW_MAJOR);
-    TRY(is_ready ? acquire(terms, READ) : assign(totals, terms));
-    scan_layout layout = {view_size(terms) / (length * inner), length, inner,
-                          (is_ready ? length : out_length) * inner, out_length * inner};
-    cpu_scan(view_data(totals), view_data(is_ready ? terms : totals), totals->dtype, kind, layout);
-    return TFT_OK;
+    TRY(acquire(terms, READ));
+    return submit(&(command){COMMAND_SCAN, view_device(totals), VIEWS(totals), VIEWS(terms),
+                             &(scan_parameters){kind, axis}});
 }
 
 static tft_status accumulate(view *out, const view *terms, int axis, fold kind, tft_dtype dtype,
@@ -41,7 +30,7 @@ static tft_status accumulate(view *out, const view *terms, int axis, fold kind, 
         part.offset += part.strides[axis] * dtype_width(part.dtype);
     }
     part.shape = terms->shape;
-    return view_keep_if(out, run_along(&part, terms, axis, kind, s.dims[axis]));
+    return view_keep_if(out, scan(&part, terms, axis, kind));
 }
 
 static tft_status cumulative(tft_array *out, const view *a, int axis, fold kind,

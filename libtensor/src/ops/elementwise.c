@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "core/handle.h"
-#include "cpu/map.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
 #include "program/lowering.h"
@@ -154,10 +154,10 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
     return order;
 }
 
-/* Whether the call suits cpu_map_tiny(). Lowering would change the bits only of a power. */
+/* Whether the call suits COMMAND_TINY_MAP. Lowering would change the bits only of a power. */
 static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *operands) {
     bool tiny = !c->device && shape_size(&c->shape) <= MAX_TINY_SIZE && count <= 2 &&
-                op != TFT_OP_POW && cpu_has_kernel(op, c->computed[0]) &&
+                op != TFT_OP_POW && has_tiny_map(op, c->computed[0]) &&
                 c->computed[0] == c->computed[count - 1];
     for (int i = 0; tiny && i < count; i++) {
         const view *v = operands[i].array;
@@ -169,15 +169,19 @@ static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *oper
 
 static tft_status apply_tiny(view *out, const call *c, tft_op op, int count,
                              const tft_operand *operands) {
-    const void *data[2] = {NULL, NULL};
+    const view *inputs[] = {operands[0].array, operands[count - 1].array};
+    tiny_map_parameters parameters;
+    parameters.op = op;
+    parameters.dtype = c->computed[0];
     for (int i = 0; i < count; i++) {
-        if (!operands[i].array) continue;
-        TRY(acquire(operands[i].array, READ));
-        data[i] = view_data(operands[i].array);
+        if (inputs[i])
+            TRY(acquire(inputs[i], READ));
+        else
+            parameters.constants[i] = c->constants[i];
     }
     TRY(view_allocate(out, &c->shape, op_result_dtype(op, c->computed[0]), ROW_MAJOR));
-    cpu_map_tiny(view_data(out), op, c->computed[0], data, c->constants, view_size(out));
-    return TFT_OK;
+    return view_keep_if(
+        out, submit(&(command){COMMAND_TINY_MAP, NULL, VIEWS(out), {count, inputs}, &parameters}));
 }
 
 tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {

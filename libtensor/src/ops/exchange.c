@@ -94,8 +94,12 @@ tft_status get_item(tft_scalar *out, const view *a) {
                     SHAPE_TEXT(&a->shape), view_size(a));
     TRY(acquire(a, READ));
     cell fetched;
-    if (view_device(a))
-        TRY(device_download(view_device(a), &fetched, view_address(a), view_bytes(a)));
+    if (view_device(a)) {
+        storage record;
+        view on_host;
+        view_of_memory(&on_host, &record, &fetched, &a->shape, a->dtype);
+        TRY(send_bytes(&on_host, a));
+    }
     *out = scalar_from_element(view_device(a) ? (char *)&fetched : view_data(a), a->dtype);
     return TFT_OK;
 }

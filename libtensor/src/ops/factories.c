@@ -5,8 +5,7 @@
 
 #include "core/handle.h"
 #include "core/scalar.h"
-#include "cpu/generate.h"
-#include "gpu/gpu.h"
+#include "executor/submit.h"
 #include "ops/copy.h"
 #include "ops/elementwise.h"
 #include "runtime/status.h"
@@ -30,10 +29,7 @@ tft_status factory_allocate(view *made, const tft_array *out, int ndims, const t
 }
 
 tft_status factory_clear(const view *made) {
-    if (view_device(made)) return fill(made, tft_int(0));
-    /* Fresh pages are zero already, and cost nothing until they are touched. */
-    if (!made->storage->zeroed && view_size(made) > 0) cpu_zero(view_data(made), view_bytes(made));
-    return TFT_OK;
+    return submit(&(command){COMMAND_ZERO, view_device(made), VIEWS(made)});
 }
 
 static tft_status empty(tft_array *out, int ndims, const tft_dim_t *dims, tft_dtype dtype,
@@ -104,20 +100,12 @@ static tft_status measure_floats(range *r, double start, double stop, double ste
     return TFT_OK;
 }
 
-/* These two fill a dense vector. The words hold int64 or uint64, as `exact` says. */
-static tft_status fill_integer_range(const view *v, uint64_t start, uint64_t step,
-                                     tft_dtype exact) {
-    if (view_device(v)) return gpu_range(v, &(cell){{start}}, &(cell){{step}}, exact);
-    cpu_integer_range(view_data(v), v->dtype, view_size(v), start, step, exact);
-    return TFT_OK;
+static tft_status fill_range(const view *v, range_parameters parameters) {
+    return submit(&(command){COMMAND_RANGE, view_device(v), VIEWS(v), NO_VIEWS, &parameters});
 }
 
-static tft_status fill_float_range(const view *v, double start, double step) {
-    tft_dtype wide = dtype_widest_on(TFT_F32, view_device(v));
-    if (view_device(v))
-        return gpu_range(v, (cell[]){cell_of(start, wide)}, (cell[]){cell_of(step, wide)}, wide);
-    cpu_float_range(view_data(v), v->dtype, view_size(v), start, step);
-    return TFT_OK;
+static range_parameters float_range(double start, double step) {
+    return (range_parameters){TFT_F64, {.f64 = {start}}, {.f64 = {step}}};
 }
 
 static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype dtype,
@@ -145,10 +133,11 @@ static tft_status arange(tft_array *out, const tft_scalar bounds[3], tft_dtype d
     tft_dtype holder =
         scalar_fits(start, TFT_I64) && scalar_fits(&r.last, TFT_I64) ? TFT_I64 : TFT_U64;
     exact &= scalar_fits(start, holder) && scalar_fits(&r.last, holder);
-    TRY(view_keep_if(&made, exact
-                                ? fill_integer_range(&made, (uint64_t)wide_value(start),
-                                                     (uint64_t)wide_value(step), holder)
-                                : fill_float_range(&made, scalar_real(start), scalar_real(step))));
+    range_parameters parameters = exact ? (range_parameters){holder,
+                                                             {{(uint64_t)wide_value(start)}},
+                                                             {{(uint64_t)wide_value(step)}}}
+                                        : float_range(scalar_real(start), scalar_real(step));
+    TRY(view_keep_if(&made, fill_range(&made, parameters)));
     return handle_publish(out, &made);
 }
 
@@ -162,7 +151,7 @@ static tft_status space_evenly(const view *target, double start, double stop, bo
     if (!inexact || target->strides[0] != 1)
         TRY(view_allocate_on(&exact, &target->shape, dtype_widest_on(TFT_F32, view_device(target)),
                              ROW_MAJOR, view_device(target)));
-    tft_status status = fill_float_range(&exact, start, step);
+    tft_status status = fill_range(&exact, float_range(start, step));
     view first = view_narrowed(&exact, 0, 0, 1), last = view_narrowed(&exact, 0, count - 1, 1);
     if (status == TFT_OK && endpoint) status = fill(&last, tft_float(stop));
     if (status == TFT_OK) status = fill(&first, tft_float(start));

@@ -4,10 +4,9 @@
 #include <math.h>
 
 #include "core/handle.h"
-#include "cpu/rows.h"
-#include "gpu/gpu.h"
+#include "executor/submit.h"
 #include "ops/copy.h"
-#include "ops/folding.h"
+#include "ops/reduction_steps.h"
 #include "program/plan.h"
 #include "runtime/status.h"
 
@@ -24,15 +23,6 @@ typedef struct {
     double epsilon;
 } row_options;
 
-static tft_status run_rows(const view *out, const program *p, axis_order order, int64_t length,
-                           row_function function, row_options given) {
-    if (view_device(out))
-        return gpu_rows(out, p, order, length, function, given.weight, given.bias, given.epsilon);
-    norm_parameters parameters = {given.weight ? view_data(given.weight) : NULL,
-                                  given.bias ? view_data(given.bias) : NULL, given.epsilon};
-    return cpu_rows(view_data(out), p, order, length, function, &parameters);
-}
-
 /* Fills `out`, which is released on failure. */
 static tft_status by_rows(view *out, const reduction *r, axis_order order, row_function function,
                           row_options given) {
@@ -44,7 +34,9 @@ static tft_status by_rows(view *out, const reduction *r, axis_order order, row_f
     tft_status status = expression_operand(&e, r->source, &value);
     if (status == TFT_OK) {
         const program *p = expression_finish(&e, program_cast(&e.program, value, out->dtype));
-        status = run_rows(out, p, order, r->count, function, given);
+        status =
+            submit(&(command){COMMAND_ROWS, e.device, VIEWS(out), VIEWS(given.weight, given.bias),
+                              &(rows_parameters){function, order, r->count, given.epsilon}, p});
     }
     expression_end(&e);
     return view_keep_if(out, status);

@@ -3,8 +3,7 @@
 #include <sys/random.h>
 
 #include "core/handle.h"
-#include "cpu/generate.h"
-#include "gpu/gpu.h"
+#include "executor/submit.h"
 #include "ops/factories.h"
 #include "runtime/status.h"
 
@@ -37,10 +36,8 @@ static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const u
     TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
     random_stream stream =
         seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
-    if (view_device(&made))
-        TRY(view_keep_if(&made, gpu_random(&made, stream, normal)));
-    else
-        (normal ? cpu_normal : cpu_uniform)(view_data(&made), dtype, view_size(&made), stream);
+    TRY(view_keep_if(&made, submit(&(command){COMMAND_RANDOM, view_device(&made), VIEWS(&made),
+                                              NO_VIEWS, &(random_parameters){stream, normal}})));
     return handle_publish(out, &made);
 }
 

@@ -1,10 +1,10 @@
 /* Sums, products, means, variances, extremes and truth tests along axes. */
 #include <math.h>
 
-#include "cpu/masks.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "ops/copy.h"
-#include "ops/folding.h"
+#include "ops/reduction_steps.h"
 #include "runtime/status.h"
 
 enum { FIRST_PIECE = 4096 };
@@ -37,12 +37,12 @@ static tft_status filled_result(view *out, const reduction *r, tft_dtype dtype, 
 }
 
 static tft_status count_true(view *out, const reduction *r) {
-    mask_count counted;
     if (r->source->dtype != TFT_BOOL || !takes_one_run(r))
         return reduction_fold(out, r, FOLD_SUM, TFT_BOOL, NULL, NULL);
     TRY(acquire(r->source, READ));
-    cpu_count_mask(&counted, r->source);
-    return filled_result(out, r, TFT_I64, tft_int(counted.total));
+    TRY(view_allocate(out, &r->kept, TFT_I64, ROW_MAJOR));
+    return view_keep_if(out,
+                        submit(&(command){COMMAND_COUNT_TRUE, NULL, VIEWS(out), VIEWS(r->source)}));
 }
 
 static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype) {

@@ -3,7 +3,7 @@
 
 #include "core/handle.h"
 #include "ops/copy.h"
-#include "ops/selecting.h"
+#include "ops/selections.h"
 #include "runtime/status.h"
 
 static tft_status multiply_dim(shape *s, int axis, tft_dim_t times) {

@@ -74,6 +74,12 @@ void program_finish(program *p, int result);
 /* The same for several outputs. Only a map runs such a program, and takes a target for each. */
 void program_finish_outputs(program *p, const int *outputs, int count);
 
+/* Makes the whole program that copies a view, casting if need be. */
+static inline void program_of_copy(program *p, const view *source, tft_dtype dtype) {
+    program_begin(p, &source->shape);
+    program_finish(p, program_cast(p, program_load(p, source), dtype));
+}
+
 /* Rough nanoseconds for one element, on one thread and with the data in cache. */
 double program_cost(const program *p);
 

@@ -11,6 +11,7 @@ typedef struct {
 /* The element at index i lies at base[i] plus, for each array, its position at i times its stride.
  * base and all positions have the selection's shape. */
 typedef struct {
+    const view *whole; /* the array that is selected from */
     view base;
     int count;
     bool may_repeat; /* whether two indices can name one element */

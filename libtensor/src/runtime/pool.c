@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "runtime/clock.h"
 #include "runtime/environment.h"
 #include "runtime/processor.h"
 #include "runtime/status.h"
@@ -48,12 +49,6 @@ static _Atomic int64_t last_wanted; /* when short work last found the workers as
 static pthread_mutex_t sleep_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t job_posted = PTHREAD_COND_INITIALIZER, job_left = PTHREAD_COND_INITIALIZER;
 
-static int64_t now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000LL + time.tv_nsec;
-}
-
 typedef struct {
     int64_t deadline;
     unsigned turns;
@@ -64,8 +59,8 @@ typedef struct {
 static bool spin(spinner *s) {
     processor_pause();
     if (++s->turns % 256 != 0) return true;
-    if (s->deadline == 0) s->deadline = now() + SPIN_NANOSECONDS;
-    return now() < s->deadline;
+    if (s->deadline == 0) s->deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
+    return clock_nanoseconds() < s->deadline;
 }
 
 static void signal_all(pthread_cond_t *condition) {
@@ -114,9 +109,10 @@ static void leave_callers_core(int64_t *last_hop) {
     /* Relaxed: it is only a hint. */
     if (core < 0 || core != atomic_load_explicit(&job.caller_core, memory_order_relaxed)) return;
     cpu_set_t allowed, others;
-    if (now() - *last_hop < HOP_NANOSECONDS || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    if (clock_nanoseconds() - *last_hop < HOP_NANOSECONDS ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
-    *last_hop = now();
+    *last_hop = clock_nanoseconds();
     others = allowed;
     CPU_CLR(core, &others);
     if (sched_setaffinity(0, sizeof others, &others) == 0)
@@ -171,7 +167,7 @@ int pool_threads_for(double nanoseconds) {
     /* Relaxed: both are hints. Short work wakes sleepers only when it comes in a burst. */
     if (nanoseconds < WAKE_NANOSECONDS &&
         atomic_load_explicit(&sleepers, memory_order_relaxed) >= limit - 1) {
-        int64_t time = now();
+        int64_t time = clock_nanoseconds();
         int64_t before = atomic_exchange_explicit(&last_wanted, time, memory_order_relaxed);
         if (time - before > SPIN_NANOSECONDS) return 1;
     }

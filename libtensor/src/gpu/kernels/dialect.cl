@@ -11,7 +11,7 @@ typedef unsigned long long u64;
 #define SHARED __shared__
 #define IN_SHARED
 #define BARRIER __syncthreads()
-#define MEMBER ((int)threadIdx.x)
+#define THREAD ((int)threadIdx.x)
 #define GROUP blockIdx.x
 #define UNROLLED _Pragma("unroll")
 #define LOOPS_IN_STEP 0
@@ -42,10 +42,10 @@ typedef ulong u64;
 #define SHARED __local
 #define IN_SHARED __local
 #define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
-#define MEMBER ((int)get_local_id(0))
+#define THREAD ((int)get_local_id(0))
 #define GROUP get_group_id(0)
 #define UNROLLED
-/* PoCL miscompiles a `do` loop that has loops inside, unless all members go round equally often. */
+/* PoCL miscompiles a `do` loop that has loops inside, unless all threads go round equally often. */
 #define LOOPS_IN_STEP 1
 #define BITS_OF_F32 as_uint
 #define F32_OF_BITS as_float
@@ -53,7 +53,7 @@ typedef ulong u64;
 #define LEADING_ZEROS clz
 #define SWAP_IF_EQUAL_32 atomic_cmpxchg
 #define ATOMIC_MAX_32 atomic_max
-/* OpenCL has no atomic sum of floats, so a member retries until nobody has come between. */
+/* OpenCL has no atomic sum of floats, so a thread retries until nobody has come between. */
 #define ATOMIC_ADD(Bits, swap_if_equal, at, term, add)                                             \
     for (Bits seen = *(volatile GLOBAL Bits *)(at);;) {                                            \
         union {                                                                                    \

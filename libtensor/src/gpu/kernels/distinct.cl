@@ -3,7 +3,7 @@
 
 KERNEL void run(ARGUMENTS) {
     READ_ARGUMENTS;
-    i64 position = (i64)GROUP * GROUP_SIZE + MEMBER;
+    i64 position = (i64)GROUP * GROUP_SIZE + THREAD;
     if (position >= given.size) return;
     GLOBAL i64 *offsets = ARRAY(i64, OFFSETS);
     GLOBAL u32 *table = ARRAY(u32, TABLE);

@@ -1,5 +1,5 @@
 /* c = alpha * a @ b + beta * c for any dtype. A group makes one square tile of c, through panels of
- * a and b in shared memory, and each member keeps 4 x 4 of its sums. */
+ * a and b in shared memory, and each thread keeps 4 x 4 of its sums. */
 #define TILE 64
 #define SIDE 16
 #define PANEL 8
@@ -7,7 +7,7 @@
 /* Entry (i, k) of a panel is `start[i * across + k * along]`, or 0 beyond the limits. */
 FUNCTION void fill_panel(IN_SHARED T *panel, const GLOBAL T *start, i64 across, i64 along,
                          i64 width, i64 depth) {
-    for (int entry = MEMBER; entry < PANEL * TILE; entry += GROUP_SIZE) {
+    for (int entry = THREAD; entry < PANEL * TILE; entry += GROUP_SIZE) {
         int i = along == 1 ? entry / PANEL : entry % TILE,
             k = along == 1 ? entry % PANEL : entry / TILE;
         panel[k * TILE + i] =
@@ -25,7 +25,7 @@ KERNEL void run(ARGUMENTS) {
     i64 batch = tile / tiles_across / tiles_down;
     const GLOBAL T *a = ARRAY(T, A) + batch * given.a_batch + top * given.a_row;
     const GLOBAL T *b = ARRAY(T, B) + batch * given.b_batch + left * given.b_column;
-    int x = MEMBER % SIDE, y = MEMBER / SIDE;
+    int x = THREAD % SIDE, y = THREAD / SIDE;
     T sums[4][4];
     UNROLLED for (int i = 0; i < 16; i++) sums[i / 4][i % 4] = OF(from_i64)(0);
     for (i64 done = 0; done < given.depth; done += PANEL) {

@@ -1,8 +1,8 @@
-/* Stores a program's values. VARIANT is how many each member computes. */
+/* Stores a program's values. VARIANT is how many each thread computes. */
 
 KERNEL void run(ARGUMENTS) {
     READ_ARGUMENTS;
-    index first = (index)GROUP * (GROUP_SIZE * VARIANT) + MEMBER, last = (index)given.size - 1;
+    index first = (index)GROUP * (GROUP_SIZE * VARIANT) + THREAD, last = (index)given.size - 1;
     loaded operands[VARIANT];
     UNROLLED for (int i = 0; i < VARIANT; i++) operands[i] =
         LOAD_AT(LESSER(first + i * GROUP_SIZE, last));

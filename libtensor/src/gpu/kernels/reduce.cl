@@ -1,4 +1,4 @@
-/* Folds outer x length x inner values along the middle. Each result is shared among `lanes` members
+/* Folds outer x length x inner values along the middle. Each result is shared among `lanes` threads
  * of a group, and among `chunks` groups, whose partial results a second launch folds. VARIANT is
  * the fold, in the order of kernels.h. */
 #define AT_ONCE 8
@@ -57,9 +57,9 @@ KERNEL void run(ARGUMENTS) {
     READ_ARGUMENTS;
     index count = (index)given.length, inner = (index)given.inner, chunks = (index)given.chunks;
     int lanes = (int)given.lanes, slots = GROUP_SIZE / lanes;
-    /* Neighbouring members read neighbouring elements, whichever way those lie. */
-    int lane = inner > 1 ? MEMBER / slots : MEMBER % lanes, spacing = inner > 1 ? slots : 1;
-    int slot = inner > 1 ? MEMBER % slots : MEMBER / lanes;
+    /* Neighbouring threads read neighbouring elements, whichever way those lie. */
+    int lane = inner > 1 ? THREAD / slots : THREAD % lanes, spacing = inner > 1 ? slots : 1;
+    int slot = inner > 1 ? THREAD % slots : THREAD / lanes;
     index batches = ((index)given.results + slots - 1) / slots;
     index chunk = (index)GROUP / batches, wanted = (index)GROUP % batches * slots + slot;
     index result = LESSER(wanted, (index)given.results - 1), outer = result / inner,
@@ -80,16 +80,16 @@ KERNEL void run(ARGUMENTS) {
         next += AT_ONCE * lanes;
     } while ((LOOPS_IN_STEP ? next - lane : next) <= last);
 
-    shared[MEMBER] = total;
+    shared[THREAD] = total;
     for (int span = lanes / 2; span > 0; span /= 2) {
         BARRIER;
-        if (lane < span) shared[MEMBER] = join(shared[MEMBER], shared[MEMBER + span * spacing]);
+        if (lane < span) shared[THREAD] = join(shared[THREAD], shared[THREAD + span * spacing]);
     }
     if (lane == 0 && wanted == result) {
         index to = (outer * chunks + chunk) * inner + within;
-        ARRAY(T, NUMBERS)[to] = shared[MEMBER].number;
+        ARRAY(T, NUMBERS)[to] = shared[THREAD].number;
 #if VARIANT >= 4
-        ARRAY(i64, POSITIONS)[to] = shared[MEMBER].position;
+        ARRAY(i64, POSITIONS)[to] = shared[THREAD].position;
 #endif
     }
 }

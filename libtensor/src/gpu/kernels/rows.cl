@@ -1,4 +1,4 @@
-/* A function of whole rows, each shared among `lanes` members. Later passes compute the program
+/* A function of whole rows, each shared among `lanes` threads. Later passes compute the program
  * again, from the cache. VARIANT is the function, in the order of kernels.h. */
 
 /* A sum that carries what rounding has lost. */
@@ -13,28 +13,28 @@ FUNCTION careful_sum plus_term(careful_sum s, T term) {
 }
 
 FUNCTION T across_row(IN_SHARED T *shared, int lanes, T own, flag largest) {
-    int lane = MEMBER % lanes;
+    int lane = THREAD % lanes;
     BARRIER;
-    shared[MEMBER] = own;
+    shared[THREAD] = own;
     for (int span = lanes / 2; span > 0; span /= 2) {
         BARRIER;
         if (lane < span) {
-            T other = shared[MEMBER + span];
-            shared[MEMBER] = own = largest ? OF(maximum)(own, other) : own + other;
+            T other = shared[THREAD + span];
+            shared[THREAD] = own = largest ? OF(maximum)(own, other) : own + other;
         }
     }
     BARRIER;
-    return shared[MEMBER - lane];
+    return shared[THREAD - lane];
 }
 
-#define EACH_OF_ROW for (index i = MEMBER % lanes; i < count; i += lanes)
+#define EACH_OF_ROW for (index i = THREAD % lanes; i < count; i += lanes)
 #define ELEMENT compute(c, LOAD_AT(first + i))
 
 KERNEL void run(ARGUMENTS) {
     SHARED T shared[GROUP_SIZE];
     READ_ARGUMENTS;
     int lanes = (int)given.lanes;
-    index row = (index)GROUP * (GROUP_SIZE / lanes) + MEMBER / lanes;
+    index row = (index)GROUP * (GROUP_SIZE / lanes) + THREAD / lanes;
     index count = row < given.rows ? (index)given.length : 0, first = row * count;
     GLOBAL T *out = ARRAY(T, TARGET);
     careful_sum total = {0, 0};
@@ -63,7 +63,7 @@ KERNEL void run(ARGUMENTS) {
     EACH_OF_ROW total = plus_term(total, exp(ELEMENT - top));
     T sum = across_row(shared, lanes, total.sum, 0), inverse = 1 / sum, logarithm = log(sum);
 #if VARIANT == 2
-    if (MEMBER % lanes == 0 && count > 0) out[row] = OF(isfinite)(top) ? top + logarithm : top;
+    if (THREAD % lanes == 0 && count > 0) out[row] = OF(isfinite)(top) ? top + logarithm : top;
 #else
     EACH_OF_ROW out[first + i] =
         VARIANT == 0 ? exp(ELEMENT - top) * inverse : ELEMENT - top - logarithm;

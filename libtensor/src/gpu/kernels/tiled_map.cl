@@ -1,5 +1,5 @@
 /* map.cl for an input whose fast axis is the walk's second. A group takes a square of the first two
- * axes, and neighbouring members a small patch of it, so that both ways they use all they fetch. */
+ * axes, and neighbouring threads a small patch of it, so that both ways they use all they fetch. */
 #define TILE 32
 #define PATCH (TILE / VARIANT)
 
@@ -8,8 +8,8 @@ KERNEL void run(ARGUMENTS) {
     index width = (index)given.width, height = (index)given.height;
     index across = (width + TILE - 1) / TILE, down = (height + TILE - 1) / TILE,
           band = (index)GROUP / across;
-    index x = (index)GROUP % across * TILE + MEMBER % PATCH,
-          y = band % down * TILE + MEMBER / PATCH;
+    index x = (index)GROUP % across * TILE + THREAD % PATCH,
+          y = band % down * TILE + THREAD / PATCH;
     if (y >= height) return;
     index row = (band / down * height + y) * width;
     loaded operands[VARIANT];

@@ -3,7 +3,7 @@
 
 KERNEL void run(ARGUMENTS) {
     READ_ARGUMENTS;
-    index number = (index)GROUP * GROUP_SIZE + MEMBER;
+    index number = (index)GROUP * GROUP_SIZE + THREAD;
     if (number >= given.size) return;
     place at = place_of(c, number);
     i64 offset = compute(c, load(c, at));

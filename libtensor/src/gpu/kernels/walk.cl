@@ -35,7 +35,7 @@ FUNCTION index offset_of(const context *c, place at, int which) {
     return offset;
 }
 
-/* The program, whose text comes last. Loading is apart from computing so that a member can have
+/* The program, whose text comes last. Loading is apart from computing so that a thread can have
  * several elements on their way from memory at once. */
 FUNCTION loaded load(const context *c, place at);
 FUNCTION value compute(const context *c, loaded x);

@@ -4,7 +4,7 @@
 #include "ops/copy.h"
 #include "ops/elementwise.h"
 #include "ops/indexing.h"
-#include "ops/selecting.h"
+#include "ops/selections.h"
 #include "runtime/status.h"
 
 static tft_status too_many_arrays(void) {
@@ -73,7 +73,7 @@ static tft_status publish_selected(tft_array *out, selection *s, tft_status stat
 
 static tft_status gather(tft_array *out, const view *a, const index_key *key) {
     selection s;
-    selection_begin(&s);
+    selection_begin(&s, a);
     REQUIRE(out);
     REQUIRE(a);
     view flat, result;
@@ -82,8 +82,8 @@ static tft_status gather(tft_array *out, const view *a, const index_key *key) {
     return handle_publish(out, &result);
 }
 
-static tft_status write_without_arrays(const view *region, const view *given, transfer_kind kind) {
-    if (kind == SCATTER) return assign(region, given);
+static tft_status write_without_arrays(const view *region, const view *given, command_kind kind) {
+    if (kind == COMMAND_SCATTER) return assign(region, given);
     view values = *given, cast;
     TRY(fit_source(&values, region));
     TRY(view_allocate_on(&cast, &values.shape, region->dtype, ROW_MAJOR, view_device(region)));
@@ -95,7 +95,7 @@ static tft_status write_without_arrays(const view *region, const view *given, tr
 }
 
 static tft_status scatter(const view *target, const index_key *key, const view *values,
-                          transfer_kind kind);
+                          command_kind kind);
 
 /* For 16-bit floats, whose sums are then rounded once, and for what is too narrow for a GPU's
  * atomic addition. */
@@ -106,7 +106,7 @@ static tft_status add_in_32_bits(const view *target, const index_key *key, const
     TRY(copy_as(&terms, values, target->dtype, ROW_MAJOR));
     tft_status status =
         copy_as(&wide, target, is_half(target->dtype) ? TFT_F32 : TFT_I32, ROW_MAJOR);
-    if (status == TFT_OK) status = scatter(&wide, key, &terms, SCATTER_ADD);
+    if (status == TFT_OK) status = scatter(&wide, key, &terms, COMMAND_SCATTER_ADD);
     storage_release(terms.storage);
     if (status == TFT_OK) status = assign(target, &wide);
     storage_release(wide.storage);
@@ -114,19 +114,19 @@ static tft_status add_in_32_bits(const view *target, const index_key *key, const
 }
 
 static tft_status scatter(const view *target, const index_key *key, const view *values,
-                          transfer_kind kind) {
+                          command_kind kind) {
     selection s;
-    selection_begin(&s);
+    selection_begin(&s, target);
     REQUIRE(target);
     REQUIRE(values);
     bool is_narrow = view_device(target) ? dtype_width(target->dtype) < 4 : is_half(target->dtype);
-    if (kind == SCATTER_ADD && is_narrow) return add_in_32_bits(target, key, values);
+    if (kind == COMMAND_SCATTER_ADD && is_narrow) return add_in_32_bits(target, key, values);
     view flat;
-    if (kind == SCATTER && is_plain_mask(&flat, target, key))
+    if (kind == COMMAND_SCATTER && is_plain_mask(&flat, target, key))
         return masked_write(&flat, key->arrays[0], values);
     tft_status status = select_by_key(&s, target, key);
     if (status == TFT_OK)
-        status = s.count > 0 ? selection_write(target, &s, values, kind)
+        status = s.count > 0 ? selection_write(&s, values, kind)
                              : write_without_arrays(&s.base, values, kind);
     selection_release(&s);
     return status;
@@ -148,7 +148,7 @@ static tft_status take_and_publish(tft_array *out, const view *a, const view *in
 
 static tft_status take_along_axis(tft_array *out, const view *a, const view *indices, int axis) {
     selection s;
-    selection_begin(&s);
+    selection_begin(&s, a);
     TRY(check_take(out, a, indices, &axis));
     view start = *a;
     start.shape.dims[axis] = 1;
@@ -183,11 +183,11 @@ tft_status tft_gather(tft_array *out, tft_array a, KEY_PARAMETERS) {
 }
 
 tft_status tft_scatter(tft_array target, KEY_PARAMETERS, tft_array values) {
-    return named("index", scatter(target, KEY, values, SCATTER));
+    return named("index", scatter(target, KEY, values, COMMAND_SCATTER));
 }
 
 tft_status tft_scatter_add(tft_array target, KEY_PARAMETERS, tft_array values) {
-    return named("scatter_add", scatter(target, KEY, values, SCATTER_ADD));
+    return named("scatter_add", scatter(target, KEY, values, COMMAND_SCATTER_ADD));
 }
 
 tft_status tft_take(tft_array *out, tft_array a, tft_array indices, int axis) {

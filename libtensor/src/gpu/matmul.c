@@ -1,9 +1,17 @@
-#include "ops/gpu_products.h"
-
-#include "fusion/acquire.h"
+/* Brings the operands of COMMAND_MATMUL into the one form that gpu_gemm() takes. */
 #include "gpu/gpu.h"
-#include "ops/copy.h"
 #include "runtime/status.h"
+
+static tft_status copy(const view *target, const view *source) {
+    program p;
+    program_of_copy(&p, source, target->dtype);
+    return gpu_map(&p, target);
+}
+
+static tft_status dense_copy(view *out, const view *source, tft_dtype dtype) {
+    TRY(view_allocate_on(out, &source->shape, dtype, ROW_MAJOR, view_device(source)));
+    return view_keep_if(out, copy(out, source));
+}
 
 static view with_batch_of(const view *v, const view *c) {
     view wide;
@@ -22,15 +30,14 @@ static bool try_to_stack(view *out, const view *v, const view *c) {
 
 /* Gives a reference of its own. A copy repeats broadcast matrices only if the axes need that. */
 static tft_status as_stack(view *out, const view *v, const view *c) {
-    view stack, copy;
+    view stack, dense;
     if (try_to_stack(&stack, v, c) && v->dtype == c->dtype && gpu_can_multiply(&stack)) {
-        TRY(acquire(v, READ));
         storage_retain(v->storage);
     } else {
-        view_dense(&copy, &v->shape, c->dtype, ROW_MAJOR);
-        view source = try_to_stack(&stack, &copy, c) ? *v : with_batch_of(v, c);
-        TRY(copy_now(&copy, &source, c->dtype, ROW_MAJOR));
-        try_to_stack(&stack, &copy, c);
+        view_dense(&dense, &v->shape, c->dtype, ROW_MAJOR);
+        view source = try_to_stack(&stack, &dense, c) ? *v : with_batch_of(v, c);
+        TRY(dense_copy(&dense, &source, c->dtype));
+        try_to_stack(&stack, &dense, c);
     }
     *out = stack;
     return TFT_OK;
@@ -66,24 +73,37 @@ static tft_status multiply_stacks(const view *c, const view *a, const view *b, c
     if (status == TFT_OK) status = as_stack(&of_b, b, c);
     if (status == TFT_OK) {
         merge_batch_into_rows(&of_c, &of_a, &of_b);
-        status = gpu_product(&of_c, &of_a, &of_b, alpha, beta);
+        status = gpu_gemm(&of_c, &of_a, &of_b, alpha, beta);
     }
     storage_release(of_a.storage);
     storage_release(of_b.storage);
     return status;
 }
 
-/* A sum of products is one product whose depth runs through all the terms. */
-tft_status multiply_on_gpu(const view *c, const multiplication *m, const cell *alpha,
-                           const cell *beta) {
-    if (!m->summed) return multiply_stacks(c, &m->a, &m->b, alpha, beta);
-    tft_dim_t depth = m->a.shape.dims[1] * m->a.shape.dims[3];
-    view by_rows = view_permuted(&m->a, (int[]){0, 2, 1, 3}), a = {0}, b = {0};
-    tft_status status = reshaped_view(&a, &by_rows, &(shape){4, {1, 1, c->shape.dims[2], depth}});
-    if (status == TFT_OK)
-        status = reshaped_view(&b, &m->b, &(shape){4, {1, 1, depth, c->shape.dims[3]}});
-    if (status == TFT_OK) status = multiply_stacks(c, &a, &b, alpha, beta);
-    storage_release(a.storage);
-    storage_release(b.storage);
+/* Gives a reference of its own. */
+static tft_status as_matrix(view *out, const view *v, tft_dim_t rows, tft_dim_t columns) {
+    shape matrix = {MATMUL_RANK, {1, 1, rows, columns}};
+    *out = *v;
+    if (view_reshape(out, &matrix)) {
+        storage_retain(out->storage);
+    } else {
+        TRY(dense_copy(out, v, v->dtype));
+        view_reshape(out, &matrix);
+    }
+    return TFT_OK;
+}
+
+tft_status gpu_matmul(const view *c, const view *a, const view *b, const view *addend,
+                      const matmul_parameters *given) {
+    if (addend && !view_equal(addend, c)) TRY(copy(c, addend));
+    if (!given->summed) return multiply_stacks(c, a, b, &given->alpha, &given->beta);
+    /* A sum of products is one product whose depth runs through all the terms. */
+    tft_dim_t depth = a->shape.dims[1] * a->shape.dims[3];
+    view by_rows = view_permuted(a, (int[]){0, 2, 1, 3}), wide, tall = {0};
+    TRY(as_matrix(&wide, &by_rows, c->shape.dims[2], depth));
+    tft_status status = as_matrix(&tall, b, depth, c->shape.dims[3]);
+    if (status == TFT_OK) status = multiply_stacks(c, &wide, &tall, &given->alpha, &given->beta);
+    storage_release(wide.storage);
+    storage_release(tall.storage);
     return status;
 }

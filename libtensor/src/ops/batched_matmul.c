@@ -1,26 +1,13 @@
-#include "ops/multiplying.h"
+#include "ops/batched_matmul.h"
 
-#include "cpu/gemm.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
-#include "fusion/run.h"
 #include "ops/copy.h"
-#include "ops/gpu_products.h"
 #include "runtime/status.h"
 
 /* From here up, the product of two float vectors is a pairwise sum. */
 enum { LONG_VECTOR = 1024 };
-
-static matrix matrix_of(const view *v, bool summed) {
-    ptrdiff_t along[PRODUCT_RANK];
-    for (int axis = 0; axis < PRODUCT_RANK; axis++)
-        along[axis] = v->shape.dims[axis] > 1 ? v->strides[axis] : axis >= 2;
-    return (matrix){view_data(v),
-                    v->dtype,
-                    {along[2], along[3]},
-                    {along[0], summed ? 0 : along[1]},
-                    summed ? along[1] : 0};
-}
 
 static tft_status scale_into(const view *c, const view *input, const cell *beta, bool by_one) {
     expression e;
@@ -45,8 +32,8 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
     int a = program_cast(&p, program_load(&p, row), c->dtype);
     int b = program_cast(&p, program_load(&p, &column), c->dtype);
     program_finish(&p, program_binary(&p, TFT_OP_MUL, a, b));
-    return run_reduce(c, &p, FOLD_SUM,
-                      &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
+    return submit_reduce(c, &p, FOLD_SUM,
+                         &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
 static tft_status multiply_in_float32(const view *c, const multiplication *m) {
@@ -58,53 +45,45 @@ static tft_status multiply_in_float32(const view *c, const multiplication *m) {
     return status;
 }
 
+/* Whether the input can be the command's addend as it is. Any other is first scaled into c. */
+static bool is_addend(const view *c, const multiplication *m) {
+    return m->input->dtype == c->dtype && (c->shape.dims[3] == 1 || m->input->strides[3] == 1) &&
+           m->beta.kind != TFT_SCALAR_COMPLEX;
+}
+
 /* Only a GPU's BLAS multiplies 16-bit floats as they are, with its sums in float32. */
 static bool takes_halves(const view *c, const multiplication *m) {
-    return gpu_has_blas(view_device(c), c->dtype) && view_size(&m->a) > 0 && view_size(c) > 1 &&
-           m->a.dtype == c->dtype && m->b.dtype == c->dtype &&
-           (!m->input || m->input->dtype == c->dtype);
+    return device_has_blas(view_device(c)) && view_size(&m->a) > 0 && view_size(c) > 1 &&
+           m->a.dtype == c->dtype && m->b.dtype == c->dtype && (!m->input || is_addend(c, m));
 }
 
 tft_status multiply_into(const view *c, const multiplication *m) {
     TRY(view_check_on(&m->b, view_device(c)));
     if (m->input) TRY(view_check_on(m->input, view_device(c)));
     if (is_half(c->dtype) && !takes_halves(c, m)) return multiply_in_float32(c, m);
-    const tft_dim_t *dims = c->shape.dims;
-    product p = {dims[2],
-                 dims[3],
-                 m->a.shape.dims[3],
-                 m->summed ? m->a.shape.dims[1] : 1,
-                 {dims[0], dims[1]},
-                 .c = matrix_of(c, false)};
+    matmul_parameters p = {.summed = m->summed};
     TRY(scalar_to_cell(&p.alpha, &m->alpha, dtype_working(c->dtype)));
     if (m->input) TRY(scalar_to_cell(&p.beta, &m->beta, dtype_working(c->dtype)));
-    const view *input = m->input && !scalar_equals(&m->beta, 0) ? m->input : NULL;
-    if (view_size(c) == 0) return TFT_OK;
-    if (p.depth == 0 || p.terms == 0)
-        return input ? scale_into(c, input, &p.beta, scalar_equals(&m->beta, 1))
-                     : fill(c, tft_int(0));
+    const view *addend = m->input && !scalar_equals(&m->beta, 0) ? m->input : NULL;
+    int64_t size = view_size(c), depth = m->a.shape.dims[3];
+    if (size == 0) return TFT_OK;
+    if (depth == 0 || (m->summed && m->a.shape.dims[1] == 0))
+        return addend ? scale_into(c, addend, &p.beta, scalar_equals(&m->beta, 1))
+                      : fill(c, tft_int(0));
 
     TRY(acquire(&m->a, READ));
     TRY(acquire(&m->b, READ));
-    if (view_size(c) == 1 && !m->input && p.depth >= LONG_VECTOR && kind_of(c->dtype) >= KIND_FLOAT)
+    if (size == 1 && !m->input && depth >= LONG_VECTOR && kind_of(c->dtype) >= KIND_FLOAT)
         return sum_of_products(c, &m->a, m->b);
-    if (view_device(c)) {
-        if (input) TRY(assign(c, input));
-        return multiply_on_gpu(c, m, &p.alpha, &p.beta);
-    }
-    p.a = matrix_of(&m->a, m->summed);
-    p.b = matrix_of(&m->b, m->summed);
-    /* The kernels add an input whose rows they can read. Any other is first scaled into c. */
-    if (input && input->dtype == c->dtype && (dims[3] == 1 || input->strides[3] == 1) &&
-        m->beta.kind != TFT_SCALAR_COMPLEX) {
-        TRY(acquire(input, READ));
-        p.addend = matrix_of(input, false);
-    } else if (input) {
-        TRY(scale_into(c, input, &p.beta, scalar_equals(&m->beta, 1)));
-        p.addend = p.c;
+    if (addend && is_addend(c, m)) {
+        TRY(acquire(addend, READ));
+    } else if (addend) {
+        TRY(scale_into(c, addend, &p.beta, scalar_equals(&m->beta, 1)));
+        addend = c;
         p.beta = cell_of(1, c->dtype);
     }
-    return cpu_product(&p);
+    return submit(
+        &(command){COMMAND_MATMUL, view_device(c), VIEWS(c), VIEWS(&m->a, &m->b, addend), &p});
 }
 
 /* Makes one axis of `axis` and the next. An operand must be broadcast along both or neither. */
@@ -125,7 +104,7 @@ static view batch_at(const view *v, int axis, tft_dim_t index) {
 
 /* Batch axes merge where the strides allow. If more than two remain, the shortest become loops. */
 tft_status multiply_batches(const view *c, const multiplication *m) {
-    if (c->shape.ndims == PRODUCT_RANK) return multiply_into(c, m);
+    if (c->shape.ndims == MATMUL_RANK) return multiply_into(c, m);
     if (view_size(c) == 0) return view_check_on(&m->b, view_device(c));
     int shortest = 0;
     for (int axis = 0; axis + 3 < c->shape.ndims; axis++) {

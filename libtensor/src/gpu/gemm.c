@@ -16,10 +16,6 @@ static const kernel_form tiled = {
     15,
     false};
 
-bool gpu_has_blas(const device *d, tft_dtype dtype) {
-    return d && d->driver->multiply && kind_of(dtype) >= KIND_FLOAT;
-}
-
 /* The step between the lines that are contiguous along `fast`; 0 if BLAS cannot describe them. */
 static int64_t line_step(const view *stack, int fast) {
     int slow = 3 - fast;
@@ -52,13 +48,14 @@ static tft_status by_blas(device *d, const device_product *p) {
     return status;
 }
 
-tft_status gpu_product(const view *c, const view *a, const view *b, const cell *alpha,
-                       const cell *beta) {
+tft_status gpu_gemm(const view *c, const view *a, const view *b, const cell *alpha,
+                    const cell *beta) {
     const tft_dim_t *dims = c->shape.dims;
     device_product p = {
         c->dtype,       dims[1], dims[2], a->shape.dims[2], dims[0], matrices_of(a), matrices_of(b),
         matrices_of(c), alpha,   beta};
-    if (gpu_has_blas(view_device(c), c->dtype)) return by_blas(view_device(c), &p);
+    if (device_has_blas(view_device(c)) && kind_of(c->dtype) >= KIND_FLOAT)
+        return by_blas(view_device(c), &p);
     return launch(
         &(kernel_job){&tiled,
                       0,

@@ -1,9 +1,7 @@
 /* What matrix products share, once their operands are seen as stacks of matrices. */
 #pragma once
 
-#include "core/view.h"
-
-enum { PRODUCT_RANK = 4 };
+#include "command/parameters.h"
 
 /* Rank 4: two batch axes, then rows and columns. With `summed`, axis 1 is added up instead. The
  * batch axes of a and b may have size 1, to be broadcast. */

@@ -4,7 +4,7 @@
 #include "fusion/acquire.h"
 #include "ops/copy.h"
 #include "ops/elementwise.h"
-#include "ops/multiplying.h"
+#include "ops/batched_matmul.h"
 #include "runtime/status.h"
 
 /* Adds leading axes of size 1. With `is_column` the view is a vector, and gets a last axis too. */
@@ -26,7 +26,7 @@ static tft_status mismatch(const view *a, const view *b, const char *reason) {
 
 static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, const view *b) {
     if (a->shape.ndims == 0 || b->shape.ndims == 0) return mismatch(a, b, "one has rank 0");
-    int ndims = (int)max64(max64(a->shape.ndims, b->shape.ndims), PRODUCT_RANK);
+    int ndims = (int)max64(max64(a->shape.ndims, b->shape.ndims), MATMUL_RANK);
     raise_rank(&m->a, a, ndims, false);
     raise_rank(&m->b, b, ndims, b->shape.ndims == 1);
     m->summed = false;
@@ -122,13 +122,13 @@ static tft_status dot(tft_array *out, const view *a, const view *b) {
 typedef struct {
     const char *name, *operands;
     int a_rank, b_rank;
-} family_member;
+} addmm_form;
 
-static const family_member ADDMM = {"addmm", "they must be matrices", 2, 2},
-                           ADDMV = {"addmv", "they must be a matrix and a vector", 2, 1},
-                           ADDBMM = {"addbmm", "they must be batches of one length", 3, 3};
+static const addmm_form ADDMM = {"addmm", "they must be matrices", 2, 2},
+                        ADDMV = {"addmv", "they must be a matrix and a vector", 2, 1},
+                        ADDBMM = {"addbmm", "they must be batches of one length", 3, 3};
 
-static tft_status add_product(view *out, const family_member *f, const view *input, const view *a,
+static tft_status add_product(view *out, const addmm_form *f, const view *input, const view *a,
                               const view *b, tft_scalar beta, tft_scalar alpha, bool in_place) {
     multiplication m;
     tft_dtype dtype;
@@ -157,7 +157,7 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
     }
     view broadcast, wide;
     view_broadcast(&broadcast, input, &result);
-    raise_rank(&wide, &broadcast, PRODUCT_RANK, vector);
+    raise_rank(&wide, &broadcast, MATMUL_RANK, vector);
     m.input = &wide;
     m.summed = f->a_rank == 3;
     m.alpha = alpha;
@@ -165,7 +165,7 @@ static tft_status add_product(view *out, const family_member *f, const view *inp
     return multiply(out, &m, &wide.shape, vector ? 0xb : 0x3, dtype);
 }
 
-static tft_status add_product_new(tft_array *out, const family_member *f, const view *input,
+static tft_status add_product_new(tft_array *out, const addmm_form *f, const view *input,
                                   const view *a, const view *b, tft_scalar beta, tft_scalar alpha) {
     view result;
     tft_status status = out ? add_product(&result, f, input, a, b, beta, alpha, false)
@@ -174,7 +174,7 @@ static tft_status add_product_new(tft_array *out, const family_member *f, const 
 }
 
 /* The product is made apart and then copied, since any operand may overlap the target. */
-static tft_status add_product_into(const family_member *f, const view *input, const view *a,
+static tft_status add_product_into(const addmm_form *f, const view *input, const view *a,
                                    const view *b, tft_scalar beta, tft_scalar alpha) {
     view result;
     TRY(named(f->name, add_product(&result, f, input, a, b, beta, alpha, true)));

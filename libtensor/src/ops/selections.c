@@ -1,14 +1,13 @@
-#include "ops/selecting.h"
+#include "ops/selections.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/overlap.h"
-#include "cpu/masks.h"
-#include "cpu/transfer.h"
+#include "executor/submit.h"
 #include "fusion/acquire.h"
-#include "gpu/gpu.h"
 #include "ops/copy.h"
-#include "ops/folding.h"
+#include "ops/reduction_steps.h"
 #include "runtime/status.h"
 
 /* Maps -n .. n - 1 onto 0 .. n - 1, so that one maximum checks both ends. */
@@ -22,9 +21,11 @@ static tft_status check_range(const view *a, int axis, const view *indices) {
     tft_scalar farthest, highest;
     view distinct = view_without_repeats(indices);
     if (view_size(indices) == 0) return TFT_OK;
-    bool is_plain = indices->dtype == TFT_I64 && !view_device(indices) &&
+    command check = {COMMAND_CHECK_INDICES, view_device(indices), NO_VIEWS, VIEWS(indices),
+                     &a->shape.dims[axis]};
+    bool is_plain = indices->dtype == TFT_I64 && device_runs(check.device, check.kind) &&
                     view_is_dense(indices, view_order(indices));
-    if (is_plain && cpu_indices_are_within(indices, a->shape.dims[axis])) return TFT_OK;
+    if (is_plain && submit(&check) == TFT_OK) return TFT_OK; /* otherwise find the one at fault */
     TRY(fold_to_scalar(&farthest, &distinct, FOLD_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
     TRY(fold_to_scalar(&highest, &distinct, FOLD_MAX, NULL));
@@ -41,10 +42,21 @@ static tft_status convert(view *v, tft_dtype dtype, device *d) {
     return TFT_OK;
 }
 
-static tft_status run_transfer(const selection *s, const view *other, transfer_kind kind) {
-    if (view_device(other)) return gpu_transfer(s, other, kind);
-    cpu_transfer(s, other, kind);
-    return TFT_OK;
+static tft_status submit_selection(command_kind kind, const view *output, const view *input,
+                                   const selection *s) {
+    const view *inputs[1 + TFT_MAX_RANK];
+    selection_parameters parameters;
+    inputs[0] = input;
+    parameters.base_offset = s->base.offset - s->whole->offset;
+    memcpy(parameters.base_strides, s->base.strides, sizeof parameters.base_strides);
+    parameters.may_repeat = s->may_repeat;
+    for (int k = 0; k < s->count; k++) {
+        inputs[1 + k] = &s->arrays[k].positions;
+        parameters.arrays[k].extent = s->arrays[k].extent;
+        parameters.arrays[k].stride = s->arrays[k].stride;
+    }
+    return submit(
+        &(command){kind, view_device(output), VIEWS(output), {1 + s->count, inputs}, &parameters});
 }
 
 tft_status selection_add(selection *s, const view *a, int axis, const view *indices, bool verify) {
@@ -67,7 +79,7 @@ void selection_release(selection *s) {
 }
 
 /* Puts `before` axes of stride 0 in front of the view's own, and fills up to the shape likewise. */
-static void spread_over(view *v, const shape *s, int before) {
+static void align_axes(view *v, const shape *s, int before) {
     view own = *v;
     v->shape = *s;
     for (int axis = 0; axis < s->ndims; axis++) {
@@ -95,7 +107,7 @@ tft_status selection_arrange(selection *s, const view *kept, int place) {
     TRY(shape_check(&s->base.shape));
     for (int k = 0; k < s->count; k++) {
         view *positions = &s->arrays[k].positions;
-        spread_over(positions, &s->base.shape, place + common.ndims - positions->shape.ndims);
+        align_axes(positions, &s->base.shape, place + common.ndims - positions->shape.ndims);
     }
     return TFT_OK;
 }
@@ -104,19 +116,19 @@ tft_status selection_read(view *out, const selection *s) {
     if (s->count == 0) return copy_as(out, &s->base, s->base.dtype, ROW_MAJOR);
     TRY(acquire(&s->base, READ));
     TRY(view_allocate_on(out, &s->base.shape, s->base.dtype, ROW_MAJOR, view_device(&s->base)));
-    return view_keep_if(out, run_transfer(s, out, GATHER));
+    return view_keep_if(out, submit_selection(COMMAND_GATHER, out, s->whole, s));
 }
 
 /* Makes a view that holds a reference safe to read while the target is written. */
 static tft_status set_apart(view *v, const view *target, tft_dtype dtype) {
     TRY(acquire(v, READ));
-    bool is_ready =
-        v->dtype == dtype && view_device(v) == view_device(target) && !views_may_overlap(target, v);
+    bool is_ready = v->dtype == dtype && view_device(v) == view_device(target) &&
+                    view_size(v) > 0 && !views_may_overlap(target, v);
     return is_ready ? TFT_OK : convert(v, dtype, view_device(target));
 }
 
-tft_status selection_write(const view *target, selection *s, const view *given,
-                           transfer_kind kind) {
+tft_status selection_write(selection *s, const view *given, command_kind kind) {
+    const view *target = s->whole;
     view values, narrow = *given;
     TRY(fit_source(&narrow, &s->base));
     TRY(acquire(target, WRITE));
@@ -126,60 +138,53 @@ tft_status selection_write(const view *target, selection *s, const view *given,
     tft_status status = set_apart(&values, target, target->dtype);
     for (int k = 0; k < s->count && status == TFT_OK; k++)
         status = set_apart(&s->arrays[k].positions, target, TFT_I64);
-    if (status == TFT_OK) status = run_transfer(s, &values, kind);
+    if (status == TFT_OK) status = submit_selection(kind, target, &values, s);
     storage_release(values.storage);
     return status;
 }
 
-tft_status masked_read(view *out, const view *flat, const view *given) {
+/* For a kind that allocates its one output, and whose last input is the mask. */
+static tft_status submit_with_mask(command_kind kind, view *out, const view *source,
+                                   const view *given) {
     view mask;
-    mask_count counted;
-    TRY(acquire(flat, READ));
     TRY(dense_view(&mask, given, TFT_BOOL));
-    cpu_count_mask(&counted, &mask);
-    tft_status status = view_allocate(out, &(shape){1, {counted.total}}, flat->dtype, ROW_MAJOR);
-    if (status == TFT_OK) cpu_masked_transfer(&counted, flat, out, GATHER);
+    out->storage = NULL;
+    tft_status status = submit(&(command){kind, view_device(given), VIEWS(out),
+                                          source ? VIEWS(source, &mask) : VIEWS(&mask)});
     storage_release(mask.storage);
-    return status;
+    return view_keep_if(out, status);
 }
 
-static tft_status write_counted(const view *flat, const mask_count *counted, const view *given) {
-    view region = *flat, narrow = *given, values;
-    region.shape.dims[0] = counted->total;
-    TRY(fit_source(&narrow, &region));
-    if (counted->total == 0) return TFT_OK;
-    view_broadcast(&values, &narrow, &region.shape);
-    storage_retain(values.storage);
-    tft_status status = set_apart(&values, flat, flat->dtype);
-    if (status == TFT_OK) cpu_masked_transfer(counted, flat, &values, SCATTER);
-    storage_release(values.storage);
-    return status;
-}
-
-tft_status masked_write(const view *flat, const view *given, const view *values) {
-    view mask;
-    mask_count counted;
-    TRY(acquire(flat, WRITE));
-    TRY(acquire(given, READ));
-    TRY(views_may_overlap(flat, given) ? copy_now(&mask, given, TFT_BOOL, ROW_MAJOR)
-                                       : dense_view(&mask, given, TFT_BOOL));
-    cpu_count_mask(&counted, &mask);
-    tft_status status = write_counted(flat, &counted, values);
-    storage_release(mask.storage);
-    return status;
+tft_status masked_read(view *out, const view *flat, const view *mask) {
+    TRY(acquire(flat, READ));
+    return submit_with_mask(COMMAND_MASKED_GATHER, out, flat, mask);
 }
 
 tft_status find_nonzero(view *out, const view *a) {
-    view mask;
-    TRY(dense_view(&mask, a, TFT_BOOL));
-    tft_status status = view_device(a) ? gpu_nonzero(out, &mask) : cpu_nonzero(out, &mask);
+    return submit_with_mask(COMMAND_NONZERO, out, NULL, a);
+}
+
+tft_status masked_write(const view *flat, const view *given_mask, const view *given_values) {
+    view mask, values = *given_values;
+    drop_leading_ones(&values, 1);
+    TRY(dtype_check_cast(values.dtype, flat->dtype));
+    TRY(acquire(flat, WRITE));
+    TRY(acquire(given_mask, READ));
+    TRY(views_may_overlap(flat, given_mask) ? copy_now(&mask, given_mask, TFT_BOOL, ROW_MAJOR)
+                                            : dense_view(&mask, given_mask, TFT_BOOL));
+    storage_retain(values.storage);
+    tft_status status = set_apart(&values, flat, flat->dtype);
+    if (status == TFT_OK)
+        status = submit(&(command){COMMAND_MASKED_SCATTER, view_device(flat), VIEWS(flat),
+                                   VIEWS(&values, &mask)});
+    storage_release(values.storage);
     storage_release(mask.storage);
     return status;
 }
 
 tft_status take(view *out, const view *a, const view *indices, int axis, bool verify) {
     selection s;
-    selection_begin(&s);
+    selection_begin(&s, a);
     view kept = *a;
     view_drop_axes(&kept, 1u << axis);
     tft_status status = selection_add(&s, a, axis, indices, verify);

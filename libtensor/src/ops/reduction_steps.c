@@ -1,7 +1,7 @@
-#include "ops/folding.h"
+#include "ops/reduction_steps.h"
 
 #include "core/handle.h"
-#include "fusion/run.h"
+#include "executor/submit.h"
 #include "ops/copy.h"
 #include "ops/exchange.h"
 #include "runtime/status.h"
@@ -32,12 +32,12 @@ static tft_status fold_value(view *out, const reduction *r, fold kind, expressio
     tft_dtype dtype = value_dtype(&e->program, value);
     reduction_plan plan =
         plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
-    TRY(view_allocate_on(out, &r->kept, fold_dtype(kind, dtype), plan.order, e->device));
+    TRY(view_allocate_on(out, &r->kept, reduced_dtype(kind, dtype), plan.order, e->device));
     if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
     bool is_ready = kind == FOLD_MAX || kind == FOLD_MIN || is_zero_or_one(&e->program.code[value]);
     if (dtype == TFT_BOOL && (e->device || !is_ready))
         value = program_cast(&e->program, value, TFT_U8);
-    return view_keep_if(out, run_reduce(out, expression_finish(e, value), kind, &plan));
+    return view_keep_if(out, submit_reduce(out, expression_finish(e, value), kind, &plan));
 }
 
 tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dtype, fold_term term,
@@ -62,11 +62,11 @@ tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const
     program_begin(&p, &totals->shape);
     int value = program_load(&p, totals);
     program_finish(&p, program_cast(&p, term ? term(&p, value, context) : value, dtype));
-    if (totals->dtype == dtype) return view_keep_if(totals, run_map(&p, totals));
+    if (totals->dtype == dtype) return view_keep_if(totals, submit_map(&p, totals));
     view before = *totals;
     tft_status status =
         view_allocate_on(totals, &before.shape, dtype, view_order(&before), view_device(&before));
-    if (status == TFT_OK) status = view_keep_if(totals, run_map(&p, totals));
+    if (status == TFT_OK) status = view_keep_if(totals, submit_map(&p, totals));
     storage_release(before.storage);
     return status;
 }

@@ -1,9 +1,10 @@
 /* Builds selections from arrays of indices, and reads and writes through them. */
 #pragma once
 
-#include "program/selection.h"
+#include "command/command.h"
 
-static inline void selection_begin(selection *s) {
+static inline void selection_begin(selection *s, const view *whole) {
+    s->whole = whole;
     s->count = 0;
     s->may_repeat = false;
 }
@@ -22,9 +23,8 @@ tft_status selection_arrange(selection *s, const view *kept, int place);
 /* A new row-major array. */
 tft_status selection_read(view *out, const selection *s);
 
-/* `target` is the array that was selected from. values are broadcast and cast. */
-tft_status selection_write(const view *target, selection *s, const view *values,
-                           transfer_kind kind);
+/* COMMAND_SCATTER or COMMAND_SCATTER_ADD. The values are broadcast and cast. */
+tft_status selection_write(selection *s, const view *values, command_kind kind);
 
 /* a[mask] and a[mask] = values on the CPU, where `flat` is a as a vector and the mask has a's
  * shape. */

@@ -1,0 +1,105 @@
+/* A command is all that a device is told of a piece of work: a kind, the views that it reads and
+ * writes, and plain parameters. Whoever builds one has validated it and acquired its views, and
+ * what it writes overlaps nothing that it reads, except where its kind says so. */
+#pragma once
+
+#include "command/parameters.h"
+#include "program/program.h"
+
+/* What a kind does to its outputs. */
+typedef enum {
+    OVERWRITES,
+    UPDATES,   /* it keeps or reads some of their elements */
+    ALLOCATES, /* their shapes depend on the data; see command_result() */
+} output_mode;
+
+/* Every backend must account for every row. parameters.h describes the operands of each. */
+/* clang-format off */
+/*    enum            name            outputs     bytes of parameters */
+#define COMMAND_KINDS(X) \
+    X(MAP,            map,            OVERWRITES, 0)                              \
+    X(TINY_MAP,       tiny_map,       OVERWRITES, sizeof(tiny_map_parameters))    \
+    X(ZERO,           zero,           OVERWRITES, 0)                              \
+    X(RANGE,          range,          OVERWRITES, sizeof(range_parameters))       \
+    X(RANDOM,         random,         OVERWRITES, sizeof(random_parameters))      \
+    X(MEMCPY,         memcpy,         OVERWRITES, 0)                              \
+    X(REDUCE,         reduce,         OVERWRITES, sizeof(reduce_parameters))      \
+    X(COUNT_TRUE,     count_true,     OVERWRITES, 0)                              \
+    X(SCAN,           scan,           OVERWRITES, sizeof(scan_parameters))        \
+    X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
+    X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
+    X(CHECK_INDICES,  check_indices,  OVERWRITES, sizeof(tft_dim_t))              \
+    X(GATHER,         gather,         OVERWRITES, sizeof(selection_parameters))   \
+    X(SCATTER,        scatter,        UPDATES,    sizeof(selection_parameters))   \
+    X(SCATTER_ADD,    scatter_add,    UPDATES,    sizeof(selection_parameters))   \
+    X(MASKED_GATHER,  masked_gather,  ALLOCATES,  0)                              \
+    X(MASKED_SCATTER, masked_scatter, UPDATES,    0)                              \
+    X(NONZERO,        nonzero,        ALLOCATES,  0)                              \
+    X(SORT,           sort,           OVERWRITES, sizeof(sort_parameters))        \
+    X(ARGSORT,        argsort,        OVERWRITES, sizeof(sort_parameters))        \
+    X(SEARCHSORTED,   searchsorted,   OVERWRITES, sizeof(search_parameters))      \
+    X(ISIN,           isin,           OVERWRITES, sizeof(isin_parameters))        \
+    X(UNIQUE,         unique,         ALLOCATES,  0)
+/* clang-format on */
+
+#define COMMAND_ENUM(KIND, ...) COMMAND_##KIND,
+typedef enum { COMMAND_KINDS(COMMAND_ENUM) COMMAND_KIND_COUNT } command_kind;
+
+typedef struct {
+    const char *name;
+    output_mode outputs;
+    size_t parameter_bytes; /* they hold no pointer, so a listener may copy them */
+} command_info;
+
+extern const command_info command_infos[COMMAND_KIND_COUNT];
+
+enum { MAX_LISTED_VIEWS = MAX_INPUTS };
+
+/* An optional view that is absent is NULL. */
+typedef struct {
+    int count;
+    const view *const *at;
+} view_list;
+
+#define VIEWS(...)                                                                                 \
+    ((view_list){COUNT_OF(((const view *[]){__VA_ARGS__})), (const view *[]){__VA_ARGS__}})
+#define NO_VIEWS ((view_list){0, NULL})
+
+/* It borrows all that it points to, for the length of submit(). */
+typedef struct {
+    command_kind kind;
+    device *device;
+    view_list outputs, inputs;
+    const void *parameters;
+    const program *program; /* for the kinds that take one; its inputs are read too */
+} command;
+
+/* An output that the command allocates. It comes without storage, and the caller releases what it
+ * holds afterwards, also after a failure. */
+static inline view *command_result(const command *c, int which) {
+    return (view *)c->outputs.at[which];
+}
+
+/* The outputs side by side: in `copies`, unless there is only one. */
+static inline const view *command_targets(view copies[MAX_LISTED_VIEWS], const command *c) {
+    if (c->outputs.count == 1) return c->outputs.at[0];
+    for (int i = 0; i < c->outputs.count; i++) copies[i] = *c->outputs.at[i];
+    return copies;
+}
+
+/* What a gather or a scatter selects. */
+void command_selection(selection *out, const command *c);
+
+/* ---- Backends ---- */
+
+typedef tft_status (*command_function)(const command *c);
+
+/* How one family of devices runs each kind. */
+typedef struct {
+    command_function run[COMMAND_KIND_COUNT];
+} backend;
+
+/* A backend's table is {{COMMAND_KINDS(BACKEND_ENTRY)}}. So it does not compile until, for each
+ * kind, run_<name> is a function or is defined as ON_HOST. */
+#define BACKEND_ENTRY(KIND, name, ...) [COMMAND_##KIND] = run_##name,
+#define ON_HOST NULL

@@ -1,0 +1,128 @@
+/* The operands and parameters of each kind of command, as "outputs <- inputs". Dense means without
+ * gaps, in row-major order. */
+#pragma once
+
+#include "kernels/kernels.h"
+#include "program/plan.h"
+#include "program/selection.h"
+
+/* ---- Element-wise ---- */
+
+/* MAP: the targets <- a program of their shape. An input may be a target, element for element. */
+
+/* TINY_MAP: out <- one or two inputs, all dense and of one shape. It is the commonest call, where
+ * building and planning a program would take longer than running it. */
+typedef struct {
+    tft_op op;         /* one that has_tiny_map() */
+    tft_dtype dtype;   /* of the inputs */
+    cell constants[2]; /* in place of those that are absent */
+} tiny_map_parameters;
+
+enum { MAX_TINY_SIZE = 256 };
+
+static inline bool has_tiny_map(tft_op op, tft_dtype dtype) { return kernels.of[dtype].map[op]; }
+
+/* ZERO: out, which is all of a storage that nothing has written yet. */
+
+/* RANGE: a dense vector, as start + i * step. */
+typedef struct {
+    tft_dtype dtype; /* of the two: int64, uint64 or float64 */
+    cell start, step;
+} range_parameters;
+
+/* RANDOM: a dense array. */
+typedef struct {
+    random_stream stream;
+    bool is_normal;
+} random_parameters;
+
+/* MEMCPY: out <- in, laid out alike and without gaps. One is on the CPU, and the other on the
+ * command's device. */
+
+/* ---- Reductions and rows. No operand is empty. ---- */
+
+/* REDUCE: outer x inner results, in that order <- a program. But for FOLD_MAX and FOLD_MIN, a bool
+ * must be 0 or 1. */
+typedef struct {
+    fold kind;
+    reduction_plan plan;
+} reduce_parameters;
+
+static inline tft_dtype reduced_dtype(fold kind, tft_dtype dtype) {
+    if (kind == FOLD_ARGMAX || kind == FOLD_ARGMIN) return TFT_I64;
+    bool widens = (kind == FOLD_SUM || kind == FOLD_PROD) && kind_of(dtype) < KIND_FLOAT;
+    return widens ? dtype_widest(dtype) : dtype;
+}
+
+/* COUNT_TRUE: one int64 <- a bool array without gaps. */
+
+/* SCAN: totals <- terms of the same shape. The totals are a stretch, along the axis, of a dense
+ * array of float32, float64, complex numbers or 64-bit integers. */
+typedef struct {
+    fold kind; /* a sum or a product */
+    int axis;
+} scan_parameters;
+
+/* ROWS: results <- a program of floats, an optional weight and an optional bias, which are dense
+ * rows. In `order` the program's values are rows of `length`, and the results have no gaps. */
+typedef struct {
+    row_function function;
+    axis_order order;
+    int64_t length;
+    double epsilon;
+} rows_parameters;
+
+/* MATMUL: c <- a, b and an optional addend, as alpha * a @ b + beta * addend. All have rank 4: two
+ * batch axes, which a and b may broadcast, then rows and columns. The rows of c and the addend are
+ * contiguous and of one dtype, which is a 16-bit float only if device_has_blas(). The addend may
+ * be c. */
+typedef struct {
+    cell alpha, beta; /* in the dtype of the arithmetic; beta is real, and 0 without an addend */
+    bool summed;      /* whether axis 1 of a and b is added up instead */
+} matmul_parameters;
+
+enum { MATMUL_RANK = 4 };
+
+/* ---- Indexing ---- */
+
+/* CHECK_INDICES: nothing <- int64 indices without gaps. The parameter is an extent, and it gives
+ * TFT_ERR_INDEX unless all are from -extent to extent - 1. */
+
+/* GATHER: out <- the source, then the positions of each array of a selection from it.
+ * SCATTER, SCATTER_ADD: the target <- values, then the positions likewise.
+ * The values, like out and the positions, have the selection's shape. */
+typedef struct {
+    int64_t base_offset; /* from that of the source or the target */
+    tft_dim_t base_strides[TFT_MAX_RANK];
+    struct {
+        tft_dim_t extent, stride;
+    } arrays[TFT_MAX_RANK];
+    bool may_repeat;
+} selection_parameters;
+
+/* MASKED_GATHER: a vector <- a vector, and a dense mask of as many elements.
+ * MASKED_SCATTER: a vector <- values of its dtype, and such a mask. It gives TFT_ERR_SHAPE unless
+ * the values broadcast to as many as are true.
+ * NONZERO: int64 positions, one row for each axis <- a dense mask. */
+
+/* ---- Sorting. The inputs of a command have one dtype, which is real in the first two. ---- */
+
+/* SORT, ARGSORT: out <- in, along the last axis. Both are dense, and not empty. */
+typedef struct {
+    bool descending;
+} sort_parameters;
+
+/* SEARCHSORTED: places <- an ascending vector, dense values, and an optional dense int64 sorter. */
+typedef struct {
+    bool right;
+    bool values_wrap; /* they were cast between uint64 and a signed dtype */
+} search_parameters;
+
+/* ISIN: flags <- values and a set, all dense. */
+typedef struct {
+    bool invert;
+    bool signs_clash; /* one was uint64 and the other signed, and both are now int64 */
+} isin_parameters;
+
+/* UNIQUE: any of these <- a dense array. */
+enum { UNIQUE_VALUES, UNIQUE_POSITIONS, UNIQUE_INVERSE, UNIQUE_COUNTS, UNIQUE_OUTPUTS };

@@ -1,0 +1,186 @@
+/* Unpacks each kind of command for the file that runs it. */
+#include "cpu/backend.h"
+
+#include <string.h>
+
+#include "cpu/generate.h"
+#include "cpu/map.h"
+#include "cpu/masks.h"
+#include "cpu/matmul.h"
+#include "cpu/reduce.h"
+#include "cpu/rows.h"
+#include "cpu/scan.h"
+#include "cpu/search.h"
+#include "cpu/sets.h"
+#include "cpu/sort.h"
+#include "cpu/transfer.h"
+#include "runtime/status.h"
+
+static void *data_or_null(const view *v) { return v ? view_data(v) : NULL; }
+
+/* ---- Element-wise ---- */
+
+static tft_status run_map(const command *c) {
+    view copies[MAX_LISTED_VIEWS];
+    return cpu_map(c->program, command_targets(copies, c));
+}
+
+static tft_status run_tiny_map(const command *c) {
+    const tiny_map_parameters *p = c->parameters;
+    const view *out = c->outputs.at[0];
+    const void *data[] = {data_or_null(c->inputs.at[0]),
+                          data_or_null(c->inputs.at[c->inputs.count - 1])};
+    cpu_map_tiny(view_data(out), p->op, p->dtype, data, p->constants, view_size(out));
+    return TFT_OK;
+}
+
+/* Fresh pages are zero already, and cost nothing until they are touched. */
+static tft_status run_zero(const command *c) {
+    const view *out = c->outputs.at[0];
+    if (!out->storage->zeroed && view_size(out) > 0) cpu_zero(view_data(out), view_bytes(out));
+    return TFT_OK;
+}
+
+static tft_status run_range(const command *c) {
+    const range_parameters *p = c->parameters;
+    const view *out = c->outputs.at[0];
+    if (p->dtype == TFT_F64)
+        cpu_float_range(view_data(out), out->dtype, view_size(out), p->start.f64[0],
+                        p->step.f64[0]);
+    else
+        cpu_integer_range(view_data(out), out->dtype, view_size(out), p->start.words[0],
+                          p->step.words[0], p->dtype);
+    return TFT_OK;
+}
+
+static tft_status run_random(const command *c) {
+    const random_parameters *p = c->parameters;
+    const view *out = c->outputs.at[0];
+    (p->is_normal ? cpu_normal : cpu_uniform)(view_data(out), out->dtype, view_size(out),
+                                              p->stream);
+    return TFT_OK;
+}
+
+static tft_status run_memcpy(const command *c) {
+    const view *out = c->outputs.at[0];
+    if (view_size(out) > 0) memcpy(view_data(out), view_data(c->inputs.at[0]), view_bytes(out));
+    return TFT_OK;
+}
+
+/* ---- Reductions, rows and products ---- */
+
+static tft_status run_reduce(const command *c) {
+    const reduce_parameters *p = c->parameters;
+    return cpu_reduce(view_data(c->outputs.at[0]), c->program, p->kind, &p->plan);
+}
+
+static tft_status run_count_true(const command *c) {
+    mask_count counted;
+    cpu_count_mask(&counted, c->inputs.at[0]);
+    *(int64_t *)view_data(c->outputs.at[0]) = counted.total;
+    return TFT_OK;
+}
+
+static tft_status run_scan(const command *c) {
+    const scan_parameters *p = c->parameters;
+    return cpu_scan(c->outputs.at[0], c->inputs.at[0], p->axis, p->kind);
+}
+
+static tft_status run_rows(const command *c) {
+    const rows_parameters *p = c->parameters;
+    norm_parameters norm = {data_or_null(c->inputs.at[0]), data_or_null(c->inputs.at[1]),
+                            p->epsilon};
+    return cpu_rows(view_data(c->outputs.at[0]), c->program, p->order, p->length, p->function,
+                    &norm);
+}
+
+static tft_status run_matmul(const command *c) {
+    const view *const *in = c->inputs.at;
+    return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+/* ---- Indexing ---- */
+
+static tft_status run_check_indices(const command *c) {
+    if (cpu_indices_are_within(c->inputs.at[0], *(const tft_dim_t *)c->parameters)) return TFT_OK;
+    return FAIL(TFT_ERR_INDEX, "an index is out of range");
+}
+
+static tft_status transfer(const command *c, const view *other, transfer_kind kind) {
+    selection s;
+    command_selection(&s, c);
+    cpu_transfer(&s, other, kind);
+    return TFT_OK;
+}
+
+static tft_status run_gather(const command *c) { return transfer(c, c->outputs.at[0], GATHER); }
+static tft_status run_scatter(const command *c) { return transfer(c, c->inputs.at[0], SCATTER); }
+
+static tft_status run_scatter_add(const command *c) {
+    return transfer(c, c->inputs.at[0], SCATTER_ADD);
+}
+
+static tft_status run_masked_gather(const command *c) {
+    const view *source = c->inputs.at[0];
+    view *out = command_result(c, 0);
+    mask_count counted;
+    cpu_count_mask(&counted, c->inputs.at[1]);
+    TRY(view_allocate(out, &(shape){1, {counted.total}}, source->dtype, ROW_MAJOR));
+    cpu_masked_transfer(&counted, source, out, GATHER);
+    return TFT_OK;
+}
+
+static tft_status run_masked_scatter(const command *c) {
+    mask_count counted;
+    view values;
+    cpu_count_mask(&counted, c->inputs.at[1]);
+    shape selected = {1, {counted.total}};
+    TRY(shape_check_broadcasts_to(&c->inputs.at[0]->shape, &selected));
+    view_broadcast(&values, c->inputs.at[0], &selected);
+    cpu_masked_transfer(&counted, c->outputs.at[0], &values, SCATTER);
+    return TFT_OK;
+}
+
+static tft_status run_nonzero(const command *c) {
+    return cpu_nonzero(command_result(c, 0), c->inputs.at[0]);
+}
+
+/* ---- Sorting ---- */
+
+static tft_status run_sort(const command *c) {
+    const view *in = c->inputs.at[0];
+    void *out = view_data(c->outputs.at[0]);
+    key_code code = key_code_of(in->dtype, ((const sort_parameters *)c->parameters)->descending);
+    int64_t length = in->shape.dims[in->shape.ndims - 1], rows = view_size(in) / length;
+    return c->kind == COMMAND_ARGSORT ? cpu_argsort(out, view_data(in), rows, length, &code)
+                                      : cpu_sort(out, view_data(in), rows, length, &code);
+}
+
+#define run_argsort run_sort
+
+static tft_status run_searchsorted(const command *c) {
+    const search_parameters *p = c->parameters;
+    const view *sorted = c->inputs.at[0], *values = c->inputs.at[1];
+    int64_t *places = (int64_t *)view_data(c->outputs.at[0]), count = view_size(values);
+    key_code code = key_code_of(sorted->dtype, false);
+    sorted_vector vector = {view_data(sorted), view_size(sorted), sorted->strides[0],
+                            data_or_null(c->inputs.at[2])};
+    TRY(cpu_searchsorted(places, view_data(values), count, vector, &code, p->right));
+    /* A value that wrapped has its top bit set, and lies beyond all that the vector can hold. */
+    for (int64_t i = 0; p->values_wrap && i < count; i++)
+        if (((const int64_t *)view_data(values))[i] < 0)
+            places[i] = sorted->dtype == TFT_U64 ? 0 : vector.length;
+    return TFT_OK;
+}
+
+static tft_status run_isin(const command *c) {
+    return cpu_membership(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
+}
+
+static tft_status run_unique(const command *c) {
+    view *results[UNIQUE_OUTPUTS];
+    for (int which = 0; which < UNIQUE_OUTPUTS; which++) results[which] = command_result(c, which);
+    return cpu_unique(results, c->inputs.at[0]);
+}
+
+const backend cpu_backend = {{COMMAND_KINDS(BACKEND_ENTRY)}};

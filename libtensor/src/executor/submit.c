@@ -1,0 +1,33 @@
+#include "executor/submit.h"
+
+#include "cpu/backend.h"
+#include "executor/fallback.h"
+#include "executor/listeners.h"
+#include "gpu/backend.h"
+#include "runtime/clock.h"
+#include "runtime/status.h"
+
+static command_function function_for(const device *d, command_kind kind) {
+    return (d ? &gpu_backend : &cpu_backend)->run[kind];
+}
+
+bool device_runs(const device *d, command_kind kind) { return function_for(d, kind) != ON_HOST; }
+
+static tft_status wait_for(device *d) { return d ? device_synchronize(d) : TFT_OK; }
+
+/* A GPU is waited for on both sides, or the time would be that of queueing. */
+NEVER_INLINE static tft_status run_and_report(const command *c, command_function run) {
+    TRY(wait_for(c->device));
+    command_report report = {c, run == run_on_host, clock_nanoseconds()};
+    TRY(run(c));
+    TRY(wait_for(c->device));
+    report.nanoseconds = clock_nanoseconds() - report.start;
+    listeners_tell(&report);
+    return TFT_OK;
+}
+
+tft_status submit(const command *c) {
+    command_function run = function_for(c->device, c->kind);
+    if (run == ON_HOST) run = run_on_host;
+    return UNLIKELY(is_anyone_listening()) ? run_and_report(c, run) : run(c);
+}

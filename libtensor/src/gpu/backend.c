@@ -1,0 +1,92 @@
+/* Unpacks each kind of command for the file that queues it. */
+#include "gpu/backend.h"
+
+#include "gpu/gpu.h"
+
+/* ops/ has other ways to these results, and takes them on a GPU. */
+#define run_tiny_map ON_HOST
+#define run_count_true ON_HOST
+#define run_check_indices ON_HOST
+#define run_masked_gather ON_HOST
+#define run_masked_scatter ON_HOST
+
+/* These have no kernels. */
+#define run_sort ON_HOST
+#define run_argsort ON_HOST
+#define run_searchsorted ON_HOST
+#define run_isin ON_HOST
+#define run_unique ON_HOST
+
+static tft_status run_map(const command *c) {
+    view copies[MAX_LISTED_VIEWS];
+    return gpu_map(c->program, command_targets(copies, c));
+}
+
+static tft_status run_zero(const command *c) {
+    const view *out = c->outputs.at[0];
+    program p;
+    program_begin(&p, &out->shape);
+    program_finish(&p, program_number(&p, 0, out->dtype));
+    return gpu_map(&p, out);
+}
+
+static tft_status run_range(const command *c) {
+    range_parameters p = *(const range_parameters *)c->parameters;
+    if (p.dtype == TFT_F64 && !c->device->facts.has_float64)
+        p = (range_parameters){TFT_F32, cell_of(p.start.f64[0], TFT_F32),
+                               cell_of(p.step.f64[0], TFT_F32)};
+    return gpu_range(c->outputs.at[0], &p.start, &p.step, p.dtype);
+}
+
+static tft_status run_random(const command *c) {
+    const random_parameters *p = c->parameters;
+    return gpu_random(c->outputs.at[0], p->stream, p->is_normal);
+}
+
+static tft_status run_memcpy(const command *c) {
+    const view *to = c->outputs.at[0], *from = c->inputs.at[0];
+    if (view_device(to))
+        return device_upload(c->device, view_address(to), view_data(from), view_bytes(to));
+    return device_download(c->device, view_data(to), view_address(from), view_bytes(to));
+}
+
+static tft_status run_reduce(const command *c) {
+    const reduce_parameters *p = c->parameters;
+    return gpu_reduce(c->outputs.at[0], c->program, p->kind, &p->plan);
+}
+
+static tft_status run_scan(const command *c) {
+    const scan_parameters *p = c->parameters;
+    return gpu_scan(c->outputs.at[0], c->inputs.at[0], p->axis, p->kind);
+}
+
+static tft_status run_rows(const command *c) {
+    const rows_parameters *p = c->parameters;
+    return gpu_rows(c->outputs.at[0], c->program, p->order, p->length, p->function, c->inputs.at[0],
+                    c->inputs.at[1], p->epsilon);
+}
+
+static tft_status run_matmul(const command *c) {
+    const view *const *in = c->inputs.at;
+    return gpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+static tft_status run_gather(const command *c) {
+    selection s;
+    command_selection(&s, c);
+    return gpu_transfer(&s, c->outputs.at[0], GATHER);
+}
+
+static tft_status run_scatter(const command *c) {
+    selection s;
+    command_selection(&s, c);
+    return gpu_transfer(&s, c->inputs.at[0], c->kind == COMMAND_SCATTER ? SCATTER : SCATTER_ADD);
+}
+
+#define run_scatter_add run_scatter
+
+static tft_status run_nonzero(const command *c) {
+    return gpu_nonzero(command_result(c, 0), c->inputs.at[0]);
+}
+
+const backend gpu_backend = {{COMMAND_KINDS(BACKEND_ENTRY)}};

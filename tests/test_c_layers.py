@@ -1,0 +1,46 @@
+"""The folders of libtensor include only what lies below them."""
+
+import re
+
+from support import ROOT
+
+SOURCES = ROOT / "libtensor/src"
+# From the bottom. Those on one line do not know each other.
+LAYERS = [
+    ["runtime"],
+    ["device"],
+    ["core"],
+    ["kernels", "program"],
+    ["command"],
+    ["cpu", "gpu"],
+    ["executor"],
+    ["fusion"],
+    ["ops"],
+    ["formats"],
+    ["binding"],
+]
+LEVEL = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}
+
+
+def includes():
+    for path in sorted(SOURCES.rglob("*.*")):
+        name = path.relative_to(SOURCES)
+        for folder in re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE):
+            if folder != name.parts[0]:
+                yield str(name), name.parts[0], folder
+
+
+def test_includes_point_down():
+    assert [name for name, own, other in includes() if LEVEL[other] >= LEVEL[own]] == []
+
+
+def test_only_the_executor_reaches_a_backend():
+    above = {
+        name for name, own, other in includes() if other in ("cpu", "gpu") and own != "executor"
+    }
+    assert above <= {"binding/devices.c"}  # it shows the text of kernels to the tests
+
+
+def test_operations_call_no_backend_directly():
+    paths = [*SOURCES.glob("ops/*"), *SOURCES.glob("fusion/*")]
+    assert [path.name for path in paths if re.search(r"\b[cg]pu_\w+\(", path.read_text())] == []
