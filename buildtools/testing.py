@@ -18,8 +18,7 @@ _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_cre
 _INTERNAL_HEADERS = f"-I{ROOT / 'libtensor/src'}"
 _OPTIONS = {
     "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
-    "test_pivots.c": [f"-I{ROOT / 'libtensor/src'}"],
-    "test_quotas.c": [f"-I{ROOT / 'libtensor/src'}"],
+    "test_quotas.c": [_INTERNAL_HEADERS],
     "test_pivots.c": [_INTERNAL_HEADERS],
     "test_fallback.c": [_INTERNAL_HEADERS, "-Wl,--wrap=gpu_backend,--wrap=opencl_driver"],
 }
