@@ -205,3 +205,12 @@ def test_programs(device, function, rng):
 def test_a_scalar_enters_half_precision_arithmetic_as_float32(device, rng, dtype):
     a = (sampled(rng, 500, dtype) * 1000).eval()
     agree(device, lambda t: (t * 1e-8, 0.1 - t, t.clone().mul_(0.1), t * 0 + 0.1 == 0.1), a)
+
+
+@pytest.mark.parametrize("turn", [lambda t: t, lambda t: t.T], ids=["plain", "crosswise"])
+def test_several_outputs(device, rng, turn):
+    def several(a, b):
+        common = a * turn(b)
+        return tft.evaluate(common + 1, common < a, common.astype("float16"), a.clone())
+
+    agree(device, several, *(sampled(rng, (70, 70), "float32") for _ in range(2)))

@@ -80,6 +80,7 @@ products = {name: maker(name, *_PRODUCT) for name in ("addmm", "addmv", "addbmm"
 products_into = {name: action(f"{name}_into", *_PRODUCT) for name in products}
 
 to_bytes = action("to_bytes", c_void_p, c_size_t, _ARRAY)
+evaluate = action("evaluate")
 fuse_begin: Callable[[], None] = declare("fuse_begin", None)
 fuse_depth: Callable[[], int] = declare("private_fuse_depth", c_int, gil=True)
 fuse_unwind = action("private_fuse_unwind")

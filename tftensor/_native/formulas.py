@@ -58,7 +58,7 @@ class Formula:
 
     def stores(self, values: dict[Term, Term]) -> Formula:
         """Finish it, with the new value of each array that it writes."""
-        counts = bytes(map(len, (self.arrays, self.numbers, self._steps, values)))
+        counts = bytes((len(self.arrays), len(self.numbers), len(self._steps), len(values)))
         stores = (bytes((array.position, value.position)) for array, value in values.items())
         self._code = b"".join((counts, *self._steps, *stores))  # as binding/formulas.c reads it
         return self

@@ -4,16 +4,13 @@
 #include "fusion/reuse.h"
 #include "runtime/status.h"
 
-/* How far a batch looks for members, so that very many results take linear time. */
-enum { MOST_CANDIDATES = 64 };
-
 static bool are_alike(const view *a, const view *b) {
     return view_device(a) == view_device(b) && shape_equal(&a->shape, &b->shape) &&
            view_same_strides(a, b);
 }
 
 static bool try_to_merge(batch *b, const pending *p) {
-    const pending *first = b->members[0];
+    const pending *first = b->results[0];
     if (b->count == MAX_OUTPUTS || !are_alike(&p->result, &first->result)) return false;
     if (b->count == 1) {
         program_copy(&b->program, &first->program);
@@ -27,14 +24,14 @@ static bool try_to_merge(batch *b, const pending *p) {
 bool batch_add(batch *b, pending *p) {
     if (pending_is_claimed(p) || (b->count > 0 && !try_to_merge(b, p)) || !pending_claim(p))
         return false;
-    b->members[b->count++] = p;
+    b->results[b->count++] = p;
     return true;
 }
 
 /* Costly work that keeps being repeated is done once more, for all the results that hold it. They
  * read the same inputs. */
 static void add_relatives(batch *b) {
-    const program *p = &b->members[0]->program;
+    const program *p = &b->results[0]->program;
     uint16_t tag = reuse_find_repeated_work(p);
     for (int i = 0; tag && i < p->input_count; i++) {
         const list_entry *reader = p->inputs[i].storage->readers;
@@ -43,19 +40,19 @@ static void add_relatives(batch *b) {
     }
 }
 
-/* Leaves in `stored` how many members, from the first on, it computed. */
+/* Leaves in `stored` how many results, from the first on, it computed. */
 static tft_status run(batch *b, int *stored) {
     view targets[MAX_OUTPUTS];
-    TRY(storage_provide(b->members[0]->result.storage));
+    TRY(storage_provide(b->results[0]->result.storage));
     int count = 1;
     failure earlier;
     if (b->count > 1) earlier = save_failure();
-    while (count < b->count && storage_provide(b->members[count]->result.storage) == TFT_OK)
+    while (count < b->count && storage_provide(b->results[count]->result.storage) == TFT_OK)
         count++;
     if (count < b->count) restore_failure(&earlier);
-    for (int i = 0; i < count; i++) targets[i] = b->members[i]->result;
+    for (int i = 0; i < count; i++) targets[i] = b->results[i]->result;
     if (count > 1) program_finish_outputs(&b->program, b->values, count);
-    const program *p = count > 1 ? &b->program : &b->members[0]->program;
+    const program *p = count > 1 ? &b->program : &b->results[0]->program;
     reuse_count_run(p);
     TRY(submit_map(p, targets));
     *stored = count;
@@ -67,7 +64,7 @@ tft_status batch_compute(batch *b) {
     fusion_unlock();
     int stored = 0;
     tft_status status = run(b, &stored);
-    pending_end_claims(b->members, b->count, stored);
+    pending_end_claims(b->results, b->count, stored);
     fusion_lock();
     return status;
 }

@@ -198,6 +198,17 @@ void loan_end(loan *l) {
     while (l->count > 0) storage_release(l->storages[--l->count]);
 }
 
+/* Like settle(), but the results that follow it in the same scope may share its pass. */
+static tft_status settle_in_scope(const list_entry *first) {
+    batch b;
+    b.count = 0;
+    if (!batch_add(&b, first->owner)) return settle(first->owner);
+    const list_entry *r = first->next;
+    for (int seen = 0; r && seen < MOST_CANDIDATES; seen++, r = r->next)
+        if (r->owner->scope == first->owner->scope) batch_add(&b, r->owner);
+    return batch_compute(&b);
+}
+
 void tft_fuse_begin(void) { scope_depth++; }
 
 tft_status tft_fuse_end(void) {
@@ -208,7 +219,7 @@ tft_status tft_fuse_end(void) {
     fusion_lock();
     for (list_entry *r = scoped; r && status == TFT_OK;) {
         bool mine = r->owner->scope == &scope_depth;
-        if (mine) status = settle(r->owner);
+        if (mine) status = settle_in_scope(r);
         r = mine ? scoped : r->next;
     }
     fusion_unlock();
