@@ -1,4 +1,5 @@
-/* The table of element-wise operations. It gives their descriptions and their C entry points. */
+/* The table of element-wise operations. It gives their descriptions, their C entry points and the
+ * kernels that every device must have. */
 #pragma once
 
 #include "core/dtype.h"
@@ -28,89 +29,105 @@ typedef enum {
 /* Rough picoseconds for four bytes of a vector loop; they decide when threads are worth it. */
 enum { CHEAP = 40, DIVISION = 150, SERIES = 500, LONG_SERIES = 1500, SERIAL = 8000 };
 
+/* The last four columns say how it is computed in bool, integer, float and complex dtypes:
+ *   K  by a kernel: <name>_kernel in kernels/, and OF(<name>) in gpu/kernels/
+ *   V  the same, but the CPU's is made from vector_<name>() in kernels/math/
+ *   L  by other operations, as program/lowering.c writes it
+ *   _  not at all */
 /* clang-format off */
-/*    enum                 name                 form     takes     rule          cost */
+/*    enum                 name                 form     takes     rule          cost         b i f c */
 #define OP_TABLE(X) \
-    X(ABS,                 abs,                 UNARY,   ANY,      RULE_PART,    CHEAP)       \
-    X(NEG,                 neg,                 UNARY,   NUMBERS,  RULE_SAME,    CHEAP)       \
-    X(POSITIVE,            positive,            UNARY,   ANY,      RULE_SAME,    CHEAP)       \
-    X(SIGN,                sign,                UNARY,   NUMBERS,  RULE_SAME,    CHEAP)       \
-    X(SQUARE,              square,              UNARY,   ANY,      RULE_SAME,    CHEAP)       \
-    X(RECIPROCAL,          reciprocal,          UNARY,   ANY,      RULE_INEXACT, DIVISION)    \
-    X(SQRT,                sqrt,                UNARY,   ANY,      RULE_INEXACT, DIVISION)    \
-    X(RSQRT,               rsqrt,               UNARY,   ANY,      RULE_INEXACT, DIVISION)    \
-    X(CONJ,                conj,                UNARY,   ANY,      RULE_SAME,    CHEAP)       \
-    X(REAL,                real,                UNARY,   ANY,      RULE_PART,    CHEAP)       \
-    X(IMAG,                imag,                UNARY,   ANY,      RULE_PART,    CHEAP)       \
-    X(FLOOR,               floor,               UNARY,   ORDERED,  RULE_SAME,    CHEAP)       \
-    X(CEIL,                ceil,                UNARY,   ORDERED,  RULE_SAME,    CHEAP)       \
-    X(TRUNC,               trunc,               UNARY,   ORDERED,  RULE_SAME,    CHEAP)       \
-    X(ROUND,               round,               UNARY,   ANY,      RULE_SAME,    CHEAP)       \
-    X(EXP,                 exp,                 UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(EXP2,                exp2,                UNARY,   ORDERED,  RULE_INEXACT, SERIES)      \
-    X(EXPM1,               expm1,               UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(LOG,                 log,                 UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(LOG2,                log2,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(LOG10,               log10,               UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(LOG1P,               log1p,               UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(SIN,                 sin,                 UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(COS,                 cos,                 UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(TAN,                 tan,                 UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(ASIN,                asin,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(ACOS,                acos,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(ATAN,                atan,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(SINH,                sinh,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(COSH,                cosh,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(TANH,                tanh,                UNARY,   ANY,      RULE_INEXACT, SERIES)      \
-    X(ASINH,               asinh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES) \
-    X(ACOSH,               acosh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES) \
-    X(ATANH,               atanh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES) \
-    X(ERF,                 erf,                 UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES) \
-    X(SIGMOID,             sigmoid,             UNARY,   ORDERED,  RULE_INEXACT, SERIES)      \
-    X(RELU,                relu,                UNARY,   REALS,    RULE_SAME,    CHEAP)       \
-    X(GELU,                gelu,                UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES) \
-    X(GELU_TANH,           gelu_tanh,           UNARY,   ORDERED,  RULE_INEXACT, SERIES)      \
-    X(ISNAN,               isnan,               UNARY,   ANY,      RULE_TEST,    CHEAP)       \
-    X(ISINF,               isinf,               UNARY,   ANY,      RULE_TEST,    CHEAP)       \
-    X(ISFINITE,            isfinite,            UNARY,   ANY,      RULE_TEST,    CHEAP)       \
-    X(SIGNBIT,             signbit,             UNARY,   ORDERED,  RULE_TEST,    CHEAP)       \
-    X(LOGICAL_NOT,         logical_not,         UNARY,   ANY,      RULE_LOGICAL, CHEAP)       \
-    X(BITWISE_NOT,         bitwise_not,         UNARY,   BITS,     RULE_SAME,    CHEAP)       \
-    X(ADD,                 add,                 BINARY,  ANY,      RULE_SAME,    CHEAP)       \
-    X(SUB,                 sub,                 BINARY,  NUMBERS,  RULE_SAME,    CHEAP)       \
-    X(MUL,                 mul,                 BINARY,  ANY,      RULE_SAME,    CHEAP)       \
-    X(DIV,                 div,                 BINARY,  ANY,      RULE_INEXACT, DIVISION)    \
-    X(FLOOR_DIVIDE,        floor_divide,        BINARY,  REALS,    RULE_SAME,    LONG_SERIES) \
-    X(REMAINDER,           remainder,           BINARY,  REALS,    RULE_SAME,    LONG_SERIES) \
-    X(POW,                 pow,                 BINARY,  NUMBERS,  RULE_SAME,    LONG_SERIES) \
-    X(MAXIMUM,             maximum,             BINARY,  ORDERED,  RULE_SAME,    CHEAP)       \
-    X(MINIMUM,             minimum,             BINARY,  ORDERED,  RULE_SAME,    CHEAP)       \
-    X(ATAN2,               atan2,               BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES) \
-    X(HYPOT,               hypot,               BINARY,  ORDERED,  RULE_INEXACT, SERIES)      \
-    X(LOGADDEXP,           logaddexp,           BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES) \
-    X(COPYSIGN,            copysign,            BINARY,  ORDERED,  RULE_INEXACT, CHEAP)       \
-    X(NEXTAFTER,           nextafter,           BINARY,  ORDERED,  RULE_INEXACT, SERIAL)      \
-    X(EQ,                  eq,                  BINARY,  ANY,      RULE_COMPARE, CHEAP)       \
-    X(NE,                  ne,                  BINARY,  ANY,      RULE_COMPARE, CHEAP)       \
-    X(LT,                  lt,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP)       \
-    X(LE,                  le,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP)       \
-    X(GT,                  gt,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP)       \
-    X(GE,                  ge,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP)       \
-    X(LOGICAL_AND,         logical_and,         BINARY,  ANY,      RULE_LOGICAL, CHEAP)       \
-    X(LOGICAL_OR,          logical_or,          BINARY,  ANY,      RULE_LOGICAL, CHEAP)       \
-    X(LOGICAL_XOR,         logical_xor,         BINARY,  ANY,      RULE_LOGICAL, CHEAP)       \
-    X(BITWISE_AND,         bitwise_and,         BINARY,  BITS,     RULE_SAME,    CHEAP)       \
-    X(BITWISE_OR,          bitwise_or,          BINARY,  BITS,     RULE_SAME,    CHEAP)       \
-    X(BITWISE_XOR,         bitwise_xor,         BINARY,  BITS,     RULE_SAME,    CHEAP)       \
-    X(BITWISE_LEFT_SHIFT,  bitwise_left_shift,  BINARY,  INTEGERS, RULE_SAME,    DIVISION)    \
-    X(BITWISE_RIGHT_SHIFT, bitwise_right_shift, BINARY,  INTEGERS, RULE_SAME,    DIVISION)    \
-    X(WHERE,               where,               TERNARY, ANY,      RULE_SELECT,  CHEAP)       \
-    X(CLIP,                clip,                TERNARY, ORDERED,  RULE_SAME,    CHEAP)       \
-    X(ADD_SCALED,          add_scaled,          SCALED2, ANY,      RULE_SAME,    CHEAP)       \
-    X(SUB_SCALED,          sub_scaled,          SCALED2, NUMBERS,  RULE_SAME,    CHEAP)       \
-    X(ADDCMUL,             addcmul,             SCALED3, ANY,      RULE_SAME,    CHEAP)       \
-    X(ADDCDIV,             addcdiv,             SCALED3, ANY,      RULE_INEXACT, DIVISION)
+    X(ABS,                 abs,                 UNARY,   ANY,      RULE_PART,    CHEAP,       K,K,K,L) \
+    X(NEG,                 neg,                 UNARY,   NUMBERS,  RULE_SAME,    CHEAP,       _,K,K,K) \
+    X(POSITIVE,            positive,            UNARY,   ANY,      RULE_SAME,    CHEAP,       L,L,L,L) \
+    X(SIGN,                sign,                UNARY,   NUMBERS,  RULE_SAME,    CHEAP,       _,K,K,K) \
+    X(SQUARE,              square,              UNARY,   ANY,      RULE_SAME,    CHEAP,       L,L,L,L) \
+    X(RECIPROCAL,          reciprocal,          UNARY,   ANY,      RULE_INEXACT, DIVISION,    _,_,L,L) \
+    X(SQRT,                sqrt,                UNARY,   ANY,      RULE_INEXACT, DIVISION,    _,_,K,K) \
+    X(RSQRT,               rsqrt,               UNARY,   ANY,      RULE_INEXACT, DIVISION,    _,_,L,L) \
+    X(CONJ,                conj,                UNARY,   ANY,      RULE_SAME,    CHEAP,       L,L,L,K) \
+    X(REAL,                real,                UNARY,   ANY,      RULE_PART,    CHEAP,       L,L,L,K) \
+    X(IMAG,                imag,                UNARY,   ANY,      RULE_PART,    CHEAP,       L,L,L,K) \
+    X(FLOOR,               floor,               UNARY,   ORDERED,  RULE_SAME,    CHEAP,       L,L,K,_) \
+    X(CEIL,                ceil,                UNARY,   ORDERED,  RULE_SAME,    CHEAP,       L,L,K,_) \
+    X(TRUNC,               trunc,               UNARY,   ORDERED,  RULE_SAME,    CHEAP,       L,L,K,_) \
+    X(ROUND,               round,               UNARY,   ANY,      RULE_SAME,    CHEAP,       L,L,K,K) \
+    X(EXP,                 exp,                 UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(EXP2,                exp2,                UNARY,   ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
+    X(EXPM1,               expm1,               UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(LOG,                 log,                 UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(LOG2,                log2,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(LOG10,               log10,               UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(LOG1P,               log1p,               UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(SIN,                 sin,                 UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(COS,                 cos,                 UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(TAN,                 tan,                 UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(ASIN,                asin,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(ACOS,                acos,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(ATAN,                atan,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(SINH,                sinh,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(COSH,                cosh,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(TANH,                tanh,                UNARY,   ANY,      RULE_INEXACT, SERIES,      _,_,V,K) \
+    X(ASINH,               asinh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
+    X(ACOSH,               acosh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
+    X(ATANH,               atanh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
+    X(ERF,                 erf,                 UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(SIGMOID,             sigmoid,             UNARY,   ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
+    X(RELU,                relu,                UNARY,   REALS,    RULE_SAME,    CHEAP,       _,L,K,_) \
+    X(GELU,                gelu,                UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(GELU_TANH,           gelu_tanh,           UNARY,   ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
+    X(ISNAN,               isnan,               UNARY,   ANY,      RULE_TEST,    CHEAP,       L,L,K,K) \
+    X(ISINF,               isinf,               UNARY,   ANY,      RULE_TEST,    CHEAP,       L,L,K,K) \
+    X(ISFINITE,            isfinite,            UNARY,   ANY,      RULE_TEST,    CHEAP,       L,L,K,K) \
+    X(SIGNBIT,             signbit,             UNARY,   ORDERED,  RULE_TEST,    CHEAP,       L,L,K,_) \
+    X(LOGICAL_NOT,         logical_not,         UNARY,   ANY,      RULE_LOGICAL, CHEAP,       K,_,_,_) \
+    X(BITWISE_NOT,         bitwise_not,         UNARY,   BITS,     RULE_SAME,    CHEAP,       K,K,_,_) \
+    X(ADD,                 add,                 BINARY,  ANY,      RULE_SAME,    CHEAP,       K,K,K,K) \
+    X(SUB,                 sub,                 BINARY,  NUMBERS,  RULE_SAME,    CHEAP,       _,K,K,K) \
+    X(MUL,                 mul,                 BINARY,  ANY,      RULE_SAME,    CHEAP,       K,K,K,K) \
+    X(DIV,                 div,                 BINARY,  ANY,      RULE_INEXACT, DIVISION,    _,_,K,K) \
+    X(FLOOR_DIVIDE,        floor_divide,        BINARY,  REALS,    RULE_SAME,    LONG_SERIES, _,K,V,_) \
+    X(REMAINDER,           remainder,           BINARY,  REALS,    RULE_SAME,    LONG_SERIES, _,K,V,_) \
+    X(POW,                 pow,                 BINARY,  NUMBERS,  RULE_SAME,    LONG_SERIES, _,K,V,K) \
+    X(MAXIMUM,             maximum,             BINARY,  ORDERED,  RULE_SAME,    CHEAP,       K,K,V,_) \
+    X(MINIMUM,             minimum,             BINARY,  ORDERED,  RULE_SAME,    CHEAP,       K,K,V,_) \
+    X(ATAN2,               atan2,               BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(HYPOT,               hypot,               BINARY,  ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
+    X(LOGADDEXP,           logaddexp,           BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(COPYSIGN,            copysign,            BINARY,  ORDERED,  RULE_INEXACT, CHEAP,       _,_,K,_) \
+    X(NEXTAFTER,           nextafter,           BINARY,  ORDERED,  RULE_INEXACT, SERIAL,      _,_,K,_) \
+    X(EQ,                  eq,                  BINARY,  ANY,      RULE_COMPARE, CHEAP,       K,K,K,K) \
+    X(NE,                  ne,                  BINARY,  ANY,      RULE_COMPARE, CHEAP,       K,K,K,K) \
+    X(LT,                  lt,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP,       K,K,K,_) \
+    X(LE,                  le,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP,       K,K,K,_) \
+    X(GT,                  gt,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP,       L,L,L,_) \
+    X(GE,                  ge,                  BINARY,  ORDERED,  RULE_COMPARE, CHEAP,       L,L,L,_) \
+    X(LOGICAL_AND,         logical_and,         BINARY,  ANY,      RULE_LOGICAL, CHEAP,       K,_,_,_) \
+    X(LOGICAL_OR,          logical_or,          BINARY,  ANY,      RULE_LOGICAL, CHEAP,       K,_,_,_) \
+    X(LOGICAL_XOR,         logical_xor,         BINARY,  ANY,      RULE_LOGICAL, CHEAP,       K,_,_,_) \
+    X(BITWISE_AND,         bitwise_and,         BINARY,  BITS,     RULE_SAME,    CHEAP,       K,K,_,_) \
+    X(BITWISE_OR,          bitwise_or,          BINARY,  BITS,     RULE_SAME,    CHEAP,       K,K,_,_) \
+    X(BITWISE_XOR,         bitwise_xor,         BINARY,  BITS,     RULE_SAME,    CHEAP,       K,K,_,_) \
+    X(BITWISE_LEFT_SHIFT,  bitwise_left_shift,  BINARY,  INTEGERS, RULE_SAME,    DIVISION,    _,K,_,_) \
+    X(BITWISE_RIGHT_SHIFT, bitwise_right_shift, BINARY,  INTEGERS, RULE_SAME,    DIVISION,    _,K,_,_) \
+    X(WHERE,               where,               TERNARY, ANY,      RULE_SELECT,  CHEAP,       K,K,K,K) \
+    X(CLIP,                clip,                TERNARY, ORDERED,  RULE_SAME,    CHEAP,       L,L,L,_) \
+    X(ADD_SCALED,          add_scaled,          SCALED2, ANY,      RULE_SAME,    CHEAP,       L,L,L,L) \
+    X(SUB_SCALED,          sub_scaled,          SCALED2, NUMBERS,  RULE_SAME,    CHEAP,       _,L,L,L) \
+    X(ADDCMUL,             addcmul,             SCALED3, ANY,      RULE_SAME,    CHEAP,       L,L,L,L) \
+    X(ADDCDIV,             addcdiv,             SCALED3, ANY,      RULE_INEXACT, DIVISION,    _,_,L,L)
 /* clang-format on */
+
+/* OP_TABLE(FLOAT_KERNELS) expands its user's EACH_KERNEL(NAME, name) for the operations that have a
+ * float kernel. So one that is missing does not compile. */
+#define BOOL_KERNELS(NAME, name, form, takes, rule, cost, b, i, f, c) IF_KERNEL_##b(NAME, name)
+#define INTEGER_KERNELS(NAME, name, form, takes, rule, cost, b, i, f, c) IF_KERNEL_##i(NAME, name)
+#define FLOAT_KERNELS(NAME, name, form, takes, rule, cost, b, i, f, c) IF_KERNEL_##f(NAME, name)
+#define COMPLEX_KERNELS(NAME, name, form, takes, rule, cost, b, i, f, c) IF_KERNEL_##c(NAME, name)
+#define IF_KERNEL_K EACH_KERNEL
+#define IF_KERNEL_V EACH_KERNEL
+#define IF_KERNEL_L(...)
+#define IF_KERNEL__(...)
 
 /* The operands of each form. The scaled ones end in a scalar factor. */
 enum { ARITY_UNARY = 1, ARITY_BINARY = 2, ARITY_TERNARY = 3, ARITY_SCALED2 = 3, ARITY_SCALED3 = 4 };

@@ -110,6 +110,9 @@ static void expand(void *first, void *second, const void *in, const void *alpha,
             ((element *)out)[i] = (element){(real)creal(result), (real)cimag(result)};             \
         }                                                                                          \
     }
+#else
+#define LIBM_MAP(name, expression) INHERITED(name)
+#endif
 
 LIBM_MAP(sign, complex_sign(a))
 LIBM_MAP(sqrt, csqrt(a))
@@ -134,49 +137,9 @@ LIBM_MAP(atanh, catanh(a))
 LIBM_MAP(div, complex_divide(a, b))
 LIBM_MAP(pow, complex_pow(a, b))
 
-static void install_scalar_kernels(dtype_kernels *k) {
-    k->map[TFT_OP_SIGN] = sign_kernel;
-    k->map[TFT_OP_SQRT] = sqrt_kernel;
-    k->map[TFT_OP_EXP] = exp_kernel;
-    k->map[TFT_OP_EXPM1] = expm1_kernel;
-    k->map[TFT_OP_LOG] = log_kernel;
-    k->map[TFT_OP_LOG2] = log2_kernel;
-    k->map[TFT_OP_LOG10] = log10_kernel;
-    k->map[TFT_OP_LOG1P] = log1p_kernel;
-    k->map[TFT_OP_SIN] = sin_kernel;
-    k->map[TFT_OP_COS] = cos_kernel;
-    k->map[TFT_OP_TAN] = tan_kernel;
-    k->map[TFT_OP_ASIN] = asin_kernel;
-    k->map[TFT_OP_ACOS] = acos_kernel;
-    k->map[TFT_OP_ATAN] = atan_kernel;
-    k->map[TFT_OP_SINH] = sinh_kernel;
-    k->map[TFT_OP_COSH] = cosh_kernel;
-    k->map[TFT_OP_TANH] = tanh_kernel;
-    k->map[TFT_OP_ASINH] = asinh_kernel;
-    k->map[TFT_OP_ACOSH] = acosh_kernel;
-    k->map[TFT_OP_ATANH] = atanh_kernel;
-    k->map[TFT_OP_DIV] = div_kernel;
-    k->map[TFT_OP_POW] = pow_kernel;
-    k->folds[FOLD_PROD] = prod_kernels;
-}
-#endif
-
 INSTALLER(UNIT) {
     dtype_kernels *k = &table->of[BY_PRECISION(TFT_C64, TFT_C128)];
-    k->map[TFT_OP_NEG] = neg_kernel;
-    k->map[TFT_OP_CONJ] = conj_kernel;
-    k->map[TFT_OP_REAL] = real_kernel;
-    k->map[TFT_OP_IMAG] = imag_kernel;
-    k->map[TFT_OP_ROUND] = round_kernel;
-    k->map[TFT_OP_ISNAN] = isnan_kernel;
-    k->map[TFT_OP_ISINF] = isinf_kernel;
-    k->map[TFT_OP_ISFINITE] = isfinite_kernel;
-    k->map[TFT_OP_ADD] = add_kernel;
-    k->map[TFT_OP_SUB] = sub_kernel;
-    k->map[TFT_OP_MUL] = mul_kernel;
-    k->map[TFT_OP_EQ] = eq_kernel;
-    k->map[TFT_OP_NE] = ne_kernel;
-    k->map[TFT_OP_WHERE] = where_kernel;
+    OP_TABLE(COMPLEX_KERNELS)
     k->cast_to[TFT_BOOL] = to_bool_kernel;
     k->cast_to[TFT_C64] = to_c64_kernel;
     k->cast_to[TFT_C128] = to_c128_kernel;
@@ -184,6 +147,6 @@ INSTALLER(UNIT) {
     k->sum_products = sum_products;
     k->gemm.expand = expand;
 #ifdef BUILD_BASELINE
-    install_scalar_kernels(k);
+    k->folds[FOLD_PROD] = prod_kernels;
 #endif
 }

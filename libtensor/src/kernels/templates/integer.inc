@@ -78,7 +78,7 @@ MAP2(maximum, element, element, larger(a, b))
 MAP2(minimum, element, element, smaller(a, b))
 COMPARISON(lt, a < b)
 COMPARISON(le, a <= b)
-MAP2(shift_right, element, element, shift_right(a, b))
+MAP2(bitwise_right_shift, element, element, shift_right(a, b))
 
 KERNEL(pow) {
     for (size_t i = 0; i < count; i++)
@@ -90,59 +90,48 @@ KERNEL(pow) {
 
 #if !IS_SIGNED
 MAP1(neg, element, element, minus(0, a))
-MAP1(not, element, element, (element)~a)
+MAP1(bitwise_not, element, element, (element)~a)
 MAP2(add, element, element, plus(a, b))
 MAP2(sub, element, element, minus(a, b))
 MAP2(mul, element, element, times(a, b))
 COMPARISON(eq, a == b)
 COMPARISON(ne, a != b)
-MAP2(and, element, element, a &b)
-MAP2(or, element, element, a | b)
-MAP2(xor, element, element, a ^ b)
-MAP2(shift_left, element, element, (element)(b < INTEGER_BITS ? (wrapping)a << b : 0))
+MAP2(bitwise_and, element, element, a &b)
+MAP2(bitwise_or, element, element, a | b)
+MAP2(bitwise_xor, element, element, a ^ b)
+MAP2(bitwise_left_shift, element, element, (element)(b < INTEGER_BITS ? (wrapping)a << b : 0))
 MAP3(where, flag, element, a ? b : c)
 
 typedef VECTOR_OF(element) vector;
 ALWAYS_INLINE vector multiply(vector a, vector b) { return a * b; }
 ALWAYS_INLINE vector multiply_add(vector a, vector b, vector c) { return a * b + c; }
 #include "kernels/templates/gemm.inc"
-
-static void install_signless(dtype_kernels *k) {
-    k->map[TFT_OP_NEG] = neg_kernel;
-    k->map[TFT_OP_BITWISE_NOT] = not_kernel;
-    k->map[TFT_OP_ADD] = add_kernel;
-    k->map[TFT_OP_SUB] = sub_kernel;
-    k->map[TFT_OP_MUL] = mul_kernel;
-    k->map[TFT_OP_EQ] = eq_kernel;
-    k->map[TFT_OP_NE] = ne_kernel;
-    k->map[TFT_OP_BITWISE_AND] = and_kernel;
-    k->map[TFT_OP_BITWISE_OR] = or_kernel;
-    k->map[TFT_OP_BITWISE_XOR] = xor_kernel;
-    k->map[TFT_OP_BITWISE_LEFT_SHIFT] = shift_left_kernel;
-    k->map[TFT_OP_WHERE] = where_kernel;
-    k->gemm = own_gemm;
-}
+#else
+INHERITED(neg)
+INHERITED(bitwise_not)
+INHERITED(add)
+INHERITED(sub)
+INHERITED(mul)
+INHERITED(eq)
+INHERITED(ne)
+INHERITED(bitwise_and)
+INHERITED(bitwise_or)
+INHERITED(bitwise_xor)
+INHERITED(bitwise_left_shift)
+INHERITED(where)
 #endif
 
 INSTALLER(UNIT) {
     dtype_kernels *k = &table->of[IS_SIGNED ? SIGNED_DTYPE : UNSIGNED_DTYPE];
-    k->map[TFT_OP_ABS] = abs_kernel;
-    k->map[TFT_OP_SIGN] = sign_kernel;
-    k->map[TFT_OP_FLOOR_DIVIDE] = floor_divide_kernel;
-    k->map[TFT_OP_REMAINDER] = remainder_kernel;
+    OP_TABLE(INTEGER_KERNELS)
     k->floor_divide_by_constant = floor_divide_by_constant_kernel;
     k->remainder_by_constant = remainder_by_constant_kernel;
-    k->map[TFT_OP_POW] = pow_kernel;
-    k->map[TFT_OP_MAXIMUM] = maximum_kernel;
-    k->map[TFT_OP_MINIMUM] = minimum_kernel;
-    k->map[TFT_OP_LT] = lt_kernel;
-    k->map[TFT_OP_LE] = le_kernel;
-    k->map[TFT_OP_BITWISE_RIGHT_SHIFT] = shift_right_kernel;
     install_inexact_casts(k);
     install_integer_casts(k);
     install_integer_folds(k);
 #if !IS_SIGNED
-    install_signless(k);
-    install_signless(&table->of[SIGNED_DTYPE]);
+    /* The signed unit comes later, and replaces the maps that depend on the sign. */
+    memcpy(table->of[SIGNED_DTYPE].map, k->map, sizeof k->map);
+    k->gemm = table->of[SIGNED_DTYPE].gemm = own_gemm;
 #endif
 }

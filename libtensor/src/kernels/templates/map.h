@@ -9,6 +9,19 @@
                               __attribute__((unused)) const void *second,                          \
                               __attribute__((unused)) const void *third, size_t count)
 
+/* An operation that uses another's kernel. */
+#define SAME_KERNEL(name, other) static const map_kernel name##_kernel = other##_kernel;
+
+/* One that keeps what an earlier unit installed. */
+#define INHERITED(name) static const map_kernel name##_kernel = NULL;
+
+static inline void install_map(dtype_kernels *k, tft_op op, map_kernel kernel) {
+    if (kernel) k->map[op] = kernel;
+}
+
+/* For the table of operations, in an installer whose dtype_kernels are `k`. */
+#define EACH_KERNEL(NAME, name) install_map(k, TFT_OP_##NAME, name##_kernel);
+
 #define MAP1(name, Out, In, expression)                                                            \
     KERNEL(name) {                                                                                 \
         INDEPENDENT for (size_t i = 0; i < count; i++) {                                           \

@@ -57,43 +57,23 @@ MAP3(where, flag, real, a ? b : c)
         store_few(to, name##_body(load_few(a, count, 1), load_few(b, count, 1)), count);           \
     }
 
-VECTOR_MAP(maximum, vector_maximum(a, b))
-VECTOR_MAP(minimum, vector_minimum(a, b))
-VECTOR_MAP(exp, vector_exp(a))
-VECTOR_MAP(exp2, vector_exp2(a))
-VECTOR_MAP(expm1, vector_expm1(a))
-VECTOR_MAP(log, vector_log(a))
-VECTOR_MAP(log2, vector_log2(a))
-VECTOR_MAP(log10, vector_log10(a))
-VECTOR_MAP(log1p, vector_log1p(a))
-VECTOR_MAP(sin, vector_sin(a))
-VECTOR_MAP(cos, vector_cos(a))
-VECTOR_MAP(tan, vector_tan(a))
-VECTOR_MAP(asin, vector_asin(a))
-VECTOR_MAP(acos, vector_acos(a))
-VECTOR_MAP(atan, vector_atan(a))
-VECTOR_MAP(sinh, vector_sinh(a))
-VECTOR_MAP(cosh, vector_cosh(a))
-VECTOR_MAP(tanh, vector_tanh(a))
-VECTOR_MAP(asinh, vector_asinh(a))
-VECTOR_MAP(acosh, vector_acosh(a))
-VECTOR_MAP(atanh, vector_atanh(a))
-VECTOR_MAP(erf, vector_erf(a))
-VECTOR_MAP(sigmoid, vector_sigmoid(a))
-VECTOR_MAP(gelu, vector_gelu(a))
-VECTOR_MAP(gelu_tanh, vector_gelu_tanh(a))
-VECTOR_MAP(pow, vector_pow(a, b))
-VECTOR_MAP(atan2, vector_atan2(a, b))
-VECTOR_MAP(hypot, vector_hypot(a, b))
-VECTOR_MAP(logaddexp, vector_logaddexp(a, b))
-VECTOR_MAP(floor_divide, vector_floor_divide(a, b))
-VECTOR_MAP(remainder, vector_remainder(a, b))
+#define ARGUMENTS_UNARY a
+#define ARGUMENTS_BINARY a, b
+#define IF_VECTOR_V(name, form) VECTOR_MAP(name, vector_##name(ARGUMENTS_##form))
+#define IF_VECTOR_K(...)
+#define IF_VECTOR_L(...)
+#define IF_VECTOR__(...)
+#define VECTOR_KERNELS(NAME, name, form, takes, rule, cost, b, i, f, c) IF_VECTOR_##f(name, form)
+
+OP_TABLE(VECTOR_KERNELS)
 
 #ifdef BUILD_BASELINE /* rare, so built once */
 KERNEL(nextafter) {
     for (size_t i = 0; i < count; i++)
         ((real *)out)[i] = LIBM(nextafter)(((const real *)first)[i], ((const real *)second)[i]);
 }
+#else
+INHERITED(nextafter)
 #endif
 
 #include "kernels/templates/chain.inc"
@@ -105,69 +85,9 @@ ALWAYS_INLINE vector multiply(vector a, vector b) { return a * b; }
 ALWAYS_INLINE vector multiply_add(vector a, vector b, vector c) { return fused(a, b, c); }
 #include "kernels/templates/gemm.inc"
 
-static void install_maps(map_kernel *map) {
-    map[TFT_OP_ABS] = abs_kernel;
-    map[TFT_OP_NEG] = neg_kernel;
-    map[TFT_OP_SIGN] = sign_kernel;
-    map[TFT_OP_RELU] = relu_kernel;
-    map[TFT_OP_SQRT] = sqrt_kernel;
-    map[TFT_OP_FLOOR] = floor_kernel;
-    map[TFT_OP_CEIL] = ceil_kernel;
-    map[TFT_OP_TRUNC] = trunc_kernel;
-    map[TFT_OP_ROUND] = round_kernel;
-    map[TFT_OP_ISNAN] = isnan_kernel;
-    map[TFT_OP_ISINF] = isinf_kernel;
-    map[TFT_OP_ISFINITE] = isfinite_kernel;
-    map[TFT_OP_SIGNBIT] = signbit_kernel;
-    map[TFT_OP_ADD] = add_kernel;
-    map[TFT_OP_SUB] = sub_kernel;
-    map[TFT_OP_MUL] = mul_kernel;
-    map[TFT_OP_DIV] = div_kernel;
-    map[TFT_OP_MAXIMUM] = maximum_kernel;
-    map[TFT_OP_MINIMUM] = minimum_kernel;
-    map[TFT_OP_COPYSIGN] = copysign_kernel;
-    map[TFT_OP_EQ] = eq_kernel;
-    map[TFT_OP_NE] = ne_kernel;
-    map[TFT_OP_LT] = lt_kernel;
-    map[TFT_OP_LE] = le_kernel;
-    map[TFT_OP_WHERE] = where_kernel;
-    map[TFT_OP_EXP] = exp_kernel;
-    map[TFT_OP_EXP2] = exp2_kernel;
-    map[TFT_OP_EXPM1] = expm1_kernel;
-    map[TFT_OP_LOG] = log_kernel;
-    map[TFT_OP_LOG2] = log2_kernel;
-    map[TFT_OP_LOG10] = log10_kernel;
-    map[TFT_OP_LOG1P] = log1p_kernel;
-    map[TFT_OP_SIN] = sin_kernel;
-    map[TFT_OP_COS] = cos_kernel;
-    map[TFT_OP_TAN] = tan_kernel;
-    map[TFT_OP_ASIN] = asin_kernel;
-    map[TFT_OP_ACOS] = acos_kernel;
-    map[TFT_OP_ATAN] = atan_kernel;
-    map[TFT_OP_SINH] = sinh_kernel;
-    map[TFT_OP_COSH] = cosh_kernel;
-    map[TFT_OP_TANH] = tanh_kernel;
-    map[TFT_OP_ASINH] = asinh_kernel;
-    map[TFT_OP_ACOSH] = acosh_kernel;
-    map[TFT_OP_ATANH] = atanh_kernel;
-    map[TFT_OP_ERF] = erf_kernel;
-    map[TFT_OP_SIGMOID] = sigmoid_kernel;
-    map[TFT_OP_GELU] = gelu_kernel;
-    map[TFT_OP_GELU_TANH] = gelu_tanh_kernel;
-    map[TFT_OP_POW] = pow_kernel;
-    map[TFT_OP_ATAN2] = atan2_kernel;
-    map[TFT_OP_HYPOT] = hypot_kernel;
-    map[TFT_OP_LOGADDEXP] = logaddexp_kernel;
-    map[TFT_OP_FLOOR_DIVIDE] = floor_divide_kernel;
-    map[TFT_OP_REMAINDER] = remainder_kernel;
-#ifdef BUILD_BASELINE
-    map[TFT_OP_NEXTAFTER] = nextafter_kernel;
-#endif
-}
-
 INSTALLER(PRECISION) {
     dtype_kernels *k = &table->of[BY_PRECISION(TFT_F32, TFT_F64)];
-    install_maps(k->map);
+    OP_TABLE(FLOAT_KERNELS)
     install_inexact_casts(k);
     install_integer_casts(k);
     install_half_casts(table, BY_PRECISION(TFT_F32, TFT_F64));

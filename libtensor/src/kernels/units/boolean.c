@@ -6,14 +6,24 @@ typedef flag element;
 #define VALUE(a) (a != 0)
 #include "kernels/templates/casts.inc"
 
-MAP1(not, flag, flag, a == 0)
-MAP2(and, flag, flag, (a != 0) & (b != 0))
-MAP2(or, flag, flag, (a | b) != 0)
-MAP2(xor, flag, flag, (a != 0) ^ (b != 0))
+MAP1(logical_not, flag, flag, a == 0)
+MAP2(logical_and, flag, flag, (a != 0) & (b != 0))
+MAP2(logical_or, flag, flag, (a | b) != 0)
+MAP2(logical_xor, flag, flag, (a != 0) ^ (b != 0))
 MAP2(eq, flag, flag, (a != 0) == (b != 0))
 MAP2(lt, flag, flag, (a == 0) & (b != 0))
 MAP2(le, flag, flag, (a == 0) | (b != 0))
 MAP3(where, flag, flag, a ? b : c)
+SAME_KERNEL(abs, to_bool)
+SAME_KERNEL(bitwise_not, logical_not)
+SAME_KERNEL(bitwise_and, logical_and)
+SAME_KERNEL(mul, logical_and)
+SAME_KERNEL(minimum, logical_and)
+SAME_KERNEL(bitwise_or, logical_or)
+SAME_KERNEL(add, logical_or)
+SAME_KERNEL(maximum, logical_or)
+SAME_KERNEL(bitwise_xor, logical_xor)
+SAME_KERNEL(ne, logical_xor)
 
 /* In a product of bools, times is "and" and plus is "or". */
 typedef vbytes vector;
@@ -25,17 +35,7 @@ ALWAYS_INLINE vector multiply_add(vector a, vector b, vector c) { return multipl
 
 INSTALLER(boolean) {
     dtype_kernels *k = &table->of[TFT_BOOL];
-    k->map[TFT_OP_LOGICAL_NOT] = k->map[TFT_OP_BITWISE_NOT] = not_kernel;
-    k->map[TFT_OP_LOGICAL_AND] = k->map[TFT_OP_BITWISE_AND] = and_kernel;
-    k->map[TFT_OP_MUL] = k->map[TFT_OP_MINIMUM] = and_kernel;
-    k->map[TFT_OP_LOGICAL_OR] = k->map[TFT_OP_BITWISE_OR] = or_kernel;
-    k->map[TFT_OP_ADD] = k->map[TFT_OP_MAXIMUM] = or_kernel;
-    k->map[TFT_OP_LOGICAL_XOR] = k->map[TFT_OP_BITWISE_XOR] = k->map[TFT_OP_NE] = xor_kernel;
-    k->map[TFT_OP_ABS] = to_bool_kernel;
-    k->map[TFT_OP_EQ] = eq_kernel;
-    k->map[TFT_OP_LT] = lt_kernel;
-    k->map[TFT_OP_LE] = le_kernel;
-    k->map[TFT_OP_WHERE] = where_kernel;
+    OP_TABLE(BOOL_KERNELS)
     install_inexact_casts(k);
     install_integer_casts(k);
     k->gemm = own_gemm;
