@@ -1,92 +1,63 @@
-"""Derive the constants and polynomials of the math kernels, and write math/coefficients.h.
+"""Derive the constants and polynomials of the math kernels, and write them into kernels/math/.
 
-Run it with mpmath installed. Each polynomial is a weighted minimax fit, found by Remez's exchange
-on a grid. Its coefficients are rounded one at a time, lowest first, and the rest are fitted again
-after each, so that they make up for the rounding.
+Run it with mpmath installed, and optionally the names of the polynomials to fit. A header asks for
+one with a comment `/* fit NAME = expression */` and an `#if` block, which this fills, lowest
+coefficient first. The expression calls `series` or `odd`, and may use mpmath's names, the constants
+and `by_precision(single, double)`. Its range is a little wider than a reduction that rounds
+promises.
+
+Each polynomial is a weighted minimax fit, found by Remez's exchange on a grid. Its coefficients are
+rounded one at a time, lowest first, and the rest are fitted again after each, so that they make up
+for the rounding.
 """
 
+import re
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
+import mpmath
 from mpmath import mp, mpf
 
 mp.dps = 60
-HEADER = Path(__file__).parents[1] / "src/kernels/math/coefficients.h"
+FOLDER = Path(__file__).parents[1] / "src/kernels/math"
+REQUEST = re.compile(r"(/\* fit (\w+) = (.*?) \*/\n)#if .*?#endif\n", re.DOTALL)
 GRID_POINTS = 600
-SINH_END, TANH_END, ERF_END = mpf("1.25"), mpf("0.625"), mpf(1)
+SINGLE, DOUBLE = 24, 53  # significant bits
 
 Function = Callable[[mpf], mpf]
 Points = list[tuple[mpf, mpf, mpf]]  # x, y, weight
+Series = tuple[Points, int]  # and the number of terms
 
 
-@dataclass(frozen=True)
-class Series:
-    """P is fitted to `target`; an error e in it is a relative error of e * weight in the result."""
+def series(
+    low: mpf, high: mpf, terms: int, target: Function, weight: Function | None = None,
+    centre: mpf | None = None,
+) -> Series:  # fmt: skip
+    """P is fitted to `target`; an error e in it is a relative error of e * weight in the result.
 
-    name: str
-    formula: str
-    low: mpf
-    high: mpf
-    terms: int
-    target: Function
-    weight: Function
+    The default weight makes the target the result. With a `centre` K, P's variable is not the x of
+    the range and the functions, but (x - K) / (x + K).
+    """
+    low, high = (
+        mpf(end) if centre is None else (end - centre) / (end + centre) for end in (low, high)
+    )
+    points = []
+    for i in range(GRID_POINTS):
+        variable = (high + low) / 2 - (high - low) / 2 * mp.cospi((i + mpf("0.5")) / GRID_POINTS)
+        x = variable if centre is None else centre * (1 + variable) / (1 - variable)
+        y = target(x)
+        points.append((variable, y, weight(x) if weight else 1 / y))
+    return points, terms
 
 
-def odd(name: str, function: Function, end: mpf, terms: int) -> Series:
+def odd(function: Function, end: mpf, terms: int) -> Series:
     """The series of f(x) = x + x^3 P(x^2) on [0, end]."""
-    return Series(
-        name, "x + x^3 P(x^2)", mpf(0), end**2, terms,
+    return series(
+        0, end**2, terms,
         lambda z: (function(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
         lambda z: z * mp.sqrt(z) / function(mp.sqrt(z)),
     )  # fmt: skip
-
-
-def all_series(single: bool) -> list[Series]:
-    def terms(for_single: int, for_double: int) -> int:
-        return for_single if single else for_double
-
-    def atanh_ratio(z: mpf) -> mpf:
-        return 2 * mp.atanh(mp.sqrt(z)) / mp.sqrt(z)
-
-    def erf_ratio(z: mpf) -> mpf:
-        return mp.erf(mp.sqrt(z)) / mp.sqrt(z)
-
-    def erfc_factor(t: mpf) -> mpf:
-        a = centre * (1 + t) / (1 - t)
-        return mp.erfc(a) * mp.exp(a * a) * (a + centre)
-
-    # The ranges are a little wider than the reductions promise, because those round.
-    exp_end, trig_end = mp.ln2 / 2 * 1.002, mp.pi / 4 * (1.02 if single else 1.001)
-    log_end = (3 - mp.sqrt(8)) ** 2 * 1.001
-    centre, erfc_end = erfc_range(single)
-    return [
-        Series("EXP", "1 + x + x^2 P(x)", -exp_end, exp_end, terms(5, 10),
-               lambda x: (mp.expm1(x) - x) / x**2, lambda x: x**2 / mp.exp(x)),
-        odd("SINH", mp.sinh, SINH_END, terms(4, 7)),
-        odd("TANH", mp.tanh, TANH_END, terms(5, 11)),
-        Series("LOG", "2 atanh(s) = 2s + s^3 P(s^2)", mpf(0), log_end, terms(3, 7),
-               lambda z: (atanh_ratio(z) - 2) / z, lambda z: z / 2),
-        Series("POW", "2 atanh(s) = 2s + 2s^3/3 + s^5 P(s^2)", mpf(0), log_end, terms(3, 7),
-               lambda z: (atanh_ratio(z) - 2 - 2 * z / 3) / z**2, lambda z: z**2 / 2),
-        odd("SIN", mp.sin, trig_end, terms(3, 6)),
-        Series("COS", "1 - x^2/2 + x^4 P(x^2)", mpf(0), trig_end**2, terms(3, 6),
-               lambda z: (mp.cos(mp.sqrt(z)) - 1 + z / 2) / z**2,
-               lambda z: z**2 / mp.cos(mp.sqrt(z))),
-        odd("TAN", mp.tan, trig_end, terms(7, 14)),
-        odd("ASIN", mp.asin, mpf("0.5"), terms(5, 12)),
-        odd("ATAN", mp.atan, mpf("0.5"), terms(5, 12)),
-        Series("ERF", "x + x P(x^2)", mpf(0), ERF_END**2, terms(7, 12),
-               lambda z: erf_ratio(z) - 1, lambda z: 1 / erf_ratio(z)),
-        Series("ERFC", "exp(-a^2) P((a - K) / (a + K)) / (a + K)", mpf(-1),
-               (erfc_end - centre) / (erfc_end + centre), terms(10, 23),
-               erfc_factor, lambda t: 1 / erfc_factor(t)),
-    ]  # fmt: skip
-
-
-def erfc_range(single: bool) -> tuple[mpf, mpf]:
-    """K, and a point past which erfc underflows."""
-    return (mpf(2), mpf(11)) if single else (mpf(4), mpf(28))
 
 
 def rounded(value: mpf, bits: int, direction: str = "n") -> mpf:
@@ -129,31 +100,31 @@ def remez(points: Points, count: int) -> list[mpf]:
     return coefficients
 
 
-def fit(series: Series, bits: int) -> tuple[list[mpf], mpf]:
+def fit(points: Points, terms: int, bits: int) -> tuple[list[mpf], mpf]:
     """The rounded coefficients, and their worst relative error."""
-    middle, radius = (series.high + series.low) / 2, (series.high - series.low) / 2
-    grid = [middle - radius * mp.cospi((i + mpf("0.5")) / GRID_POINTS) for i in range(GRID_POINTS)]
-    points = [(x, series.target(x), series.weight(x)) for x in grid]
-    coefficients, rest = [], remez(points, series.terms)
+    coefficients, rest = [], remez(points, terms)
     while rest:
         lowest = rounded(rest.pop(0), bits)
         coefficients.append(lowest)
         points = [(x, (y - lowest) / x, abs(weight * x)) for x, y, weight in points]
         # The division puts a pole at zero, so the exchange can fail; the old fit then stands.
-        refitted = remez(points, len(rest)) if rest else []
+        try:
+            refitted = remez(points, len(rest)) if rest else []
+        except ZeroDivisionError:
+            continue
         if worst_error(points, refitted) < worst_error(points, rest):
             rest = refitted
     return coefficients, worst_error(points, [])
 
 
-def constants(single: bool, bits: int) -> dict[str, mpf]:
+def constants(bits: int) -> dict[str, mpf]:
     def split(name: str, value: mpf, high_bits: int = bits, direction: str = "n") -> dict[str, mpf]:
         high = rounded(value, high_bits, direction)
         return {f"{name}_HI": high, f"{name}_LO": rounded(value - high, bits)}
 
+    single = bits == SINGLE
     short = bits - (9 if single else 12)  # leaves room for a product with any exponent
     half_pi = split("HALF_PI", mp.pi / 2)
-    centre, erfc_end = erfc_range(single)
     return {
         **split("LN2", mp.ln2, short, "d"),  # down, so that both parts of -inf * ln 2 are negative
         **split("LOG10_2", mp.log10(2), short),
@@ -165,41 +136,52 @@ def constants(single: bool, bits: int) -> dict[str, mpf]:
         "TWO_OVER_PI": 2 / mp.pi,
         "SQRT_TWO_OVER_PI": mp.sqrt(2 / mp.pi),
         "SQRT_HALF": mp.sqrt(0.5),
-        "SINH_SERIES_END": SINH_END,
-        "TANH_SERIES_END": TANH_END,
-        "ERF_SERIES_END": ERF_END,
-        "ERFC_SERIES_END": erfc_end,
-        "ERFC_CENTRE": centre,
+        "SINH_SERIES_END": mpf("1.25"),
+        "TANH_SERIES_END": mpf("0.625"),
+        "ERF_SERIES_END": mpf(1),
+        "ERFC_SERIES_END": mpf(11 if single else 28),  # erfc has underflowed there
+        "ERFC_CENTRE": mpf(2 if single else 4),
     }
 
 
-def definitions(single: bool) -> list[str]:
-    bits = 24 if single else 53
+def literal(value: mpf, bits: int) -> str:
+    digits, exponent = float(rounded(value, bits)).hex().split("p")
+    return f"{digits.rstrip('0')}p{exponent}{'f' if bits == SINGLE else ''}"
 
-    def literal(value: mpf) -> str:
-        digits, exponent = float(rounded(value, bits)).hex().split("p")
-        return f"{digits.rstrip('0')}p{exponent}{'f' if single else ''}"
 
-    lines = [f"#define {name} ({literal(v)})" for name, v in constants(single, bits).items()]
-    for series in all_series(single):
-        coefficients, error = fit(series, bits)
-        lines += ["", f"/* {series.formula}; relative error 2^{float(mp.log(error, 2)):.1f} */"]
-        lines.append(f"#define {series.name}_SERIES \\")
-        rows = [coefficients[start : start + 3] for start in range(0, len(coefficients), 3)]
-        lines.append(", \\\n".join("    " + ", ".join(map(literal, row)) for row in rows))
-    return lines
+def define_constants(bits: int) -> str:
+    return "".join(f"#define {name} ({literal(v, bits)})\n" for name, v in constants(bits).items())
+
+
+def define_polynomial(name: str, expression: str, bits: int) -> str:
+    names = {**vars(mpmath), **constants(bits), "series": series, "odd": odd}
+    names["by_precision"] = lambda single, double: single if bits == SINGLE else double
+    coefficients, error = fit(*eval(expression.replace("\n *", " "), names), bits)
+    words = [literal(coefficient, bits) for coefficient in coefficients]
+    width = 5 if bits == SINGLE else 3
+    rows = [", ".join(words[start : start + width]) for start in range(0, len(words), width)]
+    heading = f"#define {name} /* relative error 2^{float(mp.log(error, 2)):.1f} */ \\\n    "
+    return heading + ", \\\n    ".join(rows) + "\n"
+
+
+def for_both_precisions(define: Callable[[int], str]) -> str:
+    return f"#if REAL_BITS == 32\n{define(SINGLE)}#else\n{define(DOUBLE)}#endif\n"
+
+
+def answer(request: re.Match[str]) -> str:
+    comment, name, expression = request.groups()
+    if sys.argv[1:] and name not in sys.argv[1:]:
+        return request[0]
+    return comment + for_both_precisions(lambda bits: define_polynomial(name, expression, bits))
 
 
 def main() -> None:
-    lines = [
-        "/* The output of libtensor/tools/fit_coefficients.py. Lowest coefficients come first. */",
-        "#pragma once\n\n/* clang-format off */\n#if REAL_BITS == 32",
-        *definitions(single=True),
-        "#else",
-        *definitions(single=False),
-        "#endif\n/* clang-format on */\n",
-    ]
-    HEADER.write_text("\n".join(lines))
+    (FOLDER / "constants.h").write_text(
+        "/* The output of libtensor/tools/fit_coefficients.py. */\n#pragma once\n\n"
+        f"/* clang-format off */\n{for_both_precisions(define_constants)}/* clang-format on */\n"
+    )
+    for header in sorted(FOLDER.glob("*.h")):
+        header.write_text(REQUEST.sub(answer, header.read_text()))
 
 
 if __name__ == "__main__":

@@ -4,6 +4,40 @@
 
 #include "kernels/math/exponential.h"
 
+/* clang-format off */
+/* fit ERF_SERIES = series(0, ERF_SERIES_END**2, by_precision(7, 12),
+ *     target=lambda z: erf(sqrt(z)) / sqrt(z) - 1, weight=lambda z: sqrt(z) / erf(sqrt(z))) */
+#if REAL_BITS == 32
+#define ERF_SERIES /* relative error 2^-29.4 */ \
+    0x1.06eba8p-3f, -0x1.81273ep-2f, 0x1.ce2ce6p-4f, -0x1.b7f71ap-6f, 0x1.53f224p-8f, \
+    -0x1.a3515ep-11f, 0x1.4771fcp-14f
+#else
+#define ERF_SERIES /* relative error 2^-56.0 */ \
+    0x1.06eba8214db68p-3, -0x1.812746b03799dp-2, 0x1.ce2f21a03f8b8p-4, \
+    -0x1.b82ce311a9753p-6, 0x1.565bcceed8803p-8, -0x1.c02daeb69e922p-11, \
+    0x1.f9a296a665046p-14, -0x1.f4c82dc9953c6p-17, 0x1.b96b467470b92p-20, \
+    -0x1.5b8bde092e28ap-23, 0x1.d3d8829585f38p-27, -0x1.a229f37ac6dc7p-31
+#endif
+
+/* fit ERFC_SERIES = series(0, ERFC_SERIES_END, by_precision(10, 23), centre=ERFC_CENTRE,
+ *     target=lambda a: erfc(a) * exp(a * a) * (a + ERFC_CENTRE)) */
+#if REAL_BITS == 32
+#define ERFC_SERIES /* relative error 2^-24.8 */ \
+    0x1.058672p+0f, -0x1.5fd39p-1f, 0x1.1e2da2p-2f, -0x1.2a79f4p-5f, -0x1.603374p-6f, \
+    0x1.a599a4p-8f, 0x1.8c0106p-9f, -0x1.7f88e4p-11f, -0x1.08b35ep-11f, -0x1.0cee6p-15f
+#else
+#define ERFC_SERIES /* relative error 2^-53.2 */ \
+    0x1.18932bf08e154p+0, -0x1.f3fe31ecb49bep-1, 0x1.8be202d26c7a3p-1, \
+    -0x1.14eacb1ad03f2p-1, 0x1.52cac2370c3efp-2, -0x1.645fd8a4b687dp-3, \
+    0x1.38dbd2ca0dfecp-4, -0x1.b00c052e08023p-6, 0x1.908f466841c53p-8, \
+    -0x1.269b5100cc612p-12, -0x1.dd2800923a097p-12, 0x1.72cdbebdc0d39p-13, \
+    -0x1.e864c35e2be87p-19, -0x1.3c7516ecdccf2p-16, 0x1.3b94b4fb25b2cp-18, \
+    0x1.7fa6fcc02a23p-20, -0x1.cc1148b3c439ep-21, -0x1.6b76cc16e9bf7p-24, \
+    0x1.1a8406530ad3dp-23, 0x1.414b5150a1e41p-27, -0x1.225af3bfabecfp-26, \
+    -0x1.a88a396996e06p-29, 0x1.9870fa6b2baap-32
+#endif
+/* clang-format on */
+
 /* erfc(a) exp(a²) */
 ALWAYS_INLINE vreal scaled_erfc(vreal a) {
     vreal inverse = 1 / (a + ERFC_CENTRE);

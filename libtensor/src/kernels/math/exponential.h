@@ -4,6 +4,44 @@
 
 #include "kernels/math/real.h"
 
+/* clang-format off */
+/* fit EXP_SERIES = series(-ln2 / 2 * 1.002, ln2 / 2 * 1.002, by_precision(5, 10),
+ *     target=lambda r: (expm1(r) - r) / r**2, weight=lambda r: r**2 / exp(r)) */
+#if REAL_BITS == 32
+#define EXP_SERIES /* relative error 2^-27.8 */ \
+    0x1.fffffcp-2f, 0x1.55549p-3f, 0x1.5558f8p-5f, 0x1.123b02p-7f, 0x1.6a2256p-10f
+#else
+#define EXP_SERIES /* relative error 2^-57.9 */ \
+    0x1.000000000000ap-1, 0x1.55555555554f8p-3, 0x1.55555555505c9p-5, \
+    0x1.1111111127e5cp-7, 0x1.6c16c184cac55p-10, 0x1.a01a012b1bae7p-13, \
+    0x1.a01998435fde2p-16, 0x1.71df2004f0e7p-19, 0x1.28af29e75667fp-22, \
+    0x1.ad8d7c544b0f7p-26
+#endif
+
+/* fit SINH_SERIES = odd(sinh, SINH_SERIES_END, by_precision(4, 7)) */
+#if REAL_BITS == 32
+#define SINH_SERIES /* relative error 2^-30.9 */ \
+    0x1.555554p-3f, 0x1.11119ap-7f, 0x1.9fd6b2p-13f, 0x1.7ec736p-19f
+#else
+#define SINH_SERIES /* relative error 2^-58.2 */ \
+    0x1.555555555555bp-3, 0x1.1111111110b21p-7, 0x1.a01a01a09fcdap-13, \
+    0x1.71de39fc797bcp-19, 0x1.ae64958ad7001p-26, 0x1.610be4b7c48cfp-33, \
+    0x1.b8521694678f7p-41
+#endif
+
+/* fit TANH_SERIES = odd(tanh, TANH_SERIES_END, by_precision(5, 11)) */
+#if REAL_BITS == 32
+#define TANH_SERIES /* relative error 2^-27.7 */ \
+    -0x1.555532p-2f, 0x1.1106f6p-3f, -0x1.b835a4p-5f, 0x1.51f8cep-6f, -0x1.750ce2p-8f
+#else
+#define TANH_SERIES /* relative error 2^-56.4 */ \
+    -0x1.55555555554ffp-2, 0x1.111111110ac94p-3, -0x1.ba1ba1b503ff9p-5, \
+    0x1.664f477a7fa86p-6, -0x1.226e1623d49a1p-7, 0x1.d6cf27272c017p-9, \
+    -0x1.7d689ae561c39p-10, 0x1.3365e1ea5128p-11, -0x1.df541114bf992p-13, \
+    0x1.438e309b7424dp-14, -0x1.0da1d697d7739p-16
+#endif
+/* clang-format on */
+
 /* Below this magnitude the result is a normal number; beyond the second it is 0 or infinity. */
 #define EXP_NORMAL BY_PRECISION(87.0f, 708.0)
 #define EXP_SATURATED BY_PRECISION(110.0f, 760.0)

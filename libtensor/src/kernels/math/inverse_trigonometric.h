@@ -3,6 +3,32 @@
 
 #include "kernels/math/real.h"
 
+/* clang-format off */
+/* fit ASIN_SERIES = odd(asin, 0.5, by_precision(5, 12)) */
+#if REAL_BITS == 32
+#define ASIN_SERIES /* relative error 2^-27.6 */ \
+    0x1.5555c8p-3f, 0x1.330204p-4f, 0x1.747bbap-5f, 0x1.8c3e28p-6f, 0x1.595c92p-5f
+#else
+#define ASIN_SERIES /* relative error 2^-55.9 */ \
+    0x1.555555555539p-3, 0x1.333333336e831p-4, 0x1.6db6db427834dp-5, \
+    0x1.f1c72c39d1ac5p-6, 0x1.6e89f42912e1cp-6, 0x1.1c6be326199b1p-6, \
+    0x1.c6fda1acef5fdp-7, 0x1.8ec3dc6eaa864p-7, 0x1.abc7635ecc187p-8, \
+    0x1.3ffa5f8cb8db5p-6, -0x1.09dc7bbb18c77p-6, 0x1.0570bc30e187bp-5
+#endif
+
+/* fit ATAN_SERIES = odd(atan, 0.5, by_precision(5, 12)) */
+#if REAL_BITS == 32
+#define ATAN_SERIES /* relative error 2^-27.5 */ \
+    -0x1.555512p-2f, 0x1.997b06p-3f, -0x1.2249b2p-3f, 0x1.9ffb92p-4f, -0x1.a3da6ap-5f
+#else
+#define ATAN_SERIES /* relative error 2^-57.8 */ \
+    -0x1.5555555555516p-2, 0x1.999999999113ap-3, -0x1.249249215da2bp-3, \
+    0x1.c71c7090cee6bp-4, -0x1.745cf4c86fbebp-4, 0x1.3b113d931783ap-4, \
+    -0x1.10f31d330721p-4, 0x1.dfe95d1bc0fbep-5, -0x1.a397ebd95aebfp-5, \
+    0x1.56f466dd6d315p-5, -0x1.c17b52e51a095p-6, 0x1.4b7da55f42c7ep-7
+#endif
+/* clang-format on */
+
 /* quarters pi/4 + (hi + lo), where hi + lo is the smaller term unless quarters is 0. The products
  * are exact for 0, 1, 2 and 4 quarters, and for 3 lose less than the last rounding. */
 ALWAYS_INLINE vreal add_quarters(vreal quarters, vpair angle) {
@@ -15,10 +41,6 @@ ALWAYS_INLINE vpair asin_core(vreal a, vmask above_half) {
     vreal square = choose(above_half, fused(a, splat(-HALF), splat(HALF)), a * a);
     vreal sine = root(square), lead = choose(above_half, sine + sine, a);
     return (vpair){lead, lead * square * POLYNOMIAL(square, ASIN_SERIES)};
-}
-
-ALWAYS_INLINE vpair flip_pair(vpair a, vbits sign) {
-    return (vpair){flip_sign(a.hi, sign), flip_sign(a.lo, sign)};
 }
 
 ALWAYS_INLINE vreal vector_asin(vreal x) {

@@ -4,6 +4,20 @@
 
 #include "kernels/math/exponential.h"
 
+/* clang-format off */
+/* fit LOG_SERIES = series(0, (3 - sqrt(8))**2 * 1.001, by_precision(3, 7),
+ *     target=lambda z: (2 * atanh(sqrt(z)) / sqrt(z) - 2) / z, weight=lambda z: z / 2) */
+#if REAL_BITS == 32
+#define LOG_SERIES /* relative error 2^-30.2 */ \
+    0x1.55557ap-1f, 0x1.995eccp-2f, 0x1.31e23ep-2f
+#else
+#define LOG_SERIES /* relative error 2^-59.5 */ \
+    0x1.5555555555593p-1, 0x1.999999997f9f8p-2, 0x1.249249422a464p-2, \
+    0x1.c71c51d7ce852p-3, 0x1.746649afb4186p-3, 0x1.39a09585cd199p-3, \
+    0x1.2f117fb8d8552p-3
+#endif
+/* clang-format on */
+
 typedef struct {
     vreal k, f;
 } log_parts;

@@ -4,6 +4,21 @@
 
 #include "kernels/math/logarithm.h"
 
+/* clang-format off */
+/* fit POW_SERIES = series(0, (3 - sqrt(8))**2 * 1.001, by_precision(3, 7),
+ *     target=lambda z: (2 * atanh(sqrt(z)) / sqrt(z) - 2 - 2 * z / 3) / z**2,
+ *     weight=lambda z: z**2 / 2) */
+#if REAL_BITS == 32
+#define POW_SERIES /* relative error 2^-36.8 */ \
+    0x1.999ap-2f, 0x1.24527ap-2f, 0x1.dfa30ap-3f
+#else
+#define POW_SERIES /* relative error 2^-66.3 */ \
+    0x1.9999999999b33p-2, 0x1.2492492457781p-2, 0x1.c71c722def1d2p-3, \
+    0x1.745ce9b2abe0dp-3, 0x1.3b1ef52203765p-3, 0x1.0f7f0ebf1d15cp-3, \
+    0x1.0e4ada466745fp-3
+#endif
+/* clang-format on */
+
 ALWAYS_INLINE vpair log_as_pair(log_parts p) {
     vpair divisor = ordered_sum(splat(2), p.f);
     vreal inverse = 1 / divisor.hi, s = p.f * inverse;

@@ -6,7 +6,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "kernels/math/coefficients.h"
+#include "kernels/math/constants.h"
 #include "kernels/simd/intrinsics.h"
 
 #if REAL_BITS == 32
@@ -75,6 +75,10 @@ ALWAYS_INLINE vreal only(vmask mask, vreal a) { return (vreal)((vbits)mask & (vb
 ALWAYS_INLINE vreal magnitude(vreal a) { return (vreal)((vbits)a & ~SIGN_BIT); }
 ALWAYS_INLINE vbits sign_of(vreal a) { return (vbits)a & SIGN_BIT; }
 ALWAYS_INLINE vreal flip_sign(vreal a, vbits sign) { return (vreal)((vbits)a ^ sign); }
+
+ALWAYS_INLINE vpair flip_pair(vpair a, vbits sign) {
+    return (vpair){flip_sign(a.hi, sign), flip_sign(a.lo, sign)};
+}
 
 /* These four keep NaN. */
 ALWAYS_INLINE vreal vector_maximum(vreal a, vreal b) { return choose(a != a, a, greater_of(a, b)); }
