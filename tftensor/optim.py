@@ -244,8 +244,8 @@ def _adam_formula(maximize: bool, decays: bool, decoupled: bool, amsgrad: bool) 
     square = stored[mean_square] = gradient * share2 * gradient + beta2 * mean_square
     if amsgrad:
         square = stored[peak[0]] = square.apply("maximum", peak[0])
-    spread = square.apply("sqrt") + eps
-    change = rate * stored[mean] / spread
+    denominator = square.apply("sqrt") + eps
+    change = rate * stored[mean] / denominator
     start = parameter * decay if decays and decoupled else parameter
     return formula.stores({parameter: start - change, **stored})
 

@@ -141,7 +141,7 @@ void storage_release(storage *s) {
     if (!s) return;
     /* Relaxed: the hook looks again, under its lock. */
     if (UNLIKELY(atomic_load_explicit(&s->watchers, memory_order_relaxed) > 0) &&
-        fusion->release_watched(s))
+        fusion->release_input(s))
         return;
     /* Acquire and release: every holder's use comes before the last holder's free. */
     if (atomic_fetch_sub_explicit(&s->references, 1, memory_order_acq_rel) != 1) return;

@@ -32,8 +32,8 @@ typedef struct storage {
 
 /* What the fusion layer does on behalf of this one. */
 typedef struct {
-    bool (*release_watched)(storage *s); /* drops a reference, unless there are no watchers */
-    bool (*reclaim)(void);               /* whether it freed any memory */
+    bool (*release_input)(storage *s); /* drops a reference, if a pending result has one too */
+    bool (*reclaim)(void);             /* whether it freed any memory */
 } storage_hooks;
 
 void storage_set_hooks(const storage_hooks *hooks);

@@ -20,10 +20,10 @@ tft_status acquire(const view *v, access intent) {
     if (intent == WRITE) TRY(check_writable(v));
     if (s->pending) TRY(pending_compute(s));
     if (intent == WRITE) {
-        if (s->watchers > 0 || is_exposed(s)) TRY(pending_settle_readers(s));
+        if (s->watchers > 0 || is_exposed(s)) TRY(pending_flush_readers(s));
     } else if (intent == EXPORT) {
-        s->exports++; /* first, so that no new reader is listed behind the settling */
-        tft_status status = pending_settle_readers(s);
+        s->exports++; /* first, so that no new reader is listed behind the flush */
+        tft_status status = pending_flush_readers(s);
         if (status != TFT_OK) s->exports--;
         return status;
     }

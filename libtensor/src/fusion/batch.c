@@ -30,7 +30,7 @@ bool batch_add(batch *b, pending *p) {
 
 /* Costly work that keeps being repeated is done once more, for all the results that hold it. They
  * read the same inputs. */
-static void add_relatives(batch *b) {
+static void add_siblings(batch *b) {
     const program *p = &b->results[0]->program;
     uint16_t tag = reuse_find_repeated_work(p);
     for (int i = 0; tag && i < p->input_count; i++) {
@@ -60,7 +60,7 @@ static tft_status run(batch *b, int *stored) {
 }
 
 tft_status batch_compute(batch *b) {
-    add_relatives(b);
+    add_siblings(b);
     fusion_unlock();
     int stored = 0;
     tft_status status = run(b, &stored);

@@ -23,7 +23,7 @@ ON_LOAD void read_fusion_setting(void) {
 
 /* Restates an input of `result` as seen through `seen`, a view of all of that result. It works for
  * any such view if the two are laid out alike, and otherwise for a permutation of the axes. */
-static bool see_through(view *out, const view *input, const view *result, const view *seen) {
+static bool compose_views(view *out, const view *input, const view *result, const view *seen) {
     *out = *seen;
     out->storage = input->storage;
     out->dtype = input->dtype;
@@ -53,20 +53,21 @@ static bool try_to_splice(expression *e, const view *operand, pending *source, i
         return false;
     view inputs[MAX_INPUTS];
     for (int i = 0; i < other->input_count; i++)
-        if (!see_through(&inputs[i], &other->inputs[i], &source->result, operand)) return false;
+        if (!compose_views(&inputs[i], &other->inputs[i], &source->result, operand)) return false;
     *value = program_splice(p, other, inputs, MAX_INSTRUCTIONS - MAX_LOWERED,
                             MAX_INPUTS - (MAX_OPERANDS - 1));
     if (*value < 0) return false;
-    for (int i = 0; i < other->input_count; i++) loan_add(&e->loan, inputs[i].storage);
+    for (int i = 0; i < other->input_count; i++) read_lock_add(&e->read_lock, inputs[i].storage);
     source->splices++;
     return true;
 }
 
 /* A result that is worth storing is spliced only if there is no room for it. */
-static bool splice_if_pending(expression *e, const view *operand, int *value, bool is_short) {
+static bool splice_if_pending(expression *e, const view *operand, int *value,
+                              bool is_out_of_memory) {
     fusion_lock();
     pending *source = operand->storage->pending;
-    bool spliced = source && (is_short || !reuse_is_worth_storing(source)) &&
+    bool spliced = source && (is_out_of_memory || !reuse_is_worth_storing(source)) &&
                    try_to_splice(e, operand, source, value);
     fusion_unlock();
     return spliced;
@@ -96,7 +97,7 @@ tft_status expression_operand(expression *e, const view *operand, int *value) {
 
 const program *expression_finish(expression *e, int value) {
     program_finish(&e->program, value);
-    if (e->loan.count > 0) reuse_count_run(&e->program);
+    if (e->read_lock.count > 0) reuse_count_run(&e->program);
     return &e->program;
 }
 
@@ -123,7 +124,7 @@ tft_status expression_result(view *out, expression *e, int value, axis_order ord
     }
     if (is_worth_deferring(p, e->device)) TRY(pending_create(out, p));
     if (out->storage) return TFT_OK;
-    if (e->loan.count > 0) reuse_count_run(p);
+    if (e->read_lock.count > 0) reuse_count_run(p);
     TRY(storage_allocate(&out->storage, view_bytes(out), e->device));
     return view_keep_if(out, submit_map(p, out));
 }

@@ -5,19 +5,19 @@
 
 typedef struct {
     device *device;
-    loan loan;
+    read_lock read_lock;
     program program;
 } expression;
 
 static inline void expression_begin(expression *e, const shape *s, device *d) {
     e->device = d;
-    e->loan.count = 0;
+    e->read_lock.count = 0;
     program_begin(&e->program, s);
 }
 
 /* Once the program has run, or will not. */
 static inline void expression_end(expression *e) {
-    if (e->loan.count > 0) loan_end(&e->loan);
+    if (e->read_lock.count > 0) read_lock_release(&e->read_lock);
 }
 
 /* Adds an operand, which must broadcast to the shape and suit the device, and gives its value.
@@ -31,7 +31,8 @@ const program *expression_finish(expression *e, int value);
 tft_status expression_result(view *out, expression *e, int value, axis_order order);
 
 /* Writes into a target of the same shape, casting if need be. It must have been acquired for
- * writing before the first operand was added: waiting for that while holding a loan could deadlock.
+ * writing before the first operand was added: waiting for that while holding a read lock could
+ * deadlock.
  */
 tft_status expression_store(const view *target, expression *e, int value);
 

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 
 #include "fusion/batch.h"
-#include "fusion/orphans.h"
+#include "fusion/retention.h"
 #include "fusion/reuse.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t progress = PTHREAD_COND_INITIALIZER;
-static loan *loans;
+static read_lock *read_locks;
 static list_entry *scoped; /* the pending results that read exposed memory */
 
 /* A record is being computed if its `running` equals this. A fork changes it, which frees the child
@@ -136,7 +136,7 @@ tft_status pending_compute(storage *s) {
 }
 
 /* With the lock held, which it drops meanwhile. The record leaves its lists unless this fails. */
-static tft_status settle(pending *p) {
+static tft_status flush(pending *p) {
     storage *s = p->result.storage;
     if (!storage_try_retain(s)) {
         unlist(p); /* it is on its way to discard() */
@@ -150,22 +150,22 @@ static tft_status settle(pending *p) {
 }
 
 /* Exposed memory can lie behind several storages, so there any exposed one counts. */
-static bool is_on_loan(const storage *s) {
-    for (const loan *l = loans; l; l = l->next)
+static bool is_read_locked(const storage *s) {
+    for (const read_lock *l = read_locks; l; l = l->next)
         for (int i = 0; i < l->count; i++)
             if (l->storages[i] == s || (is_exposed(s) && is_exposed(l->storages[i]))) return true;
     return false;
 }
 
-tft_status pending_settle_readers(storage *s) {
+tft_status pending_flush_readers(storage *s) {
     tft_status status = TFT_OK;
     fusion_lock();
     while (status == TFT_OK) {
         if (s->readers)
-            status = settle(s->readers->owner);
+            status = flush(s->readers->owner);
         else if (scoped && is_exposed(s))
-            status = settle(scoped->owner);
-        else if (is_on_loan(s))
+            status = flush(scoped->owner);
+        else if (is_read_locked(s))
             pthread_cond_wait(&progress, &lock);
         else
             break;
@@ -174,22 +174,22 @@ tft_status pending_settle_readers(storage *s) {
     return status;
 }
 
-void loan_add(loan *l, storage *s) {
+void read_lock_add(read_lock *l, storage *s) {
     for (int i = 0; i < l->count; i++)
         if (l->storages[i] == s) return;
     if (l->count == 0) {
-        l->next = loans;
-        loans = l;
+        l->next = read_locks;
+        read_locks = l;
     }
     storage_retain(s);
     s->watchers++;
     l->storages[l->count++] = s;
 }
 
-void loan_end(loan *l) {
+void read_lock_release(read_lock *l) {
     if (l->count == 0) return;
     fusion_lock();
-    loan **link = &loans;
+    read_lock **link = &read_locks;
     while (*link != l) link = &(*link)->next;
     *link = l->next;
     for (int i = 0; i < l->count; i++) l->storages[i]->watchers--;
@@ -198,11 +198,11 @@ void loan_end(loan *l) {
     while (l->count > 0) storage_release(l->storages[--l->count]);
 }
 
-/* Like settle(), but the results that follow it in the same scope may share its pass. */
-static tft_status settle_in_scope(const list_entry *first) {
+/* Like flush(), but the results that follow it in the same scope may share its pass. */
+static tft_status flush_in_scope(const list_entry *first) {
     batch b;
     b.count = 0;
-    if (!batch_add(&b, first->owner)) return settle(first->owner);
+    if (!batch_add(&b, first->owner)) return flush(first->owner);
     const list_entry *r = first->next;
     for (int seen = 0; r && seen < MOST_CANDIDATES; seen++, r = r->next)
         if (r->owner->scope == first->owner->scope) batch_add(&b, r->owner);
@@ -219,7 +219,7 @@ tft_status tft_fuse_end(void) {
     fusion_lock();
     for (list_entry *r = scoped; r && status == TFT_OK;) {
         bool mine = r->owner->scope == &scope_depth;
-        if (mine) status = settle_in_scope(r);
+        if (mine) status = flush_in_scope(r);
         r = mine ? scoped : r->next;
     }
     fusion_unlock();
@@ -237,12 +237,12 @@ PRIVATE(tft_status tft_private_fuse_unwind(int depth)) {
 
 static void reset_in_child(void) {
     generation++;
-    loans = NULL;
+    read_locks = NULL;
     pthread_cond_init(&progress, NULL);
     fusion_unlock();
 }
 
 ON_LOAD void start_fusion(void) {
-    storage_set_hooks(&orphan_hooks);
+    storage_set_hooks(&retention_hooks);
     pthread_atfork(fusion_lock, fusion_unlock, reset_in_child);
 }

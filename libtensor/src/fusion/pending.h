@@ -17,24 +17,25 @@ typedef struct pending {
     program program;                 /* holds a reference to each input */
 } pending;
 
-/* One lock guards all pending records, reader lists and loans. */
+/* One lock guards all pending records, reader lists and read locks. */
 void fusion_lock(void);
 void fusion_unlock(void);
 
-/* Storages that a running expression took over from pending results. The loan holds a reference to
- * each and makes writers wait, since its thread may be reading them without the program's knowing.
+/* Storages that a running expression took over from pending results. The read lock holds a
+ * reference to each and makes writers wait, since its thread may be reading them without the
+ * program's knowing.
  */
-typedef struct loan {
+typedef struct read_lock {
     int count;
     storage *storages[MAX_INPUTS];
-    struct loan *next;
-} loan;
+    struct read_lock *next;
+} read_lock;
 
 /* With the lock held. */
-void loan_add(loan *l, storage *s);
+void read_lock_add(read_lock *l, storage *s);
 
 /* Without it. */
-void loan_end(loan *l);
+void read_lock_release(read_lock *l);
 
 /* Whether code outside the library can write to it. */
 static inline bool is_exposed(const storage *s) { return storage_is_shared(s) || s->exports > 0; }
@@ -56,4 +57,4 @@ bool pending_claim(pending *p);
 void pending_end_claims(pending *const *claimed, int count, int stored);
 
 /* Returns once nothing deferred depends on the storage's present content. */
-tft_status pending_settle_readers(storage *s);
+tft_status pending_flush_readers(storage *s);

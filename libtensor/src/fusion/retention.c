@@ -1,4 +1,4 @@
-#include "fusion/orphans.h"
+#include "fusion/retention.h"
 
 #include "fusion/batch.h"
 #include "runtime/status.h"
@@ -15,7 +15,7 @@ static list_entry *due;      /* to be computed now */
 static list_entry *wasteful; /* to be computed if memory runs short */
 static _Thread_local bool is_computing;
 
-static bool is_orphan(const storage *s) { return s->references <= s->watchers; }
+static bool is_only_retained(const storage *s) { return s->references <= s->watchers; }
 
 /* The size of a caller's memory is not known, but it holds all that the view spans. */
 static double bytes_behind(const view *v) {
@@ -26,12 +26,12 @@ static double bytes_behind(const view *v) {
     return (double)span * dtype_width(v->dtype) / BORROWED_SHARE;
 }
 
-/* The readers of an orphan answer for it in proportion to their own sizes. */
-static double bytes_kept_by(const pending *p) {
+/* The readers of retained storage answer for it in proportion to their own sizes. */
+static double bytes_retained_by(const pending *p) {
     double kept = 0;
     for (int i = 0; i < p->program.input_count; i++) {
         const view *input = &p->program.inputs[i];
-        if (p->of_input[i].link && is_orphan(input->storage))
+        if (p->of_input[i].link && is_only_retained(input->storage))
             kept +=
                 bytes_behind(input) * (double)view_bytes(&p->result) / input->storage->reader_bytes;
     }
@@ -42,7 +42,8 @@ static void review_readers(const storage *s) {
     const list_entry *reader = s->readers;
     for (int i = 0; reader && i < NEWEST_READERS; i++, reader = reader->next) {
         pending *p = reader->owner;
-        double kept = bytes_kept_by(p) - (double)sizeof *p, own = (double)view_bytes(&p->result);
+        double kept = bytes_retained_by(p) - (double)sizeof *p,
+               own = (double)view_bytes(&p->result);
         list_remove(&p->in_review);
         if (kept > own) list_add(kept > TOLERANCE * own ? &due : &wasteful, &p->in_review, p);
     }
@@ -74,16 +75,16 @@ static bool compute_due(void) {
     return computed;
 }
 
-static bool release_watched(storage *s) {
+static bool release_input(storage *s) {
     fusion_lock();
-    bool is_watched = s->watchers > 0; /* then this reference is not the last */
-    if (is_watched) {
+    bool is_input = s->watchers > 0; /* then this reference is not the last */
+    if (is_input) {
         s->references--;
-        if (is_orphan(s)) review_readers(s);
+        if (is_only_retained(s)) review_readers(s);
         compute_due();
     }
     fusion_unlock();
-    return is_watched;
+    return is_input;
 }
 
 static bool reclaim(void) {
@@ -95,4 +96,4 @@ static bool reclaim(void) {
     return computed;
 }
 
-const storage_hooks orphan_hooks = {release_watched, reclaim};
+const storage_hooks retention_hooks = {release_input, reclaim};
