@@ -523,6 +523,13 @@ tft_status tft_acosh(tft_array *out, tft_array a);
 tft_status tft_atanh(tft_array *out, tft_array a);
 tft_status tft_erf(tft_array *out, tft_array a);
 
+/* The derivative of log |gamma(a)|, and the nth derivative of that. The order n is a whole number
+ * from 0 to 170; any other gives NaN. */
+tft_status tft_digamma(tft_array *out, tft_array a);
+tft_status tft_polygamma(tft_array *out, tft_array n, tft_array a);
+tft_status tft_polygamma_scalar(tft_array *out, tft_array n, tft_scalar a);
+tft_status tft_scalar_polygamma(tft_array *out, tft_scalar n, tft_array a);
+
 /* Activations. tft_gelu_tanh is the approximation through tanh. */
 tft_status tft_sigmoid(tft_array *out, tft_array a);
 tft_status tft_relu(tft_array *out, tft_array a);
@@ -734,7 +741,9 @@ typedef enum {
     TFT_OP_ADD_SCALED = 75,
     TFT_OP_SUB_SCALED = 76,
     TFT_OP_ADDCMUL = 77,
-    TFT_OP_ADDCDIV = 78
+    TFT_OP_ADDCDIV = 78,
+    TFT_OP_DIGAMMA = 79,
+    TFT_OP_POLYGAMMA = 80
 } tft_op;
 
 /* An array, or the scalar if array is NULL. */

@@ -32,6 +32,18 @@ static void expect_values(tft_array result, const double *expected, tft_dim_t co
     tft_release(result);
 }
 
+static void test_polygamma_of_no_order(void) {
+    static const double orders[] = {-1, 0.5, 171, INFINITY, NAN};
+    tft_array n = array_of(orders, COUNT_OF(orders), TFT_F64), result;
+    MUST(tft_polygamma_scalar(&result, n, tft_float(1.5)));
+    double *values = values_of(result);
+    for (int i = 0; i < COUNT_OF(orders); i++)
+        CHECK(isnan(values[i]), "polygamma of order %g is %g", orders[i], values[i]);
+    free(values);
+    tft_release(result);
+    tft_release(n);
+}
+
 static void test_math(void) {
     for (const math_function *f = math_functions; f < math_functions + COUNT_OF(math_functions);
          f++) {
@@ -156,6 +168,7 @@ int main(void) {
     static const tft_dim_t products[][3] = {{1, 1, 1},    {7, 5, 3},    {13, 70, 67}, {50, 129, 1},
                                             {1, 99, 150}, {8, 40, 300}, {61, 270, 85}};
     test_math();
+    test_polygamma_of_no_order();
     test_random();
     for (int s = 0; s < COUNT_OF(shapes); s++) {
         test_masks(shapes[s][0], shapes[s][1]);

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import math
+import operator
+from typing import SupportsIndex
 
 from .._base import Tensor
-from ..autograd._primitive import (
-    Vjp,
-    X,
-    apply_into,
-)
-from .elementwise import (
-    Unary,
-    unary,
-)
+from ..autograd._primitive import Vjp, X, Y, apply_into
+from .elementwise import Elementwise, Unary, compute, compute_into, unary
 from .operands import Operand, T
 
-__all__ = ["erf"]
+__all__ = ["digamma", "erf", "polygamma"]
 
 _ERF = Unary("erf", Vjp(lambda g, x: g * (-x * x).exp() * (2 / math.sqrt(math.pi)), X))
 
@@ -29,3 +24,36 @@ def erf(x: Operand, /) -> Tensor:
 def erf_(x: T, /) -> T:
     """`erf` in place. Returns this tensor."""
     return apply_into(x, _ERF, (x,))
+
+
+_DIGAMMA = Unary("digamma", Vjp(lambda g, x: g * x.polygamma(1), X))
+
+
+def digamma(x: Operand, /) -> Tensor:
+    """The derivative of the logarithm of the gamma function."""
+    return unary(_DIGAMMA, x)
+
+
+def digamma_(x: T, /) -> T:
+    """`digamma` in place. Returns this tensor."""
+    return apply_into(x, _DIGAMMA, (x,))
+
+
+_POLYGAMMA = Elementwise("polygamma", None, Vjp(lambda g, n, x: g * x.polygamma(n + 1), X, Y))
+
+
+def _checked_order(n: SupportsIndex) -> int:
+    order = operator.index(n)
+    if not 0 <= order <= 170:  # beyond that, n! overflows
+        raise ValueError(f"polygamma: the order must be from 0 to 170, not {order}")
+    return order
+
+
+def polygamma(n: SupportsIndex, x: Operand, /) -> Tensor:
+    """The nth derivative of `digamma`."""
+    return compute(_POLYGAMMA, _checked_order(n), x)
+
+
+def polygamma_(x: T, /, n: SupportsIndex) -> T:
+    """The method `polygamma` in place. Returns this tensor."""
+    return compute_into(x, _POLYGAMMA, _checked_order(n), x)

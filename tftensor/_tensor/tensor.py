@@ -497,6 +497,13 @@ class Tensor(TensorBase, dialect=True):
 
     erf = special.erf
     erf_ = special.erf_
+    digamma = special.digamma
+    digamma_ = special.digamma_
+    polygamma_ = special.polygamma_
+
+    def polygamma(self, n: SupportsIndex) -> Tensor:
+        """The nth derivative of `digamma`."""
+        return special.polygamma(n, self)
 
     sigmoid = activations.sigmoid
     sigmoid_ = activations.sigmoid_

@@ -72,6 +72,7 @@ enum { CHEAP = 40, DIVISION = 150, SERIES = 500, LONG_SERIES = 1500, SERIAL = 80
     X(ACOSH,               acosh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
     X(ATANH,               atanh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
     X(ERF,                 erf,                 UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(DIGAMMA,             digamma,             UNARY,   ORDERED,  RULE_INEXACT, SERIAL,      _,_,L,_) \
     X(SIGMOID,             sigmoid,             UNARY,   ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
     X(RELU,                relu,                UNARY,   REALS,    RULE_SAME,    CHEAP,       _,L,K,_) \
     X(GELU,                gelu,                UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
@@ -94,6 +95,7 @@ enum { CHEAP = 40, DIVISION = 150, SERIES = 500, LONG_SERIES = 1500, SERIAL = 80
     X(ATAN2,               atan2,               BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
     X(HYPOT,               hypot,               BINARY,  ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
     X(LOGADDEXP,           logaddexp,           BINARY,  ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(POLYGAMMA,           polygamma,           BINARY,  ORDERED,  RULE_INEXACT, SERIAL,      _,_,K,_) \
     X(COPYSIGN,            copysign,            BINARY,  ORDERED,  RULE_INEXACT, CHEAP,       _,_,K,_) \
     X(NEXTAFTER,           nextafter,           BINARY,  ORDERED,  RULE_INEXACT, SERIAL,      _,_,K,_) \
     X(EQ,                  eq,                  BINARY,  ANY,      RULE_COMPARE, CHEAP,       K,K,K,K) \

@@ -12,6 +12,7 @@
 typedef unsigned long ulong;
 #define cl_khr_fp64
 #include "gpu/kernels/dialect.cl"
+#include "kernels/math/polygamma.cl"
 
 #define EACH_KERNEL(NAME, name) _Static_assert(sizeof &OF(name), #name);
 #define BITS 64

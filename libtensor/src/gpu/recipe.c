@@ -144,7 +144,7 @@ tft_status recipe_source(char **source, const recipe *r) {
     size_t bytes;
     FILE *out = open_memstream(source, &bytes);
     if (!out) return FAIL(TFT_ERR_MEMORY, "there is no memory for a kernel's text");
-    fprintf(out, "#define GROUP_SIZE %d\n%s", GROUP_SIZE, dialect_text);
+    fprintf(out, "#define GROUP_SIZE %d\n%s%s", GROUP_SIZE, dialect_text, polygamma_text);
     write_dtypes(out, r);
     set_dtype(out, r->dtype);
     write_declarations(out, r);

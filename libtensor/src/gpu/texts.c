@@ -2,13 +2,15 @@
 #include "gpu/texts.h"
 
 /* clang-format off */
-#define EMBED(name) \
+#define EMBED_FROM(folder, name) \
     __asm__(".pushsection .rodata\n" \
             ".globl " #name "_text\n" \
             ".hidden " #name "_text\n" \
-            #name "_text: .incbin \"gpu/kernels/" #name ".cl\"\n" \
+            #name "_text: .incbin \"" folder "/" #name ".cl\"\n" \
             ".byte 0\n" \
             ".popsection\n");
 /* clang-format on */
+#define EMBED(name) EMBED_FROM("gpu/kernels", name)
 
 KERNEL_TEXTS(EMBED)
+EMBED_FROM("kernels/math", polygamma)

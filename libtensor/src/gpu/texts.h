@@ -10,3 +10,4 @@
 
 #define DECLARE_TEXT(name) extern const char name##_text[] __attribute__((visibility("hidden")));
 KERNEL_TEXTS(DECLARE_TEXT)
+DECLARE_TEXT(polygamma) /* shared with the CPU */

@@ -101,6 +101,7 @@ int program_apply(program *p, tft_op op, const int *operands) {
     case TFT_OP_SQUARE: return program_binary(p, TFT_OP_MUL, a, a);
     case TFT_OP_RECIPROCAL: return one_over(p, a);
     case TFT_OP_RSQRT: return one_over(p, program_unary(p, TFT_OP_SQRT, a));
+    case TFT_OP_DIGAMMA: return program_binary(p, TFT_OP_POLYGAMMA, program_number(p, 0, dtype), a);
     case TFT_OP_DIV: return lower_div(p, a, b);
     case TFT_OP_POW: return lower_pow(p, a, b);
     case TFT_OP_EQ:

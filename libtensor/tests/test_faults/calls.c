@@ -266,13 +266,13 @@ static void try_named_operations(void) {
     UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh)
     UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(erf) UNARY(sigmoid)
     UNARY(relu) UNARY(gelu) UNARY(gelu_tanh) UNARY(isnan) UNARY(isinf) UNARY(isfinite)
-    UNARY(signbit) UNARY(logical_not)
+    UNARY(signbit) UNARY(logical_not) UNARY(digamma)
     CALL(tft_bitwise_not, OUT, ARRAY_OF(TFT_I32, N, M));
 
     BINARY(add) BINARY(sub) BINARY(mul) BINARY(div) BINARY(floor_divide) BINARY(remainder)
     BINARY(pow) BINARY(maximum) BINARY(minimum) BINARY(atan2) BINARY(hypot) BINARY(logaddexp)
     BINARY(copysign) BINARY(nextafter) BINARY(eq) BINARY(ne) BINARY(lt) BINARY(le) BINARY(gt)
-    BINARY(ge) BINARY(logical_and) BINARY(logical_or) BINARY(logical_xor)
+    BINARY(ge) BINARY(logical_and) BINARY(logical_or) BINARY(logical_xor) BINARY(polygamma)
     BITWISE(and) BITWISE(or) BITWISE(xor) BITWISE(left_shift) BITWISE(right_shift)
 }
 /* clang-format on */

@@ -78,10 +78,12 @@ typedef struct {
     f32 re, im;
 } c64;
 #ifdef HAS_F64
-typedef double f64;
+typedef double f64, widest;
 typedef struct {
     f64 re, im;
 } c128;
+#else
+typedef float widest;
 #endif
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

@@ -57,6 +57,7 @@ FUNCTION T OF(atan2)(T a, T b) { return atan2(a, b); }
 FUNCTION T OF(hypot)(T a, T b) { return hypot(a, b); }
 FUNCTION T OF(copysign)(T a, T b) { return copysign(a, b); }
 FUNCTION T OF(nextafter)(T a, T b) { return nextafter(a, b); }
+FUNCTION T OF(polygamma)(T n, T a) { return (T)polygamma(n, a); }
 
 FUNCTION T OF(sigmoid)(T a) {
     T e = exp(-fabs(a));

@@ -1,6 +1,7 @@
 /* The kernels of one float dtype. */
 #include "kernels/math/distributions.h"
 #include "kernels/math/error_function.h"
+#include "kernels/math/gamma.h"
 #include "kernels/math/inverse_trigonometric.h"
 #include "kernels/math/modulo.h"
 #include "kernels/math/power.h"
@@ -67,14 +68,20 @@ MAP3(where, flag, real, a ? b : c)
 
 OP_TABLE(VECTOR_KERNELS)
 
-#ifdef BUILD_BASELINE /* rare, so built once */
-KERNEL(nextafter) {
-    for (size_t i = 0; i < count; i++)
-        ((real *)out)[i] = LIBM(nextafter)(((const real *)first)[i], ((const real *)second)[i]);
-}
+#ifdef BUILD_BASELINE /* scalar code, so built once */
+#define SCALAR_MAP(name, expression)                                                               \
+    KERNEL(name) {                                                                                 \
+        for (size_t i = 0; i < count; i++) {                                                       \
+            real a = ((const real *)first)[i], b = ((const real *)second)[i];                      \
+            ((real *)out)[i] = (real)(expression);                                                 \
+        }                                                                                          \
+    }
 #else
-INHERITED(nextafter)
+#define SCALAR_MAP(name, expression) INHERITED(name)
 #endif
+
+SCALAR_MAP(nextafter, LIBM(nextafter)(a, b))
+SCALAR_MAP(polygamma, polygamma(a, b))
 
 #include "kernels/templates/chain.inc"
 #include "kernels/templates/real_folds.inc"

@@ -1,0 +1,16 @@
+"""Special functions on a GPU, against the CPU's."""
+
+import numpy as np
+import pytest
+from comparing import agree
+from support import FLOATS, SPECIALS
+
+import tftensor as tft
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_polygamma(device, dtype, rng):
+    """Only digamma calls the vendor's library, for one logarithm."""
+    x = tft.tensor(np.concatenate([SPECIALS, rng.uniform(-20, 40, 500)]), dtype)
+    agree(device, lambda t: tuple(t.polygamma(n) for n in (1, 2, 5)), x)
+    agree(device, tft.digamma, x, ulps=16, scale=np.fmax(np.abs(x.digamma().numpy()), 2))
