@@ -97,6 +97,7 @@ def test_acosh_does_not_overflow():
     ("function", "exact", "ulps"),
     [
         (tft.erf, mpmath.erf, 2),
+        (tft.erfc, mpmath.erfc, 2),
         (tft.rsqrt, lambda x: 1 / mpmath.sqrt(x) if x > 0 else mpmath.nan, 2),
         (tft.sigmoid, mpmath.sigmoid, 3.5),
         (tft.gelu, lambda x: x * mpmath.ncdf(x), 8),

@@ -508,7 +508,7 @@ tft_status tft_log2(tft_array *out, tft_array a);
 tft_status tft_log10(tft_array *out, tft_array a);
 tft_status tft_log1p(tft_array *out, tft_array a);
 
-/* Trigonometric functions in radians, hyperbolic ones, and the error function, as in math.h. */
+/* Trigonometric functions in radians, hyperbolic ones, and the error functions, as in math.h. */
 tft_status tft_sin(tft_array *out, tft_array a);
 tft_status tft_cos(tft_array *out, tft_array a);
 tft_status tft_tan(tft_array *out, tft_array a);
@@ -522,6 +522,7 @@ tft_status tft_asinh(tft_array *out, tft_array a);
 tft_status tft_acosh(tft_array *out, tft_array a);
 tft_status tft_atanh(tft_array *out, tft_array a);
 tft_status tft_erf(tft_array *out, tft_array a);
+tft_status tft_erfc(tft_array *out, tft_array a);
 
 /* The derivative of log |gamma(a)|, and the nth derivative of that. The order n is a whole number
  * from 0 to 170; any other gives NaN. */
@@ -743,7 +744,8 @@ typedef enum {
     TFT_OP_ADDCMUL = 77,
     TFT_OP_ADDCDIV = 78,
     TFT_OP_DIGAMMA = 79,
-    TFT_OP_POLYGAMMA = 80
+    TFT_OP_POLYGAMMA = 80,
+    TFT_OP_ERFC = 81
 } tft_op;
 
 /* An array, or the scalar if array is NULL. */

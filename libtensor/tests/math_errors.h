@@ -40,6 +40,7 @@ static const math_function math_functions[] = {
     {"acosh", TFT_OP_ACOSH, acoshl, NULL, 1, 2, 2},
     {"atanh", TFT_OP_ATANH, atanhl, NULL, -1, 1, 2},
     {"erf", TFT_OP_ERF, erfl, NULL, -3, 3, 2},
+    {"erfc", TFT_OP_ERFC, erfcl, NULL, -3, 28, 2},
     {"sigmoid", TFT_OP_SIGMOID, sigmoidl, NULL, -20, 20, 3.5},
     {"pow", TFT_OP_POW, NULL, powl, -30, 30, 2},
     {"atan2", TFT_OP_ATAN2, NULL, atan2l, -4, 4, 2},

@@ -11,7 +11,7 @@ from ..autograd._primitive import Vjp, X, Y, apply_into
 from .elementwise import Elementwise, Unary, compute, compute_into, unary
 from .operands import Operand, T
 
-__all__ = ["digamma", "erf", "polygamma"]
+__all__ = ["digamma", "erf", "erfc", "polygamma"]
 
 _ERF = Unary("erf", Vjp(lambda g, x: g * (-x * x).exp() * (2 / math.sqrt(math.pi)), X))
 
@@ -24,6 +24,19 @@ def erf(x: Operand, /) -> Tensor:
 def erf_(x: T, /) -> T:
     """`erf` in place. Returns this tensor."""
     return apply_into(x, _ERF, (x,))
+
+
+_ERFC = Unary("erfc", Vjp(lambda g, x: g * (-x * x).exp() * (-2 / math.sqrt(math.pi)), X))
+
+
+def erfc(x: Operand, /) -> Tensor:
+    """1 - erf(x), which stays accurate where that is tiny."""
+    return unary(_ERFC, x)
+
+
+def erfc_(x: T, /) -> T:
+    """`erfc` in place. Returns this tensor."""
+    return apply_into(x, _ERFC, (x,))
 
 
 _DIGAMMA = Unary("digamma", Vjp(lambda g, x: g * x.polygamma(1), X))

@@ -497,6 +497,8 @@ class Tensor(TensorBase, dialect=True):
 
     erf = special.erf
     erf_ = special.erf_
+    erfc = special.erfc
+    erfc_ = special.erfc_
     digamma = special.digamma
     digamma_ = special.digamma_
     polygamma_ = special.polygamma_

@@ -1,5 +1,5 @@
-/* erf and gelu. For a >= 0, erfc(a) = exp(-a²) P(t) / (a + K) with t = (a - K) / (a + K), which
- * keeps its relative accuracy all the way to underflow. */
+/* erf, erfc and gelu. For a >= 0, erfc(a) = exp(-a²) P(t) / (a + K) with t = (a - K) / (a + K),
+ * which keeps its relative accuracy all the way to underflow. */
 #pragma once
 
 #include "kernels/math/exponential.h"
@@ -36,6 +36,25 @@
     0x1.1a8406530ad3dp-23, 0x1.414b5150a1e41p-27, -0x1.225af3bfabecfp-26, \
     -0x1.a88a396996e06p-29, 0x1.9870fa6b2baap-32
 #endif
+
+/* fit ERFC_EXCESS_SERIES = series(0.5, ERFC_SERIES_END, by_precision(10, 23), centre=ERFC_CENTRE,
+ *     target=lambda a: erfc(a) * exp(a * a) * (1 + 2 * a) - 1,
+ *     weight=lambda a: 1 / (erfc(a) * exp(a * a) * (1 + 2 * a))) */
+#if REAL_BITS == 32
+#define ERFC_EXCESS_SERIES /* relative error 2^-27.1 */ \
+    0x1.1ba038p-2f, -0x1.7bf5e6p-4f, -0x1.5407cp-3f, 0x1.4ff904p-3f, -0x1.bc21bap-5f, \
+    -0x1.065056p-7f, 0x1.1c3a2cp-7f, 0x1.296564p-10f, -0x1.5090dcp-10f, -0x1.a98958p-13f
+#else
+#define ERFC_EXCESS_SERIES /* relative error 2^-56.5 */ \
+    0x1.dd2c8b74febf6p-3, -0x1.1df1ad154a28ep-3, 0x1.f7f5df66fdff1p-7, \
+    0x1.16ecefcfa5333p-4, -0x1.9ddb23c3ed3a4p-4, 0x1.7fee004e138b2p-4, \
+    -0x1.0fb06dfddf3bfp-4, 0x1.3079edf64abdep-5, -0x1.0962389aa9143p-6, \
+    0x1.49c6729c481d2p-8, -0x1.8d4a85624fb99p-11, -0x1.a1df3a90c10cbp-13, \
+    0x1.3bdeb7e6d4327p-13, -0x1.99560dfc2f2acp-16, -0x1.783a794b9341ap-17, \
+    0x1.7f001d595ff0ap-18, 0x1.2761890c3eaf3p-22, -0x1.b87ae2878db38p-21, \
+    0x1.a23c4a354c52ap-24, 0x1.bec91462ec58bp-24, -0x1.1ff73299f5413p-25, \
+    -0x1.54d1437425e8bp-27, 0x1.bbd85336acd79p-28
+#endif
 /* clang-format on */
 
 /* erfc(a) exp(a²) */
@@ -54,6 +73,31 @@ ALWAYS_INLINE vreal vector_erf(vreal x) {
         result = choose(beyond, rest, result);
     }
     return flip_sign(result, sign_of(x));
+}
+
+/* For a >= 1/2. scaled_erfc() would be several ULP off, so this is exp(-a²) (1 + P(t)) / (1 + 2a),
+ * where P is small, and only the last sum rounds at the size of the result. */
+ALWAYS_INLINE vreal erfc_tail(vreal a) {
+    vreal excess = POLYNOMIAL((a - ERFC_CENTRE) / (a + ERFC_CENTRE), ERFC_EXCESS_SERIES);
+    vpair above = ordered_sum(splat(1), excess), below = ordered_sum(a + a, splat(1));
+    vreal inverse = 1 / below.hi, ratio = above.hi * inverse;
+    vreal ratio_lo =
+        fused(-ratio, below.lo, residual(above.hi, ratio, below.hi) + above.lo) * inverse;
+    vpair exponent = exact_product(-a, a);
+    exp_parts p = exp_reduce(exponent.hi);
+    p.r_lo += exponent.lo;
+    vreal rest = fused(ratio, exp_curve(p), fused(ratio_lo, p.r, ratio_lo));
+    return scale_any(ratio + fused(ratio, p.r, rest), p.rounded);
+}
+
+/* Near zero it is 1 - erf(x), with the first difference exact. NaN takes that way. */
+ALWAYS_INLINE vreal vector_erfc(vreal x) {
+    vpair linear = ordered_sum(splat(1), -x);
+    vreal result = linear.hi + fused(-x, POLYNOMIAL(x * x, ERF_SERIES), linear.lo);
+    vmask beyond = magnitude(x) >= HALF;
+    if (!any(beyond)) return result;
+    vreal tail = erfc_tail(lesser_of(magnitude(x), splat(ERFC_SERIES_END)));
+    return choose(beyond, choose(x < 0, 2 - tail, tail), result);
 }
 
 /* x Phi(x) = max(x, 0) - |x| erfc(|x| / sqrt 2) / 2, which does not cancel for negative x. The
