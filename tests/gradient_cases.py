@@ -87,7 +87,7 @@ def gradients(source, xp, arrays, wanted=None, dtype=None):
 DOMAINS = {
     real: "abs neg positive sign square conj floor ceil trunc round exp exp2 expm1 sin cos atan"
     " sinh cosh tanh asinh erf erfc sigmoid relu",
-    positive: "reciprocal sqrt rsqrt log log2 log10 log1p digamma",
+    positive: "reciprocal sqrt rsqrt lgamma log log2 log10 log1p digamma",
     lambda *shape: between(-0.9, 0.9, *shape): "asin acos atanh tan",
     lambda *shape: between(1.2, 3, *shape): "acosh",
 }

@@ -64,3 +64,12 @@ def test_the_order_is_checked(n, error):
     for call in (tft.ones(2).polygamma, tft.ones(2).polygamma_):
         with pytest.raises(error):
             call(n)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("centre", [1, 2, 8, 0, -2.4570247382208, -2.7476826467274, -4, -8, -11])
+def test_lgamma_near_its_zeros_poles_and_seams(rng, centre, dtype):
+    x = (centre + rng.choice([-1, 1], 150) * 2 ** rng.uniform(-40, 0, 150)).astype(dtype)
+    x = x[x != x.round()]
+    exact = exactly(lambda value: mpmath.loggamma(value).real, x)
+    assert_close(tft.lgamma(x), exact, dtype, 2)

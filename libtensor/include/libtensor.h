@@ -524,8 +524,9 @@ tft_status tft_atanh(tft_array *out, tft_array a);
 tft_status tft_erf(tft_array *out, tft_array a);
 tft_status tft_erfc(tft_array *out, tft_array a);
 
-/* The derivative of log |gamma(a)|, and the nth derivative of that. The order n is a whole number
+/* log |gamma(a)|, its derivative, and the nth derivative of that. The order n is a whole number
  * from 0 to 170; any other gives NaN. */
+tft_status tft_lgamma(tft_array *out, tft_array a);
 tft_status tft_digamma(tft_array *out, tft_array a);
 tft_status tft_polygamma(tft_array *out, tft_array n, tft_array a);
 tft_status tft_polygamma_scalar(tft_array *out, tft_array n, tft_scalar a);
@@ -745,7 +746,8 @@ typedef enum {
     TFT_OP_ADDCDIV = 78,
     TFT_OP_DIGAMMA = 79,
     TFT_OP_POLYGAMMA = 80,
-    TFT_OP_ERFC = 81
+    TFT_OP_ERFC = 81,
+    TFT_OP_LGAMMA = 82
 } tft_op;
 
 /* An array, or the scalar if array is NULL. */

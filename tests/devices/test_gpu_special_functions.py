@@ -21,3 +21,10 @@ def test_erfc(device, dtype, rng):
     """OpenCL allows 16 ULP and CUDA 5, and the CPU is within 2."""
     x = tft.tensor(np.concatenate([SPECIALS, rng.uniform(-4, 9, 3000)]), dtype)
     agree(device, tft.erfc, x, ulps=18 if device.type == "opencl" else 7, scale=x.erfc().numpy())
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_lgamma(device, dtype, rng):
+    """Neither vendor bounds its relative error near the zeros."""
+    x = tft.tensor(np.concatenate([SPECIALS, rng.uniform(-12, 40, 3000)]), dtype)
+    agree(device, tft.lgamma, x, ulps=16, scale=np.fmax(np.abs(x.lgamma().numpy()), 4))

@@ -11,7 +11,7 @@ from ..autograd._primitive import Vjp, X, Y, apply_into
 from .elementwise import Elementwise, Unary, compute, compute_into, unary
 from .operands import Operand, T
 
-__all__ = ["digamma", "erf", "erfc", "polygamma"]
+__all__ = ["digamma", "erf", "erfc", "lgamma", "polygamma"]
 
 _ERF = Unary("erf", Vjp(lambda g, x: g * (-x * x).exp() * (2 / math.sqrt(math.pi)), X))
 
@@ -37,6 +37,19 @@ def erfc(x: Operand, /) -> Tensor:
 def erfc_(x: T, /) -> T:
     """`erfc` in place. Returns this tensor."""
     return apply_into(x, _ERFC, (x,))
+
+
+_LGAMMA = Unary("lgamma", Vjp(lambda g, x: g * x.digamma(), X))
+
+
+def lgamma(x: Operand, /) -> Tensor:
+    """The logarithm of the absolute value of the gamma function."""
+    return unary(_LGAMMA, x)
+
+
+def lgamma_(x: T, /) -> T:
+    """`lgamma` in place. Returns this tensor."""
+    return apply_into(x, _LGAMMA, (x,))
 
 
 _DIGAMMA = Unary("digamma", Vjp(lambda g, x: g * x.polygamma(1), X))

@@ -73,6 +73,7 @@ enum { CHEAP = 40, DIVISION = 150, SERIES = 500, LONG_SERIES = 1500, SERIAL = 80
     X(ATANH,               atanh,               UNARY,   ANY,      RULE_INEXACT, LONG_SERIES, _,_,V,K) \
     X(ERF,                 erf,                 UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
     X(ERFC,                erfc,                UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
+    X(LGAMMA,              lgamma,              UNARY,   ORDERED,  RULE_INEXACT, LONG_SERIES, _,_,V,_) \
     X(DIGAMMA,             digamma,             UNARY,   ORDERED,  RULE_INEXACT, SERIAL,      _,_,L,_) \
     X(SIGMOID,             sigmoid,             UNARY,   ORDERED,  RULE_INEXACT, SERIES,      _,_,V,_) \
     X(RELU,                relu,                UNARY,   REALS,    RULE_SAME,    CHEAP,       _,L,K,_) \

@@ -266,7 +266,7 @@ static void try_named_operations(void) {
     UNARY(log1p) UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh)
     UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(erf) UNARY(sigmoid)
     UNARY(relu) UNARY(gelu) UNARY(gelu_tanh) UNARY(isnan) UNARY(isinf) UNARY(isfinite)
-    UNARY(signbit) UNARY(logical_not) UNARY(digamma) UNARY(erfc)
+    UNARY(signbit) UNARY(logical_not) UNARY(digamma) UNARY(erfc) UNARY(lgamma)
     CALL(tft_bitwise_not, OUT, ARRAY_OF(TFT_I32, N, M));
 
     BINARY(add) BINARY(sub) BINARY(mul) BINARY(div) BINARY(floor_divide) BINARY(remainder)

@@ -53,6 +53,7 @@ FUNCTION T OF(acosh)(T a) { return acosh(a); }
 FUNCTION T OF(atanh)(T a) { return atanh(a); }
 FUNCTION T OF(erf)(T a) { return erf(a); }
 FUNCTION T OF(erfc)(T a) { return erfc(a); }
+FUNCTION T OF(lgamma)(T a) { return lgamma(a); }
 FUNCTION T OF(pow)(T a, T b) { return pow(a, b); }
 FUNCTION T OF(atan2)(T a, T b) { return atan2(a, b); }
 FUNCTION T OF(hypot)(T a, T b) { return hypot(a, b); }
