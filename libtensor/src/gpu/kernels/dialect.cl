@@ -6,6 +6,7 @@ typedef unsigned long long u64;
 #define HAS_F64 1
 #define HAS_ATOMICS_64 1
 #define FUNCTION static __device__ __forceinline__
+#define LARGE_FUNCTION static __device__ __noinline__
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE)
 #define GLOBAL
 #define SHARED __shared__
@@ -37,6 +38,7 @@ typedef unsigned long long u64;
 typedef long i64;
 typedef ulong u64;
 #define FUNCTION static inline
+#define LARGE_FUNCTION static inline
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1)))
 #define GLOBAL __global
 #define SHARED __local

@@ -9,6 +9,7 @@
 
 typedef double widest;
 #define FUNCTION static inline
+#define LARGE_FUNCTION static inline
 #include "kernels/math/polygamma.cl"
 
 #define STIRLING_START ((real)8)

@@ -30,7 +30,7 @@ FUNCTION widest euler_maclaurin(int n, widest z) {
     return sum + (widest)0.5;
 }
 
-FUNCTION widest polygamma_of_positive(int n, widest x) {
+LARGE_FUNCTION widest polygamma_of_positive(int n, widest x) {
     int far = 10 + n + n / 2, count = x < far ? far - (int)x : 0;
     widest z = x + count, rest = euler_maclaurin(n, z);
     if (n == 0) {
