@@ -87,7 +87,7 @@ def gradients(source, xp, arrays, wanted=None, dtype=None):
 DOMAINS = {
     real: "abs neg positive sign square conj floor ceil trunc round exp exp2 expm1 sin cos atan"
     " sinh cosh tanh asinh erf erfc sigmoid relu",
-    positive: "reciprocal sqrt rsqrt lgamma log log2 log10 log1p digamma",
+    positive: "reciprocal sqrt rsqrt lgamma log log2 log10 log1p",
     lambda *shape: between(-0.9, 0.9, *shape): "asin acos atanh tan",
     lambda *shape: between(1.2, 3, *shape): "acosh",
 }
@@ -125,6 +125,15 @@ BINARY = [
     case("a.real + a.imag", real(3), torch="a * 1"),
     case("a * (a > 0)", real(5)),
     case("(a * 1).gt_(b) + a + b", real(5), real(5)),
+    # PyTorch's trigamma has only nine digits near 1, so its side goes by the recurrence.
+    *(
+        case(
+            source,
+            positive(2, 3),
+            torch="(a + 40).digamma() - (1 / (a[..., None] + xp.arange(40))).sum(-1)",
+        )
+        for source in ("xp.digamma(a)", "(a * 1).digamma_()")
+    ),
     case("xp.polygamma(2, a)", positive(4)),
     case("(a * 1).polygamma_(3)", positive(4), torch="a.polygamma(3)"),
     case("xp.gelu(a)", real(7), torch="F.gelu(a)"),
