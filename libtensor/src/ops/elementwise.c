@@ -90,11 +90,37 @@ static tft_status convert_scalar(cell *out, const call *c, tft_op op, tft_scalar
     return scalar_to_cell(out, &scalar, c->computed[position]);
 }
 
+static bool are_alike(const view *a, const view *b) {
+    return a->dtype == b->dtype && view_device(a) == view_device(b) &&
+           shape_equal(&a->shape, &b->shape);
+}
+
+/* One float32 or float64 array, alone, or beside another like it or a real number. It is the
+ * commonest call, and has nothing to promote or broadcast. Gives that array, or NULL. */
+static const view *plain_floats(const op_info *info, const tft_operand *operands) {
+    const tft_operand *other = &operands[info->arity - 1];
+    const view *a = operands[0].array, *b = other->array;
+    if (info->arity > 2 || info->rule == RULE_LOGICAL || !(info->takes & FLOATS)) return NULL;
+    if (!a || (a->dtype != TFT_F32 && a->dtype != TFT_F64)) return NULL;
+    if (b) return a == b || are_alike(a, b) ? a : NULL;
+    bool is_real = other->scalar.kind == TFT_SCALAR_FLOAT || other->scalar.kind == TFT_SCALAR_INT;
+    return is_real && info->rule != RULE_COMPARE ? a : NULL;
+}
+
 static tft_status resolve(call *c, tft_op op, int count, const tft_operand *operands) {
     const op_info *info = &op_infos[op];
     if (count != info->arity)
         return FAIL(TFT_ERR_ARGUMENT, "takes %d operands, not %d", info->arity, count);
     REQUIRE(operands);
+    const view *plain = plain_floats(info, operands);
+    if (plain) {
+        c->shape = plain->shape;
+        c->device = view_device(plain);
+        c->computed[0] = c->computed[1] = plain->dtype;
+        c->rounded = TFT_F32;
+        if (operands[count - 1].array) return TFT_OK;
+        return scalar_to_cell(&c->constants[1], &operands[1].scalar, plain->dtype);
+    }
     c->shape.ndims = 0;
     c->device = NULL;
     for (int i = 0; i < count; i++) {

@@ -19,13 +19,13 @@ static int distance_from_end(program *p, int index, const void *unused) {
 
 static tft_status check_range(const view *a, int axis, const view *indices) {
     tft_scalar farthest, highest;
-    view distinct = view_without_repeats(indices);
     if (view_size(indices) == 0) return TFT_OK;
     command check = {COMMAND_CHECK_INDICES, view_device(indices), NO_VIEWS, VIEWS(indices),
                      &a->shape.dims[axis]};
     bool is_plain = indices->dtype == TFT_I64 && device_runs(check.device, check.kind) &&
                     view_is_dense(indices, view_order(indices));
     if (is_plain && submit(&check) == TFT_OK) return TFT_OK; /* otherwise find the one at fault */
+    view distinct = view_without_repeats(indices);
     TRY(fold_to_scalar(&farthest, &distinct, FOLD_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
     TRY(fold_to_scalar(&highest, &distinct, FOLD_MAX, NULL));
@@ -90,8 +90,8 @@ static void align_axes(view *v, const shape *s, int before) {
 }
 
 tft_status selection_arrange(selection *s, const view *kept, int place) {
-    shape common = RANK_ZERO;
-    for (int k = 0; k < s->count; k++) {
+    shape common = s->count > 0 ? s->arrays[0].positions.shape : RANK_ZERO;
+    for (int k = 1; k < s->count; k++) {
         const shape *own = &s->arrays[k].positions.shape;
         if (shape_broadcast(&common, own) != TFT_OK)
             return FAIL(TFT_ERR_INDEX, "index arrays of shapes %s and %s do not broadcast",
