@@ -49,6 +49,7 @@ from ._ops.ternary import *
 from ._ops.trigonometric import *
 from ._ops.unary import *
 from ._ops.views import *
+from ._profiling import *
 from ._tensor import Tensor as Tensor
 from ._tensor import released_names as _released_names  # noqa: F401
 from .autograd import Function as Function

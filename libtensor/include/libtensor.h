@@ -874,6 +874,54 @@ tft_status tft_addmv_into(tft_array input, tft_array a, tft_array b, tft_scalar 
 tft_status tft_addbmm_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
                            tft_scalar alpha);
 
+/* ---- Profiling ------------------------------------------------------------------------------
+ * While a profile records, it keeps an event for each kernel that any thread runs, and every GPU
+ * kernel is waited for. Any number of profiles may record at once. */
+
+typedef struct tft_profile_s *tft_profile;
+
+/* An operand of a kernel. An input has size 1 where it is broadcast. */
+typedef struct {
+    tft_dtype dtype;
+    int ndims;
+    tft_dim_t dims[TFT_MAX_RANK];
+} tft_profile_array;
+
+/* What it points to lasts until the profile is released. The wording of its two strings is for
+ * people to read, and may change between versions. */
+typedef struct {
+    const char *kernel;     /* its kind, such as "map" or "matmul" */
+    const char *expression; /* such as "sum(a * b + 1)", where a and b are the inputs */
+    const tft_profile_array *inputs, *outputs;
+    int input_count, output_count;
+    int64_t start; /* nanoseconds of CLOCK_MONOTONIC */
+    int64_t nanoseconds;
+    int64_t thread; /* the system's id of the calling thread */
+    tft_device device;
+    bool on_host;  /* the CPU ran it for a GPU, on copies of the operands */
+    bool compiled; /* the time includes compiling it for a GPU */
+} tft_profile_event;
+
+typedef struct {
+    int64_t events;      /* that were kept */
+    int64_t dropped;     /* for being past max_events, or for want of memory */
+    int64_t nanoseconds; /* of both together */
+} tft_profile_counts;
+
+/* An empty profile that is not recording yet, and will keep at most max_events. */
+tft_status tft_profile_create(tft_profile *out, int64_t max_events);
+
+/* It records between these two calls. The pairs nest, and a later pair adds to the events. */
+tft_status tft_profile_start(tft_profile profile);
+tft_status tft_profile_stop(tft_profile profile);
+
+/* These may be called while it records. Events are numbered from 0, in the order of their ends. */
+tft_status tft_profile_get_counts(tft_profile_counts *out, tft_profile profile);
+tft_status tft_profile_get_event(tft_profile_event *out, tft_profile profile, int64_t index);
+
+/* Stops it and frees it. NULL is fine. */
+void tft_profile_release(tft_profile profile);
+
 #ifdef __GNUC__
 #pragma GCC visibility pop
 #endif

@@ -1,4 +1,4 @@
-/* What the C tests share. All but test_pivots.c and test_fallback.c use the public API alone. */
+/* What the C tests share. Most use the public API alone. */
 #pragma once
 
 #include <stdatomic.h>

@@ -11,6 +11,9 @@ LAST_FIELD(tft_memory_stats, 24, cached_bytes, 16);
 LAST_FIELD(tft_device_info, 200, has_float64, 192);
 LAST_FIELD(tft_indexer, 32, step, 24);
 LAST_FIELD(tft_operand, 32, scalar, 8);
+LAST_FIELD(tft_profile_array, 72, dims, 8);
+LAST_FIELD(tft_profile_event, 72, compiled, 69);
+LAST_FIELD(tft_profile_counts, 24, nanoseconds, 16);
 
 static void test_bad_arguments(void) {
     tft_array a, untouched = (tft_array)&a, out = untouched;

@@ -10,37 +10,32 @@ static listener *listeners;
 void listeners_lock(void) { pthread_mutex_lock(&lock); }
 void listeners_unlock(void) { pthread_mutex_unlock(&lock); }
 
-/* The pointer to it, or the end of the list. */
-static listener **link_to(const listener *l) {
-    listener **link = &listeners;
-    while (*link && *link != l) link = &(*link)->next;
-    return link;
-}
-
 void listener_add(listener *l) {
     listeners_lock();
-    listener **link = link_to(l);
-    if (!*link) {
-        l->next = NULL;
-        *link = l;
+    if (l->depth++ == 0) {
+        l->next = listeners;
+        listeners = l;
         listener_count++;
     }
     listeners_unlock();
 }
 
-void listener_remove(listener *l) {
+bool listener_remove(listener *l) {
     listeners_lock();
-    listener **link = link_to(l);
-    if (*link) {
+    bool was_added = l->depth > 0;
+    if (was_added && --l->depth == 0) {
+        listener **link = &listeners;
+        while (*link != l) link = &(*link)->next;
         *link = l->next;
         listener_count--;
     }
     listeners_unlock();
+    return was_added;
 }
 
-void listeners_tell(const command_report *report) {
+void listeners_notify(const command_report *report) {
     listeners_lock();
-    for (listener *l = listeners; l; l = l->next) l->hear(l, report);
+    for (listener *l = listeners; l; l = l->next) l->on_command(l, report);
     listeners_unlock();
 }
 

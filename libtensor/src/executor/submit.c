@@ -14,15 +14,18 @@ static command_function function_for(const device *d, command_kind kind) {
 bool device_runs(const device *d, command_kind kind) { return function_for(d, kind) != ON_HOST; }
 
 static tft_status wait_for(device *d) { return d ? device_synchronize(d) : TFT_OK; }
+static int64_t compilations_of(const device *d) { return d ? d->compilations : 0; }
 
 /* A GPU is waited for on both sides, or the time would be that of queueing. */
 NEVER_INLINE static tft_status run_and_report(const command *c, command_function run) {
     TRY(wait_for(c->device));
-    command_report report = {c, run == run_on_host, clock_nanoseconds()};
+    int64_t compiled_before = compilations_of(c->device);
+    command_report report = {c, run == run_on_host, .start = clock_nanoseconds()};
     TRY(run(c));
     TRY(wait_for(c->device));
     report.nanoseconds = clock_nanoseconds() - report.start;
-    listeners_tell(&report);
+    report.compiled = compilations_of(c->device) != compiled_before;
+    listeners_notify(&report);
     return TFT_OK;
 }
 

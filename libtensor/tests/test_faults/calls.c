@@ -369,6 +369,50 @@ static void try_products(void) {
     CALL(tft_addbmm_into, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
 }
 
+static tft_status create_and_release(bool has_output, int64_t max_events) {
+    tft_profile profile = NULL;
+    tft_status status = tft_profile_create(has_output ? &profile : NULL, max_events);
+    CHECK((status == TFT_OK) == (profile != NULL), "the output does not match the status");
+    tft_profile_release(profile);
+    return status;
+}
+
+/* A profile that has no memory for an event drops it, and the call goes on. */
+static tft_status sum_while_recording(tft_array *out, tft_array a) {
+    tft_profile profile;
+    tft_profile_counts counts;
+    ASIDE(tft_profile_create(&profile, 10));
+    MUST(tft_profile_start(profile));
+    tft_status status = tft_sum(out, a, -1, NULL, false);
+    MUST(tft_profile_get_counts(&counts, profile));
+    CHECK(status != TFT_OK || counts.events + counts.dropped > 0, "the sum went unnoticed");
+    tft_profile_release(profile);
+    return status;
+}
+
+static tft_status start_and_stop(tft_profile profile) {
+    tft_status started = tft_profile_start(profile), stopped = tft_profile_stop(profile);
+    CHECK(started == stopped, "only one of the two failed");
+    return stopped;
+}
+
+static void try_profiling(void) {
+    tft_profile profile;
+    tft_array zeros;
+    CALL_THROUGH(tft_profile_create, create_and_release, required(&profile), number(10));
+    CALL_THROUGH(tft_profile_start, sum_while_recording, OUT, X);
+    ASIDE(tft_profile_create(&profile, 1));
+    ASIDE(tft_profile_start(profile));
+    ASIDE(tft_zeros(&zeros, DIMS(2), TFT_F32, TFT_CPU));
+    ASIDE(tft_profile_stop(profile));
+    tft_release(zeros);
+    CALL_THROUGH(tft_profile_stop, start_and_stop, required(profile));
+    CALL(tft_profile_get_counts, OUT_VALUE(tft_profile_counts), required(profile));
+    CALL(tft_profile_get_event, OUT_VALUE(tft_profile_event), required(profile), number(0));
+    INFALLIBLE(tft_profile_release, (tft_profile_release(NULL), tft_profile_release(profile),
+                                     memory_outstanding() == 0));
+}
+
 void try_every_function(void) {
     try_the_library();
     try_handles();
@@ -386,4 +430,5 @@ void try_every_function(void) {
     try_reductions();
     try_deferred_work();
     try_products();
+    try_profiling();
 }

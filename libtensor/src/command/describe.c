@@ -1,0 +1,103 @@
+#include "command/describe.h"
+
+#include <string.h>
+
+#include "program/print.h"
+
+static const char *const reduction_names[FOLD_COUNT] = {
+    [FOLD_SUM] = "sum", [FOLD_PROD] = "prod",     [FOLD_MAX] = "max",
+    [FOLD_MIN] = "min", [FOLD_ARGMAX] = "argmax", [FOLD_ARGMIN] = "argmin"};
+
+static const char *const row_names[ROW_FUNCTION_COUNT] = {[ROW_SOFTMAX] = "softmax",
+                                                          [ROW_LOG_SOFTMAX] = "log_softmax",
+                                                          [ROW_LOGSUMEXP] = "logsumexp",
+                                                          [ROW_LAYER_NORM] = "layer_norm"};
+
+/* An input has size 1 where it is broadcast, so its shape tells how much memory is read. */
+static tft_profile_array describe_array(const view *given, command_kind kind, bool is_input) {
+    view v = is_input ? view_without_repeats(given) : *given;
+    while (kind == COMMAND_MATMUL && v.shape.ndims > 2 && v.shape.dims[0] == 1)
+        view_drop_axes(&v, 1);
+    tft_profile_array described = {v.dtype, v.shape.ndims, {0}};
+    memcpy(described.dims, v.shape.dims, (size_t)v.shape.ndims * sizeof(tft_dim_t));
+    return described;
+}
+
+static void describe_arrays(command_description *d, const command *c) {
+    int count = 0;
+    for (int i = 0; c->program && i < c->program->input_count; i++)
+        d->arrays[count++] = describe_array(&c->program->inputs[i], c->kind, true);
+    for (int i = 0; i < c->inputs.count; i++)
+        if (c->inputs.at[i]) d->arrays[count++] = describe_array(c->inputs.at[i], c->kind, true);
+    d->input_count = count;
+    for (int i = 0; i < c->outputs.count; i++)
+        if (c->outputs.at[i]) d->arrays[count++] = describe_array(c->outputs.at[i], c->kind, false);
+    d->output_count = count - d->input_count;
+}
+
+/* The program's value, if there is one, is the first argument. */
+static void print_call(text_buffer *out, const char *name, const program *p, int input_count) {
+    if (p)
+        print_program(out, p, name);
+    else
+        text_append(out, "%s(", name);
+    for (int i = p ? p->input_count : 0; i < input_count; i++)
+        text_append(out, p || i > 0 ? ", %c" : "%c", input_name(i));
+    text_append(out, ")");
+}
+
+static command tiny_as_map(program *p, const command *c) {
+    const tiny_map_parameters *given = c->parameters;
+    int values[2] = {0}, last = c->inputs.count - 1;
+    program_begin(p, &c->outputs.at[0]->shape);
+    for (int i = 0; i <= last; i++)
+        values[i] = c->inputs.at[i] ? program_load(p, c->inputs.at[i])
+                                    : program_constant(p, &given->constants[i], given->dtype);
+    program_finish(p, program_binary(p, given->op, values[0], values[last]));
+    return (command){COMMAND_MAP, c->device, c->outputs, .program = p};
+}
+
+static void print_scaled(text_buffer *out, const cell *factor, tft_dtype dtype, const char *term) {
+    tft_scalar value = scalar_from_element(factor, dtype);
+    if (!scalar_equals(&value, 1)) {
+        print_constant(out, factor, dtype);
+        text_append(out, " * ");
+    }
+    text_append(out, "%s", term);
+}
+
+static void print_matmul(text_buffer *out, const command *c) {
+    const matmul_parameters *p = c->parameters;
+    tft_dtype dtype = dtype_working(c->outputs.at[0]->dtype);
+    print_scaled(out, &p->alpha, dtype, p->summed ? "sum(a @ b)" : "a @ b");
+    if (!c->inputs.at[2]) return;
+    text_append(out, " + ");
+    print_scaled(out, &p->beta, dtype, "c");
+}
+
+static const char *function_name(const command *c) {
+    const void *p = c->parameters;
+    switch (c->kind) {
+    case COMMAND_REDUCE: return reduction_names[((const reduce_parameters *)p)->kind];
+    case COMMAND_ROWS: return row_names[((const rows_parameters *)p)->function];
+    case COMMAND_SCAN:
+        return ((const scan_parameters *)p)->kind == FOLD_SUM ? "cumulative_sum"
+                                                              : "cumulative_prod";
+    case COMMAND_RANDOM: return ((const random_parameters *)p)->is_normal ? "randn" : "rand";
+    case COMMAND_MEMCPY: return view_device(c->outputs.at[0]) ? "upload" : "download";
+    default: return command_infos[c->kind].name;
+    }
+}
+
+void describe_command(command_description *out, const command *given) {
+    text_buffer text = {out->expression, sizeof out->expression, 0};
+    program tiny;
+    command c = given->kind == COMMAND_TINY_MAP ? tiny_as_map(&tiny, given) : *given;
+    describe_arrays(out, &c);
+    if (c.kind == COMMAND_MAP)
+        print_program(&text, c.program, NULL);
+    else if (c.kind == COMMAND_MATMUL)
+        print_matmul(&text, &c);
+    else
+        print_call(&text, function_name(&c), c.program, out->input_count);
+}
