@@ -4,9 +4,9 @@
 
 #include "program/print.h"
 
-static const char *const reduction_names[FOLD_COUNT] = {
-    [FOLD_SUM] = "sum", [FOLD_PROD] = "prod",     [FOLD_MAX] = "max",
-    [FOLD_MIN] = "min", [FOLD_ARGMAX] = "argmax", [FOLD_ARGMIN] = "argmin"};
+static const char *const reduction_names[REDUCE_OP_COUNT] = {
+    [REDUCE_SUM] = "sum", [REDUCE_PROD] = "prod",     [REDUCE_MAX] = "max",
+    [REDUCE_MIN] = "min", [REDUCE_ARGMAX] = "argmax", [REDUCE_ARGMIN] = "argmin"};
 
 static const char *const row_names[ROW_FUNCTION_COUNT] = {[ROW_SOFTMAX] = "softmax",
                                                           [ROW_LOG_SOFTMAX] = "log_softmax",
@@ -81,8 +81,8 @@ static const char *function_name(const command *c) {
     case COMMAND_REDUCE: return reduction_names[((const reduce_parameters *)p)->kind];
     case COMMAND_ROWS: return row_names[((const rows_parameters *)p)->function];
     case COMMAND_SCAN:
-        return ((const scan_parameters *)p)->kind == FOLD_SUM ? "cumulative_sum"
-                                                              : "cumulative_prod";
+        return ((const scan_parameters *)p)->kind == REDUCE_SUM ? "cumulative_sum"
+                                                                : "cumulative_prod";
     case COMMAND_RANDOM: return ((const random_parameters *)p)->is_normal ? "randn" : "rand";
     case COMMAND_MEMCPY: return view_device(c->outputs.at[0]) ? "upload" : "download";
     default: return command_infos[c->kind].name;

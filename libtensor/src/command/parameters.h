@@ -41,16 +41,16 @@ typedef struct {
 
 /* ---- Reductions and rows. No operand is empty. ---- */
 
-/* REDUCE: outer x inner results, in that order <- a program. But for FOLD_MAX and FOLD_MIN, a bool
- * must be 0 or 1. */
+/* REDUCE: outer x inner results, in that order <- a program. But for REDUCE_MAX and REDUCE_MIN, a
+ * bool must be 0 or 1. */
 typedef struct {
-    fold kind;
+    reduce_op kind;
     reduction_plan plan;
 } reduce_parameters;
 
-static inline tft_dtype reduced_dtype(fold kind, tft_dtype dtype) {
-    if (kind == FOLD_ARGMAX || kind == FOLD_ARGMIN) return TFT_I64;
-    bool widens = (kind == FOLD_SUM || kind == FOLD_PROD) && kind_of(dtype) < KIND_FLOAT;
+static inline tft_dtype reduced_dtype(reduce_op kind, tft_dtype dtype) {
+    if (kind == REDUCE_ARGMAX || kind == REDUCE_ARGMIN) return TFT_I64;
+    bool widens = (kind == REDUCE_SUM || kind == REDUCE_PROD) && kind_of(dtype) < KIND_FLOAT;
     return widens ? dtype_widest(dtype) : dtype;
 }
 
@@ -59,7 +59,7 @@ static inline tft_dtype reduced_dtype(fold kind, tft_dtype dtype) {
 /* SCAN: totals <- terms of the same shape. The totals are a stretch, along the axis, of a dense
  * array of float32, float64, complex numbers or 64-bit integers. */
 typedef struct {
-    fold kind; /* a sum or a product */
+    reduce_op kind; /* a sum or a product */
     int axis;
 } scan_parameters;
 

@@ -1,4 +1,4 @@
-/* The folded axis is cut into leaves, whose results merge in a binary tree that depends on the
+/* The reduced axis is cut into leaves, whose results merge in a binary tree that depends on the
  * shape alone. Threads take whole subtrees, so their number cannot change a result. */
 #include "cpu/reduce.h"
 
@@ -12,7 +12,7 @@
 
 enum {
     ROW_LEAF_BYTES = 16 << 10,
-    COLUMN_LEAF_ROWS = 8 * FOLD_ROW_GROUP,
+    COLUMN_LEAF_ROWS = 8 * REDUCE_ROW_GROUP,
     COLUMN_BYTES = 8 << 10,   /* the widest band of columns */
     COMPUTED_BYTES = 2 << 10, /* the same, when its rows are computed and must stay in cache */
     NARROW_BYTES = 1 << 10,   /* narrower rows are laid side by side to about this width */
@@ -22,21 +22,22 @@ enum {
     STACK_BYTES = 24 << 10,
 };
 
-_Static_assert((int)ROW_LEAF_BYTES <= (int)FOLD_MAX_LENGTH, "a leaf of bytes must fit the kernels");
+_Static_assert((int)ROW_LEAF_BYTES <= (int)REDUCE_MAX_LENGTH,
+               "a leaf of bytes must fit the kernels");
 
 /* The two inputs of a program that only multiplies them. */
 typedef struct {
-    product_sum_kernel sum; /* NULL for any other program or fold */
+    product_sum_kernel sum; /* NULL for any other program or reduction */
     int first, second;
     bool conjugate;
 } factors;
 
-/* A task folds one chunk of the length for one group of results. With an inner size of 1 a group
+/* A task reduces one chunk of the length for one group of results. With an inner size of 1 a group
  * is several whole rows; otherwise it is a band of columns. */
 typedef struct {
     routine routine;
     const reduction_plan *plan;
-    const fold_kernels *fold;
+    const reduce_kernels *kernels;
     factors factors;
     bool positions;
     bool leaves_adjoin; /* in memory, a leaf of one row is followed by the same leaf of the next */
@@ -44,7 +45,7 @@ typedef struct {
     int element_width, total_width;
     int64_t group, groups_per_outer; /* results in a group; groups in each outer, for columns */
     int64_t side_by_side;            /* narrow rows that count as one */
-    int64_t leaf, chunk, chunks;     /* along the folded axis */
+    int64_t leaf, chunk, chunks;     /* along the reduced axis */
     int64_t room;                    /* results in each of a worker's partials */
     int64_t buffer_bytes, worker_bytes;
     int levels;
@@ -84,42 +85,42 @@ static void copy_partials(const reduce_job *job, partials to, partials from, int
     if (job->positions) memcpy(to.positions, from.positions, (size_t)count * sizeof(int64_t));
 }
 
-/* Folds `rows` runs of `width` elements that begin `spacing` apart. */
-static void fold_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing,
-                         int64_t width) {
+/* Reduces `rows` runs of `width` elements that begin `spacing` apart. */
+static void reduce_columns(worker *w, partials out, int64_t start, int64_t rows, int64_t spacing,
+                           int64_t width) {
     int64_t pitch = round_up(width * w->job->element_width, CACHE_LINE);
     bool adjacent = spacing == width && width * w->job->element_width <= NARROW_BYTES / 2;
-    for (int64_t row = 0; row < rows; row += FOLD_ROW_GROUP) {
-        const void *runs[FOLD_ROW_GROUP];
-        int64_t count = min64(rows - row, FOLD_ROW_GROUP), at = start + row * spacing;
+    for (int64_t row = 0; row < rows; row += REDUCE_ROW_GROUP) {
+        const void *runs[REDUCE_ROW_GROUP];
+        int64_t count = min64(rows - row, REDUCE_ROW_GROUP), at = start + row * spacing;
         runs[0] = machine_read(w->machine, at, adjacent ? count * width : width, w->buffer);
         for (int64_t i = 1; i < count; i++)
             runs[i] =
                 adjacent ? (const char *)runs[0] + i * width * w->job->element_width
                          : machine_read(w->machine, at + i * spacing, width, w->buffer + i * pitch);
-        w->job->fold->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
+        w->job->kernels->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
     }
 }
 
-/* Folds wide rows made of several narrow ones, then the rows left over, then halves the width. */
-static void fold_narrow_columns(worker *w, partials out, int64_t start, int64_t rows) {
+/* Reduces wide rows made of several narrow ones, then the rows left over, then halves the width. */
+static void reduce_narrow_columns(worker *w, partials out, int64_t start, int64_t rows) {
     const reduce_job *job = w->job;
     int64_t inner = w->count, across = min64(job->side_by_side, rows);
     int64_t wide_rows = rows / across, left_over = rows % across;
     partials wide = level(w, job->levels - 1), rest = level(w, job->levels - 2);
-    fold_columns(w, wide, start, wide_rows, across * inner, across * inner);
+    reduce_columns(w, wide, start, wide_rows, across * inner, across * inner);
     if (left_over > 0)
-        fold_columns(w, rest, start + wide_rows * across * inner, 1, 0, left_over * inner);
+        reduce_columns(w, rest, start + wide_rows * across * inner, 1, 0, left_over * inner);
     for (int64_t row = 0, i = 0; job->positions && row < across; row++) {
         for (int64_t column = 0; column < inner; column++, i++) {
             wide.positions[i] = wide.positions[i] * across + row;
             rest.positions[i] = wide_rows * across + row;
         }
     }
-    job->fold->merge(wide, rest, (size_t)(left_over * inner));
+    job->kernels->merge(wide, rest, (size_t)(left_over * inner));
     for (int64_t half; across > 1; across -= half) {
         half = across / 2;
-        job->fold->merge(wide, skip(job, wide, (across - half) * inner), (size_t)(half * inner));
+        job->kernels->merge(wide, skip(job, wide, (across - half) * inner), (size_t)(half * inner));
     }
     copy_partials(job, out, wide, inner);
 }
@@ -134,18 +135,18 @@ static bool sum_products_in_place(worker *w, partials out, int64_t start, int64_
     return a && b;
 }
 
-static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
+static void reduce_leaf(worker *w, partials out, int64_t from, int64_t to) {
     const reduce_job *job = w->job;
     int64_t inner = job->plan->inner, start = w->start + from * inner;
     if (inner == 1) {
         if (sum_products_in_place(w, out, start, to - from)) return;
         int64_t count = (job->leaves_adjoin ? 1 : w->count) * (to - from);
         const void *rows = machine_read(w->machine, start, count, w->buffer);
-        job->fold->rows(out, rows, (size_t)w->count, (size_t)(to - from));
+        job->kernels->rows(out, rows, (size_t)w->count, (size_t)(to - from));
     } else if (job->side_by_side > 1) {
-        fold_narrow_columns(w, out, start, to - from);
+        reduce_narrow_columns(w, out, start, to - from);
     } else {
-        fold_columns(w, out, start, to - from, inner, w->count);
+        reduce_columns(w, out, start, to - from, inner, w->count);
     }
     for (int64_t i = 0; job->positions && from > 0 && i < w->count; i++) out.positions[i] += from;
 }
@@ -154,13 +155,13 @@ static void fold_leaf(worker *w, partials out, int64_t from, int64_t to) {
 static void merge_levels(const reduce_job *job, partials all, int64_t count, int64_t each) {
     for (int64_t gap = 1; gap < count; gap *= 2)
         for (int64_t left = 0; left + gap < count; left += 2 * gap)
-            job->fold->merge(skip(job, all, left * each), skip(job, all, (left + gap) * each),
-                             (size_t)each);
+            job->kernels->merge(skip(job, all, left * each), skip(job, all, (left + gap) * each),
+                                (size_t)each);
 }
 
 /* A subtree of whole leaves that lie in memory as they are takes one call, so that the kernel can
  * read several of them at once. */
-static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t to) {
+static bool reduce_leaves_in_place(worker *w, partials out, int64_t from, int64_t to) {
     const reduce_job *job = w->job;
     int64_t leaves = (to - from) / job->leaf;
     if (job->plan->inner > 1 || job->positions || job->final_truth >= 0 ||
@@ -169,7 +170,7 @@ static bool fold_leaves_in_place(worker *w, partials out, int64_t from, int64_t 
     const void *in = machine_in_place(w->machine, w->start + from, to - from);
     if (!in) return false;
     cell totals[LEAVES_AT_ONCE];
-    job->fold->rows((partials){totals}, in, (size_t)leaves, (size_t)job->leaf);
+    job->kernels->rows((partials){totals}, in, (size_t)leaves, (size_t)job->leaf);
     merge_levels(job, (partials){totals}, leaves, 1);
     memcpy(out.values, totals, (size_t)job->total_width);
     return true;
@@ -181,19 +182,19 @@ static bool is_final(const worker *w, partials p) {
 }
 
 /* The left subtree is the largest power of two of leaves that leaves something for the right. */
-static void fold_tree(worker *w, partials out, int64_t from, int64_t to, int depth) {
+static void reduce_tree(worker *w, partials out, int64_t from, int64_t to, int depth) {
     int64_t half = w->job->leaf;
     if (to - from <= half) {
-        fold_leaf(w, out, from, to);
+        reduce_leaf(w, out, from, to);
         return;
     }
-    if (fold_leaves_in_place(w, out, from, to)) return;
+    if (reduce_leaves_in_place(w, out, from, to)) return;
     while (2 * half < to - from) half *= 2;
     partials right = level(w, depth + 1);
-    fold_tree(w, out, from, from + half, depth);
+    reduce_tree(w, out, from, from + half, depth);
     if (is_final(w, out)) return;
-    fold_tree(w, right, from + half, to, depth + 1);
-    w->job->fold->merge(out, right, (size_t)w->count);
+    reduce_tree(w, right, from + half, to, depth + 1);
+    w->job->kernels->merge(out, right, (size_t)w->count);
 }
 
 static void locate_group(worker *w, int64_t group) {
@@ -234,7 +235,7 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
             out.positions = (int64_t *)job->results + w.first;
         else
             out.values = job->results + w.first * job->total_width;
-        fold_tree(&w, out, chunk * job->chunk, min64((chunk + 1) * job->chunk, plan->length), 0);
+        reduce_tree(&w, out, chunk * job->chunk, min64((chunk + 1) * job->chunk, plan->length), 0);
     }
 }
 
@@ -274,7 +275,7 @@ static int64_t cut_rows(reduce_job *job, int threads) {
                            ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
     job->leaves_adjoin = by_runs && runs_of_rows_adjoin(job);
     if (job->leaves_adjoin)
-        job->group = even_piece(plan->outer, SWEEP_BYTES / width / job->leaf, FOLD_STREAMS);
+        job->group = even_piece(plan->outer, SWEEP_BYTES / width / job->leaf, REDUCE_STREAMS);
     job->room = job->positions || plan->length > job->leaf ? job->group : 0;
     return ceil_div(plan->outer, job->group);
 }
@@ -286,17 +287,17 @@ static int64_t cut_into_groups(reduce_job *job, int threads) {
     int width = job->element_width;
     job->side_by_side = 1;
     if (plan->inner == 1) return cut_rows(job, threads);
-    if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * FOLD_ROW_GROUP)
+    if (plan->inner * width * 2 <= NARROW_BYTES && plan->length >= 4 * REDUCE_ROW_GROUP)
         job->side_by_side =
-            min64(NARROW_BYTES / width / plan->inner, plan->length / FOLD_ROW_GROUP);
+            min64(NARROW_BYTES / width / plan->inner, plan->length / REDUCE_ROW_GROUP);
     /* Positions need no tree for accuracy, and a new best grows rarer the longer a leaf is. */
     job->leaf = (job->positions ? 16 : 1) * COLUMN_LEAF_ROWS * job->side_by_side;
-    bool in_place = job->routine.step_count == 0 && plan->length >= FOLD_ROW_GROUP;
+    bool in_place = job->routine.step_count == 0 && plan->length >= REDUCE_ROW_GROUP;
     job->group = min64(plan->inner, (in_place ? COLUMN_BYTES : COMPUTED_BYTES) / width);
     job->groups_per_outer = ceil_div(plan->inner, job->group);
     job->room = job->group * job->side_by_side;
     job->buffer_bytes =
-        min64(plan->length, FOLD_ROW_GROUP) * round_up(job->room * width, CACHE_LINE);
+        min64(plan->length, REDUCE_ROW_GROUP) * round_up(job->room * width, CACHE_LINE);
     return plan->outer * job->groups_per_outer;
 }
 
@@ -310,9 +311,9 @@ static void cut_into_chunks(reduce_job *job, int64_t groups, int threads) {
     job->chunks = ceil_div(length, job->chunk);
 }
 
-static factors find_factors(const program *p, fold kind) {
+static factors find_factors(const program *p, reduce_op kind) {
     const instruction *last = &p->code[p->length - 1];
-    if (kind != FOLD_SUM || last->kind != APPLY || last->op != TFT_OP_MUL) return (factors){0};
+    if (kind != REDUCE_SUM || last->kind != APPLY || last->op != TFT_OP_MUL) return (factors){0};
     const instruction *a = &p->code[last->args[0]], *b = &p->code[last->args[1]];
     bool conjugate = a->kind == APPLY && a->op == TFT_OP_CONJ;
     if (conjugate) a = &p->code[a->args[0]];
@@ -320,16 +321,17 @@ static factors find_factors(const program *p, fold kind) {
     return (factors){kernels.of[last->dtype].sum_products, a->op, b->op, conjugate};
 }
 
-tft_status cpu_reduce(void *results, const program *p, fold kind, const reduction_plan *plan) {
+tft_status cpu_reduce(void *results, const program *p, reduce_op kind, const reduction_plan *plan) {
     tft_dtype dtype = program_dtype(p) == TFT_BOOL ? TFT_U8 : program_dtype(p);
     reduce_job job;
     job.plan = plan;
     job.results = results;
-    job.fold = &kernels.of[dtype].folds[kind];
+    job.kernels = &kernels.of[dtype].reductions[kind];
     job.factors = find_factors(p, kind);
-    job.positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
-    bool is_bool_extreme = program_dtype(p) == TFT_BOOL && kind != FOLD_SUM && kind != FOLD_PROD;
-    job.final_truth = is_bool_extreme ? kind == FOLD_MAX || kind == FOLD_ARGMAX : -1;
+    job.positions = kind == REDUCE_ARGMAX || kind == REDUCE_ARGMIN;
+    bool is_bool_extreme =
+        program_dtype(p) == TFT_BOOL && kind != REDUCE_SUM && kind != REDUCE_PROD;
+    job.final_truth = is_bool_extreme ? kind == REDUCE_MAX || kind == REDUCE_ARGMAX : -1;
     job.element_width = dtype_width(dtype);
     job.total_width = dtype_width(job.positions ? dtype : reduced_dtype(kind, dtype));
     routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());

@@ -35,8 +35,8 @@ static void run_strips(void *context, int thread, int64_t first, int64_t last) {
 }
 
 /* out may be in. */
-static void scan_blocks(void *out, const void *in, tft_dtype dtype, fold kind, scan_layout l) {
-    if (kind == FOLD_SUM && kind_of(dtype) == KIND_COMPLEX) {
+static void scan_blocks(void *out, const void *in, tft_dtype dtype, reduce_op kind, scan_layout l) {
+    if (kind == REDUCE_SUM && kind_of(dtype) == KIND_COMPLEX) {
         l = (scan_layout){l.blocks, l.length, 2 * l.inner, 2 * l.in_step, 2 * l.out_step};
         dtype = dtype_part(dtype);
     }
@@ -54,7 +54,7 @@ static void scan_blocks(void *out, const void *in, tft_dtype dtype, fold kind, s
 }
 
 /* Terms that the kernels cannot read are first copied to where their totals go. */
-tft_status cpu_scan(const view *totals, const view *terms, int axis, fold kind) {
+tft_status cpu_scan(const view *totals, const view *terms, int axis, reduce_op kind) {
     int64_t length = terms->shape.dims[axis], inner = totals->strides[axis];
     int64_t out_step = axis > 0 ? totals->strides[axis - 1] : 0;
     bool is_ready = terms->dtype == totals->dtype && view_is_dense(terms, ROW_MAJOR);

@@ -3,4 +3,4 @@
 
 #include "command/parameters.h"
 
-tft_status cpu_scan(const view *totals, const view *terms, int axis, fold kind);
+tft_status cpu_scan(const view *totals, const view *terms, int axis, reduce_op kind);

@@ -19,7 +19,7 @@ static inline tft_status submit_map(const program *p, const view *targets) {
         &(command){COMMAND_MAP, view_device(targets), {p->output_count, outputs}, .program = p});
 }
 
-static inline tft_status submit_reduce(const view *results, const program *p, fold kind,
+static inline tft_status submit_reduce(const view *results, const program *p, reduce_op kind,
                                        const reduction_plan *plan) {
     return submit(&(command){COMMAND_REDUCE, view_device(results), VIEWS(results), NO_VIEWS,
                              &(reduce_parameters){kind, *plan}, p});

@@ -10,10 +10,11 @@ tft_status gpu_map(const program *p, const view *target);
 tft_status gpu_range(const view *target, const cell *start, const cell *step, tft_dtype dtype);
 tft_status gpu_random(const view *target, random_stream stream, bool is_normal);
 
-tft_status gpu_reduce(const view *results, const program *p, fold kind, const reduction_plan *plan);
+tft_status gpu_reduce(const view *results, const program *p, reduce_op kind,
+                      const reduction_plan *plan);
 
 /* Running sums or products of `terms` along an axis. Both have one shape. */
-tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind);
+tft_status gpu_scan(const view *totals, const view *terms, int axis, reduce_op kind);
 
 /* weight and bias are dense rows of the results' dtype, or NULL. */
 tft_status gpu_rows(const view *results, const program *p, axis_order order, int64_t length,

@@ -13,9 +13,9 @@ enum {
     SCAN_PIECE = 32,
 };
 
-_Static_assert(FOLD_SUM == 0 && FOLD_PROD == 1 && FOLD_MAX == 2 && FOLD_MIN == 3 &&
-                   FOLD_ARGMAX == 4,
-               "reduce.cl numbers the folds");
+_Static_assert(REDUCE_SUM == 0 && REDUCE_PROD == 1 && REDUCE_MAX == 2 && REDUCE_MIN == 3 &&
+                   REDUCE_ARGMAX == 4,
+               "reduce.cl numbers the reductions");
 
 static const kernel_form reducing = {
     {reduce_text},
@@ -42,9 +42,9 @@ static int64_t choose_chunk_length(int64_t length, int64_t lanes, int64_t groups
 }
 
 /* `earlier`, unless NULL, holds the position that each of the program's values stands for. */
-static tft_status fold_in_chunks(const view *results, const program *p, fold kind,
-                                 const reduction_plan *plan, const view *earlier) {
-    bool wants_positions = kind == FOLD_ARGMAX || kind == FOLD_ARGMIN;
+static tft_status reduce_in_chunks(const view *results, const program *p, reduce_op kind,
+                                   const reduction_plan *plan, const view *earlier) {
+    bool wants_positions = kind == REDUCE_ARGMAX || kind == REDUCE_ARGMIN;
     int64_t count = plan->outer * plan->inner, lanes = choose_lanes(plan);
     int64_t groups = ceil_div(count, GROUP_SIZE / lanes);
     int64_t chunk_length = choose_chunk_length(plan->length, lanes, groups);
@@ -73,28 +73,28 @@ static tft_status fold_in_chunks(const view *results, const program *p, fold kin
         program again;
         program_begin(&again, &partial);
         program_load(&again, &numbers);
-        status = fold_in_chunks(results, &again, kind,
-                                &(reduction_plan){ROW_MAJOR, plan->outer, chunks, plan->inner},
-                                wants_positions ? &positions : NULL);
+        status = reduce_in_chunks(results, &again, kind,
+                                  &(reduction_plan){ROW_MAJOR, plan->outer, chunks, plan->inner},
+                                  wants_positions ? &positions : NULL);
     }
     storage_release(numbers.storage);
     storage_release(positions.storage);
     return status;
 }
 
-tft_status gpu_reduce(const view *results, const program *p, fold kind,
+tft_status gpu_reduce(const view *results, const program *p, reduce_op kind,
                       const reduction_plan *plan) {
     program widened;
-    if ((kind == FOLD_SUM || kind == FOLD_PROD) && program_dtype(p) != results->dtype) {
+    if ((kind == REDUCE_SUM || kind == REDUCE_PROD) && program_dtype(p) != results->dtype) {
         program_copy(&widened, p);
         program_finish(&widened, program_cast(&widened, widened.length - 1, results->dtype));
         p = &widened;
     }
-    return fold_in_chunks(results, p, kind, plan, NULL);
+    return reduce_in_chunks(results, p, kind, plan, NULL);
 }
 
 /* Few long lines are cut into pieces, whose totals are scanned in turn. */
-tft_status gpu_scan(const view *totals, const view *terms, int axis, fold kind) {
+tft_status gpu_scan(const view *totals, const view *terms, int axis, reduce_op kind) {
     int64_t length = terms->shape.dims[axis], lines = view_size(terms) / length, inner = 1;
     for (int later = axis + 1; later < terms->shape.ndims; later++)
         inner *= terms->shape.dims[later];

@@ -43,13 +43,21 @@ typedef struct {
 
 /* ---- Reductions ---- */
 
-typedef enum { FOLD_SUM, FOLD_PROD, FOLD_MAX, FOLD_MIN, FOLD_ARGMAX, FOLD_ARGMIN, FOLD_COUNT } fold;
+typedef enum {
+    REDUCE_SUM,
+    REDUCE_PROD,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    REDUCE_ARGMAX,
+    REDUCE_ARGMIN,
+    REDUCE_OP_COUNT
+} reduce_op;
 
 enum {
-    FOLD_ROW_GROUP = 8,       /* the rows that a column kernel takes at once */
-    FOLD_STREAMS = 4,         /* the long rows that a row kernel reads side by side */
-    STREAMED_ROW_BYTES = 512, /* what counts as long */
-    FOLD_MAX_LENGTH = 16384,  /* of a row; narrow accumulators rely on it */
+    REDUCE_ROW_GROUP = 8,      /* the rows that a column kernel takes at once */
+    REDUCE_STREAMS = 4,        /* the long rows that a row kernel reads side by side */
+    STREAMED_ROW_BYTES = 512,  /* what counts as long */
+    REDUCE_MAX_LENGTH = 16384, /* of a row; narrow accumulators rely on it */
 };
 
 /* Results so far. Integer sums and products are 64 bits wide, other values as the input. */
@@ -61,11 +69,11 @@ typedef struct {
 typedef struct {
     /* One result for each of `count` rows that lie end to end. */
     void (*rows)(partials out, const void *in, size_t count, size_t length);
-    /* Folds `count` rows, numbered from first_row, into out. Row 0 starts it afresh. */
+    /* Reduces `count` rows, numbered from first_row, into out. Row 0 starts it afresh. */
     void (*columns)(partials out, const void *const *rows, size_t count, size_t width,
                     size_t first_row);
     void (*merge)(partials into, partials from, size_t count);
-} fold_kernels;
+} reduce_kernels;
 
 /* What the sum's row kernel gives for a * b, to the bit, with no room for the products. With
  * `conjugate`, a complex a is conjugated. A row holds a cache line at least. */
@@ -253,10 +261,10 @@ typedef struct {
     /* For integers; quicker than those of `map`, if b repeats one element. */
     map_kernel floor_divide_by_constant, remainder_by_constant;
     void (*run_chain)(const chain *, size_t count);
-    fold_kernels folds[FOLD_COUNT];
+    reduce_kernels reductions[REDUCE_OP_COUNT];
     product_sum_kernel sum_products; /* for floats and complex */
     row_kernel row_functions[ROW_FUNCTION_COUNT];
-    scan_kernel scans[2]; /* by FOLD_SUM and FOLD_PROD */
+    scan_kernel scans[2]; /* by REDUCE_SUM and REDUCE_PROD */
     gemm_kernels gemm;
     /* Turn whole groups of random bits into values, in place. */
     void (*uniform)(void *groups, size_t count);

@@ -32,7 +32,7 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
     int a = program_cast(&p, program_load(&p, row), c->dtype);
     int b = program_cast(&p, program_load(&p, &column), c->dtype);
     program_finish(&p, program_binary(&p, TFT_OP_MUL, a, b));
-    return submit_reduce(c, &p, FOLD_SUM,
+    return submit_reduce(c, &p, REDUCE_SUM,
                          &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 

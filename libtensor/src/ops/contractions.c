@@ -1,9 +1,9 @@
 /* Sums of products over chosen axes: tensordot and vecdot. */
 #include "core/handle.h"
 #include "fusion/acquire.h"
+#include "ops/batched_matmul.h"
 #include "ops/copy.h"
 #include "ops/reduction_steps.h"
-#include "ops/batched_matmul.h"
 #include "runtime/status.h"
 
 /* One matrix at rank 4. Its rows are the summed axes if `summed_first`, otherwise the free ones. */
@@ -106,7 +106,7 @@ static tft_status vecdot(tft_array *out, const view *a, const view *b, int axis)
     view_broadcast(&guide, swapped ? &second : &first, &common);
     TRY(reduction_begin(&r, out, &guide, 1, (int[]){-1}, false));
     TRY(acquire(f.other, READ));
-    TRY(reduction_fold(&sums, &r, FOLD_SUM, dtype_working(dtype), conjugate_product, &f));
+    TRY(reduction_run(&sums, &r, REDUCE_SUM, dtype_working(dtype), conjugate_product, &f));
     TRY(reduction_adjust(&sums, dtype, NULL, NULL));
     return reduction_publish(out, &r, &sums);
 }

@@ -10,15 +10,15 @@ static tft_dtype running_dtype(tft_dtype dtype) {
     return kind_of(dtype) < KIND_FLOAT ? dtype_widest(dtype) : dtype_working(dtype);
 }
 
-static tft_status scan(const view *totals, const view *terms, int axis, fold kind) {
+static tft_status scan(const view *totals, const view *terms, int axis, reduce_op kind) {
     if (view_size(terms) == 0) return TFT_OK;
     TRY(acquire(terms, READ));
     return submit(&(command){COMMAND_SCAN, view_device(totals), VIEWS(totals), VIEWS(terms),
                              &(scan_parameters){kind, axis}});
 }
 
-static tft_status accumulate(view *out, const view *terms, int axis, fold kind, tft_dtype dtype,
-                             bool include_initial) {
+static tft_status accumulate(view *out, const view *terms, int axis, reduce_op kind,
+                             tft_dtype dtype, bool include_initial) {
     shape s = terms->shape;
     s.dims[axis] += include_initial;
     TRY(shape_check(&s));
@@ -26,14 +26,14 @@ static tft_status accumulate(view *out, const view *terms, int axis, fold kind, 
     view part = *out;
     if (include_initial && view_size(out) > 0) {
         part.shape.dims[axis] = 1;
-        TRY(view_keep_if(out, fill(&part, tft_int(kind == FOLD_PROD))));
+        TRY(view_keep_if(out, fill(&part, tft_int(kind == REDUCE_PROD))));
         part.offset += part.strides[axis] * dtype_width(part.dtype);
     }
     part.shape = terms->shape;
     return view_keep_if(out, scan(&part, terms, axis, kind));
 }
 
-static tft_status cumulative(tft_array *out, const view *a, int axis, fold kind,
+static tft_status cumulative(tft_array *out, const view *a, int axis, reduce_op kind,
                              const tft_dtype *given, bool include_initial) {
     view rounded = {0}, totals, result;
     REQUIRE(out);
@@ -59,19 +59,19 @@ static tft_status cumulative(tft_array *out, const view *a, int axis, fold kind,
 }
 
 tft_status tft_cumulative_sum(tft_array *out, tft_array a, int axis, bool include_initial) {
-    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, NULL, include_initial));
+    return named("cumulative_sum", cumulative(out, a, axis, REDUCE_SUM, NULL, include_initial));
 }
 
 tft_status tft_cumulative_prod(tft_array *out, tft_array a, int axis, bool include_initial) {
-    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, NULL, include_initial));
+    return named("cumulative_prod", cumulative(out, a, axis, REDUCE_PROD, NULL, include_initial));
 }
 
 tft_status tft_cumulative_sum_as(tft_array *out, tft_array a, int axis, bool include_initial,
                                  tft_dtype dtype) {
-    return named("cumulative_sum", cumulative(out, a, axis, FOLD_SUM, &dtype, include_initial));
+    return named("cumulative_sum", cumulative(out, a, axis, REDUCE_SUM, &dtype, include_initial));
 }
 
 tft_status tft_cumulative_prod_as(tft_array *out, tft_array a, int axis, bool include_initial,
                                   tft_dtype dtype) {
-    return named("cumulative_prod", cumulative(out, a, axis, FOLD_PROD, &dtype, include_initial));
+    return named("cumulative_prod", cumulative(out, a, axis, REDUCE_PROD, &dtype, include_initial));
 }

@@ -76,7 +76,8 @@ static int finite_or_zero(program *p, int value, const void *unused) {
 }
 
 /* Fills `out` with term(source, top). */
-static tft_status shift_by(const view *out, const view *source, fold_term term, const view *top) {
+static tft_status shift_by(const view *out, const view *source, reduction_term term,
+                           const view *top) {
     expression e;
     int value;
     expression_begin(&e, &source->shape, view_device(out));
@@ -94,11 +95,11 @@ static tft_status softmax_by_columns(view *out, const reduction *r, bool take_lo
     reduction of_out = *r;
     of_out.source = out;
     prepare_to_reduce(r->source, 2);
-    TRY(view_keep_if(out, reduction_fold(&top, r, FOLD_MAX, out->dtype, NULL, NULL)));
+    TRY(view_keep_if(out, reduction_run(&top, r, REDUCE_MAX, out->dtype, NULL, NULL)));
     tft_status status = shift_by(out, r->source, take_log ? less : exp_of_less, &top);
     if (status == TFT_OK)
-        status = reduction_fold(&sums, take_log ? r : &of_out, FOLD_SUM, out->dtype,
-                                take_log ? exp_of_less : NULL, &top);
+        status = reduction_run(&sums, take_log ? r : &of_out, REDUCE_SUM, out->dtype,
+                               take_log ? exp_of_less : NULL, &top);
     if (status == TFT_OK)
         status = reduction_adjust(&sums, out->dtype, take_log ? logarithm : inverse, NULL);
     status = status == TFT_OK ? reduction_adjust(out, out->dtype, take_log ? less : times, &sums)
@@ -126,12 +127,12 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
     return handle_publish(out, &result);
 }
 
-static tft_status logsumexp_by_folds(view *out, const reduction *r, tft_dtype dtype) {
+static tft_status logsumexp_by_reductions(view *out, const reduction *r, tft_dtype dtype) {
     view top;
     prepare_to_reduce(r->source, 2);
-    TRY(reduction_fold(&top, r, FOLD_MAX, dtype, NULL, NULL));
+    TRY(reduction_run(&top, r, REDUCE_MAX, dtype, NULL, NULL));
     TRY(reduction_adjust(&top, dtype, finite_or_zero, NULL));
-    tft_status status = reduction_fold(out, r, FOLD_SUM, dtype, exp_of_less, &top);
+    tft_status status = reduction_run(out, r, REDUCE_SUM, dtype, exp_of_less, &top);
     if (status == TFT_OK) status = reduction_adjust(out, dtype, log_plus, &top);
     storage_release(top.storage);
     return status;
@@ -146,7 +147,7 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     tft_dtype dtype = dtype_working(dtype_inexact(a->dtype));
     reduction_plan plan = plan_reduction(a, r.axes, false);
     if (view_size(a) > 0 && (plan.inner > 1 || r.count > LONGEST_ROW)) {
-        TRY(logsumexp_by_folds(&result, &r, dtype));
+        TRY(logsumexp_by_reductions(&result, &r, dtype));
     } else {
         TRY(view_allocate_on(&result, &r.kept, dtype, plan.order, view_device(a)));
         TRY(r.count == 0 ? view_keep_if(&result, fill(&result, tft_float(-INFINITY)))

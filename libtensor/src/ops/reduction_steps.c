@@ -25,23 +25,26 @@ static bool is_zero_or_one(const instruction *in) {
     return in->kind == CAST || (in->kind == APPLY && op_infos[in->op].rule == RULE_COMPARE);
 }
 
-static tft_status fold_value(view *out, const reduction *r, fold kind, expression *e, int value) {
-    if (r->count == 0 && kind != FOLD_SUM && kind != FOLD_PROD)
+static tft_status reduce_value(view *out, const reduction *r, reduce_op kind, expression *e,
+                               int value) {
+    if (r->count == 0 && kind != REDUCE_SUM && kind != REDUCE_PROD)
         return FAIL(TFT_ERR_SHAPE, "there is no value over an empty axis of shape %s",
                     SHAPE_TEXT(&r->source->shape));
     tft_dtype dtype = value_dtype(&e->program, value);
     reduction_plan plan =
-        plan_reduction(r->source, r->axes, kind == FOLD_ARGMAX || kind == FOLD_ARGMIN);
+        plan_reduction(r->source, r->axes, kind == REDUCE_ARGMAX || kind == REDUCE_ARGMIN);
     TRY(view_allocate_on(out, &r->kept, reduced_dtype(kind, dtype), plan.order, e->device));
-    if (view_size(r->source) == 0) return view_keep_if(out, fill(out, tft_int(kind == FOLD_PROD)));
-    bool is_ready = kind == FOLD_MAX || kind == FOLD_MIN || is_zero_or_one(&e->program.code[value]);
+    if (view_size(r->source) == 0)
+        return view_keep_if(out, fill(out, tft_int(kind == REDUCE_PROD)));
+    bool is_ready =
+        kind == REDUCE_MAX || kind == REDUCE_MIN || is_zero_or_one(&e->program.code[value]);
     if (dtype == TFT_BOOL && (e->device || !is_ready))
         value = program_cast(&e->program, value, TFT_U8);
     return view_keep_if(out, submit_reduce(out, expression_finish(e, value), kind, &plan));
 }
 
-tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dtype, fold_term term,
-                          const void *context) {
+tft_status reduction_run(view *out, const reduction *r, reduce_op kind, tft_dtype dtype,
+                         reduction_term term, const void *context) {
     expression e;
     int value;
     prepare_to_reduce(r->source, 1);
@@ -50,13 +53,14 @@ tft_status reduction_fold(view *out, const reduction *r, fold kind, tft_dtype dt
     if (status == TFT_OK) {
         value =
             program_cast(&e.program, program_cast(&e.program, value, dtype), dtype_working(dtype));
-        status = fold_value(out, r, kind, &e, term ? term(&e.program, value, context) : value);
+        status = reduce_value(out, r, kind, &e, term ? term(&e.program, value, context) : value);
     }
     expression_end(&e);
     return status;
 }
 
-tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const void *context) {
+tft_status reduction_adjust(view *totals, tft_dtype dtype, reduction_term term,
+                            const void *context) {
     if (!term && totals->dtype == dtype) return TFT_OK;
     program p;
     program_begin(&p, &totals->shape);
@@ -71,11 +75,11 @@ tft_status reduction_adjust(view *totals, tft_dtype dtype, fold_term term, const
     return status;
 }
 
-tft_status fold_to_scalar(tft_scalar *out, const view *a, fold kind, fold_term term) {
+tft_status reduce_to_scalar(tft_scalar *out, const view *a, reduce_op kind, reduction_term term) {
     reduction r;
     view result;
     TRY(reduction_begin(&r, &(tft_array){NULL}, a, -1, NULL, true));
-    TRY(reduction_fold(&result, &r, kind, a->dtype, term, NULL));
+    TRY(reduction_run(&result, &r, kind, a->dtype, term, NULL));
     tft_status status = get_item(out, &result);
     storage_release(result.storage);
     return status;

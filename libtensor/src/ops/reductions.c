@@ -38,22 +38,22 @@ static tft_status filled_result(view *out, const reduction *r, tft_dtype dtype, 
 
 static tft_status count_true(view *out, const reduction *r) {
     if (r->source->dtype != TFT_BOOL || !takes_one_run(r))
-        return reduction_fold(out, r, FOLD_SUM, TFT_BOOL, NULL, NULL);
+        return reduction_run(out, r, REDUCE_SUM, TFT_BOOL, NULL, NULL);
     TRY(acquire(r->source, READ));
     TRY(view_allocate(out, &r->kept, TFT_I64, ROW_MAJOR));
     return view_keep_if(out,
                         submit(&(command){COMMAND_COUNT_TRUE, NULL, VIEWS(out), VIEWS(r->source)}));
 }
 
-static tft_status accumulate(arguments given, fold kind, const tft_dtype *dtype) {
+static tft_status accumulate(arguments given, reduce_op kind, const tft_dtype *dtype) {
     reduction r;
     view totals;
     TRY(begin(&r, given, dtype));
-    tft_dtype folded = dtype ? *dtype : given.a->dtype;
-    TRY(kind == FOLD_SUM && folded == TFT_BOOL
+    tft_dtype reduced = dtype ? *dtype : given.a->dtype;
+    TRY(kind == REDUCE_SUM && reduced == TFT_BOOL
             ? count_true(&totals, &r)
-            : reduction_fold(&totals, &r, kind, folded, NULL, NULL));
-    if (dtype || is_half(folded)) TRY(reduction_adjust(&totals, folded, NULL, NULL));
+            : reduction_run(&totals, &r, kind, reduced, NULL, NULL));
+    if (dtype || is_half(reduced)) TRY(reduction_adjust(&totals, reduced, NULL, NULL));
     return reduction_publish(given.out, &r, &totals);
 }
 
@@ -74,8 +74,8 @@ static tft_status find_piece(view *piece, const view *a, bool wanted) {
          start += length, length *= 16) {
         tft_scalar found;
         *piece = view_narrowed(&flat, 0, start, min64(length, view_size(a) - start));
-        TRY(fold_to_scalar(&found, piece, wanted ? FOLD_MAX : FOLD_MIN,
-                           flat.dtype == TFT_U8 ? NULL : as_bool));
+        TRY(reduce_to_scalar(&found, piece, wanted ? REDUCE_MAX : REDUCE_MIN,
+                             flat.dtype == TFT_U8 ? NULL : as_bool));
         if (scalar_equals(&found, 0) != wanted) return TFT_OK;
     }
     *piece = view_narrowed(&flat, 0, 0, 0);
@@ -83,19 +83,19 @@ static tft_status find_piece(view *piece, const view *a, bool wanted) {
 }
 
 /* The largest or the smallest truth value, or for a row-major bool array its first position. */
-static tft_status search_run(view *out, const reduction *r, fold kind) {
-    bool wanted = kind == FOLD_MAX || kind == FOLD_ARGMAX;
+static tft_status search_run(view *out, const reduction *r, reduce_op kind) {
+    bool wanted = kind == REDUCE_MAX || kind == REDUCE_ARGMAX;
     view piece;
     TRY(find_piece(&piece, r->source, wanted));
-    if (kind == FOLD_MAX || kind == FOLD_MIN)
+    if (kind == REDUCE_MAX || kind == REDUCE_MIN)
         return filled_result(out, r, TFT_BOOL, tft_bool((view_size(&piece) > 0) == wanted));
     tft_scalar position = tft_int(0);
-    if (view_size(&piece) > 0) TRY(fold_to_scalar(&position, &piece, kind, as_bool));
+    if (view_size(&piece) > 0) TRY(reduce_to_scalar(&position, &piece, kind, as_bool));
     position.as.i += piece.offset - r->source->offset;
     return filled_result(out, r, TFT_I64, position);
 }
 
-static tft_status extreme(arguments given, fold kind) {
+static tft_status extreme(arguments given, reduce_op kind) {
     reduction r;
     view result;
     TRY(begin(&r, given, NULL));
@@ -105,7 +105,7 @@ static tft_status extreme(arguments given, fold kind) {
     if (given.a->dtype == TFT_BOOL && takes_one_run(&r) && view_is_dense(given.a, ROW_MAJOR))
         TRY(search_run(&result, &r, kind));
     else
-        TRY(reduction_fold(&result, &r, kind, given.a->dtype, NULL, NULL));
+        TRY(reduction_run(&result, &r, kind, given.a->dtype, NULL, NULL));
     if (result.dtype == TFT_F32) TRY(reduction_adjust(&result, given.a->dtype, NULL, NULL));
     return reduction_publish(given.out, &r, &result);
 }
@@ -114,11 +114,11 @@ static tft_status truth(arguments given, bool every) {
     reduction r;
     view result;
     TRY(begin(&r, given, NULL));
-    fold kind = every ? FOLD_MIN : FOLD_MAX;
+    reduce_op kind = every ? REDUCE_MIN : REDUCE_MAX;
     if (takes_one_run(&r))
         TRY(search_run(&result, &r, kind));
     else if (r.count > 0)
-        TRY(reduction_fold(&result, &r, kind, TFT_BOOL, NULL, NULL));
+        TRY(reduction_run(&result, &r, kind, TFT_BOOL, NULL, NULL));
     else
         TRY(filled_result(&result, &r, TFT_BOOL, tft_bool(every)));
     return reduction_publish(given.out, &r, &result);
@@ -145,7 +145,7 @@ static int root_of_divided(program *p, int total, const void *divisor) {
 
 static tft_status mean_of(view *out, const reduction *r, tft_dtype summed, tft_dtype result) {
     double count = (double)r->count;
-    TRY(reduction_fold(out, r, FOLD_SUM, summed, NULL, NULL));
+    TRY(reduction_run(out, r, REDUCE_SUM, summed, NULL, NULL));
     return reduction_adjust(out, result, divided, &count);
 }
 
@@ -185,7 +185,7 @@ static tft_status variance(arguments given, double correction, bool take_root) {
               wide = dtype_widest_on(dtype, view_device(given.a));
     prepare_to_reduce(given.a, 2);
     TRY(mean_of(&centre, &r, wide, wide));
-    tft_status status = reduction_fold(&result, &r, FOLD_SUM, wide, squared_deviation, &centre);
+    tft_status status = reduction_run(&result, &r, REDUCE_SUM, wide, squared_deviation, &centre);
     storage_release(centre.storage);
     TRY(status);
     double divisor = fmax((double)r.count - correction, 0);
@@ -197,22 +197,22 @@ static tft_status variance(arguments given, double correction, bool take_root) {
 #define PARAMETERS tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims
 #define GIVEN ((arguments){out, a, naxes, axes, keepdims})
 
-tft_status tft_sum(PARAMETERS) { return named("sum", accumulate(GIVEN, FOLD_SUM, NULL)); }
-tft_status tft_prod(PARAMETERS) { return named("prod", accumulate(GIVEN, FOLD_PROD, NULL)); }
+tft_status tft_sum(PARAMETERS) { return named("sum", accumulate(GIVEN, REDUCE_SUM, NULL)); }
+tft_status tft_prod(PARAMETERS) { return named("prod", accumulate(GIVEN, REDUCE_PROD, NULL)); }
 tft_status tft_mean(PARAMETERS) { return named("mean", mean(GIVEN, NULL)); }
-tft_status tft_max(PARAMETERS) { return named("max", extreme(GIVEN, FOLD_MAX)); }
-tft_status tft_min(PARAMETERS) { return named("min", extreme(GIVEN, FOLD_MIN)); }
-tft_status tft_argmax(PARAMETERS) { return named("argmax", extreme(GIVEN, FOLD_ARGMAX)); }
-tft_status tft_argmin(PARAMETERS) { return named("argmin", extreme(GIVEN, FOLD_ARGMIN)); }
+tft_status tft_max(PARAMETERS) { return named("max", extreme(GIVEN, REDUCE_MAX)); }
+tft_status tft_min(PARAMETERS) { return named("min", extreme(GIVEN, REDUCE_MIN)); }
+tft_status tft_argmax(PARAMETERS) { return named("argmax", extreme(GIVEN, REDUCE_ARGMAX)); }
+tft_status tft_argmin(PARAMETERS) { return named("argmin", extreme(GIVEN, REDUCE_ARGMIN)); }
 tft_status tft_any(PARAMETERS) { return named("any", truth(GIVEN, false)); }
 tft_status tft_all(PARAMETERS) { return named("all", truth(GIVEN, true)); }
 tft_status tft_count_nonzero(PARAMETERS) { return named("count_nonzero", count_nonzero(GIVEN)); }
 
 tft_status tft_sum_as(PARAMETERS, tft_dtype dtype) {
-    return named("sum", accumulate(GIVEN, FOLD_SUM, &dtype));
+    return named("sum", accumulate(GIVEN, REDUCE_SUM, &dtype));
 }
 tft_status tft_prod_as(PARAMETERS, tft_dtype dtype) {
-    return named("prod", accumulate(GIVEN, FOLD_PROD, &dtype));
+    return named("prod", accumulate(GIVEN, REDUCE_PROD, &dtype));
 }
 tft_status tft_mean_as(PARAMETERS, tft_dtype dtype) { return named("mean", mean(GIVEN, &dtype)); }
 tft_status tft_var(PARAMETERS, double correction) {

@@ -26,9 +26,9 @@ static tft_status check_range(const view *a, int axis, const view *indices) {
                     view_is_dense(indices, view_order(indices));
     if (is_plain && submit(&check) == TFT_OK) return TFT_OK; /* otherwise find the one at fault */
     view distinct = view_without_repeats(indices);
-    TRY(fold_to_scalar(&farthest, &distinct, FOLD_MAX, distance_from_end));
+    TRY(reduce_to_scalar(&farthest, &distinct, REDUCE_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
-    TRY(fold_to_scalar(&highest, &distinct, FOLD_MAX, NULL));
+    TRY(reduce_to_scalar(&highest, &distinct, REDUCE_MAX, NULL));
     bool negative = highest.as.u != farthest.as.u;
     return FAIL(TFT_ERR_INDEX, "%s%" PRIu64 " is out of range for axis %d of shape %s",
                 negative ? "-" : "", farthest.as.u + negative, axis, SHAPE_TEXT(&a->shape));

@@ -1,6 +1,6 @@
 #include "program/plan.h"
 
-/* Rows shorter than this are folded side by side, as columns. */
+/* Rows shorter than this are reduced side by side, as columns. */
 enum { SHORT_ROW = 8 };
 
 static void merge_axes(walk *out, const view *v, axis_order order) {

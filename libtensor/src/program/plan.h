@@ -31,12 +31,12 @@ static inline int64_t joint_size_from(const joint_walk *w, int first_axis) {
 void walk_jointly(joint_walk *out, const shape *s, const view *const *views, int count,
                   axis_order order);
 
-/* A reduction as outer x length x inner elements, of which the middle is folded. */
+/* A reduction as outer x length x inner elements, of which the middle is reduced. */
 typedef struct {
     axis_order order;
     int64_t outer, length, inner;
     int64_t run; /* the guide's elements in that order lie in evenly spaced runs of this many */
 } reduction_plan;
 
-/* Follows the layout of `guide`. With `positions`, the folded axes keep their row-major order. */
+/* Follows the layout of `guide`. With `positions`, the reduced axes keep their row-major order. */
 reduction_plan plan_reduction(const view *guide, axis_set axes, bool positions);

@@ -1,6 +1,6 @@
-/* Folds outer x length x inner values along the middle. Each result is shared among `lanes` threads
- * of a group, and among `chunks` groups, whose partial results a second launch folds. VARIANT is
- * the fold, in the order of kernels.h. */
+/* Reduces outer x length x inner values along the middle. Each result is shared among `lanes`
+ * threads of a group, and among `chunks` groups, whose partial results a second launch reduces.
+ * VARIANT is the reduction, in the order of kernels.h. */
 #define AT_ONCE 8
 
 typedef struct {
@@ -30,7 +30,7 @@ FUNCTION partial join(partial a, partial b) {
 
 /* Joins AT_ONCE values, `lanes` apart, in pairs. Past the end a sum or a product takes its
  * identity, and an extreme takes the last value again. */
-FUNCTION partial fold_some(const context *c, index first, index start, index last) {
+FUNCTION partial reduce_some(const context *c, index first, index start, index last) {
     index lanes = (index)c->given.lanes, inner = (index)c->given.inner;
     loaded operands[AT_ONCE];
     partial parts[AT_ONCE];
@@ -70,7 +70,7 @@ KERNEL void run(ARGUMENTS) {
     partial total;
     index next = start + lane;
     do {
-        partial some = fold_some(c, first, next, last);
+        partial some = reduce_some(c, first, next, last);
 #if VARIANT == 0
         if (next == start + lane) total.number = OF(from_i64)(0); /* so that a sum of -0 is 0 */
         total = join(total, some);

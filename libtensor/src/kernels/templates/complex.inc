@@ -73,9 +73,9 @@ ALWAYS_INLINE element sum_row(const element *in, size_t length) {
     return (element){parts[0], parts[1]};
 }
 
-#define FOLD_FROM_ZERO
-#define FOLD sum
-#include "kernels/templates/fold.inc"
+#define REDUCE_FROM_ZERO
+#define REDUCTION sum
+#include "kernels/templates/reduce.inc"
 
 static void sum_products(void *out, const void *a, const void *b, size_t count, size_t length,
                          bool conjugate) {
@@ -96,9 +96,9 @@ static void expand(void *first, void *second, const void *in, const void *alpha,
 }
 
 #ifdef BUILD_BASELINE /* scalar code or rare, so built once */
-#define FOLD prod
-#define FOLD_PLAIN_ROW
-#include "kernels/templates/fold.inc"
+#define REDUCTION prod
+#define REDUCE_PLAIN_ROW
+#include "kernels/templates/reduce.inc"
 
 #define LIBM_MAP(name, expression)                                                                 \
     KERNEL(name) {                                                                                 \
@@ -143,10 +143,10 @@ INSTALLER(UNIT) {
     k->cast_to[TFT_BOOL] = to_bool_kernel;
     k->cast_to[TFT_C64] = to_c64_kernel;
     k->cast_to[TFT_C128] = to_c128_kernel;
-    k->folds[FOLD_SUM] = sum_kernels;
+    k->reductions[REDUCE_SUM] = sum_kernels;
     k->sum_products = sum_products;
     k->gemm.expand = expand;
 #ifdef BUILD_BASELINE
-    k->folds[FOLD_PROD] = prod_kernels;
+    k->reductions[REDUCE_PROD] = prod_kernels;
 #endif
 }

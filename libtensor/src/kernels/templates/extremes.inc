@@ -27,7 +27,7 @@ ALWAYS_INLINE index_vector min_loses(element_vector a, element_vector best) {
     return (index_vector)(a >= best);
 }
 
-/* A winner of FOLD_ROW_GROUP means that no row of the group won. */
+/* A winner of REDUCE_ROW_GROUP means that no row of the group won. */
 ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winners,
                                   int64_t first_row) {
     enum { WORDS = VECTOR_BYTES / sizeof(int64_t) };
@@ -35,7 +35,7 @@ ALWAYS_INLINE void record_winners(int64_t *positions, const element_index *winne
     UNROLLED for (int i = 0; i < VECTOR_ELEMENTS; i += WORDS) {
         narrow some;
         memcpy(&some, winners + i, sizeof some);
-        vu64 rows = __builtin_convertvector(some, vu64), none = (vu64)(rows == FOLD_ROW_GROUP);
+        vu64 rows = __builtin_convertvector(some, vu64), none = (vu64)(rows == REDUCE_ROW_GROUP);
         store_bytes(positions + i, (vbytes)(((vu64)load_bytes(positions + i) & none) |
                                             ((rows + (uint64_t)first_row) & ~none)));
     }
@@ -78,18 +78,18 @@ ALWAYS_INLINE size_t position_of(element wanted, const element *in, size_t lengt
     return position;
 }
 
-#define FOLD max
-#include "kernels/templates/fold.inc"
-#define FOLD min
-#include "kernels/templates/fold.inc"
-#define FOLD max
-#include "kernels/templates/arg_fold.inc"
-#define FOLD min
-#include "kernels/templates/arg_fold.inc"
+#define REDUCTION max
+#include "kernels/templates/reduce.inc"
+#define REDUCTION min
+#include "kernels/templates/reduce.inc"
+#define REDUCTION max
+#include "kernels/templates/arg_reduce.inc"
+#define REDUCTION min
+#include "kernels/templates/arg_reduce.inc"
 
 static void install_extremes(dtype_kernels *k) {
-    k->folds[FOLD_MAX] = max_kernels;
-    k->folds[FOLD_MIN] = min_kernels;
-    k->folds[FOLD_ARGMAX] = max_arg_kernels;
-    k->folds[FOLD_ARGMIN] = min_arg_kernels;
+    k->reductions[REDUCE_MAX] = max_kernels;
+    k->reductions[REDUCE_MIN] = min_kernels;
+    k->reductions[REDUCE_ARGMAX] = max_arg_kernels;
+    k->reductions[REDUCE_ARGMIN] = min_arg_kernels;
 }

@@ -86,7 +86,7 @@ KERNEL(pow) {
 }
 
 #include "kernels/templates/integer_divisor.inc"
-#include "kernels/templates/integer_folds.inc"
+#include "kernels/templates/integer_reductions.inc"
 
 #if !IS_SIGNED
 MAP1(neg, element, element, minus(0, a))
@@ -128,7 +128,7 @@ INSTALLER(UNIT) {
     k->remainder_by_constant = remainder_by_constant_kernel;
     install_inexact_casts(k);
     install_integer_casts(k);
-    install_integer_folds(k);
+    install_integer_reductions(k);
 #if !IS_SIGNED
     /* The signed unit comes later, and replaces the maps that depend on the sign. */
     memcpy(table->of[SIGNED_DTYPE].map, k->map, sizeof k->map);

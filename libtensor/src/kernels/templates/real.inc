@@ -84,7 +84,7 @@ SCALAR_MAP(nextafter, LIBM(nextafter)(a, b))
 SCALAR_MAP(polygamma, polygamma(a, b))
 
 #include "kernels/templates/chain.inc"
-#include "kernels/templates/real_folds.inc"
+#include "kernels/templates/real_reductions.inc"
 #include "kernels/templates/row_functions.inc"
 
 typedef vreal vector;
@@ -100,9 +100,9 @@ INSTALLER(PRECISION) {
     install_half_casts(table, BY_PRECISION(TFT_F32, TFT_F64));
     install_extremes(k);
     install_row_functions(k->row_functions);
-    k->folds[FOLD_SUM] = sum_kernels;
+    k->reductions[REDUCE_SUM] = sum_kernels;
     k->sum_products = sum_products;
-    k->folds[FOLD_PROD] = prod_kernels;
+    k->reductions[REDUCE_PROD] = prod_kernels;
     k->run_chain = run_chain;
     k->gemm = own_gemm;
     k->uniform = uniform;

@@ -45,7 +45,7 @@ ALWAYS_INLINE vreal sum_of_four(summands t, size_t at) {
  * at a time, so no chain of additions is long. */
 ALWAYS_INLINE void sum_vectors(vreal *totals, summands t, size_t vectors, int rows, size_t gap) {
     const vreal zero = splat(0);
-    vreal parts[FOLD_STREAMS];
+    vreal parts[REDUCE_STREAMS];
     size_t at = 0;
 #define EACH_ROW UNROLLED for (int row = 0; row < rows; row++)
     EACH_ROW totals[row] = zero;

@@ -50,12 +50,12 @@ SCAN(prod_c128, pair64, pair64, , COMPLEX_TIMES)
 
 INSTALLER(scan) {
     dtype_kernels *of = table->of;
-    of[TFT_F32].scans[FOLD_SUM] = sum_f32;
-    of[TFT_F64].scans[FOLD_SUM] = sum_f64;
-    of[TFT_I64].scans[FOLD_SUM] = of[TFT_U64].scans[FOLD_SUM] = sum_u64;
-    of[TFT_F32].scans[FOLD_PROD] = prod_f32;
-    of[TFT_F64].scans[FOLD_PROD] = prod_f64;
-    of[TFT_I64].scans[FOLD_PROD] = of[TFT_U64].scans[FOLD_PROD] = prod_u64;
-    of[TFT_C64].scans[FOLD_PROD] = prod_c64;
-    of[TFT_C128].scans[FOLD_PROD] = prod_c128;
+    of[TFT_F32].scans[REDUCE_SUM] = sum_f32;
+    of[TFT_F64].scans[REDUCE_SUM] = sum_f64;
+    of[TFT_I64].scans[REDUCE_SUM] = of[TFT_U64].scans[REDUCE_SUM] = sum_u64;
+    of[TFT_F32].scans[REDUCE_PROD] = prod_f32;
+    of[TFT_F64].scans[REDUCE_PROD] = prod_f64;
+    of[TFT_I64].scans[REDUCE_PROD] = of[TFT_U64].scans[REDUCE_PROD] = prod_u64;
+    of[TFT_C64].scans[REDUCE_PROD] = prod_c64;
+    of[TFT_C128].scans[REDUCE_PROD] = prod_c128;
 }

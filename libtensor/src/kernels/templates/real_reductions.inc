@@ -46,8 +46,8 @@ ALWAYS_INLINE real extreme_lane(vreal v, vmask unordered, bool largest) {
  * least. */
 ALWAYS_INLINE void extreme_rows(real *out, const real *in, size_t length, int rows, size_t gap,
                                 bool largest) {
-    vreal lanes[FOLD_STREAMS];
-    vmask unordered[FOLD_STREAMS];
+    vreal lanes[REDUCE_STREAMS];
+    vmask unordered[REDUCE_STREAMS];
 #define EACH_ROW UNROLLED for (int row = 0; row < rows; row++)
     EACH_ROW {
         lanes[row] =
@@ -94,18 +94,18 @@ ALWAYS_INLINE vreal max_vector_join(vreal a, vreal b) { return vector_maximum(a,
 ALWAYS_INLINE vreal min_vector_join(vreal a, vreal b) { return vector_minimum(a, b); }
 
 ALWAYS_INLINE void sum_streams(real *totals, const real *in, size_t length, size_t gap) {
-    vreal lanes[FOLD_STREAMS];
-    sum_vectors(lanes, (summands){ELEMENTS, in}, length / LANES, FOLD_STREAMS, gap);
-    UNROLLED for (size_t i = 0; i < FOLD_STREAMS; i++)
+    vreal lanes[REDUCE_STREAMS];
+    sum_vectors(lanes, (summands){ELEMENTS, in}, length / LANES, REDUCE_STREAMS, gap);
+    UNROLLED for (size_t i = 0; i < REDUCE_STREAMS; i++)
         sum_lanes(totals + i, lanes[i], in + i * gap, length, 1);
 }
 
 ALWAYS_INLINE void max_streams(real *totals, const real *in, size_t length, size_t gap) {
-    extreme_rows(totals, in, length, FOLD_STREAMS, gap, true);
+    extreme_rows(totals, in, length, REDUCE_STREAMS, gap, true);
 }
 
 ALWAYS_INLINE void min_streams(real *totals, const real *in, size_t length, size_t gap) {
-    extreme_rows(totals, in, length, FOLD_STREAMS, gap, false);
+    extreme_rows(totals, in, length, REDUCE_STREAMS, gap, false);
 }
 
 /* For a whole vector or less. */
@@ -116,11 +116,11 @@ ALWAYS_INLINE void store_some(real *to, vreal v, size_t count) {
     count < LANES ? store_few(to, v, count) : store(to, v);
 }
 
-#define FOLD prod
-#include "kernels/templates/fold.inc"
+#define REDUCTION prod
+#include "kernels/templates/reduce.inc"
 
-#define FOLD_IN_VECTORS
-#define FOLD_FROM_ZERO
-#define FOLD sum
-#include "kernels/templates/fold.inc"
+#define REDUCE_IN_VECTORS
+#define REDUCE_FROM_ZERO
+#define REDUCTION sum
+#include "kernels/templates/reduce.inc"
 #include "kernels/templates/extremes.inc"

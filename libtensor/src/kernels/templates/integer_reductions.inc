@@ -9,7 +9,7 @@ ALWAYS_INLINE uint64_t prod_join(uint64_t a, uint64_t b) { return a * b; }
 ALWAYS_INLINE uint64_t sum_row(const element *in, size_t length) {
     size_t i = 0;
 #if INTEGER_BITS <= 16
-    int32_t total = 0; /* FOLD_MAX_LENGTH elements cannot overflow it */
+    int32_t total = 0; /* REDUCE_MAX_LENGTH elements cannot overflow it */
 #else
     uint64_t total = 0;
 #endif
@@ -44,20 +44,20 @@ ALWAYS_INLINE element min_row(const element *in, size_t length) {
     return best;
 }
 
-#define FOLD sum
-#include "kernels/templates/fold.inc"
+#define REDUCTION sum
+#include "kernels/templates/reduce.inc"
 #include "kernels/templates/extremes.inc"
 
 #ifdef BUILD_BASELINE /* rare, so built once */
-#define FOLD prod
-#define FOLD_PLAIN_ROW
-#include "kernels/templates/fold.inc"
+#define REDUCTION prod
+#define REDUCE_PLAIN_ROW
+#include "kernels/templates/reduce.inc"
 #endif
 
-static void install_integer_folds(dtype_kernels *k) {
-    k->folds[FOLD_SUM] = sum_kernels;
+static void install_integer_reductions(dtype_kernels *k) {
+    k->reductions[REDUCE_SUM] = sum_kernels;
     install_extremes(k);
 #ifdef BUILD_BASELINE
-    k->folds[FOLD_PROD] = prod_kernels;
+    k->reductions[REDUCE_PROD] = prod_kernels;
 #endif
 }

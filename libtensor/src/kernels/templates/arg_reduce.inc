@@ -1,8 +1,9 @@
-/* The kernels of argmax or argmin. The includer defines FOLD, the prefix of the matching max or
- * min, which also has _beats(candidate, best) and, on vectors, _loses; it gets FOLD's _arg_kernels.
+/* The kernels of argmax or argmin. The includer defines REDUCTION, the prefix of the matching max
+ * or min, which also has _beats(candidate, best) and, on vectors, _loses; it gets REDUCTION's
+ * _arg_kernels.
  */
 
-#define OWN(name) JOIN(FOLD, name)
+#define OWN(name) JOIN(REDUCTION, name)
 
 /* Two passes, each as fast as the cache: the extreme, then where it first is. */
 static void OWN(arg_rows)(partials out, const void *in, size_t count, size_t length) {
@@ -17,7 +18,7 @@ static void OWN(arg_rows)(partials out, const void *in, size_t count, size_t len
 ALWAYS_INLINE void OWN(arg_column)(partials out, const element *const *rows, size_t i,
                                    size_t first_row) {
     element *best = (element *)out.values + i;
-    for (size_t row = 0; row < FOLD_ROW_GROUP; row++) {
+    for (size_t row = 0; row < REDUCE_ROW_GROUP; row++) {
         if (!OWN(beats)(rows[row][i], *best)) continue;
         *best = rows[row][i];
         out.positions[i] = (int64_t)(first_row + row);
@@ -30,11 +31,11 @@ ALWAYS_INLINE void OWN(arg_vector)(partials out, const element *const *rows, siz
     element *bests = (element *)out.values + i;
     element_vector best = (element_vector)load_bytes(bests);
     index_vector holds = differ(best, best), all_lose = ~(index_vector){0};
-    UNROLLED for (int row = 0; row < FOLD_ROW_GROUP; row++) all_lose &=
+    UNROLLED for (int row = 0; row < REDUCE_ROW_GROUP; row++) all_lose &=
         OWN(loses)((element_vector)load_bytes(rows[row] + i), best);
     if (!any_byte((vbytes) ~(all_lose | holds))) return;
-    index_vector winner = (index_vector){0} + FOLD_ROW_GROUP;
-    UNROLLED for (element_index row = 0; row < FOLD_ROW_GROUP; row++) {
+    index_vector winner = (index_vector){0} + REDUCE_ROW_GROUP;
+    UNROLLED for (element_index row = 0; row < REDUCE_ROW_GROUP; row++) {
         element_vector candidate = (element_vector)load_bytes(rows[row] + i);
         holds = OWN(loses)(candidate, best) | differ(best, best);
         best = (element_vector)(((index_vector)best & holds) | ((index_vector)candidate & ~holds));
@@ -48,8 +49,8 @@ ALWAYS_INLINE void OWN(arg_vector)(partials out, const element *const *rows, siz
 
 static void OWN(arg_columns)(partials out, const void *const *given, size_t count, size_t width,
                              size_t first_row) {
-    const element *rows[FOLD_ROW_GROUP]; /* a repeated row never wins, so it can pad the group */
-    for (size_t row = 0; row < FOLD_ROW_GROUP; row++) rows[row] = given[row < count ? row : 0];
+    const element *rows[REDUCE_ROW_GROUP]; /* a repeated row never wins, so it can pad the group */
+    for (size_t row = 0; row < REDUCE_ROW_GROUP; row++) rows[row] = given[row < count ? row : 0];
     if (first_row == 0) {
         memcpy(out.values, rows[0], width * sizeof(element));
         memset(out.positions, 0, width * sizeof(int64_t));
@@ -70,7 +71,7 @@ static void OWN(arg_merge)(partials into, partials from, size_t count) {
     }
 }
 
-static const fold_kernels OWN(arg_kernels) = {OWN(arg_rows), OWN(arg_columns), OWN(arg_merge)};
+static const reduce_kernels OWN(arg_kernels) = {OWN(arg_rows), OWN(arg_columns), OWN(arg_merge)};
 
 #undef OWN
-#undef FOLD
+#undef REDUCTION
