@@ -116,7 +116,7 @@ def compile_steps(variant: Variant) -> list[Step]:
         command += ["-MMD", "-c", str(source.relative_to(ROOT))]
         name = source.relative_to(SOURCES).with_suffix("")
         # The compiler does not list what .incbin reads.
-        embedded = sorted(SOURCES.rglob("*.cl")) if str(name) == "gpu/texts" else []
+        embedded = sorted(SOURCES.rglob("*.cl")) if str(name) == "gpu/sources" else []
         steps.append(Step(variant.folder / f"objects/{name}{suffix}.o", command, embedded))
 
     for source in sorted(SOURCES.glob("kernels/units/*.c")):

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "device/cuda.h"
-#include "device/loading.h"
+#include "device/dynamic_library.h"
 #include "gpu/kernel_cache.h"
 #include "runtime/status.h"
 
@@ -32,9 +32,9 @@ PRIVATE(tft_status tft_private_kernel_source(char *out, size_t room, tft_device 
     TRY(device_open(&d, id));
     if (!d) return FAIL(TFT_ERR_DEVICE, "the CPU compiles no kernels");
     pthread_mutex_lock(&d->launch_lock);
-    const recipe *r = compiled_recipe(d, number);
+    const kernel_spec *spec = compiled_spec(d, number);
     tft_status status =
-        r ? recipe_source(&source, r) : FAIL(TFT_ERR_INDEX, "no such kernel is kept");
+        spec ? spec_source(&source, spec) : FAIL(TFT_ERR_INDEX, "no such kernel is kept");
     pthread_mutex_unlock(&d->launch_lock);
     TRY(status);
     if ((size_t)snprintf(out, room, "%s", source) >= room)

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "cpu/generate.h"
+#include "cpu/fill.h"
+#include "cpu/gather_scatter.h"
 #include "cpu/map.h"
 #include "cpu/masks.h"
 #include "cpu/matmul.h"
@@ -13,7 +14,6 @@
 #include "cpu/search.h"
 #include "cpu/sets.h"
 #include "cpu/sort.h"
-#include "cpu/transfer.h"
 #include "runtime/status.h"
 
 static void *data_or_null(const view *v) { return v ? view_data(v) : NULL; }
@@ -106,18 +106,22 @@ static tft_status run_check_indices(const command *c) {
     return FAIL(TFT_ERR_INDEX, "an index is out of range");
 }
 
-static tft_status transfer(const command *c, const view *other, transfer_kind kind) {
+static tft_status gather_scatter(const command *c, const view *other, indexing_op kind) {
     selection s;
     command_selection(&s, c);
-    cpu_transfer(&s, other, kind);
+    cpu_gather_scatter(&s, other, kind);
     return TFT_OK;
 }
 
-static tft_status run_gather(const command *c) { return transfer(c, c->outputs.at[0], GATHER); }
-static tft_status run_scatter(const command *c) { return transfer(c, c->inputs.at[0], SCATTER); }
+static tft_status run_gather(const command *c) {
+    return gather_scatter(c, c->outputs.at[0], GATHER);
+}
+static tft_status run_scatter(const command *c) {
+    return gather_scatter(c, c->inputs.at[0], SCATTER);
+}
 
 static tft_status run_scatter_add(const command *c) {
-    return transfer(c, c->inputs.at[0], SCATTER_ADD);
+    return gather_scatter(c, c->inputs.at[0], SCATTER_ADD);
 }
 
 static tft_status run_masked_gather(const command *c) {
@@ -126,7 +130,7 @@ static tft_status run_masked_gather(const command *c) {
     mask_count counted;
     cpu_count_mask(&counted, c->inputs.at[1]);
     TRY(view_allocate(out, &(shape){1, {counted.total}}, source->dtype, ROW_MAJOR));
-    cpu_masked_transfer(&counted, source, out, GATHER);
+    cpu_masked_gather_scatter(&counted, source, out, GATHER);
     return TFT_OK;
 }
 
@@ -137,7 +141,7 @@ static tft_status run_masked_scatter(const command *c) {
     shape selected = {1, {counted.total}};
     TRY(shape_check_broadcasts_to(&c->inputs.at[0]->shape, &selected));
     view_broadcast(&values, c->inputs.at[0], &selected);
-    cpu_masked_transfer(&counted, c->outputs.at[0], &values, SCATTER);
+    cpu_masked_gather_scatter(&counted, c->outputs.at[0], &values, SCATTER);
     return TFT_OK;
 }
 

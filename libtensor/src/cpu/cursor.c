@@ -69,7 +69,7 @@ static int64_t move_slabs(const walk *w, direction d, char *at, int64_t start, i
 }
 
 /* Moves the run as rectangles: the rest of a row, then whole rows, then the start of one. */
-static void transfer(cursor *c, direction d, int64_t start, int64_t count) {
+static void gather_scatter(cursor *c, direction d, int64_t start, int64_t count) {
     const walk *w = &c->walk;
     for (int64_t end = start + count, moved; start < end;
          start += moved, d.buffer += moved * w->width) {
@@ -84,11 +84,11 @@ static void transfer(cursor *c, direction d, int64_t start, int64_t count) {
 }
 
 void cursor_gather(cursor *c, void *to, int64_t start, int64_t count) {
-    transfer(c, (direction){to, true}, start, count);
+    gather_scatter(c, (direction){to, true}, start, count);
 }
 
 void cursor_scatter(cursor *c, const void *from, int64_t start, int64_t count) {
-    transfer(c, (direction){(char *)from, false}, start, count);
+    gather_scatter(c, (direction){(char *)from, false}, start, count);
 }
 
 int64_t cursor_copy_rows(cursor *target, cursor *source, int64_t start, int64_t end) {

@@ -19,8 +19,8 @@ static matrix transposed(matrix m) {
 }
 
 /* The same product, as c' = b' a'. */
-static product mirrored(const product *p) {
-    product mirror = *p;
+static gemm_problem mirrored(const gemm_problem *p) {
+    gemm_problem mirror = *p;
     mirror.rows = p->columns;
     mirror.columns = p->rows;
     mirror.a = transposed(p->b);
@@ -30,7 +30,7 @@ static product mirrored(const product *p) {
     return mirror;
 }
 
-static bool suits_dots(const product *p, int64_t most_columns) {
+static bool suits_dots(const gemm_problem *p, int64_t most_columns) {
     bool can_read_a =
         (p->a.steps.column == 1 && p->a.dtype == p->c.dtype) || p->rows * p->columns == 1;
     return p->columns <= most_columns && p->depth >= MIN_DOT_DEPTH && can_read_a &&
@@ -39,7 +39,7 @@ static bool suits_dots(const product *p, int64_t most_columns) {
 
 /* One thread's rough time: the multiplications, in whole vectors, and one pass over the operands.
  */
-static double nanoseconds_for(const product *p) {
+static double nanoseconds_for(const gemm_problem *p) {
     double rows = (double)p->rows, columns = (double)p->columns, depth = (double)p->depth;
     double bytes = dtype_width(p->c.dtype),
            count = (double)(p->batch[0] * p->batch[1]) * (double)p->terms;
@@ -47,11 +47,11 @@ static double nanoseconds_for(const product *p) {
                                   rows * columns / 40));
 }
 
-static tft_status run(const product *p) {
+static tft_status run(const gemm_problem *p) {
     int threads = pool_threads_for(nanoseconds_for(p));
     if (suits_dots(p, MAX_DOT_COLUMNS)) return product_by_dots(p, threads);
     if (p->rows > MAX_TRANSPOSED_DOT_COLUMNS && p->columns > 1) return product_by_tiles(p, threads);
-    product mirror = mirrored(p);
+    gemm_problem mirror = mirrored(p);
     if (suits_dots(&mirror, MAX_TRANSPOSED_DOT_COLUMNS)) return product_by_dots(&mirror, threads);
     /* A column result lies in memory as a row does, and a row is what tiles are good at. */
     bool as_row = p->columns == 1 && p->a.steps.row == 1 && p->c.steps.row == 1 &&
@@ -61,7 +61,7 @@ static tft_status run(const product *p) {
 
 /* A small result of a long sum gives threads nothing to share, so the sum itself is cut into
  * slices. They are a batch of products; a product with a row of ones then adds them up. */
-static tft_status run_in_slices(const product *p) {
+static tft_status run_in_slices(const gemm_problem *p) {
     bool by_terms = p->terms > 1;
     int64_t length = by_terms ? p->terms : p->depth, each = length / SLICES;
     int64_t size = p->rows * p->columns;
@@ -69,7 +69,7 @@ static tft_status run_in_slices(const product *p) {
     void *partial;
     TRY(buffer_allocate(&partial, (size_t)(SLICES * size * dtype_width(dtype)), NULL));
 
-    product slices = *p;
+    gemm_problem slices = *p;
     *(by_terms ? &slices.terms : &slices.depth) = each;
     slices.batch[1] = SLICES;
     slices.a.batch[1] = each * (by_terms ? p->a.term : p->a.steps.column);
@@ -80,7 +80,7 @@ static tft_status run_in_slices(const product *p) {
 
     cell one = cell_of(1, dtype);
     if (status == TFT_OK && length % SLICES != 0) {
-        product rest = slices;
+        gemm_problem rest = slices;
         *(by_terms ? &rest.terms : &rest.depth) = length % SLICES;
         rest.batch[1] = 1;
         rest.a.data += SLICES * slices.a.batch[1] * dtype_width(p->a.dtype);
@@ -89,17 +89,17 @@ static tft_status run_in_slices(const product *p) {
         rest.beta = one;
         status = run(&rest);
     }
-    product total = {1,
-                     p->columns,
-                     SLICES,
-                     1,
-                     {1, p->rows},
-                     .a = {(char *)&one, dtype, {0, 0}, {0, 0}, 0},
-                     .b = {partial, dtype, {size, 1}, {0, p->columns}, 0},
-                     .c = p->c,
-                     .addend = p->addend,
-                     .alpha = one,
-                     .beta = p->beta};
+    gemm_problem total = {1,
+                          p->columns,
+                          SLICES,
+                          1,
+                          {1, p->rows},
+                          .a = {(char *)&one, dtype, {0, 0}, {0, 0}, 0},
+                          .b = {partial, dtype, {size, 1}, {0, p->columns}, 0},
+                          .c = p->c,
+                          .addend = p->addend,
+                          .alpha = one,
+                          .beta = p->beta};
     total.c.batch[1] = p->c.steps.row;
     total.addend.batch[1] = p->addend.steps.row;
     if (status == TFT_OK) status = run(&total);
@@ -108,7 +108,7 @@ static tft_status run_in_slices(const product *p) {
 }
 
 /* A batch that shares one b, and whose matrices follow on from each other, is one tall product. */
-static void stack_batch(product *p) {
+static void stack_batch(gemm_problem *p) {
     for (int axis = BATCH_AXES - 1; axis >= 0 && !p->addend.data; axis--) {
         if (p->batch[axis] == 1 || p->b.batch[axis] != 0) continue;
         if (p->rows == 1) {
@@ -123,12 +123,12 @@ static void stack_batch(product *p) {
     }
 }
 
-tft_status cpu_gemm(const product *given) {
-    product p = *given;
+tft_status cpu_gemm(const gemm_problem *given) {
+    gemm_problem p = *given;
     stack_batch(&p);
     if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {
-        product sides[] = {p, mirrored(&p)};
-        for (const product *side = sides; side < sides + COUNT_OF(sides); side++) {
+        gemm_problem sides[] = {p, mirrored(&p)};
+        for (const gemm_problem *side = sides; side < sides + COUNT_OF(sides); side++) {
             if (is_complex_matrix_by_column(side)) return complex_matrix_by_column(side);
             if (is_complex_row_by_matrix(side)) return complex_row_by_matrix(side);
         }

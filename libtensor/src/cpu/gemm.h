@@ -20,6 +20,6 @@ typedef struct {
     int64_t rows, columns, depth, terms, batch[BATCH_AXES]; /* none of them 0 */
     matrix a, b, c, addend; /* addend has c's dtype; its data may be NULL, or c's */
     cell alpha, beta;       /* for a complex dtype, beta must be real */
-} product;
+} gemm_problem;
 
-tft_status cpu_gemm(const product *p);
+tft_status cpu_gemm(const gemm_problem *p);

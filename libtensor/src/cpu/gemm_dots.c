@@ -8,12 +8,12 @@
 enum { VECTORS_BYTES = 32 << 10, ROW_UNIT = 8 };
 
 typedef struct {
-    const product *p;
+    const gemm_problem *p;
     int64_t row_blocks;
 } dot_job;
 
 /* c = beta * addend, or zero. */
-static void start_results(const product *p, const matrix *c, const matrix *addend, int64_t row,
+static void start_results(const gemm_problem *p, const matrix *c, const matrix *addend, int64_t row,
                           int64_t rows) {
     enum { PIECE = 64 };
     cell values[PIECE], betas[PIECE];
@@ -34,7 +34,7 @@ static void start_results(const product *p, const matrix *c, const matrix *adden
     }
 }
 
-static void add_dots(const product *p, const matrix *a, const matrix *b, const matrix *c,
+static void add_dots(const gemm_problem *p, const matrix *a, const matrix *b, const matrix *c,
                      int64_t row, int64_t rows) {
     alignas(CACHE_LINE) char packed[VECTORS_BYTES];
     bool pack_a = a->dtype != c->dtype || a->steps.column != 1; /* then it has one row */
@@ -65,7 +65,7 @@ static void add_dots(const product *p, const matrix *a, const matrix *b, const m
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const dot_job *job = context;
-    const product *p = job->p;
+    const gemm_problem *p = job->p;
     for (int64_t task = first, blocks; task < last; task += blocks) {
         int64_t index = task / job->row_blocks, block = task % job->row_blocks;
         blocks = min64(job->row_blocks - block, last - task);
@@ -81,7 +81,7 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     }
 }
 
-tft_status product_by_dots(const product *p, int threads) {
+tft_status product_by_dots(const gemm_problem *p, int threads) {
     dot_job job = {p, ceil_div(p->rows, ROW_UNIT)};
     pool_run(threads, p->batch[0] * p->batch[1] * job.row_blocks, run_tasks, &job);
     return TFT_OK;

@@ -5,20 +5,20 @@
 #include "cpu/gemm.h"
 
 /* Register tiles of outer products, for any operands. */
-tft_status product_by_tiles(const product *p, int threads);
+tft_status product_by_tiles(const gemm_problem *p, int threads);
 
 /* Inner products, for a result of few columns. Unless that is one number, the rows of a must be
  * contiguous and of c's dtype. c is not complex, and may have any strides. */
-tft_status product_by_dots(const product *p, int threads);
+tft_status product_by_dots(const gemm_problem *p, int threads);
 
 /* For the products that the first two accept, by way of a real product. */
-bool is_complex_matrix_by_column(const product *p);
-bool is_complex_row_by_matrix(const product *p);
-tft_status complex_matrix_by_column(const product *p);
-tft_status complex_row_by_matrix(const product *p);
+bool is_complex_matrix_by_column(const gemm_problem *p);
+bool is_complex_row_by_matrix(const gemm_problem *p);
+tft_status complex_matrix_by_column(const gemm_problem *p);
+tft_status complex_row_by_matrix(const gemm_problem *p);
 
 /* The matrix at one index of the batch, counted row-major, and one term. */
-static inline matrix matrix_of_batch(const product *p, const matrix *m, int64_t index,
+static inline matrix matrix_of_batch(const gemm_problem *p, const matrix *m, int64_t index,
                                      int64_t term) {
     matrix one = *m;
     int64_t offset = term * m->term;

@@ -19,7 +19,7 @@ enum {
 };
 
 typedef struct {
-    const product *p;
+    const gemm_problem *p;
     const gemm_kernels *kernels;
     tft_dtype dtype;
     int parts, width; /* real numbers in an element, and the bytes of each */
@@ -113,7 +113,7 @@ static int64_t column_of_block(const tile_job *job, int64_t block) {
 /* Neighbouring tasks down one column block are done as one, so that b is packed once for them. */
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     const tile_job *job = context;
-    const product *p = job->p;
+    const gemm_problem *p = job->p;
     pass s;
     s.b_scratch = job->memory + thread * job->worker_bytes;
     s.a_scratch = s.b_scratch + job->b_bytes;
@@ -147,7 +147,7 @@ static bool is_small(const matrix *m, int64_t rows, int64_t columns) {
 }
 
 static void choose_blocks(tile_job *job) {
-    const product *p = job->p;
+    const gemm_problem *p = job->p;
     const gemm_kernels *g = job->kernels;
     int element_bytes = job->parts * job->width;
     bool plain_b = p->b.dtype == job->dtype && job->parts == 1 && p->b.steps.column == 1;
@@ -173,7 +173,7 @@ static void choose_blocks(tile_job *job) {
 /* Cuts further until every thread has a like share. Cutting rows repeats the packing of b, and
  * cutting columns the reading of a. */
 static void share_out(tile_job *job, int threads) {
-    const product *p = job->p;
+    const gemm_problem *p = job->p;
     int64_t batch = p->batch[0] * p->batch[1], unit = job->kernels->tile_columns / job->parts;
     int64_t blocks = job->column_blocks = ceil_div(p->columns, job->columns);
     if (threads == 1 || batch * blocks % threads == 0 || batch * blocks >= 8 * threads) return;
@@ -187,7 +187,7 @@ static void share_out(tile_job *job, int threads) {
                              job->kernels->tile_rows);
 }
 
-tft_status product_by_tiles(const product *p, int threads) {
+tft_status product_by_tiles(const gemm_problem *p, int threads) {
     tft_dtype dtype = p->c.dtype, part = dtype_part(dtype);
     tile_job job = {.p = p,
                     .kernels = &kernels.of[part].gemm,

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cpu/machine.h"
+#include "cpu/interpreter.h"
 #include "cpu/outputs.h"
 #include "cpu/tiling.h"
 #include "runtime/allocator.h"
@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct {
-    routine routine;
+    bytecode bytecode;
     const view *targets;
     unsigned in_place; /* of several outputs; see outputs.h */
     axis_order order;
@@ -25,54 +25,54 @@ typedef struct {
     char *tile_memory;
 } map_job;
 
-static void run_range(machine *m, const walk *target_walk, int64_t start, int64_t end) {
+static void run_range(interpreter *vm, const walk *target_walk, int64_t start, int64_t end) {
     cursor target = {.walk = *target_walk};
     cursor_rewind(&target);
     bool long_rows =
         target.walk.strides[0] == 1 && target.walk.dims[0] * target.walk.width >= CACHE_LINE;
-    if (long_rows) machine_unbound_blocks(m);
+    if (long_rows) interpreter_unbound_blocks(vm);
     bool copies_rows =
-        long_rows && target.walk.ndims > 1 && routine_only_loads(m->routine) && !m->stream;
+        long_rows && target.walk.ndims > 1 && bytecode_only_loads(vm->bytecode) && !vm->stream;
     for (int64_t next; start < end; start = next) {
-        next =
-            start + (copies_rows ? cursor_copy_rows(&target, &m->inputs[0].cursor, start, end) : 0);
+        next = start +
+               (copies_rows ? cursor_copy_rows(&target, &vm->inputs[0].cursor, start, end) : 0);
         if (next > start) continue;
         char *to = cursor_seek(&target, start);
-        next = machine_block_end(m, start, long_rows ? min64(end, target.row_end) : end);
+        next = interpreter_block_end(vm, start, long_rows ? min64(end, target.row_end) : end);
         int64_t count = next - start;
         if (!cursor_is_contiguous(&target, next))
-            cursor_scatter(&target, machine_run(m, start, count, NULL), start, count);
+            cursor_scatter(&target, interpreter_run(vm, start, count, NULL), start, count);
         else
-            machine_run(m, start, count, to);
+            interpreter_run(vm, start, count, to);
     }
 }
 
-static void run_targets(const map_job *job, machine *m, const walk *targets, int64_t start,
+static void run_targets(const map_job *job, interpreter *vm, const walk *targets, int64_t start,
                         int64_t end) {
-    if (job->routine.program->output_count > 1)
-        outputs_run(m, targets, job->in_place, start, end);
+    if (job->bytecode.program->output_count > 1)
+        outputs_run(vm, targets, job->in_place, start, end);
     else
-        run_range(m, targets, start, end);
+        run_range(vm, targets, start, end);
 }
 
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     const map_job *job = context;
     walk inputs[MAX_INPUTS], targets[MAX_OUTPUTS];
-    machine m;
-    machine_start(&m, &job->routine, job->size);
-    m.stream = job->stream;
+    interpreter vm;
+    interpreter_start(&vm, &job->bytecode, job->size);
+    vm.stream = job->stream;
     if (job->tile_memory) {
         char *memory = job->tile_memory + thread * job->tiles.scratch_bytes;
         for (int64_t tile = first; tile < last; tile++) {
             int64_t count = tiling_load(&job->tiles, tile, memory, inputs, targets);
-            machine_bind(&m, inputs);
-            run_targets(job, &m, targets, 0, count);
+            interpreter_bind(&vm, inputs);
+            run_targets(job, &vm, targets, 0, count);
         }
     } else {
-        for (int i = 0; i < job->routine.program->output_count; i++)
+        for (int i = 0; i < job->bytecode.program->output_count; i++)
             walk_view(&targets[i], &job->targets[i], job->order);
-        machine_bind_in_order(&m, job->order);
-        run_targets(job, &m, targets, first * TASK_ELEMENTS,
+        interpreter_bind_in_order(&vm, job->order);
+        run_targets(job, &vm, targets, first * TASK_ELEMENTS,
                     min64(last * TASK_ELEMENTS, job->size));
     }
     if (job->stream) kernels.stream_fence();
@@ -134,7 +134,7 @@ tft_status cpu_map(const program *p, const view *targets) {
                                 (size_t)(threads * job.tiles.scratch_bytes), NULL));
         }
     }
-    routine_prepare(&job.routine, p, job.beyond_cache);
+    bytecode_prepare(&job.bytecode, p, job.beyond_cache);
     pool_run(threads, tasks, run_tasks, &job);
     buffer_free(job.tile_memory);
     return TFT_OK;

@@ -1,7 +1,7 @@
 #include "cpu/masks.h"
 
 #include "core/scalar.h"
-#include "cpu/transfer.h"
+#include "cpu/gather_scatter.h"
 #include "kernels/kernels.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -142,7 +142,7 @@ ALWAYS_INLINE void move_one_way(const listing *job, const block *b, bool gather)
 static void gather_block(const listing *job, const block *b) { move_one_way(job, b, true); }
 static void scatter_block(const listing *job, const block *b) { move_one_way(job, b, false); }
 
-void cpu_masked_transfer(const mask_count *counted, const view *whole, const view *other,
-                         transfer_kind kind) {
+void cpu_masked_gather_scatter(const mask_count *counted, const view *whole, const view *other,
+                               indexing_op kind) {
     run_listing((listing){counted, kind == GATHER ? gather_block : scatter_block, whole, other});
 }

@@ -19,5 +19,5 @@ tft_status cpu_nonzero(view *out, const view *mask);
 
 /* A gather or a scatter between two vectors: one as long as the mask, one as its total. It spares
  * the list of positions, which would be larger than the elements. */
-void cpu_masked_transfer(const mask_count *counted, const view *whole, const view *other,
-                         transfer_kind kind);
+void cpu_masked_gather_scatter(const mask_count *counted, const view *whole, const view *other,
+                               indexing_op kind);

@@ -17,15 +17,15 @@ static matrix matrix_of(const view *v, bool summed) {
 tft_status cpu_matmul(const view *c, const view *a, const view *b, const view *addend,
                       const matmul_parameters *given) {
     const tft_dim_t *dims = c->shape.dims;
-    return cpu_gemm(&(product){dims[2],
-                               dims[3],
-                               a->shape.dims[3],
-                               given->summed ? a->shape.dims[1] : 1,
-                               {dims[0], dims[1]},
-                               matrix_of(a, given->summed),
-                               matrix_of(b, given->summed),
-                               matrix_of(c, false),
-                               addend ? matrix_of(addend, false) : (matrix){NULL},
-                               given->alpha,
-                               given->beta});
+    return cpu_gemm(&(gemm_problem){dims[2],
+                                    dims[3],
+                                    a->shape.dims[3],
+                                    given->summed ? a->shape.dims[1] : 1,
+                                    {dims[0], dims[1]},
+                                    matrix_of(a, given->summed),
+                                    matrix_of(b, given->summed),
+                                    matrix_of(c, false),
+                                    addend ? matrix_of(addend, false) : (matrix){NULL},
+                                    given->alpha,
+                                    given->beta});
 }

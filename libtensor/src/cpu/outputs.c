@@ -32,8 +32,9 @@ static void deliver(cursor *target, const void *from, int64_t start, int64_t cou
         memcpy(to, from, bytes);
 }
 
-void outputs_run(machine *m, const walk *targets, unsigned in_place, int64_t start, int64_t end) {
-    const program *p = m->routine->program;
+void outputs_run(interpreter *vm, const walk *targets, unsigned in_place, int64_t start,
+                 int64_t end) {
+    const program *p = vm->bytecode->program;
     cursor cursors[MAX_OUTPUTS];
     void *to[MAX_OUTPUTS];
     for (int i = 0; i < p->output_count; i++) {
@@ -41,14 +42,14 @@ void outputs_run(machine *m, const walk *targets, unsigned in_place, int64_t sta
         cursor_rewind(&cursors[i]);
     }
     for (int64_t next; start < end; start = next) {
-        next = machine_block_end(m, start, end);
+        next = interpreter_block_end(vm, start, end);
         for (int i = 0; i < p->output_count; i++) {
             to[i] = cursor_seek(&cursors[i], start);
-            if (m->stream || !(in_place >> i & 1) || !cursor_is_contiguous(&cursors[i], next))
+            if (vm->stream || !(in_place >> i & 1) || !cursor_is_contiguous(&cursors[i], next))
                 to[i] = NULL;
         }
-        machine_run_outputs(m, start, next - start, to);
+        interpreter_run_outputs(vm, start, next - start, to);
         for (int i = 0; i < p->output_count; i++)
-            deliver(&cursors[i], m->values[p->outputs[i]], start, next - start, m->stream);
+            deliver(&cursors[i], vm->values[p->outputs[i]], start, next - start, vm->stream);
     }
 }

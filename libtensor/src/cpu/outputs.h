@@ -1,10 +1,11 @@
 /* Writes the results of a program with several outputs. */
 #pragma once
 
-#include "cpu/machine.h"
+#include "cpu/interpreter.h"
 
 /* Bit i says that output i can be computed in its target, since nothing reads what it replaces. */
 unsigned outputs_in_place(const program *p, const view *targets);
 
 /* Computes a range of elements into a walk of each target. */
-void outputs_run(machine *m, const walk *targets, unsigned in_place, int64_t start, int64_t end);
+void outputs_run(interpreter *vm, const walk *targets, unsigned in_place, int64_t start,
+                 int64_t end);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "cpu/machine.h"
+#include "cpu/interpreter.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/processor.h"
@@ -35,7 +35,7 @@ typedef struct {
 /* A task reduces one chunk of the length for one group of results. With an inner size of 1 a group
  * is several whole rows; otherwise it is a band of columns. */
 typedef struct {
-    routine routine;
+    bytecode bytecode;
     const reduction_plan *plan;
     const reduce_kernels *kernels;
     factors factors;
@@ -55,7 +55,7 @@ typedef struct {
 
 typedef struct {
     const reduce_job *job;
-    machine *machine;
+    interpreter *interpreter;
     char *buffer, *levels;
     int64_t first, count; /* the group's results */
     int64_t start;        /* the number of its first element */
@@ -93,11 +93,11 @@ static void reduce_columns(worker *w, partials out, int64_t start, int64_t rows,
     for (int64_t row = 0; row < rows; row += REDUCE_ROW_GROUP) {
         const void *runs[REDUCE_ROW_GROUP];
         int64_t count = min64(rows - row, REDUCE_ROW_GROUP), at = start + row * spacing;
-        runs[0] = machine_read(w->machine, at, adjacent ? count * width : width, w->buffer);
+        runs[0] = interpreter_read(w->interpreter, at, adjacent ? count * width : width, w->buffer);
         for (int64_t i = 1; i < count; i++)
-            runs[i] =
-                adjacent ? (const char *)runs[0] + i * width * w->job->element_width
-                         : machine_read(w->machine, at + i * spacing, width, w->buffer + i * pitch);
+            runs[i] = adjacent ? (const char *)runs[0] + i * width * w->job->element_width
+                               : interpreter_read(w->interpreter, at + i * spacing, width,
+                                                  w->buffer + i * pitch);
         w->job->kernels->columns(out, runs, (size_t)count, (size_t)width, (size_t)row);
     }
 }
@@ -129,8 +129,8 @@ static void reduce_narrow_columns(worker *w, partials out, int64_t start, int64_
 static bool sum_products_in_place(worker *w, partials out, int64_t start, int64_t length) {
     const factors *f = &w->job->factors;
     if (!f->sum || length * w->job->element_width < 2 * CACHE_LINE) return false;
-    const void *a = machine_input_run(w->machine, f->first, start, w->count * length),
-               *b = machine_input_run(w->machine, f->second, start, w->count * length);
+    const void *a = interpreter_input_run(w->interpreter, f->first, start, w->count * length),
+               *b = interpreter_input_run(w->interpreter, f->second, start, w->count * length);
     if (a && b) f->sum(out.values, a, b, (size_t)w->count, (size_t)length, f->conjugate);
     return a && b;
 }
@@ -141,7 +141,7 @@ static void reduce_leaf(worker *w, partials out, int64_t from, int64_t to) {
     if (inner == 1) {
         if (sum_products_in_place(w, out, start, to - from)) return;
         int64_t count = (job->leaves_adjoin ? 1 : w->count) * (to - from);
-        const void *rows = machine_read(w->machine, start, count, w->buffer);
+        const void *rows = interpreter_read(w->interpreter, start, count, w->buffer);
         job->kernels->rows(out, rows, (size_t)w->count, (size_t)(to - from));
     } else if (job->side_by_side > 1) {
         reduce_narrow_columns(w, out, start, to - from);
@@ -167,7 +167,7 @@ static bool reduce_leaves_in_place(worker *w, partials out, int64_t from, int64_
     if (job->plan->inner > 1 || job->positions || job->final_truth >= 0 ||
         leaves > LEAVES_AT_ONCE || (to - from) % job->leaf != 0)
         return false;
-    const void *in = machine_in_place(w->machine, w->start + from, to - from);
+    const void *in = interpreter_in_place(w->interpreter, w->start + from, to - from);
     if (!in) return false;
     cell totals[LEAVES_AT_ONCE];
     job->kernels->rows((partials){totals}, in, (size_t)leaves, (size_t)job->leaf);
@@ -214,13 +214,13 @@ static void locate_group(worker *w, int64_t group) {
 
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     const reduce_job *job = context;
-    const program *p = job->routine.program;
+    const program *p = job->bytecode.program;
     const reduction_plan *plan = job->plan;
-    machine m;
-    machine_start(&m, &job->routine, shape_size(&p->shape));
-    machine_bind_in_order(&m, plan->order);
+    interpreter vm;
+    interpreter_start(&vm, &job->bytecode, shape_size(&p->shape));
+    interpreter_bind_in_order(&vm, plan->order);
     char *memory = job->memory + thread * job->worker_bytes;
-    worker w = {job, &m, memory, memory + job->buffer_bytes, 0, 0, 0};
+    worker w = {job, &vm, memory, memory + job->buffer_bytes, 0, 0, 0};
     int64_t group = first / job->chunks, chunk = first % job->chunks;
     for (int64_t task = first; task < last; task++, chunk++) {
         if (chunk == job->chunks) {
@@ -251,16 +251,16 @@ static void merge_chunks(const reduce_job *job) {
 
 /* As in a sum over all of NCHW but C. */
 static bool runs_of_rows_adjoin(const reduce_job *job) {
-    if (!routine_only_loads(&job->routine)) return false;
+    if (!bytecode_only_loads(&job->bytecode)) return false;
     walk w;
-    walk_view(&w, &job->routine.program->inputs[0], job->plan->order);
+    walk_view(&w, &job->bytecode.program->inputs[0], job->plan->order);
     return w.ndims == 3 && w.dims[0] == job->leaf && w.dims[2] == job->plan->outer &&
            w.strides[0] == 1 && w.strides[2] == job->leaf;
 }
 
 static int64_t cut_rows(reduce_job *job, int threads) {
     const reduction_plan *plan = job->plan;
-    const program *p = job->routine.program;
+    const program *p = job->bytecode.program;
     int width = job->element_width;
     job->leaf = ROW_LEAF_BYTES / width;
     /* A leaf that stays within one run of the source is read without a copy. */
@@ -269,7 +269,7 @@ static int64_t cut_rows(reduce_job *job, int threads) {
     job->group = min64(max64(job->leaf / plan->length, 1), plan->outer);
     job->buffer_bytes = round_up(job->group * min64(plan->length, job->leaf) * width, CACHE_LINE);
     /* Rows that need no buffer go to the kernel in larger numbers. */
-    if (plan->outer > job->group && routine_only_loads(&job->routine) && !job->positions &&
+    if (plan->outer > job->group && bytecode_only_loads(&job->bytecode) && !job->positions &&
         plan->length <= job->leaf && view_is_dense(&p->inputs[0], plan->order))
         job->group = min64(job->group * LEAVES_AT_ONCE,
                            ceil_div(plan->outer, threads > 1 ? threads * TASKS_PER_THREAD : 1));
@@ -292,7 +292,7 @@ static int64_t cut_into_groups(reduce_job *job, int threads) {
             min64(NARROW_BYTES / width / plan->inner, plan->length / REDUCE_ROW_GROUP);
     /* Positions need no tree for accuracy, and a new best grows rarer the longer a leaf is. */
     job->leaf = (job->positions ? 16 : 1) * COLUMN_LEAF_ROWS * job->side_by_side;
-    bool in_place = job->routine.step_count == 0 && plan->length >= REDUCE_ROW_GROUP;
+    bool in_place = job->bytecode.step_count == 0 && plan->length >= REDUCE_ROW_GROUP;
     job->group = min64(plan->inner, (in_place ? COLUMN_BYTES : COMPUTED_BYTES) / width);
     job->groups_per_outer = ceil_div(plan->inner, job->group);
     job->room = job->group * job->side_by_side;
@@ -334,7 +334,7 @@ tft_status cpu_reduce(void *results, const program *p, reduce_op kind, const red
     job.final_truth = is_bool_extreme ? kind == REDUCE_MAX || kind == REDUCE_ARGMAX : -1;
     job.element_width = dtype_width(dtype);
     job.total_width = dtype_width(job.positions ? dtype : reduced_dtype(kind, dtype));
-    routine_prepare(&job.routine, p, program_input_bytes(p) > processor_shared_cache());
+    bytecode_prepare(&job.bytecode, p, program_input_bytes(p) > processor_shared_cache());
 
     int threads = pool_threads_for((double)shape_size(&p->shape) * program_cost(p));
     int64_t groups = cut_into_groups(&job, threads), count = plan->outer * plan->inner;

@@ -1,6 +1,6 @@
 #include "cpu/rows.h"
 
-#include "cpu/machine.h"
+#include "cpu/interpreter.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -8,7 +8,7 @@
 enum { GROUP_BYTES = 8 << 10 };
 
 typedef struct {
-    routine routine;
+    bytecode bytecode;
     axis_order order;
     row_kernel kernel;
     const norm_parameters *parameters;
@@ -19,15 +19,15 @@ typedef struct {
 
 static void run_rows(void *context, int thread, int64_t first, int64_t last) {
     const row_job *job = context;
-    int width = job->routine.result_width;
-    machine m;
-    machine_start(&m, &job->routine, (last - first) * job->length);
-    machine_bind_in_order(&m, job->order);
+    int width = job->bytecode.result_width;
+    interpreter vm;
+    interpreter_start(&vm, &job->bytecode, (last - first) * job->length);
+    interpreter_bind_in_order(&vm, job->order);
     for (int64_t row = first; row < last; row += job->group) {
         int64_t count = min64(job->group, last - row);
         char *out = job->results + row * (job->buffers ? 1 : job->length) * width;
         char *stage = job->buffers ? job->buffers + thread * job->group * job->length * width : out;
-        const void *in = machine_read(&m, row * job->length, count * job->length, stage);
+        const void *in = interpreter_read(&vm, row * job->length, count * job->length, stage);
         job->kernel(out, in, (size_t)count, (size_t)job->length, job->parameters);
     }
 }
@@ -37,7 +37,7 @@ tft_status cpu_rows(void *results, const program *p, axis_order order, int64_t l
     int width = dtype_width(program_dtype(p));
     int64_t size = shape_size(&p->shape), rows = size / length;
     row_job job;
-    routine_prepare(&job.routine, p, false);
+    bytecode_prepare(&job.bytecode, p, false);
     job.order = order;
     job.kernel = kernels.of[program_dtype(p)].row_functions[function];
     job.parameters = parameters;

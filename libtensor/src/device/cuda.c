@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "device/cuda_api.h"
-#include "device/loading.h"
+#include "device/dynamic_library.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 

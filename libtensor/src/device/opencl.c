@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "device/driver.h"
-#include "device/loading.h"
+#include "device/dynamic_library.h"
 #include "device/opencl_api.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"

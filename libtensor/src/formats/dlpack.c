@@ -6,7 +6,7 @@
 
 #include "core/handle.h"
 #include "fusion/acquire.h"
-#include "ops/exchange.h"
+#include "ops/host_memory.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 

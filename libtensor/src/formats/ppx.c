@@ -4,7 +4,7 @@
 
 #include "core/handle.h"
 #include "ops/copy.h"
-#include "ops/exchange.h"
+#include "ops/host_memory.h"
 #include "runtime/status.h"
 
 enum { DATA_SLOT, SHAPE_SLOT };

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ops/exchange.h"
+#include "ops/host_memory.h"
 #include "runtime/status.h"
 
 enum { WORD = 8, HEADER_BYTES = 2 * WORD, AXIS_BYTES = 2 * WORD };

@@ -74,13 +74,14 @@ static tft_status run_matmul(const command *c) {
 static tft_status run_gather(const command *c) {
     selection s;
     command_selection(&s, c);
-    return gpu_transfer(&s, c->outputs.at[0], GATHER);
+    return gpu_gather_scatter(&s, c->outputs.at[0], GATHER);
 }
 
 static tft_status run_scatter(const command *c) {
     selection s;
     command_selection(&s, c);
-    return gpu_transfer(&s, c->inputs.at[0], c->kind == COMMAND_SCATTER ? SCATTER : SCATTER_ADD);
+    return gpu_gather_scatter(&s, c->inputs.at[0],
+                              c->kind == COMMAND_SCATTER ? SCATTER : SCATTER_ADD);
 }
 
 #define run_scatter_add run_scatter

@@ -2,7 +2,7 @@
 #include "device/buffers.h"
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/status.h"
 
 enum { TILE = 64 /* as in gemm.cl */ };

@@ -30,7 +30,7 @@ tft_status gpu_gemm(const view *c, const view *a, const view *b, const cell *alp
 bool gpu_can_multiply(const view *stack);
 
 /* SCATTER_ADD takes dtypes of at least 32 bits, and adds in no fixed order. */
-tft_status gpu_transfer(const selection *s, const view *other, transfer_kind kind);
+tft_status gpu_gather_scatter(const selection *s, const view *other, indexing_op kind);
 
 /* It waits, since the size of the result depends on the mask. */
 tft_status gpu_nonzero(view *out, const view *mask);

@@ -7,7 +7,7 @@
 #include "runtime/status.h"
 
 typedef struct {
-    recipe recipe;
+    kernel_spec spec;
     device_kernel kernel;
     int64_t number, last_use;
 } entry;
@@ -18,9 +18,9 @@ typedef struct kernel_cache {
     entry entries[MOST_KERNELS];
 } kernel_cache;
 
-static uint32_t hash_of(const recipe *r) {
+static uint32_t hash_of(const kernel_spec *spec) {
     uint32_t hash = 0;
-    for (size_t i = 0; i < recipe_bytes(r); i++) hash = 31 * hash + ((const uint8_t *)r)[i];
+    for (size_t i = 0; i < spec_bytes(spec); i++) hash = 31 * hash + ((const uint8_t *)spec)[i];
     return hash;
 }
 
@@ -34,43 +34,43 @@ static int make_room(device *d) {
     return oldest;
 }
 
-static tft_status compile(int *slot, device *d, const recipe *r) {
+static tft_status compile(int *slot, device *d, const kernel_spec *spec) {
     char *source;
     device_kernel kernel;
     for (tft_dtype dtype = 0; (int)dtype < DTYPE_SLOTS; dtype++)
-        if (recipe_dtypes(r) >> dtype & 1) TRY(dtype_check_on(dtype, d));
-    TRY(recipe_source(&source, r));
+        if (spec_dtypes(spec) >> dtype & 1) TRY(dtype_check_on(dtype, d));
+    TRY(spec_source(&source, spec));
     tft_status status = d->driver->compile(d->context, &kernel, source);
     free(source);
     TRY(status);
     *slot = make_room(d);
     entry *added = &d->kernels->entries[*slot];
-    memcpy(&added->recipe, r, recipe_bytes(r));
+    memcpy(&added->spec, spec, spec_bytes(spec));
     added->kernel = kernel;
     added->number = d->compilations++;
     return TFT_OK;
 }
 
-tft_status kernel_for(device_kernel *out, device *d, const recipe *r) {
+tft_status kernel_for(device_kernel *out, device *d, const kernel_spec *spec) {
     if (!d->kernels) {
         TRY(record_allocate((void **)&d->kernels, sizeof(kernel_cache)));
         d->kernels->clock = 0;
     }
     kernel_cache *cache = d->kernels;
-    uint32_t hash = hash_of(r);
+    uint32_t hash = hash_of(spec);
     int slot = 0, count = (int)d->cached_kernels;
     while (slot < count && (cache->hashes[slot] != hash ||
-                            memcmp(&cache->entries[slot].recipe, r, recipe_bytes(r)) != 0))
+                            memcmp(&cache->entries[slot].spec, spec, spec_bytes(spec)) != 0))
         slot++;
-    if (slot == count) TRY(compile(&slot, d, r));
+    if (slot == count) TRY(compile(&slot, d, spec));
     cache->hashes[slot] = hash;
     cache->entries[slot].last_use = cache->clock++;
     *out = cache->entries[slot].kernel;
     return TFT_OK;
 }
 
-const recipe *compiled_recipe(const device *d, int64_t number) {
+const kernel_spec *compiled_spec(const device *d, int64_t number) {
     for (int slot = 0; slot < d->cached_kernels; slot++)
-        if (d->kernels->entries[slot].number == number) return &d->kernels->entries[slot].recipe;
+        if (d->kernels->entries[slot].number == number) return &d->kernels->entries[slot].spec;
     return NULL;
 }

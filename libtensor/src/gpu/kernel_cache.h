@@ -3,12 +3,12 @@
 #pragma once
 
 #include "device/device.h"
-#include "gpu/recipe.h"
+#include "gpu/codegen.h"
 
 enum { MOST_KERNELS = 512 };
 
 /* Compiles it if need be. */
-tft_status kernel_for(device_kernel *out, device *d, const recipe *r);
+tft_status kernel_for(device_kernel *out, device *d, const kernel_spec *spec);
 
-/* The recipe of the device's compilation with that number, from 0; NULL if it is gone. */
-const recipe *compiled_recipe(const device *d, int64_t number);
+/* The spec of the device's compilation with that number, from 0; NULL if it is gone. */
+const kernel_spec *compiled_spec(const device *d, int64_t number);

@@ -37,33 +37,33 @@ static bool needs_wide_offsets(const joint_walk *w, int views) {
     return is_wide;
 }
 
-static void describe(recipe *r, joint_walk *w, const kernel_job *job) {
+static void describe(kernel_spec *spec, joint_walk *w, const kernel_job *job) {
     const program *p = job->program;
-    memset(r, 0, offsetof(recipe, code));
-    r->form = job->form;
-    r->variant = (uint8_t)job->variant;
-    r->dtype = (uint8_t)job->dtype;
-    r->rank = 1;
+    memset(spec, 0, offsetof(kernel_spec, code));
+    spec->form = job->form;
+    spec->variant = (uint8_t)job->variant;
+    spec->dtype = (uint8_t)job->dtype;
+    spec->rank = 1;
     *w = (joint_walk){1, {1, 1}, {{0}}};
     if (!p) return;
     const view *views[MAX_ARRAYS];
     int count = 0;
     for (; count < p->input_count; count++) {
         views[count] = &p->inputs[count];
-        if (!views[count]->storage) r->generated |= (uint16_t)(1 << count);
+        if (!views[count]->storage) spec->generated |= (uint16_t)(1 << count);
     }
     for (int i = 0; job->form->walks_first_array && i < p->output_count; i++)
         views[count++] = &job->arrays[0][i];
     walk_jointly(w, &p->shape, views, count, job->order);
-    r->rank = (uint8_t)w->ndims;
-    r->is_wide = needs_wide_offsets(w, count);
-    r->input_count = (uint8_t)p->input_count;
-    r->length = (uint8_t)p->length;
-    r->result = (uint8_t)program_output(p, 0);
-    r->extra_count = (uint8_t)(p->output_count - 1);
-    memcpy(r->extras, p->outputs + 1, r->extra_count);
+    spec->rank = (uint8_t)w->ndims;
+    spec->is_wide = needs_wide_offsets(w, count);
+    spec->input_count = (uint8_t)p->input_count;
+    spec->length = (uint8_t)p->length;
+    spec->result = (uint8_t)program_output(p, 0);
+    spec->extra_count = (uint8_t)(p->output_count - 1);
+    memcpy(spec->extras, p->outputs + 1, spec->extra_count);
     for (int value = 0; value < p->length; value++)
-        memcpy(&r->code[value], &p->code[value], sizeof r->code[value]);
+        memcpy(&spec->code[value], &p->code[value], sizeof spec->code[value]);
 }
 
 /* n / dim is (high half of n * multiplier, plus n) >> shift, for any n below 2**31. */
@@ -75,38 +75,40 @@ static void append_divisor(parameter_block *block, int64_t dim, bool is_wide) {
 }
 
 static void gather_arguments(kernel_call *call, parameter_block *block, const kernel_job *job,
-                             const recipe *r, const joint_walk *w) {
+                             const kernel_spec *spec, const joint_walk *w) {
     const program *p = job->program;
     block->bytes = 0;
-    call->array_count = recipe_array_count(r);
+    call->array_count = spec_array_count(spec);
     for (int i = 0; i < call->array_count; i++) {
-        int own = i - r->input_count;
-        const view *v = own < 0          ? &p->inputs[i]
-                        : r->extra_count ? &job->arrays[0][own]
-                                         : job->arrays[own];
+        int own = i - spec->input_count;
+        const view *v = own < 0             ? &p->inputs[i]
+                        : spec->extra_count ? &job->arrays[0][own]
+                                            : job->arrays[own];
         if (!v || !v->storage) v = job->arrays[0];
         call->arrays[i] = v->storage->data;
         append(block, v->offset, true);
     }
     for (int i = 0; i < job->form->scalar_count; i++) append(block, job->scalars[i], true);
-    for (int value = 0; value < r->length; value++)
+    for (int value = 0; value < spec->length; value++)
         for (int i = 0; p->code[value].kind == CONSTANT && i < constant_words(p->code[value].dtype);
              i++)
             append(block, (int64_t)p->code[value].constant.words[i], true);
-    for (int axis = 0; axis < r->rank; axis++) append_divisor(block, w->dims[axis], r->is_wide);
-    for (int v = 0; v <= r->input_count + r->extra_count; v++)
-        for (int axis = 0; axis < r->rank; axis++) append(block, w->strides[v][axis], r->is_wide);
+    for (int axis = 0; axis < spec->rank; axis++)
+        append_divisor(block, w->dims[axis], spec->is_wide);
+    for (int v = 0; v <= spec->input_count + spec->extra_count; v++)
+        for (int axis = 0; axis < spec->rank; axis++)
+            append(block, w->strides[v][axis], spec->is_wide);
     call->parameters = block->words;
     call->parameter_bytes = (size_t)round_up((int64_t)block->bytes, 8);
     call->groups = job->groups;
 }
 
-static tft_status queue(device *d, const recipe *r, kernel_call *call) {
+static tft_status queue(device *d, const kernel_spec *spec, kernel_call *call) {
     device_kernel kernel;
     tft_status status;
     pthread_mutex_lock(&d->launch_lock);
     do {
-        status = kernel_for(&kernel, d, r);
+        status = kernel_for(&kernel, d, spec);
         if (status == TFT_OK) status = d->driver->launch(d->context, kernel, call);
     } while (device_reclaims(d, status));
     pthread_mutex_unlock(&d->launch_lock);
@@ -114,30 +116,31 @@ static tft_status queue(device *d, const recipe *r, kernel_call *call) {
 }
 
 /* Many inputs of high rank have more strides than a driver takes as arguments. */
-static tft_status queue_spilled(device *d, recipe *r, kernel_call *call) {
+static tft_status queue_spilled(device *d, kernel_spec *spec, kernel_call *call) {
     device_buffer *spilled;
     TRY(device_allocate(&spilled, d, call->parameter_bytes));
     tft_status status = device_upload(d, (device_address){spilled->memory, 0}, call->parameters,
                                       call->parameter_bytes);
-    r->is_spilled = true;
+    spec->is_spilled = true;
     call->parameter_bytes = sizeof(int64_t);
     call->arrays[call->array_count++] = spilled->memory;
-    if (status == TFT_OK) status = queue(d, r, call);
+    if (status == TFT_OK) status = queue(d, spec, call);
     device_free(d, spilled);
     return status;
 }
 
 tft_status launch(const kernel_job *job) {
     device *d = job->arrays[0]->storage->device;
-    recipe r;
+    kernel_spec spec;
     joint_walk w;
     kernel_call call;
     parameter_block block;
     TRY(device_check_usable(d));
     if (job->groups > INT32_MAX)
         return FAIL(TFT_ERR_SHAPE, "the work is too large for one launch on %s", d->name);
-    describe(&r, &w, job);
-    gather_arguments(&call, &block, job, &r, &w);
+    describe(&spec, &w, job);
+    gather_arguments(&call, &block, job, &spec, &w);
     size_t bytes = call.parameter_bytes + (size_t)call.array_count * sizeof call.arrays[0];
-    return bytes <= d->driver->argument_bytes ? queue(d, &r, &call) : queue_spilled(d, &r, &call);
+    return bytes <= d->driver->argument_bytes ? queue(d, &spec, &call)
+                                              : queue_spilled(d, &spec, &call);
 }

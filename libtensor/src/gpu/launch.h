@@ -1,7 +1,7 @@
 /* Queues one kernel. */
 #pragma once
 
-#include "gpu/recipe.h"
+#include "gpu/codegen.h"
 
 typedef struct {
     const kernel_form *form;

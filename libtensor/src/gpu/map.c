@@ -3,7 +3,7 @@
 
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/status.h"
 
 static const kernel_form plain = {{map_text}, "TARGET", "size", 1, 1, true};

@@ -1,7 +1,7 @@
 /* Finds where a mask is true. */
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 

@@ -2,7 +2,7 @@
  * gives the same result. */
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/status.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* softmax, log_softmax, logsumexp and layer_norm along rows. */
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 
 _Static_assert(ROW_SOFTMAX == 0 && ROW_LOGSUMEXP == 2 && ROW_LAYER_NORM == 3,
                "rows.cl numbers the functions");

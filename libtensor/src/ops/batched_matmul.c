@@ -36,31 +36,31 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
                          &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
-static tft_status multiply_in_float32(const view *c, const multiplication *m) {
+static tft_status matmul_in_float32(const view *c, const matmul_operands *m) {
     view wide;
     TRY(view_allocate_on(&wide, &c->shape, TFT_F32, ROW_MAJOR, view_device(c)));
-    tft_status status = multiply_into(&wide, m);
+    tft_status status = matmul_into(&wide, m);
     if (status == TFT_OK) status = assign(c, &wide);
     storage_release(wide.storage);
     return status;
 }
 
 /* Whether the input can be the command's addend as it is. Any other is first scaled into c. */
-static bool is_addend(const view *c, const multiplication *m) {
+static bool is_addend(const view *c, const matmul_operands *m) {
     return m->input->dtype == c->dtype && (c->shape.dims[3] == 1 || m->input->strides[3] == 1) &&
            m->beta.kind != TFT_SCALAR_COMPLEX;
 }
 
 /* Only a GPU's BLAS multiplies 16-bit floats as they are, with its sums in float32. */
-static bool takes_halves(const view *c, const multiplication *m) {
+static bool takes_halves(const view *c, const matmul_operands *m) {
     return device_has_blas(view_device(c)) && view_size(&m->a) > 0 && view_size(c) > 1 &&
            m->a.dtype == c->dtype && m->b.dtype == c->dtype && (!m->input || is_addend(c, m));
 }
 
-tft_status multiply_into(const view *c, const multiplication *m) {
+tft_status matmul_into(const view *c, const matmul_operands *m) {
     TRY(view_check_on(&m->b, view_device(c)));
     if (m->input) TRY(view_check_on(m->input, view_device(c)));
-    if (is_half(c->dtype) && !takes_halves(c, m)) return multiply_in_float32(c, m);
+    if (is_half(c->dtype) && !takes_halves(c, m)) return matmul_in_float32(c, m);
     matmul_parameters p = {.summed = m->summed};
     TRY(scalar_to_cell(&p.alpha, &m->alpha, dtype_working(c->dtype)));
     if (m->input) TRY(scalar_to_cell(&p.beta, &m->beta, dtype_working(c->dtype)));
@@ -103,24 +103,24 @@ static view batch_at(const view *v, int axis, tft_dim_t index) {
 }
 
 /* Batch axes merge where the strides allow. If more than two remain, the shortest become loops. */
-tft_status multiply_batches(const view *c, const multiplication *m) {
-    if (c->shape.ndims == MATMUL_RANK) return multiply_into(c, m);
+tft_status matmul_batches(const view *c, const matmul_operands *m) {
+    if (c->shape.ndims == MATMUL_RANK) return matmul_into(c, m);
     if (view_size(c) == 0) return view_check_on(&m->b, view_device(c));
     int shortest = 0;
     for (int axis = 0; axis + 3 < c->shape.ndims; axis++) {
-        multiplication merged = *m;
+        matmul_operands merged = *m;
         view target = *c;
         if (merge_batch_axes(&merged.a, c, axis) && merge_batch_axes(&merged.b, c, axis) &&
             merge_batch_axes(&target, c, axis))
-            return multiply_batches(&target, &merged);
+            return matmul_batches(&target, &merged);
         if (c->shape.dims[axis + 1] < c->shape.dims[shortest]) shortest = axis + 1;
     }
     for (tft_dim_t index = 0; index < c->shape.dims[shortest]; index++) {
-        multiplication part = *m;
+        matmul_operands part = *m;
         view target = batch_at(c, shortest, index);
         part.a = batch_at(&m->a, shortest, index);
         part.b = batch_at(&m->b, shortest, index);
-        TRY(multiply_batches(&target, &part));
+        TRY(matmul_batches(&target, &part));
     }
     return TFT_OK;
 }

@@ -10,11 +10,11 @@ typedef struct {
     bool summed;
     const view *input; /* NULL, or broadcast to the result's rank-4 shape */
     tft_scalar alpha, beta;
-} multiplication;
+} matmul_operands;
 
 /* Writes beta * input + alpha * a @ b into c, a rank-4 view with contiguous rows of new storage on
  * a's device. */
-tft_status multiply_into(const view *c, const multiplication *m);
+tft_status matmul_into(const view *c, const matmul_operands *m);
 
 /* The same for a, b and c of one rank from 4 up, with neither an input nor a sum. */
-tft_status multiply_batches(const view *c, const multiplication *m);
+tft_status matmul_batches(const view *c, const matmul_operands *m);

@@ -49,13 +49,13 @@ static tft_status tensordot(tft_array *out, const view *a, const view *b, int na
     TRY(shape_check(&total));
 
     view result;
-    multiplication m = {.alpha = tft_int(1), .beta = tft_int(0)};
+    matmul_operands m = {.alpha = tft_int(1), .beta = tft_int(0)};
     tft_status status = as_matrix(&m.a, a, naxes, a_axes, of_a, false);
     if (status == TFT_OK) status = as_matrix(&m.b, b, naxes, b_axes, of_b, true);
     shape matrix = {4, {1, 1, m.a.shape.dims[2], m.b.shape.dims[3]}};
     if (status == TFT_OK)
         status = view_allocate_on(&result, &matrix, dtype, ROW_MAJOR, view_device(a));
-    if (status == TFT_OK) status = view_keep_if(&result, multiply_into(&result, &m));
+    if (status == TFT_OK) status = view_keep_if(&result, matmul_into(&result, &m));
     storage_release(m.a.storage);
     storage_release(m.b.storage);
     TRY(status);

@@ -2,9 +2,9 @@
 #include "core/handle.h"
 #include "core/scalar.h"
 #include "fusion/acquire.h"
+#include "ops/batched_matmul.h"
 #include "ops/copy.h"
 #include "ops/elementwise.h"
-#include "ops/batched_matmul.h"
 #include "runtime/status.h"
 
 /* Adds leading axes of size 1. With `is_column` the view is a vector, and gets a last axis too. */
@@ -24,7 +24,7 @@ static tft_status mismatch(const view *a, const view *b, const char *reason) {
                 SHAPE_TEXT(&b->shape), reason);
 }
 
-static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, const view *b) {
+static tft_status begin(matmul_operands *m, tft_dtype *dtype, const view *a, const view *b) {
     if (a->shape.ndims == 0 || b->shape.ndims == 0) return mismatch(a, b, "one has rank 0");
     int ndims = (int)max64(max64(a->shape.ndims, b->shape.ndims), MATMUL_RANK);
     raise_rank(&m->a, a, ndims, false);
@@ -39,17 +39,17 @@ static tft_status begin(multiplication *m, tft_dtype *dtype, const view *a, cons
 }
 
 /* Allocates the result, whose axes are those of `stacked` less `dropped`. */
-static tft_status multiply(view *out, const multiplication *m, const shape *stacked,
+static tft_status multiply(view *out, const matmul_operands *m, const shape *stacked,
                            axis_set dropped, tft_dtype dtype) {
     TRY(shape_check(stacked));
     TRY(view_allocate_on(out, stacked, dtype, ROW_MAJOR, view_device(&m->a)));
-    TRY(view_keep_if(out, multiply_batches(out, m)));
+    TRY(view_keep_if(out, matmul_batches(out, m)));
     view_drop_axes(out, dropped);
     return TFT_OK;
 }
 
 static tft_status matmul(tft_array *out, const view *a, const view *b) {
-    multiplication m;
+    matmul_operands m;
     tft_dtype dtype;
     view result;
     REQUIRE(out);
@@ -74,7 +74,7 @@ static tft_status matmul(tft_array *out, const view *a, const view *b) {
 
 /* In memory, the rows of the matrix come before the batch axes of the stack. */
 static tft_status matrix_by_stack(view *out, const view *matrix, const view *stack) {
-    multiplication m;
+    matmul_operands m;
     tft_dtype dtype;
     TRY(begin(&m, &dtype, matrix, stack));
     shape stacked = m.b.shape;
@@ -83,7 +83,7 @@ static tft_status matrix_by_stack(view *out, const view *matrix, const view *sta
     axis_order order = ROW_MAJOR;
     for (int i = 0; i <= rows; i++) order.axes[i] = (int8_t)(i == 0 ? rows : i - 1);
     TRY(view_allocate_on(out, &stacked, dtype, order, view_device(matrix)));
-    TRY(view_keep_if(out, multiply_batches(out, &m)));
+    TRY(view_keep_if(out, matmul_batches(out, &m)));
     *out = view_in_order(out, order);
     return TFT_OK;
 }
@@ -130,7 +130,7 @@ static const addmm_form ADDMM = {"addmm", "they must be matrices", 2, 2},
 
 static tft_status add_product(view *out, const addmm_form *f, const view *input, const view *a,
                               const view *b, tft_scalar beta, tft_scalar alpha, bool in_place) {
-    multiplication m;
+    matmul_operands m;
     tft_dtype dtype;
     REQUIRE(input);
     REQUIRE(a);

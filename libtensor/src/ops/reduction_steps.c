@@ -3,7 +3,7 @@
 #include "core/handle.h"
 #include "executor/submit.h"
 #include "ops/copy.h"
-#include "ops/exchange.h"
+#include "ops/host_memory.h"
 #include "runtime/status.h"
 
 tft_status reduction_begin(reduction *r, const tft_array *out, const view *a, int naxes,

@@ -18,4 +18,4 @@ typedef struct {
     index_array arrays[TFT_MAX_RANK];
 } selection;
 
-typedef enum { GATHER, SCATTER, SCATTER_ADD } transfer_kind;
+typedef enum { GATHER, SCATTER, SCATTER_ADD } indexing_op;

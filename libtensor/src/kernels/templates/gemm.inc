@@ -14,7 +14,7 @@ enum {
 ALWAYS_INLINE vector fetch(const element *from) { return (vector)load_bytes(from); }
 
 /* Subtracting zero keeps the sign of a zero, and costs nothing. */
-ALWAYS_INLINE vector spread(element value) { return value - (vector){0}; }
+ALWAYS_INLINE vector splat_element(element value) { return value - (vector){0}; }
 
 ALWAYS_INLINE vector scale_add(vector alpha, vector sum, vector beta, vector addend) {
     return multiply_add(alpha, sum, multiply(beta, addend));
@@ -27,7 +27,8 @@ ALWAYS_INLINE vector fetch_first(const element *from, size_t count) {
 /* The last vector of each row of a tile that ends inside it. */
 NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, size_t column) {
     size_t count = s->columns - column;
-    vector alpha = spread(*(const element *)s->alpha), beta = spread(*(const element *)s->beta);
+    vector alpha = splat_element(*(const element *)s->alpha),
+           beta = splat_element(*(const element *)s->beta);
     for (ptrdiff_t row = 0; row < (ptrdiff_t)s->rows; row++) {
         vector addend = {0};
         if (s->addend)
@@ -55,12 +56,13 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
             __builtin_prefetch((const char *)b + AHEAD_BYTES + j);
         UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch(b + j * GEMM_LANES);
         UNROLLED for (int i = 0; i < rows; i++) {
-            vector down = spread(a[i * a_row]);
+            vector down = splat_element(a[i * a_row]);
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
                 multiply_add(down, across[j], sums[i][j]);
         }
     }
-    vector alpha = spread(*(const element *)s->alpha), beta = spread(*(const element *)s->beta);
+    vector alpha = splat_element(*(const element *)s->alpha),
+           beta = splat_element(*(const element *)s->beta);
     const element *addend = s->addend;
     ptrdiff_t addend_row = s->addend_row;
     size_t columns = s->columns;

@@ -148,7 +148,7 @@ ROW_KERNEL(layer_norm) {
         real mean = (real)(sum_row(in, length) * share);
         vreal drift = splat(0);
         if (whole < length) drift = load_ragged(in, length, mean) - mean;
-        vreal spread = drift * drift;
+        vreal partial_squares = drift * drift;
         double squares = 0;
         size_t i = 0;
         do {
@@ -157,14 +157,14 @@ ROW_KERNEL(layer_norm) {
                  i += 2 * LANES) { /* in pairs, to halve the chains of sums */
                 vreal first = load(in + i) - mean, second = load(in + i + LANES) - mean;
                 drift += first + second;
-                spread += fused(first, first, second * second);
+                partial_squares += fused(first, first, second * second);
             }
             for (; i < end; i += LANES) {
                 drift += load(in + i) - mean;
-                spread += (load(in + i) - mean) * (load(in + i) - mean);
+                partial_squares += (load(in + i) - mean) * (load(in + i) - mean);
             }
-            squares += total_of(spread);
-            spread = splat(0);
+            squares += total_of(partial_squares);
+            partial_squares = splat(0);
         } while (i < whole);
         double nudge = total_of(drift) * share, variance = squares * share - nudge * nudge;
         real scale = (real)(1 / sqrt((variance < 0 ? 0 : variance) + parameters->epsilon));

@@ -1,59 +1,59 @@
-/* One thread's interpreter. It runs a routine over blocks of elements, bringing each input to the
+/* One thread's interpreter. It runs bytecode over blocks of elements, bringing each input to the
  * kernels as a contiguous run: in place where it is one, otherwise gathered into its slot. */
 #pragma once
 
 #include <stdalign.h>
 
+#include "cpu/bytecode.h"
 #include "cpu/cursor.h"
-#include "cpu/routine.h"
 
 typedef struct {
     cursor cursor;
     /* What the slot holds, so that a broadcast input need not be gathered again. */
     const char *held_from;
     int64_t held_phase, held_count;
-} machine_input;
+} interpreter_input;
 
 typedef struct {
-    const routine *routine;
+    const bytecode *bytecode;
     int64_t block;
     bool periodic; /* whether an input repeats a short row */
     bool stream;   /* whether results written to a given address bypass the caches */
-    machine_input inputs[MAX_INPUTS];
+    interpreter_input inputs[MAX_INPUTS];
     int8_t moves[MAX_INSTRUCTIONS]; /* as chains take it */
     void *values[MAX_INSTRUCTIONS];
     alignas(CACHE_LINE) char scratch[SCRATCH_BYTES];
-} machine;
+} interpreter;
 
 /* No block will be longer than `longest`. */
-void machine_start(machine *m, const routine *r, int64_t longest);
+void interpreter_start(interpreter *vm, const bytecode *r, int64_t longest);
 
-/* Points the machine at its inputs, one walk for each. */
-void machine_bind(machine *m, const walk *inputs);
+/* Points the interpreter at its inputs, one walk for each. */
+void interpreter_bind(interpreter *vm, const walk *inputs);
 
 /* Points it at the program's own inputs. */
-void machine_bind_in_order(machine *m, axis_order order);
+void interpreter_bind_in_order(interpreter *vm, axis_order order);
 
 /* Lifts the limit on a block's length, if nothing needs a slot. Every block must then be given a
  * contiguous place for its result. */
-void machine_unbound_blocks(machine *m);
+void interpreter_unbound_blocks(interpreter *vm);
 
 /* Where the block that begins at `start` should end. */
-int64_t machine_block_end(machine *m, int64_t start, int64_t end);
+int64_t interpreter_block_end(interpreter *vm, int64_t start, int64_t end);
 
 /* Computes one block and returns its address: `to`, or if that is NULL, memory that stays valid
  * until the next call. */
-const void *machine_run(machine *m, int64_t start, int64_t count, void *to);
+const void *interpreter_run(interpreter *vm, int64_t start, int64_t count, void *to);
 
 /* The same for a program with several outputs, which it leaves at `values`. Each place in `to` is
  * only an offer, or NULL. */
-void machine_run_outputs(machine *m, int64_t start, int64_t count, void *const *to);
+void interpreter_run_outputs(interpreter *vm, int64_t start, int64_t count, void *const *to);
 
 /* The address of an input's run if that is contiguous; otherwise NULL. */
-const void *machine_input_run(machine *m, int input, int64_t start, int64_t count);
+const void *interpreter_input_run(interpreter *vm, int input, int64_t start, int64_t count);
 
 /* The same for the result, if the program only loads it. */
-const void *machine_in_place(machine *m, int64_t start, int64_t count);
+const void *interpreter_in_place(interpreter *vm, int64_t start, int64_t count);
 
 /* Computes a run of any length. Returns `buffer`, or the input itself if it is that run already. */
-const void *machine_read(machine *m, int64_t start, int64_t count, void *buffer);
+const void *interpreter_read(interpreter *vm, int64_t start, int64_t count, void *buffer);

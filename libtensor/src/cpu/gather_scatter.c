@@ -1,4 +1,4 @@
-#include "cpu/transfer.h"
+#include "cpu/gather_scatter.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -13,7 +13,7 @@ enum { BASE, OTHER, FIRST_ARRAY, BLOCK = 256, SHORT_AXIS = 16 };
 typedef struct {
     const selection *selection;
     char *base, *other;
-    transfer_kind kind;
+    indexing_op kind;
     int width;
     map_kernel add;
     joint_walk slabs;
@@ -21,7 +21,7 @@ typedef struct {
     /* A short fastest axis of a gather is taken out of the walk. Each run makes a pass for each
      * of its positions. */
     int64_t passes, pass_strides[FIRST_ARRAY + TFT_MAX_RANK];
-} transfer_job;
+} indexing_job;
 
 /* The indices were checked, but another thread may have changed one since; that reads as 0. Of a
  * position and its sum with the extent, the one in range is the lesser as an unsigned number. */
@@ -31,7 +31,7 @@ static inline int64_t from_start(const int64_t *position, int64_t extent) {
     return LIKELY(lesser < (uint64_t)extent) ? (int64_t)lesser : 0;
 }
 
-static void find_offsets(int64_t *offsets, const transfer_job *job, const int64_t *at, int count) {
+static void find_offsets(int64_t *offsets, const indexing_job *job, const int64_t *at, int count) {
     int64_t along = job->slabs.strides[BASE][0] * job->width;
     for (int k = 0; k < job->selection->count; k++) {
         const index_array *array = &job->selection->arrays[k];
@@ -72,7 +72,7 @@ static void move_scattered(char *base, const int64_t *offsets, char *other, int6
 
 /* The commonest case, one array of indices and single elements, in one loop: finding the next
  * address then overlaps with waiting for the last. */
-ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int count, int width,
+ALWAYS_INLINE void move_singly(const indexing_job *job, const int64_t *at, int count, int width,
                                bool gather) {
     const index_array *array = job->selection->arrays;
     const int64_t *position = (int64_t *)view_data(&array->positions) + at[FIRST_ARRAY];
@@ -94,7 +94,7 @@ ALWAYS_INLINE void move_singly(const transfer_job *job, const int64_t *at, int c
         move_either_way(base + from_start(position, extent) * stride, other, width, gather);
 }
 
-ALWAYS_INLINE void move_singly_by_width(const transfer_job *job, const int64_t *at, int count,
+ALWAYS_INLINE void move_singly_by_width(const indexing_job *job, const int64_t *at, int count,
                                         bool gather) {
     switch (job->width) {
     case 1: move_singly(job, at, count, 1, gather); break;
@@ -105,7 +105,7 @@ ALWAYS_INLINE void move_singly_by_width(const transfer_job *job, const int64_t *
     }
 }
 
-static bool try_singly(const transfer_job *job, const int64_t *at, int count) {
+static bool try_singly(const indexing_job *job, const int64_t *at, int count) {
     if (job->selection->count > 1 || job->slab_length > 1 || job->kind == SCATTER_ADD) return false;
     if (job->kind == GATHER)
         move_singly_by_width(job, at, count, true);
@@ -114,7 +114,7 @@ static bool try_singly(const transfer_job *job, const int64_t *at, int count) {
     return true;
 }
 
-static void add_slab(const transfer_job *job, char *to, const char *from) {
+static void add_slab(const indexing_job *job, char *to, const char *from) {
     bool contiguous = job->base_step == 1 && job->other_step == 1;
     int64_t run = contiguous ? job->slab_length : 1;
     for (int64_t i = 0; i < job->slab_length; i += run) {
@@ -124,7 +124,7 @@ static void add_slab(const transfer_job *job, char *to, const char *from) {
     }
 }
 
-static void move_slabs(const transfer_job *job, const int64_t *at, int count) {
+static void move_slabs(const indexing_job *job, const int64_t *at, int count) {
     int64_t offsets[BLOCK], step = job->slabs.strides[OTHER][0] * job->width;
     find_offsets(offsets, job, at, count);
     char *base = job->base + at[BASE] * job->width, *other = job->other + at[OTHER] * job->width;
@@ -146,7 +146,7 @@ static void move_slabs(const transfer_job *job, const int64_t *at, int count) {
 
 static void run_slabs(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
-    const transfer_job *job = context;
+    const indexing_job *job = context;
     const joint_walk *w = &job->slabs;
     int64_t index[TFT_MAX_RANK], rest = first;
     for (int axis = 0; axis < w->ndims; rest /= w->dims[axis++]) index[axis] = rest % w->dims[axis];
@@ -179,7 +179,7 @@ static void drop_fastest_axis(joint_walk *w, int views) {
 }
 
 /* A scatter must keep its order. */
-static void split_off_passes(transfer_job *job) {
+static void split_off_passes(indexing_job *job) {
     joint_walk *w = &job->slabs;
     int views = FIRST_ARRAY + job->selection->count;
     job->passes = 1;
@@ -190,7 +190,7 @@ static void split_off_passes(transfer_job *job) {
     drop_fastest_axis(w, views);
 }
 
-static void split_off_slabs(transfer_job *job) {
+static void split_off_slabs(indexing_job *job) {
     joint_walk *w = &job->slabs;
     int views = FIRST_ARRAY + job->selection->count;
     job->slab_length = job->base_step = job->other_step = 1;
@@ -202,12 +202,12 @@ static void split_off_slabs(transfer_job *job) {
     drop_fastest_axis(w, views);
 }
 
-void cpu_transfer(const selection *s, const view *other, transfer_kind kind) {
+void cpu_gather_scatter(const selection *s, const view *other, indexing_op kind) {
     int64_t size = view_size(other);
     if (size == 0) return;
     const view *views[FIRST_ARRAY + TFT_MAX_RANK] = {&s->base, other};
     for (int k = 0; k < s->count; k++) views[FIRST_ARRAY + k] = &s->arrays[k].positions;
-    transfer_job job; /* not cleared, since that would take longer than a small transfer */
+    indexing_job job; /* not cleared, since that would take longer than a small gather */
     job.selection = s;
     job.base = view_data(&s->base);
     job.other = view_data(other);

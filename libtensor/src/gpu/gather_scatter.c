@@ -1,14 +1,14 @@
 /* Gathers and scatters. A program computes each element's offset from the indices. */
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/status.h"
 
-_Static_assert(GATHER == 0 && SCATTER == 1, "transfer.cl numbers the kinds");
+_Static_assert(GATHER == 0 && SCATTER == 1, "gather_scatter.cl numbers the kinds");
 
-static const kernel_form moving = {{transfer_text}, "OTHER, SELECTED", "size", 2, 1, true};
+static const kernel_form moving = {{gather_scatter_text}, "OTHER, SELECTED", "size", 2, 1, true};
 static const kernel_form striking = {
-    {distinct_text}, "OFFSETS, TABLE, KEPT", "size, table_bits, is_lookup", 3, 3, false};
+    {deduplicate_text}, "OFFSETS, TABLE, KEPT", "size, table_bits, is_lookup", 3, 3, false};
 
 static int integer(program *p, int64_t value) {
     return program_constant(p, &(cell){{(uint64_t)value, 0}}, TFT_U64);
@@ -35,7 +35,7 @@ static int indexed_offset(program *p, const selection *s) {
 
 /* `struck`, unless NULL, stands in for the indices. */
 static tft_status move(const selection *s, const view *struck, const view *other,
-                       transfer_kind kind) {
+                       indexing_op kind) {
     program p;
     view within = offsets_input(&s->base);
     program_begin(&p, &other->shape);
@@ -115,7 +115,7 @@ static tft_status add_by_parts(const selection *s, const view *terms) {
     return TFT_OK;
 }
 
-tft_status gpu_transfer(const selection *s, const view *other, transfer_kind kind) {
+tft_status gpu_gather_scatter(const selection *s, const view *other, indexing_op kind) {
     if (view_size(other) == 0) return TFT_OK;
     if (kind == SCATTER) return scatter(s, other);
     if (kind == SCATTER_ADD && kind_of(other->dtype) == KIND_COMPLEX) return add_by_parts(s, other);

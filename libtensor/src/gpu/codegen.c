@@ -1,11 +1,10 @@
-/* Writes a kernel's text. */
-#include "gpu/recipe.h"
+#include "gpu/codegen.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "device/driver.h"
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 #include "runtime/status.h"
 
 static const char *const types[DTYPE_SLOTS] = {
@@ -14,10 +13,10 @@ static const char *const types[DTYPE_SLOTS] = {
     [TFT_I64] = "i64",   [TFT_F16] = "f16", [TFT_BF16] = "bf16", [TFT_F32] = "f32",
     [TFT_F64] = "f64",   [TFT_C64] = "c64", [TFT_C128] = "c128"};
 
-unsigned recipe_dtypes(const recipe *r) {
-    unsigned used = 1u << r->dtype | 1u << dtype_part(r->dtype);
-    for (int value = 0; value < r->length; value++)
-        used |= 1u << r->code[value].dtype | 1u << dtype_part(r->code[value].dtype);
+unsigned spec_dtypes(const kernel_spec *spec) {
+    unsigned used = 1u << spec->dtype | 1u << dtype_part(spec->dtype);
+    for (int value = 0; value < spec->length; value++)
+        used |= 1u << spec->code[value].dtype | 1u << dtype_part(spec->code[value].dtype);
     return used;
 }
 
@@ -33,11 +32,11 @@ static void set_dtype(FILE *out, tft_dtype dtype) {
 }
 
 /* Kind by kind, since a complex dtype builds on its part. */
-static void write_dtypes(FILE *out, const recipe *r) {
+static void write_dtypes(FILE *out, const kernel_spec *spec) {
     const char *const texts[] = {boolean_text, integer_text, real_text, complex_text};
     for (dtype_kind kind = KIND_BOOL; kind <= KIND_COMPLEX; kind++) {
         for (tft_dtype dtype = 0; (int)dtype < DTYPE_SLOTS; dtype++) {
-            if (!(recipe_dtypes(r) >> dtype & 1) || kind_of(dtype) != kind) continue;
+            if (!(spec_dtypes(spec) >> dtype & 1) || kind_of(dtype) != kind) continue;
             set_dtype(out, dtype);
             fputs(element_text, out);
             fputs(is_half(dtype) ? half_text : texts[kind], out);
@@ -46,47 +45,51 @@ static void write_dtypes(FILE *out, const recipe *r) {
     }
 }
 
-static void write_declarations(FILE *out, const recipe *r) {
-    int arrays = recipe_array_count(r), words = 0;
-    fprintf(out, "#define VARIANT %d\n#define RANK %d\n#define ARRAY_COUNT %d\n", r->variant,
-            r->rank, arrays);
-    fprintf(out, "typedef %s index;\n", r->is_wide ? "i64" : "i32");
-    fprintf(out, "typedef %s value;\n", types[r->length ? r->code[r->result].dtype : r->dtype]);
-    fprintf(out, "enum { LAST_INPUT = %d, %s };\ntypedef struct {\n", r->input_count - 1,
-            r->form->arrays);
-    for (int value = 0; value < r->length; value++) {
-        if (r->code[value].kind == LOAD)
-            fprintf(out, "    %s v%d;\n", types[r->code[value].dtype], value);
-        if (r->code[value].kind == CONSTANT) words += constant_words(r->code[value].dtype);
+static void write_declarations(FILE *out, const kernel_spec *spec) {
+    int arrays = spec_array_count(spec), words = 0;
+    fprintf(out, "#define VARIANT %d\n#define RANK %d\n#define ARRAY_COUNT %d\n", spec->variant,
+            spec->rank, arrays);
+    fprintf(out, "typedef %s index;\n", spec->is_wide ? "i64" : "i32");
+    fprintf(out, "typedef %s value;\n",
+            types[spec->length ? spec->code[spec->result].dtype : spec->dtype]);
+    fprintf(out, "enum { LAST_INPUT = %d, %s };\ntypedef struct {\n", spec->input_count - 1,
+            spec->form->arrays);
+    for (int value = 0; value < spec->length; value++) {
+        if (spec->code[value].kind == LOAD)
+            fprintf(out, "    %s v%d;\n", types[spec->code[value].dtype], value);
+        if (spec->code[value].kind == CONSTANT) words += constant_words(spec->code[value].dtype);
     }
-    for (int i = 0; i < r->extra_count; i++) fprintf(out, "    index to%d;\n", i);
-    if (r->input_count == 0) fputs("    flag nothing;\n", out);
-    fprintf(out, "} loaded;\ntypedef struct {\n    i64 offsets[%d], %s", arrays, r->form->scalars);
+    for (int i = 0; i < spec->extra_count; i++) fprintf(out, "    index to%d;\n", i);
+    if (spec->input_count == 0) fputs("    flag nothing;\n", out);
+    fprintf(out, "} loaded;\ntypedef struct {\n    i64 offsets[%d], %s", arrays,
+            spec->form->scalars);
     if (words > 0) fprintf(out, ", constants[%d]", words);
     fprintf(out, ";\n    index divisors[RANK][3], strides[%d][RANK];\n} parameters;\n",
-            r->input_count + 1 + r->extra_count);
+            spec->input_count + 1 + spec->extra_count);
 }
 
 /* READ_ARGUMENTS gives a kernel its parameters as `given`, and its context as `c`. */
-static void write_arguments(FILE *out, const recipe *r) {
-    int arrays = recipe_array_count(r);
-    fprintf(out, "#define ARGUMENTS const %s", r->is_spilled ? "i64 unused" : "parameters given");
-    for (int i = 0; i < arrays + r->is_spilled; i++) fprintf(out, ", GLOBAL char *a%d", i);
+static void write_arguments(FILE *out, const kernel_spec *spec) {
+    int arrays = spec_array_count(spec);
+    fprintf(out, "#define ARGUMENTS const %s",
+            spec->is_spilled ? "i64 unused" : "parameters given");
+    for (int i = 0; i < arrays + spec->is_spilled; i++) fprintf(out, ", GLOBAL char *a%d", i);
     fputs("\n#define READ_ARGUMENTS ", out);
-    if (r->is_spilled) fprintf(out, "const parameters given = *(GLOBAL parameters *)a%d; ", arrays);
+    if (spec->is_spilled)
+        fprintf(out, "const parameters given = *(GLOBAL parameters *)a%d; ", arrays);
     fputs("const context all = {given, {", out);
     for (int i = 0; i < arrays; i++) fprintf(out, "a%d + given.offsets[%d], ", i, i);
     fputs("}}, *c = &all\n", out);
 }
 
 /* An input without memory is its own offset if it is an integer, and otherwise a random value. */
-static void write_load(FILE *out, const recipe *r) {
+static void write_load(FILE *out, const kernel_spec *spec) {
     fputs("FUNCTION loaded load(const context *c, place at) {\n    loaded x = {0};\n", out);
-    for (int value = 0; value < r->length; value++) {
-        int input = r->code[value].op, dtype = r->code[value].dtype;
-        if (r->code[value].kind != LOAD) continue;
+    for (int value = 0; value < spec->length; value++) {
+        int input = spec->code[value].op, dtype = spec->code[value].dtype;
+        if (spec->code[value].kind != LOAD) continue;
         fprintf(out, "    x.v%d = ", value);
-        if (!(r->generated >> input & 1))
+        if (!(spec->generated >> input & 1))
             fprintf(out, "ARRAY(%s, %d)[offset_of(c, at, %d)];\n", types[dtype], input, input);
         else
             fprintf(out,
@@ -94,7 +97,7 @@ static void write_load(FILE *out, const recipe *r) {
                                      : "random_value(c, offset_of(c, at, %d));\n",
                     input);
     }
-    for (int i = 0; i < r->extra_count; i++)
+    for (int i = 0; i < spec->extra_count; i++)
         fprintf(out, "    x.to%d = offset_of(c, at, TARGET + %d);\n", i, i + 1);
     fputs("    return x;\n}\n", out);
 }
@@ -111,49 +114,49 @@ static void write_cast(FILE *out, tft_dtype from, tft_dtype to, int source) {
 }
 
 /* It returns the first output, and stores any others itself. */
-static void write_compute(FILE *out, const recipe *r) {
+static void write_compute(FILE *out, const kernel_spec *spec) {
     fputs("FUNCTION value compute(const context *c, loaded x) {\n", out);
-    for (int value = 0, word = 0; value < r->length; value++) {
-        tft_dtype dtype = r->code[value].dtype;
-        const uint8_t *args = r->code[value].args;
+    for (int value = 0, word = 0; value < spec->length; value++) {
+        tft_dtype dtype = spec->code[value].dtype;
+        const uint8_t *args = spec->code[value].args;
         fprintf(out, "    %s v%d = ", types[dtype], value);
-        switch ((instruction_kind)r->code[value].kind) {
+        switch ((instruction_kind)spec->code[value].kind) {
         case LOAD: fprintf(out, "x.v%d", value); break;
         case CONSTANT:
             fprintf(out, "from_words_%s(c->given.constants[%d], c->given.constants[%d])",
                     types[dtype], word, word + constant_words(dtype) - 1);
             word += constant_words(dtype);
             break;
-        case CAST: write_cast(out, r->code[args[0]].dtype, dtype, args[0]); break;
+        case CAST: write_cast(out, spec->code[args[0]].dtype, dtype, args[0]); break;
         case APPLY: {
-            const op_info *op = &op_infos[r->code[value].op];
-            fprintf(out, "%s_%s(", op->name, types[r->code[args[2]].dtype]);
+            const op_info *op = &op_infos[spec->code[value].op];
+            fprintf(out, "%s_%s(", op->name, types[spec->code[args[2]].dtype]);
             for (int i = 0; i < op->arity; i++)
                 fprintf(out, "v%d%s", args[i], i + 1 < op->arity ? ", " : ")");
         }
         }
         fputs(";\n", out);
     }
-    for (int i = 0; i < r->extra_count; i++)
+    for (int i = 0; i < spec->extra_count; i++)
         fprintf(out, "    ARRAY(%s, TARGET + %d)[x.to%d] = v%d;\n",
-                types[r->code[r->extras[i]].dtype], i + 1, i, r->extras[i]);
-    fprintf(out, "    return v%d;\n}\n", r->result);
+                types[spec->code[spec->extras[i]].dtype], i + 1, i, spec->extras[i]);
+    fprintf(out, "    return v%d;\n}\n", spec->result);
 }
 
-tft_status recipe_source(char **source, const recipe *r) {
+tft_status spec_source(char **source, const kernel_spec *spec) {
     size_t bytes;
     FILE *out = open_memstream(source, &bytes);
     if (!out) return FAIL(TFT_ERR_MEMORY, "there is no memory for a kernel's text");
     fprintf(out, "#define GROUP_SIZE %d\n%s%s", GROUP_SIZE, dialect_text, polygamma_text);
-    write_dtypes(out, r);
-    set_dtype(out, r->dtype);
-    write_declarations(out, r);
-    write_arguments(out, r);
+    write_dtypes(out, spec);
+    set_dtype(out, spec->dtype);
+    write_declarations(out, spec);
+    write_arguments(out, spec);
     fputs(walk_text, out);
-    for (int i = 0; i < COUNT_OF(r->form->texts) && r->form->texts[i]; i++)
-        fputs(r->form->texts[i], out);
-    if (r->length > 0) write_load(out, r);
-    if (r->length > 0) write_compute(out, r);
+    for (int i = 0; i < COUNT_OF(spec->form->texts) && spec->form->texts[i]; i++)
+        fputs(spec->form->texts[i], out);
+    if (spec->length > 0) write_load(out, spec);
+    if (spec->length > 0) write_compute(out, spec);
     bool failed = ferror(out);
     if (fclose(out) == 0 && !failed && *source) return TFT_OK;
     free(*source);

@@ -1,4 +1,4 @@
-#include "cpu/routine.h"
+#include "cpu/bytecode.h"
 
 enum {
     BLOCK_BYTES = 3072,            /* both are whole passes of a chain */
@@ -21,7 +21,7 @@ static int link_code(const instruction *in, bool first) {
     }
 }
 
-static void add_link(routine *r, link_kind code, int value) {
+static void add_link(bytecode *r, link_kind code, int value) {
     r->links[r->link_count++] = (chain_link){(uint8_t)code, (uint8_t)value};
 }
 
@@ -35,7 +35,7 @@ static int next_in_chain(const program *p, int value) {
 }
 
 /* Adds the chain that starts at `value`, and returns the last value in it. */
-static int add_chain(routine *r, int value, const uint8_t *last_use) {
+static int add_chain(bytecode *r, int value, const uint8_t *last_use) {
     const program *p = r->program;
     step *s = &r->steps[r->step_count++];
     *s = (step){.chain_dtype = p->code[value].dtype, .first_link = (uint16_t)r->link_count};
@@ -70,13 +70,13 @@ static map_kernel kernel_for(const program *p, const instruction *in) {
     return k->map[in->op];
 }
 
-static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
+static void add_steps(bytecode *r, const uint8_t *last_use, bool beyond_cache) {
     const program *p = r->program;
     r->step_count = r->link_count = 0;
     for (int value = 0; value < p->length; value++) {
         const instruction *in = &p->code[value];
         if (in->kind < CAST) continue;
-        /* Alone, a link beats its kernel only by streaming, or by not spreading a column out. */
+        /* Alone, a link beats its kernel only by streaming, or by not expanding a broadcast. */
         bool gains = value == p->length - 1 && (beyond_cache || has_broadcast_input(p));
         if (link_code(in, true) != NO_LINK && (gains || next_in_chain(p, value) >= 0)) {
             value = add_chain(r, value, last_use);
@@ -89,7 +89,7 @@ static void add_steps(routine *r, const uint8_t *last_use, bool beyond_cache) {
 
 /* Returns the number of slots. Inputs and constants keep theirs, whose content may serve the next
  * block too; a computed value's is reused after its last use. */
-static int assign_slots(routine *r, uint8_t *last_use) {
+static int assign_slots(bytecode *r, uint8_t *last_use) {
     const program *p = r->program;
     uint8_t idle[MAX_INSTRUCTIONS];
     int idle_count = 0, count = 0;
@@ -108,9 +108,9 @@ static int assign_slots(routine *r, uint8_t *last_use) {
     return count;
 }
 
-static bool is_slotless(const routine *r) {
+static bool is_slotless(const bytecode *r) {
     if (r->program->output_count > 1) return false;
-    if (routine_only_fills(r)) return true;
+    if (bytecode_only_fills(r)) return true;
     if (r->prefetch || r->step_count > 1) return false;
     if (r->link_count == 0) return r->program->length == r->program->input_count + r->step_count;
     for (int i = 0; i < r->link_count; i++)
@@ -118,7 +118,7 @@ static bool is_slotless(const routine *r) {
     return r->slot_bytes == BLOCK_BYTES; /* which holds all that a chain reads of a constant */
 }
 
-void routine_prepare(routine *r, const program *p, bool beyond_cache) {
+void bytecode_prepare(bytecode *r, const program *p, bool beyond_cache) {
     uint8_t last_use[MAX_INSTRUCTIONS];
     int widest = 1;
     for (int value = 0; value < p->length; value++) {

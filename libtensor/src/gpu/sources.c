@@ -1,5 +1,5 @@
 /* The assembler reads the files in, so they stay plain source and nothing is generated. */
-#include "gpu/texts.h"
+#include "gpu/sources.h"
 
 /* clang-format off */
 #define EMBED_FROM(folder, name) \

@@ -27,15 +27,15 @@ typedef struct {
     uint8_t slot_of[MAX_INSTRUCTIONS]; /* by value */
     step steps[MAX_INSTRUCTIONS];
     chain_link links[3 * MAX_INSTRUCTIONS];
-} routine;
+} bytecode;
 
 /* beyond_cache says that the data will come from main memory. */
-void routine_prepare(routine *r, const program *p, bool beyond_cache);
+void bytecode_prepare(bytecode *r, const program *p, bool beyond_cache);
 
-static inline bool routine_only_loads(const routine *r) {
+static inline bool bytecode_only_loads(const bytecode *r) {
     return r->step_count == 0 && r->program->input_count == 1;
 }
 
-static inline bool routine_only_fills(const routine *r) {
+static inline bool bytecode_only_fills(const bytecode *r) {
     return r->step_count == 0 && r->program->input_count == 0;
 }

@@ -1,5 +1,5 @@
-/* All that a kernel's text depends on. Sizes, strides, addresses and constants are not among it:
- * they are the kernel's parameters. */
+/* Writes the source of a kernel from its spec, which is all that the source depends on. Sizes,
+ * strides, addresses and constants are not in it: they are parameters of the kernel. */
 #pragma once
 
 #include "program/program.h"
@@ -14,7 +14,7 @@ typedef struct {
     bool walks_first_array; /* whether that has the program's shape, and any strides */
 } kernel_form;
 
-/* Recipes are compared as bytes, up to recipe_bytes(). */
+/* Specs are compared as bytes, up to spec_bytes(). */
 typedef struct {
     const kernel_form *form;
     uint16_t generated; /* the inputs that have no memory */
@@ -27,15 +27,15 @@ typedef struct {
     struct {
         uint8_t kind, dtype, op, args[3];
     } code[MAX_INSTRUCTIONS];
-} recipe;
+} kernel_spec;
 
 /* The inputs, the form's arrays, and the targets of further outputs. */
-static inline int recipe_array_count(const recipe *r) {
-    return r->input_count + r->form->array_count + r->extra_count;
+static inline int spec_array_count(const kernel_spec *spec) {
+    return spec->input_count + spec->form->array_count + spec->extra_count;
 }
 
-static inline size_t recipe_bytes(const recipe *r) {
-    return offsetof(recipe, code) + r->length * sizeof r->code[0];
+static inline size_t spec_bytes(const kernel_spec *spec) {
+    return offsetof(kernel_spec, code) + spec->length * sizeof spec->code[0];
 }
 
 /* The parameters are 64-bit words: a byte offset for each input and each of the form's arrays, the
@@ -44,7 +44,7 @@ static inline size_t recipe_bytes(const recipe *r) {
 static inline int constant_words(tft_dtype dtype) { return dtype == TFT_C128 ? 2 : 1; }
 
 /* Bit i stands for dtype i. */
-unsigned recipe_dtypes(const recipe *r);
+unsigned spec_dtypes(const kernel_spec *spec);
 
 /* The text, which the caller frees. It holds nothing that came from a user. */
-tft_status recipe_source(char **out, const recipe *r);
+tft_status spec_source(char **out, const kernel_spec *spec);

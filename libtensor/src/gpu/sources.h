@@ -4,8 +4,8 @@
 /* clang-format off */
 #define KERNEL_TEXTS(X) \
     X(dialect) X(element) X(boolean) X(integer) X(real) X(half) X(complex) X(complex_functions) \
-    X(walk) X(map) X(tiled_map) X(random) X(reduce) X(scan) X(rows) X(gemm) X(transfer) \
-    X(distinct) X(nonzero)
+    X(walk) X(map) X(tiled_map) X(random) X(reduce) X(scan) X(rows) X(gemm) X(gather_scatter) \
+    X(deduplicate) X(nonzero)
 /* clang-format on */
 
 #define DECLARE_TEXT(name) extern const char name##_text[] __attribute__((visibility("hidden")));

@@ -1,4 +1,4 @@
-#include "cpu/generate.h"
+#include "cpu/fill.h"
 
 #include <math.h>
 #include <stdalign.h>

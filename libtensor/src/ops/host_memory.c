@@ -1,4 +1,4 @@
-#include "ops/exchange.h"
+#include "ops/host_memory.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
-/* Moves elements between OTHER and the offsets in SELECTED that the program computes. VARIANT is a
- * transfer_kind. A scatter passes over the offsets that distinct.cl has struck out. */
+/* Moves elements between OTHER and the offsets in SELECTED that the program computes. VARIANT is an
+ * indexing_op. A scatter passes over the offsets that deduplicate.cl has struck out. */
 
 KERNEL void run(ARGUMENTS) {
     READ_ARGUMENTS;

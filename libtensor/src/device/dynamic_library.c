@@ -1,4 +1,4 @@
-#include "device/loading.h"
+#include "device/dynamic_library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
