@@ -77,3 +77,10 @@ def test_other_dtypes():
     assert_same(tft.Tensor_i16.randn([5000], seed=2), rounded.astype("int16"))
     assert_same(tft.Tensor_u64.randn([5000], seed=2), np.abs(rounded).astype("uint64"))
     assert tft.randn([COUNT], 2, dtype="complex64").var().item() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("draw", [tft.rand, tft.randn, tft.Tensor_f32.randn])
+def test_a_second_integer_is_a_seed_and_warns(draw):
+    with pytest.warns(UserWarning, match=r"\(\(10, 4\)\) for a matrix") as caught:
+        assert draw(10, 4).tolist() == draw(10, seed=4).tolist() == draw([10], 4).tolist()
+    assert [warning.filename for warning in caught] == [__file__]

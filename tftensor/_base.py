@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from ._devices import Device, device_of
 from ._native import calls
+from ._native.calls import describe, layout_from
 from ._native.handle import Handle, last_error
 from .dtypes import Dtype
 
@@ -67,7 +68,7 @@ class TensorBase:
     @property
     def _layout(self) -> calls.Layout:
         if self._known is None:
-            self._known = calls.layout_of(self._handle)
+            self._known = layout_from(describe(self._handle))
         return self._known
 
     @property
@@ -133,7 +134,11 @@ def aliases_of(x: Tensor) -> Aliases:
 
 def view_result(handle: Handle, source: Tensor) -> Tensor:
     """The same for a view of a tensor that takes part in no gradient."""
-    view = result(handle, source)
+    if not handle:
+        raise last_error()
+    view = new(source._dialect)
+    view._handle = handle
+    view._known = view._node = None
     view._aliases = aliases_of(source) if source._aliases is ALONE else source._aliases
     return view
 

@@ -71,6 +71,10 @@ class Dtype:
         """The bytes in one element."""
         return ctypes.sizeof(self.c_type)
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.name if self._twin is None else self._twin)
+
     @property
     def type(self) -> Any:
         """The NumPy scalar class."""
@@ -97,7 +101,7 @@ class Dtype:
             return False
 
     def __hash__(self) -> int:
-        return hash(self.name if self._twin is None else self._twin)
+        return self._hash
 
     def __reduce__(self) -> str:
         return self.name
@@ -129,6 +133,16 @@ supported_dtypes = (
     float32, float64, uint8, uint16, uint32, uint64, int8, int16, int32, int64, bool, complex64,
     complex128, float16, bfloat16,
 )  # fmt: skip
+
+# A cached property takes a lock at its first use, which a child of a fork might find held for ever.
+for _dtype in supported_dtypes:
+    _known = (
+        _dtype.name,
+        _dtype.kind,
+        _dtype.itemsize,
+        hash(_dtype),
+        _dtype is bfloat16 or _dtype.dtype,
+    )
 
 
 class CShape(tuple[int, ...]):

@@ -19,7 +19,7 @@ from ._base import is_half
 from ._native.formulas import Formula
 from ._ops.creation import tensor
 from ._tensor import Tensor
-from .autograd._modes import enable_grad, no_grad
+from .autograd._modes import call_in_mode
 from .autograd._state import clear_gradients
 from .dtypes import Dtype, float32
 
@@ -117,15 +117,15 @@ class Optimizer:
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update each parameter that has a `grad`. It first calls `closure`, and returns that."""
-        loss = None if closure is None else enable_grad()(closure)()
-        with no_grad():
-            for group in self.param_groups:
-                for parameter in group["params"]:
-                    if (gradient := parameter.grad) is not None:
-                        self._update(
-                            parameter, gradient, self.state.setdefault(parameter, {}), group
-                        )
+        loss = None if closure is None else call_in_mode(True, closure)
+        call_in_mode(False, self._update_all)
         return loss
+
+    def _update_all(self) -> None:
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                if (gradient := parameter.grad) is not None:
+                    self._update(parameter, gradient, self.state.setdefault(parameter, {}), group)
 
     def _update(
         self, parameter: Tensor, gradient: Tensor, state: dict[str, Any], group: dict[str, Any]

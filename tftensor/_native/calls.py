@@ -45,6 +45,10 @@ fast_fill_at: Callable[[Handle, int, bytes], int] = declare("private_fill_at", c
 fast_assign_at: Callable[[Handle, int, bytes, Handle], int] = declare("private_assign_at", c_int)
 fast_item: Callable[[Handle], Number | None] = declare("private_item", py_object)
 fast_scalar_item: Callable[[Handle], Number | None] = declare("private_scalar_item", py_object)
+fast_empty: Callable[..., Handle] = declare("private_empty", Handle)
+fast_zeros: Callable[..., Handle] = declare("private_zeros", Handle)
+fast_ones: Callable[..., Handle] = declare("private_ones", Handle)
+fast_scalar: Callable[[bytes, int], Handle] = declare("private_scalar", Handle)
 fast_update: Callable[[int, Handle, Handle], int] = declare("private_update", c_int)
 fast_update_scalar: Callable[[Handle, bytes], int] = declare("private_update_scalar", c_int)
 fast_apply_into: Callable[[Handle, int, int, bytes], int] = declare("apply_into", c_int)
@@ -53,10 +57,7 @@ fast_eval: Callable[[Handle], int] = declare("eval", c_int)
 create_array = maker("create_array")
 from_bytes = maker("from_bytes", c_void_p, c_size_t)
 retain = maker("retain", _ARRAY)
-empty = maker("empty", *_SHAPE, *_DTYPE_AND_DEVICE)
 empty_strided = maker("empty_strided", *_SHAPE, POINTER(c_dim_t), *_DTYPE_AND_DEVICE)
-zeros = maker("zeros", *_SHAPE, *_DTYPE_AND_DEVICE)
-ones = maker("ones", *_SHAPE, *_DTYPE_AND_DEVICE)
 full = maker("full", *_SHAPE, CScalar, *_DTYPE_AND_DEVICE)
 arange = maker("arange", CScalar, CScalar, CScalar, *_DTYPE_AND_DEVICE)
 rand = maker("rand", *_SHAPE, c_char_p, *_DTYPE_AND_DEVICE)
@@ -93,7 +94,7 @@ empty_cache: Callable[[], None] = declare("empty_cache", None)
 isa: Callable[[], bytes] = declare("isa", c_char_p)
 
 _find_op = declare("private_find_op", c_int)
-_describe = declare("private_describe", py_object, gil=True)
+describe: Callable[[Handle], bytes] = declare("private_describe", py_object, gil=True)
 _is_contiguous = query("is_contiguous", c_bool, _ARRAY, c_int)
 _encoded_size = query("get_encoded_size", c_size_t, _ARRAY)
 _memory_stats = query("get_memory_stats", ctypes.c_int64 * 3)
@@ -125,17 +126,18 @@ class Layout(NamedTuple):
     strides: Dims
     read_only: bool
     device: int
+    is_row_major: bool  # with no gaps
 
 
 def layout_of(handle: Handle) -> Layout:
-    return _layout_from(_describe(handle))
+    return layout_from(describe(handle))
 
 
 @functools.lru_cache(maxsize=1024)  # a program has few layouts, and building one takes microseconds
-def _layout_from(description: bytes) -> Layout:
-    dtype, read_only, device, *words = memoryview(description).cast("q").tolist()
+def layout_from(description: bytes) -> Layout:
+    dtype, read_only, device, is_dense, *words = memoryview(description).cast("q").tolist()
     shape, strides = Dims(words[: len(words) // 2]), Dims(words[len(words) // 2 :])
-    return Layout(DTYPE_OF_VALUE[dtype], shape, strides, read_only != 0, device)
+    return Layout(DTYPE_OF_VALUE[dtype], shape, strides, read_only != 0, device, is_dense != 0)
 
 
 @functools.cache

@@ -78,13 +78,15 @@ _pack_pointer = struct.Struct("P").pack
 _NO_ARRAY, _NO_SCALAR = _pack_pointer(0), bytes(ctypes.sizeof(CScalar))
 
 
-def pack_operands(operands: Iterable[Handle | Number]) -> bytes:
-    """An array of tft_operand. The caller keeps the handles alive."""
-    return b"".join([
-        _pack_pointer(operand.value) + _NO_SCALAR if isinstance(operand, Handle)
-        else _NO_ARRAY + pack_scalar(operand)
-        for operand in operands
-    ])  # fmt: skip
+def pack_operands(operands: Iterable[Any]) -> bytes:
+    """An array of tft_operand, from handles and numbers. The caller keeps the handles alive."""
+    parts: list[Any] = []
+    for operand in operands:
+        if type(operand) is Handle:
+            parts += operand, _NO_SCALAR
+        else:
+            parts += _NO_ARRAY, pack_scalar(operand)
+    return b"".join(parts)
 
 
 # ---- Dtypes, shapes, axes and seeds ----
@@ -125,6 +127,8 @@ def as_tuple(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     """The integers of an argument given as one, as a sequence, or one after another."""
     if more:
         return (first, *more)
+    if type(first) is int:
+        return (first,)
     if isinstance(first, (tuple, list)):
         return tuple(first)
     is_sequence = isinstance(first, Iterable) and getattr(first, "ndim", 1) > 0
@@ -151,6 +155,8 @@ def c_dims(*dims: SupportsIndex) -> CDims:
 
 def c_shape(shape: ShapeLike, more: tuple[SupportsIndex, ...] = ()) -> CDims:
     """The rank and the C array, which is shared and must not be changed."""
+    if type(shape) is int and not more:
+        return c_dims(shape)
     try:
         return c_dims(*map(operator.index, as_tuple(shape, more)))
     except TypeError as error:
@@ -165,7 +171,9 @@ def as_axes(axes: ShapeLike | None) -> tuple[int, ...] | None:
 
 
 def c_axis(axis: SupportsIndex) -> int:
-    if type(axis) is not int and (isinstance(axis, bool) or not hasattr(axis, "__index__")):
+    if type(axis) is int and -(2**31) <= axis < 2**31:
+        return axis
+    if isinstance(axis, bool) or not hasattr(axis, "__index__"):
         raise TypeError(f"an axis must be an integer, not {axis!r}")
     value = operator.index(axis)
     if not -(2**31) <= value < 2**31:
@@ -182,8 +190,13 @@ def c_axes(axes: ShapeLike | None) -> tuple[int, bytes | None]:
         return -1, None
     if isinstance(axes, int):
         return 1, _pack_axis(c_axis(axes))
-    each = as_tuple(axes)
-    return len(each), b"".join(_pack_axis(c_axis(axis)) for axis in each)
+    return packed_axes(tuple(map(c_axis, as_tuple(axes))))
+
+
+@functools.lru_cache(maxsize=256)
+def packed_axes(axes: tuple[int, ...]) -> tuple[int, bytes]:
+    """`c_axes` of what `as_axes` gave."""
+    return len(axes), b"".join(map(_pack_axis, axes))
 
 
 def c_flag(value: object, meaning: str) -> int:
@@ -211,6 +224,7 @@ def c_seed(seed: SupportsIndex | None) -> bytes | None:
 
 _AT, _SLICE, _NEW_AXIS, _ELLIPSIS = range(4)
 _pack_indexer = struct.Struct("4q").pack
+_UNUSED_INDEXER = _pack_indexer(_AT, 0, 0, 0)
 _pack_two_positions = struct.Struct("2q16x2q16x").pack
 
 
@@ -218,7 +232,10 @@ def _clamped(bound: SupportsIndex | None) -> int | None:
     return None if bound is None else min(max(operator.index(bound), _INT64_MIN), _INT64_MAX)
 
 
-def pack_indexer(key: Any) -> bytes:
+def pack_indexer(key: Any) -> bytes | None:
+    """None for an array or a mask."""
+    if type(key) is int and _INT64_MIN <= key <= _INT64_MAX:
+        return _pack_indexer(_AT, key, 0, 0)
     if type(key) is slice:
         start, stop, step = key.start, key.stop, key.step
         if step is None:
@@ -236,22 +253,19 @@ def pack_indexer(key: Any) -> bytes:
             return _pack_indexer(_NEW_AXIS, 0, 0, 0)
         if key is Ellipsis:
             return _pack_indexer(_ELLIPSIS, 0, 0, 0)
-        key = _position(key)
+        if (key := _position(key)) is None:
+            return None
     if not _INT64_MIN <= key <= _INT64_MAX:
         raise IndexError(f"index: {key} is out of range")
     return _pack_indexer(_AT, key, 0, 0)
 
 
-class NotBasicError(Exception):
-    """A key holds more than integers, slices, None and the ellipsis."""
-
-
-def _position(key: Any) -> int:
+def _position(key: Any) -> int | None:
     dtype: Any = getattr(key, "dtype", None)
     # PyTorch's dtypes have no kind, and its bools would pass for the positions 0 and 1.
     is_mask = dtype.kind == "b" if hasattr(dtype, "kind") else str(dtype) == "torch.bool"
     if is_mask or getattr(key, "ndim", 0) > 0 or isinstance(key, bool | list | tuple | range):
-        raise NotBasicError
+        return None
     try:
         return operator.index(key)
     except TypeError:
@@ -262,22 +276,23 @@ def _position(key: Any) -> int:
         ) from None
 
 
-def pack_indexers(key: tuple[Any, ...]) -> bytes:
+def pack_indexers(key: tuple[Any, ...]) -> bytes | None:
     if len(key) == 2:  # the commonest, in one step
         row, column = key
         if type(row) is int is type(column) and abs(row) | abs(column) <= _INT64_MAX:
             return _pack_two_positions(_AT, row, _AT, column)
-    return b"".join([*map(pack_indexer, key)])
+    packed: list[Any] = [*map(pack_indexer, key)]
+    return None if None in packed else b"".join(packed)
 
 
-def pack_handles(handles: Sequence[Handle]) -> bytes:
-    """An array of tft_array. The caller keeps them alive."""
-    return b"".join(handles)
+# An array of tft_array. The caller keeps the handles alive.
+pack_handles: Callable[[Sequence[Handle]], bytes] = b"".join
 
 
-def pack_key(entries: Sequence[Handle | bytes]) -> tuple[int, bytes, bytes]:
+def pack_key(entries: Sequence[Any]) -> tuple[int, bytes, bytes]:
     """The count, indexers and arrays of tft_gather. The caller keeps the handles alive."""
-    unused = _pack_indexer(_AT, 0, 0, 0)
-    indexers = [unused if isinstance(entry, Handle) else entry for entry in entries]
-    arrays: list[Any] = [entry if isinstance(entry, Handle) else _NO_ARRAY for entry in entries]
-    return len(entries), b"".join(indexers), pack_handles(arrays)
+    indexers, arrays = [], []
+    for entry in entries:
+        indexers.append(_UNUSED_INDEXER if type(entry) is Handle else entry)
+        arrays.append(entry if type(entry) is Handle else _NO_ARRAY)
+    return len(entries), b"".join(indexers), b"".join(arrays)

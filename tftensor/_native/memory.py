@@ -108,12 +108,19 @@ class _Export:
         if not self._lock:
             raise last_error()
         self.__array_interface__ = {
-            "version": 3,
             "data": (address.value or 0, layout.read_only),
-            "typestr": layout.dtype.dtype.str,
-            "shape": tuple(layout.shape),
-            "strides": tuple([stride * layout.dtype.itemsize for stride in layout.strides]),
+            **_interface(layout),
         }
+
+
+@functools.lru_cache(maxsize=256)
+def _interface(layout: calls.Layout) -> dict[str, Any]:
+    return {
+        "version": 3,
+        "typestr": layout.dtype.dtype.str,
+        "shape": tuple(layout.shape),
+        "strides": tuple([stride * layout.dtype.itemsize for stride in layout.strides]),
+    }
 
 
 def export_numpy(handle: Handle, layout: calls.Layout) -> np.ndarray[Any, Any]:

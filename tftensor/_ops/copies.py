@@ -31,6 +31,8 @@ def clone(x: Tensor, /, *, memory_format: MemoryFormat = MemoryFormat.preserve_f
 
 def is_contiguous(x: Tensor, /, memory_format: MemoryFormat = ROW_MAJOR) -> bool:
     """Whether the elements lie in that format, by default row-major, with no gaps."""
+    if memory_format is ROW_MAJOR:
+        return x._layout.is_row_major
     return calls.is_contiguous(x._handle, c_format(memory_format))
 
 

@@ -11,7 +11,7 @@ from .. import dtypes
 from .._base import Tensor, result
 from .._devices import c_device
 from .._native import calls, devices, memory, standard
-from .._native.handle import Handle
+from .._native.handle import Handle, made
 from .._native.marshal import (
     CDims,
     DtypeLike,
@@ -43,7 +43,7 @@ def shaped(
     device: int = devices.CPU,
     *rule: Any,
 ) -> Handle:
-    return make(*shape, *rule, (dtype or dtypes.float32).c_api_value, device)
+    return made(make(*shape, *rule, (dtype or dtypes.float32).c_api_value, device))
 
 
 def filled(shape: CDims, fill_value: Any, dtype: Dtype | None, device: int = devices.CPU) -> Handle:
@@ -68,8 +68,8 @@ def finished(
     handle: Handle, requires_grad: bool, pin_memory: bool, like: Tensor | type[Tensor] = Tensor
 ) -> Tensor:
     """The tensor that a factory returns."""
-    made = result(devices.pin_memory(handle) if pin_memory else handle, like)
-    return made.requires_grad_() if requires_grad else made
+    out = result(devices.pin_memory(handle) if pin_memory else handle, like)
+    return out.requires_grad_() if requires_grad else out
 
 
 def tensor(
@@ -146,7 +146,7 @@ def empty(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor whose elements are not set."""
-    handle = shaped(calls.empty, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_empty, c_shape(shape, more), optional_dtype(dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 
@@ -163,7 +163,7 @@ def zeros(
     >>> tft.zeros((1, 2), dtype="int8")
     Tensor([[0, 0]], shape=(1, 2), dtype=int8)
     """
-    handle = shaped(calls.zeros, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_zeros, c_shape(shape, more), optional_dtype(dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 
@@ -176,7 +176,7 @@ def ones(
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor of ones."""
-    handle = shaped(calls.ones, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_ones, c_shape(shape, more), optional_dtype(dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 

@@ -65,7 +65,7 @@ def new_empty(
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor of that size, whose elements are not set."""
-    handle = shaped(calls.empty, c_shape(size, more), *like(x, dtype, device))
+    handle = shaped(calls.fast_empty, c_shape(size, more), *like(x, dtype, device))
     return finished(handle, requires_grad, pin_memory, x)
 
 
@@ -74,7 +74,7 @@ def new_zeros(
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor of that size, filled with zeros."""
-    handle = shaped(calls.zeros, c_shape(size, more), *like(x, dtype, device))
+    handle = shaped(calls.fast_zeros, c_shape(size, more), *like(x, dtype, device))
     return finished(handle, requires_grad, pin_memory, x)
 
 
@@ -83,7 +83,7 @@ def new_ones(
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor of that size, filled with ones."""
-    handle = shaped(calls.ones, c_shape(size, more), *like(x, dtype, device))
+    handle = shaped(calls.fast_ones, c_shape(size, more), *like(x, dtype, device))
     return finished(handle, requires_grad, pin_memory, x)
 
 

@@ -30,7 +30,7 @@ _PARTS = {"complex64": dtypes.float32, "complex128": dtypes.float64}
 
 
 def _dtype_of(value: Any) -> Dtype:
-    return as_dtype(value.dtype if isinstance(value, Tensor | np.ndarray | np.generic) else value)
+    return as_dtype(value.dtype if isinstance(value, (Tensor, np.ndarray, np.generic)) else value)
 
 
 @functools.cache

@@ -26,15 +26,15 @@ from .._native.marshal import (
     pack_scalar,
 )
 from .._native.memory import wrap_numpy
-from ..autograd._primitive import Primitive, Vjp, apply, apply_into
+from ..autograd._modes import modes
+from ..autograd._primitive import Primitive, Vjp, apply, apply_into, record
 from ..dtypes import float32, float64
 from .operands import ARRAY_LIKES, Operand, T, as_tensor
 from .parsing import is_number
 
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
-# NumPy's scalars promote. With these dtypes that changes nothing, so they can go as Python floats.
-_ABSORBED_BY = {np.float64: (float64,), np.float32: (float32, float64)}
+_NUMPY_FLOATS = (np.float32, np.float64)
 
 
 class Elementwise(Primitive):
@@ -92,13 +92,16 @@ class Binary(Elementwise):
 
 def as_operands(name: str, *values: Any) -> list[Any]:
     """Tensors, and numbers that C can hold."""
-    operands = list(values)
+    operands, too_large = [*values], []
     for position, value in enumerate(values):
-        if type(value) is not float and not isinstance(value, Tensor) and not is_number(value):
+        if type(value) is float or isinstance(value, Tensor):
+            continue
+        if type(value) is not int and not is_number(value):
             operands[position] = as_tensor(value, *values)
-    for position, value in enumerate(values):
-        if isinstance(value, int) and not fits_64_bits(value):
-            operands[position] = _stand_in(name, value, operands)
+        elif isinstance(value, int) and not fits_64_bits(value):
+            too_large.append(position)
+    for position in too_large:
+        operands[position] = _stand_in(name, values[position], operands)
     return operands
 
 
@@ -148,34 +151,31 @@ def _is_operand(value: object) -> bool:
 
 
 def operate(op: Binary, x: Tensor, y: Any) -> Tensor:
+    """`apply` for the commonest operands, with its loop unrolled."""
     kind = type(y)
-    if kind is not float and isinstance(y, Tensor):
-        if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
-            return apply(op, (x, y))
-        handle = op.of_handles(x._handle, y._handle)
-    elif x._node is not None or x._aliases.node is not None:
-        return apply(op, (x, y)) if kind is float else _operate_on_other(op, x, y)
-    elif kind is float:
+    is_plain = x._node is None and x._aliases.node is None
+    if kind is float:
         handle = fast_with_scalar(x._handle, op.float_second(y))
+    elif isinstance(y, Tensor):
+        is_plain = is_plain and y._node is None and y._aliases.node is None
+        handle = op.of_handles(x._handle, y._handle)
     elif kind is int and fits_64_bits(y):
         handle = fast_with_scalar(x._handle, op.scalar_second + pack_scalar(y))
-    elif kind is np.ndarray:
+    elif kind is np.ndarray and is_plain:
         handle = op.of_handles(x._handle, wrap_numpy(y))
+    elif kind in _NUMPY_FLOATS and x.dtype in (float32, float64):
+        return operate(op, x.astype(float64, copy=False) if kind is np.float64 else x, float(y))
     else:
-        return _operate_on_other(op, x, y)
-    if not handle:  # the rest is `result`, without its frame
+        return compute(op, x, y) if _is_operand(y) else NotImplemented
+    if not handle:
         raise last_error()
-    out = new(x._dialect)
+    out: Tensor = new(x._dialect)
     out._handle = handle
     out._known = out._node = None
     out._aliases = ALONE
+    if not is_plain and modes.stack[-1]:
+        out._node = record(op, (x, y), (), out)
     return out
-
-
-def _operate_on_other(op: Binary, x: Tensor, y: Any) -> Tensor:
-    if type(y) in _ABSORBED_BY and x.dtype in _ABSORBED_BY[type(y)]:
-        return operate(op, x, float(y))
-    return compute(op, x, y) if _is_operand(y) else NotImplemented
 
 
 def operate_reflected(op: Binary, y: Tensor, x: Any) -> Tensor:

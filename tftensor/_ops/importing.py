@@ -83,7 +83,9 @@ def copy(data: Any, dtype: Dtype | None, device: str | None = None) -> Handle:
         source = share(data)
     layout = calls.layout_of(source)
     place = (_gpu_of(data) or layout.device) if device is None else c_device(device)
-    target = calls.empty(*c_dims(*layout.shape), (dtype or layout.dtype).c_api_value, place)
+    target = made(
+        calls.fast_empty(*c_dims(*layout.shape), (dtype or layout.dtype).c_api_value, place)
+    )
     calls.assign(target, source)
     return target
 

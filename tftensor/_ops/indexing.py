@@ -12,7 +12,6 @@ from .._native import calls
 from .._native.calls import fast_assign_at, fast_fill_at, fast_gather_first, fast_index
 from .._native.handle import Handle, last_error, made
 from .._native.marshal import (
-    NotBasicError,
     ShapeLike,
     as_shape,
     c_dims,
@@ -43,10 +42,8 @@ _pack_float = float_packer(b"")
 def _entry(item: Any) -> Handle | bytes:
     if isinstance(item, Tensor) and (item.ndim or item.dtype.kind == "b"):
         return item._handle
-    try:
-        return pack_indexer(item)
-    except NotBasicError:
-        pass
+    if packed := pack_indexer(item):
+        return packed
     array = np.asarray(item)
     if array.size == 0 and not hasattr(item, "dtype"):  # NumPy makes floats of an empty list
         array = array.astype(np.int64)
@@ -58,7 +55,7 @@ def _entry(item: Any) -> Handle | bytes:
 def _entries(key: Any, *operands: Tensor) -> Entries:
     """With copies of the indices if a rule will need them, since the caller may change those."""
     entries = [_entry(item) for item in (key if isinstance(key, tuple) else (key,))]
-    if any(map(is_recorded, operands)):
+    if True in map(is_recorded, operands):
         return [made(_clone(entry, 0)) if type(entry) is Handle else entry for entry in entries]
     return entries
 
@@ -122,16 +119,13 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     ([4, 1], [4, 5], [3, 2])
     """
     is_plain = x._node is None and x._aliases.node is None
-    try:
-        if isinstance(key, tuple):
-            count, packed = len(key), pack_indexers(key)
-        elif is_plain and isinstance(key, Tensor) and key.ndim:
-            return result(fast_gather_first(x._handle, key._handle), x)
-        else:
-            count, packed = 1, pack_indexer(key)
-    except NotBasicError:
-        count = -1  # not handled here, or a later error would show this one as its context
-    if count < 0:
+    if isinstance(key, tuple):
+        count, packed = len(key), pack_indexers(key)
+    elif is_plain and isinstance(key, Tensor) and key.ndim:
+        return result(fast_gather_first(x._handle, key._handle), x)
+    else:
+        count, packed = 1, pack_indexer(key)
+    if packed is None:
         return apply(_GATHER, (x,), _entries(key, x))
     if is_plain:
         return view_result(fast_index(x._handle, count, packed), x)
@@ -142,16 +136,15 @@ def _values_for(target: Tensor, value: Operand) -> Tensor:
     if isinstance(value, Tensor):
         return value
     dtype = target.dtype
+    if type(value) is float:
+        return result(calls.fast_scalar(_pack_float(value), dtype.c_api_value))
     return result(filled(c_dims(), value, dtype) if is_number(value) else share(value, dtype))
 
 
 def set_item(x: Tensor, key: Any, value: Operand, /) -> None:
     """Write into what `x[key]` selects, broadcasting and casting the value."""
     items = key if isinstance(key, tuple) else (key,)
-    try:
-        packed = pack_indexers(items)
-    except NotBasicError:
-        packed = None
+    packed = None if isinstance(key, Tensor) and key.ndim else pack_indexers(items)
     if packed is None:
         values = _values_for(x, value)
         apply_into(x, _SCATTER, (x, values), _entries(items, x, values))

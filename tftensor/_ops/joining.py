@@ -31,20 +31,23 @@ _CONCAT = Primitive(
 )
 _STACK = Primitive(
     "stack",
-    lambda *given: _stack(len(given) - 1, pack_handles(given[:-1]), given[-1]),
-    Vjp(lambda g, position, axis: g[along(axis, position)], POSITION),
+    lambda *given: _stack(len(given) - 2, pack_handles(given[:-2]), given[-2]),
+    Vjp(lambda g, position, axis, cuts: g[along(axis, position)], POSITION),
     keeps_half=True,
 )
 
 
-def _plain_handles(parts: Sequence[Any]) -> list[Any] | None:
-    """None unless there are some, and all are tensors that take part in no gradient."""
+def _join(op: Primitive, join: Any, parts: list[Any], axis: int) -> Tensor:
     handles = []
     for x in parts:
         if not isinstance(x, Tensor) or x._node is not None or x._aliases.node is not None:
-            return None
+            break
         handles.append(x._handle)
-    return handles or None
+    else:
+        return result(join(len(parts), pack_handles(handles), axis), parts[0] if parts else Tensor)
+    parts = as_tensors(*parts)
+    lengths = [x.shape[axis] if -x.ndim <= axis < x.ndim else 0 for x in parts]
+    return apply(op, parts, axis, [0, *itertools.accumulate(lengths)])
 
 
 def concat(
@@ -56,16 +59,10 @@ def concat(
     >>> tft.concat([tft.zeros(1), tft.ones(2)]).tolist()
     [0.0, 1.0, 1.0]
     """
-    parts: list[Any] = [*arrays]
     chosen = axis if dim is None else either(dim, axis or None)
     if chosen is None:
-        return concat([x.flatten() for x in as_tensors(*parts)])
-    position = c_axis(chosen)
-    if handles := _plain_handles(parts):
-        return result(_concat(len(parts), pack_handles(handles), position), parts[0])
-    parts = as_tensors(*parts)
-    lengths = [x.shape[position] if -x.ndim <= position < x.ndim else 0 for x in parts]
-    return apply(_CONCAT, parts, position, [0, *itertools.accumulate(lengths)])
+        return concat([x.flatten() for x in as_tensors(*arrays)])
+    return _join(_CONCAT, _concat, [*arrays], c_axis(chosen))
 
 
 cat = concat
@@ -79,11 +76,8 @@ def stack(
     >>> tft.stack([tft.zeros(2), tft.ones(2)], axis=1).tolist()
     [[0.0, 1.0], [0.0, 1.0]]
     """
-    parts: list[Any] = [*arrays]
-    position = c_axis(axis if dim is None else either(dim, axis or None) or 0)
-    if handles := _plain_handles(parts):
-        return result(_stack(len(parts), pack_handles(handles), position), parts[0])
-    return apply(_STACK, as_tensors(*parts), position)
+    chosen = axis if dim is None else either(dim, axis or None)
+    return _join(_STACK, _stack, [*arrays], c_axis(chosen or 0))
 
 
 def meshgrid(*arrays: Operand, indexing: str = "xy") -> tuple[Tensor, ...]:

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 
 from .._base import Tensor
-from .._devices import CPU
+from .._native.devices import CPU
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_flag
 from ..autograd._primitive import OUT, Primitive, Vjp, X, apply, on_tensors
+from ..dtypes import float32, float64
 from .arguments import either
 from .data_types import finfo
 from .operands import as_number, narrowed, widened
 from .reductions import Axes, kept
 from .ternary import where
 from .trigonometric import times_direction
+
+_LEAST_SAFE = {dtype.itemsize: finfo(dtype).tiny / finfo(dtype).eps for dtype in (float32, float64)}
 
 
 def _sum_of_powers(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:
@@ -30,16 +33,17 @@ def _root(total: Tensor, order: float) -> Tensor:
 
 def _is_in_range(totals: Tensor) -> bool:
     """Whether no term has overflowed, and those that have underflowed do not matter."""
-    limits = finfo(totals)
-    ends = (totals.min(), totals.max()) if totals.ndim else (totals,)
-    return all(limits.tiny / limits.eps < float(end) < math.inf for end in ends)
+    lowest = float(totals.min() if totals.ndim else totals)
+    highest = float(totals.max()) if totals.ndim else lowest
+    return _LEAST_SAFE[totals.itemsize] < lowest and highest < math.inf
 
 
 def _power_norm(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:
     """Scaling by the dominant element takes a second pass. Only a GPU would wait to avoid that."""
-    if x.size == 0 or x.device == CPU:
+    is_empty = 0 in x.shape
+    if is_empty or x._layout.device == CPU:
         totals = _sum_of_powers(x, axes, keep, order)
-        if x.size == 0 or _is_in_range(totals):
+        if is_empty or _is_in_range(totals):
             return _root(totals, order)
     sizes = x.abs()
     scale = sizes.max(axes, True) if order > 0 else sizes.min(axes, True)

@@ -76,8 +76,10 @@ _CLIP = Primitive(
 
 
 def _with_limits(x: Tensor, low: Any, high: Any) -> list[Any]:
-    operands = as_operands("clip", x, x if low is None else low, x if high is None else high)
-    return [x, None if low is None else operands[1], None if high is None else operands[2]]
+    _, low_operand, high_operand = as_operands(
+        "clip", x, 0.0 if low is None else low, 0.0 if high is None else high
+    )
+    return [x, None if low is None else low_operand, None if high is None else high_operand]
 
 
 def clip(x: Operand, /, min: Operand | None = None, max: Operand | None = None) -> Tensor:

@@ -12,7 +12,7 @@ import numpy as np
 from .._base import Tensor, view_result
 from .._native import calls, standard
 from .._native.calls import fast_reshape_dense
-from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis, c_shape
+from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis, c_shape, packed_axes
 from ..autograd._primitive import LAYOUT, SAME, ZERO, Gives, Primitive, Vjp, apply
 from ..autograd._state import become_view
 from ..errors import ShapeError
@@ -84,7 +84,7 @@ def _strides_allow(x: Tensor, shape: tuple[int, ...]) -> bool:
 
 def view(x: Tensor, /, shape: ShapeLike, *more: SupportsIndex) -> Tensor:
     """As `reshape`, but a ShapeError where that would copy."""
-    if _strides_allow(x, ()):  # the elements are evenly spaced, so any shape will do
+    if x._layout.is_row_major:
         return reshape(x, shape, *more)
     # A broadcast always reshapes without a copy, so this only resolves the -1.
     wanted = x.new_empty(()).expand(x.shape).reshape(shape, *more).shape
@@ -182,7 +182,7 @@ _SWAP_AXES = Primitive(
     gives=Gives.VIEW,
 )
 _PERMUTE = Primitive(
-    "permute", lambda x, order: _permute(x, *c_axes(order)), Vjp(_unpermuted), gives=Gives.VIEW
+    "permute", lambda x, order: _permute(x, *packed_axes(order)), Vjp(_unpermuted), gives=Gives.VIEW
 )
 _FLIP = Primitive(
     "flip",
@@ -198,7 +198,7 @@ def reversed_axes(x: Tensor, /) -> Tensor:
 
 def permute(x: Tensor, /, dims: ShapeLike, *more: SupportsIndex) -> Tensor:
     """A view whose axis i is this tensor's axis dims[i]."""
-    return apply(_PERMUTE, (x,), as_axes(as_tuple(dims, more)))
+    return apply(_PERMUTE, (x,), tuple(map(c_axis, as_tuple(dims, more))))
 
 
 def permute_dims(x: Operand, /, axes: ShapeLike) -> Tensor:
@@ -216,7 +216,7 @@ def transpose(x: Tensor, /, axis_order: ShapeLike | None = None, *more: Supports
     if axis_order is None:
         return reversed_axes(x)
     if len(more) == 1:
-        return apply(_SWAP_AXES, (x,), *map(c_axis, as_tuple(axis_order, more)))
+        return apply(_SWAP_AXES, (x,), c_axis(axis_order), c_axis(more[0]))  # type: ignore[arg-type]
     return permute(x, axis_order, *more)
 
 

@@ -33,6 +33,7 @@ from .._ops import (
     norms,
     pickling,
     products,
+    random,
     rearranging,
     reductions,
     scans,
@@ -88,12 +89,12 @@ class Tensor(TensorBase, dialect=True):
     @classmethod
     def zeros(cls, shape: ShapeLike) -> Self:
         """A tensor of zeros in the class's dtype; for `Tensor`, float32."""
-        return cls._around(creation.shaped(calls.zeros, c_shape(shape), cls._class_dtype))
+        return cls._around(creation.shaped(calls.fast_zeros, c_shape(shape), cls._class_dtype))
 
     @classmethod
     def ones(cls, shape: ShapeLike) -> Self:
         """A tensor of ones in the class's dtype; for `Tensor`, float32."""
-        return cls._around(creation.shaped(calls.ones, c_shape(shape), cls._class_dtype))
+        return cls._around(creation.shaped(calls.fast_ones, c_shape(shape), cls._class_dtype))
 
     @classmethod
     def full(cls, shape: ShapeLike, fill_value: Number) -> Self:
@@ -110,8 +111,12 @@ class Tensor(TensorBase, dialect=True):
         return cls._around(creation.counted(start, stop, step, cls._class_dtype))
 
     @classmethod
-    def randn(cls, shape: ShapeLike, seed: SupportsIndex | None = None) -> Self:
+    def randn(
+        cls, shape: ShapeLike, *positional_seed: SupportsIndex | None,
+        seed: SupportsIndex | None = None,
+    ) -> Self:  # fmt: skip
         """Standard normal values; rounded for an integer class, and without sign if unsigned."""
+        seed = random.seed_among("randn", shape, positional_seed, seed)
         return cls._around(
             creation.shaped(
                 calls.randn, c_shape(shape), cls._class_dtype, devices.CPU, c_seed(seed)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
 from collections.abc import Collection, Sequence
@@ -112,18 +113,28 @@ def _accumulate(
         (_owner_of(node) if asked is None else asked[node], gradient)
         for node, gradient in _find("backward", outputs, gradients, asked, retain)
     ]
+    lock = _accumulating.lock
+    try:
+        with lock:
+            _add_to_grads(found, graph)
+    except KeyboardInterrupt:
+        with contextlib.suppress(RuntimeError):  # unless it came just before the block's exit
+            lock.release()
+        raise
+
+
+def _add_to_grads(found: list[tuple[Tensor | None, Tensor]], graph: bool) -> None:
     taken: set[int] = set()
-    with _accumulating.lock:
-        for owner, gradient in found:
-            if owner is None:
-                continue
-            total = getattr(owner, "_grad", None)
-            if total is None:
-                owner._grad = _as_own(gradient, owner, taken)
-            elif graph or node_of(total) is not None:
-                owner._grad = total + gradient
-            else:
-                total += gradient
+    for owner, gradient in found:
+        if owner is None:
+            continue
+        total = getattr(owner, "_grad", None)
+        if total is None:
+            owner._grad = _as_own(gradient, owner, taken)
+        elif graph or node_of(total) is not None:
+            owner._grad = total + gradient
+        else:
+            total += gradient
 
 
 def backward(

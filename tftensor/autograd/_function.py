@@ -8,8 +8,9 @@ from typing import Any
 
 from .._base import Tensor, result
 from .._native import storage
-from ._graph import Node, Saved, already_freed, recall, save
+from ._graph import Node, Saved, already_freed, recall
 from ._modes import modes
+from ._primitive import save
 from ._views import node_of
 
 
@@ -37,7 +38,7 @@ class Context:
                 raise TypeError(f"save_for_backward: needs tensors, not {type(tensor).__name__}")
         if any(self.needs_input_grad):
             self._to_save = tensors
-            self._snapshots = [None if t is None else save(t, None) for t in tensors]
+            self._snapshots = [None if t is None else save(t.detach()) for t in tensors]
 
     def mark_non_differentiable(self, *results: Tensor) -> None:
         """These results of `forward` will require no gradient."""

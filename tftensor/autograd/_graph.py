@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from .._base import Tensor, result
 from .._native import storage
 from .._native.calls import Layout
-from .._native.handle import Handle, last_error
+from .._native.handle import Handle
 from ._modes import modes
 
 if TYPE_CHECKING:
@@ -91,13 +91,6 @@ def already_freed(node: Node) -> RuntimeError:
 
 # The values that a tensor had, which are copied only if it is written or exported, and its node.
 Saved: TypeAlias = tuple[Handle, Node | None]
-
-
-def save(x: Tensor, node: Node | None) -> Saved:
-    snapshot = storage.snapshot(x._handle)
-    if not snapshot:
-        raise last_error()
-    return snapshot, node
 
 
 def recall(saved: Saved, like: Tensor) -> Tensor:

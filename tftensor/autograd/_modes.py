@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
 from .._native.interrupts import uninterruptible
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 __all__ = ["enable_grad", "inference_mode", "is_grad_enabled", "no_grad", "set_grad_enabled"]
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -62,6 +65,10 @@ class _Block(_Scope):
     _recording: bool
     _leave = _on_stack("pop")
 
+    @overload
+    def __new__(cls, /) -> Self: ...
+    @overload
+    def __new__(cls, function: F, /) -> F: ...  # type: ignore[misc]
     def __new__(cls, function: Any = None, /) -> Any:
         """Given a function, as by a decorator without brackets, it gives the decorated one."""
         block = super().__new__(cls)

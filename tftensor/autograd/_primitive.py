@@ -6,12 +6,12 @@ import enum
 from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
-from .._base import Tensor, is_half, result, view_result
+from .._base import ALONE, Tensor, aliases_of, is_half, new, result
 from .._native import storage
-from .._native.calls import Layout
+from .._native.calls import Layout, describe, layout_from
 from .._native.handle import Handle, last_error
 from ..dtypes import float32
-from ._graph import Node, PartialGradient, already_freed, next_order, recall, save
+from ._graph import Node, PartialGradient, already_freed, next_order, recall
 from ._modes import modes
 from ._views import check_write, node_of, record_view, record_write
 
@@ -108,29 +108,38 @@ def is_recorded(x: Tensor) -> bool:
 
 def apply(primitive: Primitive, operands: Sequence[Any], *params: Any) -> Tensor:
     """Operands are tensors, Python numbers or None. Parameters must never change afterwards."""
-    arguments = []
-    like: Any = Tensor
-    is_plain = True
-    for x in operands:
-        if isinstance(x, Tensor):
-            arguments.append(x._handle)
-            if x._node is not None or x._aliases.node is not None:
-                is_plain = False
-            if like is Tensor:
-                like = x
-        else:
-            arguments.append(x)
-    handle = primitive.compute(*arguments, *params)
+    like: Any = operands[0] if len(operands) == 1 else None
+    if isinstance(like, Tensor):
+        is_plain = like._node is None and like._aliases.node is None
+        handle = primitive.compute(like._handle, *params)
+    else:
+        arguments, like, is_plain = [], Tensor, True
+        for x in operands:
+            if isinstance(x, Tensor):
+                arguments.append(x._handle)
+                if x._node is not None or x._aliases.node is not None:
+                    is_plain = False
+                if like is Tensor:
+                    like = x
+            else:
+                arguments.append(x)
+        handle = primitive.compute(*arguments, *params)
+    if not handle:
+        raise last_error()
+    out: Tensor = new(like._dialect)
+    out._handle = handle
+    out._known = out._node = None
+    out._aliases = ALONE
     gives = primitive.gives
-    if gives is _COPY or (gives is _VIEW_OR_COPY and not storage.is_same(handle, arguments[0])):
-        out = result(handle, like)
+    if gives is _COPY or (gives is _VIEW_OR_COPY and not storage.is_same(handle, like._handle)):
         if not is_plain and modes.stack[-1]:
-            out._node = _record(primitive, operands, params, out)
-        return out
-    if is_plain:
-        return view_result(handle, like)
-    out = result(handle, like)
-    record_view(out, like, _record(primitive, operands, params, out) if modes.stack[-1] else None)
+            out._node = record(primitive, operands, params, out)
+    elif is_plain:
+        out._aliases = aliases_of(like) if like._aliases is ALONE else like._aliases
+    else:
+        record_view(
+            out, like, record(primitive, operands, params, out) if modes.stack[-1] else None
+        )
     return out
 
 
@@ -161,10 +170,10 @@ def apply_into(target: T, primitive: Primitive, operands: Sequence[Any], *params
     return target
 
 
-def _record(
+def record(
     primitive: Primitive, operands: Sequence[Any], params: tuple[Any, ...], out: Tensor
 ) -> Step | None:
-    layout = out._layout
+    out._known = layout = layout_from(describe(out._handle))
     kind = layout.dtype.kind
     if kind not in "fc":
         return None
@@ -239,12 +248,12 @@ class Step(Node):
             rules.append((vjp, position))
             for need in vjp.saved_operands:
                 if need not in saved:
-                    saved[need] = _saved_operand(operands[need])
+                    saved[need] = save(operands[need])
             if vjp.needs_out:
                 self.needs_out = True
         if self.needs_out and self._widens():  # the result has been rounded, so it is made again
             self.needs_out = False
-            saved.update(enumerate(map(_saved_operand, operands)))
+            saved.update(enumerate(map(save, operands)))
             saved[OUT] = None
         self.order = next_order()
 
@@ -261,7 +270,7 @@ class Step(Node):
 
     def save_result(self, out: Tensor) -> None:
         if self.needs_out:
-            self.saved[OUT] = save(out, None)  # its node is this one, which would make a cycle
+            self.saved[OUT] = save(out)[0], None  # its node is this one, which would make a cycle
 
     def _recalled(self, like: Tensor, widens: bool) -> dict[int, Any]:
         known = {}
@@ -302,7 +311,11 @@ class Step(Node):
         )
 
 
-def _saved_operand(x: Any) -> Any:
+def save(x: Any) -> Any:
+    """An operand's present values and history."""
     if not isinstance(x, Tensor):
         return x
-    return save(x, x._node if x._aliases.node is None else node_of(x))
+    values = storage.snapshot(x._handle)
+    if not values:
+        raise last_error()
+    return values, x._node if x._aliases.node is None else node_of(x)

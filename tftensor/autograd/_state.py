@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from .._base import ALONE, Tensor, aliases_of, result
+from .._base import ALONE, Tensor, aliases_of, new
 from . import _backward
 from ._engine import check_alike
 from ._graph import Leaf, Node
@@ -78,8 +78,9 @@ def become_view(x: Tensor, name: str, view: Callable[[Tensor], Tensor]) -> None:
 
 def detach(self: Tensor) -> Tensor:
     """A view that needs no gradient, and through which none flows."""
-    view = result(self._handle, self)
-    view._known = self._known
+    view: Tensor = new(self._dialect)
+    view._handle, view._known = self._handle, self._known
+    view._node, view._aliases = None, ALONE
     return view
 
 

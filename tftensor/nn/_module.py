@@ -188,6 +188,7 @@ class Module:
                 state[f"{prefix}{name}.{key}"] = value
         return state
 
+    @no_grad()
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Mismatches:
         """Copy the values in. If a shape differs, or with `strict` a name, nothing changes.
 
@@ -205,20 +206,19 @@ class Module:
         unexpected = [n for n in state_dict if n not in own and not str(n).startswith((*loaders,))]
         if strict and (missing or unexpected):
             raise RuntimeError(f"load_state_dict: missing {missing}, unexpected {unexpected}")
-        with no_grad():
-            pairs = [
-                (tensor, _checked_entry(name, state_dict[name], tensor))
-                for name, tensor in own.items()
-                if name in state_dict
-            ]
-            options = {} if strict else {"strict": False}  # an override may lack it
-            for prefix, module in loaders.items():
-                part = {n[len(prefix) :]: v for n, v in state_dict.items() if n.startswith(prefix)}
-                passed_over = self._calling(module.load_state_dict, part, **options)
-                missing += [prefix + n for n in getattr(passed_over, "missing_keys", ())]
-                unexpected += [prefix + n for n in getattr(passed_over, "unexpected_keys", ())]
-            for tensor, values in pairs:
-                tensor.copy_(values)
+        pairs = [
+            (tensor, _checked_entry(name, state_dict[name], tensor))
+            for name, tensor in own.items()
+            if name in state_dict
+        ]
+        options = {} if strict else {"strict": False}  # an override may lack it
+        for prefix, module in loaders.items():
+            part = {n[len(prefix) :]: v for n, v in state_dict.items() if n.startswith(prefix)}
+            passed_over = self._calling(module.load_state_dict, part, **options)
+            missing += [prefix + n for n in getattr(passed_over, "missing_keys", ())]
+            unexpected += [prefix + n for n in getattr(passed_over, "unexpected_keys", ())]
+        for tensor, values in pairs:
+            tensor.copy_(values)
         return Mismatches(missing, unexpected)
 
     def train(self, mode: bool = True) -> Self:
@@ -242,6 +242,7 @@ class Module:
             parameter.requires_grad_(requires_grad)
         return self
 
+    @no_grad()
     def to(self, *targets: Any, dtype: Any = None, device: str | None = None) -> Self:
         """Move the parameters and buffers, or cast the float ones, as `Tensor.to` says.
 
@@ -254,15 +255,14 @@ class Module:
             made = tensor.to(*targets, dtype=dtype, device=device)
             return made if tensor.dtype.kind == "f" else tensor.to(device=made.device)
 
-        with no_grad():
-            for parameter in self.parameters():
-                gradient, values = parameter.grad, moved(parameter)
-                if values is not parameter:
-                    replace_values(parameter, values)
-                    parameter.grad = None if gradient is None else moved(gradient)
-            for module in self.modules():
-                for name, buffer in module._own_buffers().items():
-                    setattr(module, name, moved(buffer))
+        for parameter in self.parameters():
+            gradient, values = parameter.grad, moved(parameter)
+            if values is not parameter:
+                replace_values(parameter, values)
+                parameter.grad = None if gradient is None else moved(gradient)
+        for module in self.modules():
+            for name, buffer in module._own_buffers().items():
+                setattr(module, name, moved(buffer))
         return self
 
     def _settings(self) -> str:

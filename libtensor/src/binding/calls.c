@@ -83,12 +83,16 @@ RETURNING(cast, (tft_array a, tft_dtype dtype), a, dtype)
 RETURNING(clone, (tft_array a, tft_memory_format format), a, format)
 RETURNING(concat, (int count, const tft_array *arrays, int axis), count, arrays, axis)
 RETURNING(dot, (tft_array a, tft_array b), a, b)
+RETURNING(empty, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
+          ndims, dims, dtype, place)
 RETURNING(expand, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
 RETURNING(flatten, (tft_array a, int first, int last), a, first, last)
 RETURNING(gather, (tft_array a, int count, const tft_indexer *indexers, const tft_array *arrays),
           a, count, indexers, arrays)
 RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count, indexers)
 RETURNING(matmul, (tft_array a, tft_array b), a, b)
+RETURNING(ones, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
+          ndims, dims, dtype, place)
 RETURNING(permute, (tft_array a, int naxes, const int *axes), a, naxes, axes)
 RETURNING(reshape, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
 RETURNING(squeeze, (tft_array a, int naxes, const int *axes), a, naxes, axes)
@@ -96,12 +100,21 @@ RETURNING(stack, (int count, const tft_array *arrays, int axis), count, arrays, 
 RETURNING(swap_axes, (tft_array a, int first, int second), a, first, second)
 RETURNING(transpose, (tft_array a), a)
 RETURNING(unsqueeze, (tft_array a, int axis), a, axis)
+RETURNING(zeros, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
+          ndims, dims, dtype, place)
 /* clang-format on */
 
 /* A reshape that is sure to give a view, or else NULL. The request is the rank and the dims. */
 PRIVATE(tft_array tft_private_reshape_dense(tft_array a, const tft_dim_t *request)) {
     return view_is_dense(a, ROW_MAJOR) ? tft_private_reshape(a, (int)request[0], request + 1)
                                        : NULL;
+}
+
+/* An array of rank 0 on the CPU. */
+PRIVATE(tft_array tft_private_scalar(const tft_scalar *value, tft_dtype dtype)) {
+    tft_array out = NULL;
+    tft_full(&out, 0, NULL, *value, dtype, 0);
+    return out;
 }
 
 /* a[indices] */

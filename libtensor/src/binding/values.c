@@ -3,16 +3,17 @@
 #include "core/view.h"
 #include "runtime/status.h"
 
-/* With the GIL. The bytes of some int64s: the dtype, whether it is read-only, the device, and then
- * the dims and the strides. */
+/* With the GIL. The bytes of some int64s: the dtype, whether it is read-only, the device,
+ * whether it is dense and row-major, and then the dims and the strides. */
 PRIVATE(void *tft_private_describe(tft_array a)) {
     int ndims = a->shape.ndims;
-    int64_t words[3 + 2 * TFT_MAX_RANK] = {a->dtype, a->read_only, device_id(view_device(a))};
+    int64_t words[4 + 2 * TFT_MAX_RANK] = {a->dtype, a->read_only, device_id(view_device(a)),
+                                           view_is_dense(a, ROW_MAJOR)};
     for (int axis = 0; axis < ndims; axis++) {
-        words[3 + axis] = a->shape.dims[axis];
-        words[3 + ndims + axis] = a->strides[axis];
+        words[4 + axis] = a->shape.dims[axis];
+        words[4 + ndims + axis] = a->strides[axis];
     }
-    return python.new_bytes((const char *)words, (3 + 2 * ndims) * (intptr_t)sizeof *words);
+    return python.new_bytes((const char *)words, (4 + 2 * ndims) * (intptr_t)sizeof *words);
 }
 
 static void *new_number(const tft_scalar *number) {

@@ -63,7 +63,7 @@ static tft_status run_random(const command *c) {
 
 static tft_status run_memcpy(const command *c) {
     const view *out = c->outputs.at[0];
-    if (view_size(out) > 0) memcpy(view_data(out), view_data(c->inputs.at[0]), view_bytes(out));
+    if (view_size(out) > 0) memmove(view_data(out), view_data(c->inputs.at[0]), view_bytes(out));
     return TFT_OK;
 }
 

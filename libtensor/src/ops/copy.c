@@ -109,6 +109,14 @@ tft_status fit_source(view *source, const view *target) {
     return dtype_check_cast(source->dtype, target->dtype);
 }
 
+/* Planning a program for these would take longer than moving them. */
+static bool is_short_run(const view *target, const view *source) {
+    enum { MOST_BYTES = 8192 };
+    return !view_device(target) && source->dtype == target->dtype &&
+           view_bytes(target) <= MOST_BYTES && shape_equal(&source->shape, &target->shape) &&
+           view_is_dense(target, ROW_MAJOR) && view_is_dense(source, ROW_MAJOR);
+}
+
 tft_status assign(const view *target, const view *given) {
     REQUIRE(target);
     if (!given) return FAIL(TFT_ERR_ARGUMENT, "source is null");
@@ -119,6 +127,10 @@ tft_status assign(const view *target, const view *given) {
         return assign_across_devices(target, &source);
     /* Python's t[i] += x ends by assigning the view to itself. */
     if (view_equal(&source, target)) return TFT_OK;
+    if (is_short_run(target, &source)) {
+        TRY(acquire(&source, READ));
+        return send_bytes(target, &source);
+    }
     expression e;
     int value;
     expression_begin(&e, &target->shape, view_device(target));
