@@ -127,6 +127,7 @@ class Layout(NamedTuple):
     read_only: bool
     device: int
     is_row_major: bool  # with no gaps
+    is_typical: bool  # whether element-wise arithmetic on such tensors gives this layout again
 
 
 def layout_of(handle: Handle) -> Layout:
@@ -137,7 +138,9 @@ def layout_of(handle: Handle) -> Layout:
 def layout_from(description: bytes) -> Layout:
     dtype, read_only, device, is_dense, *words = memoryview(description).cast("q").tolist()
     shape, strides = Dims(words[: len(words) // 2]), Dims(words[len(words) // 2 :])
-    return Layout(DTYPE_OF_VALUE[dtype], shape, strides, read_only != 0, device, is_dense != 0)
+    found = DTYPE_OF_VALUE[dtype]
+    is_typical = is_dense and not read_only and found.kind == "f" and min(shape, default=2) > 1
+    return Layout(found, shape, strides, read_only != 0, device, is_dense != 0, bool(is_typical))
 
 
 @functools.cache

@@ -225,39 +225,21 @@ def c_seed(seed: SupportsIndex | None) -> bytes | None:
 _AT, _SLICE, _NEW_AXIS, _ELLIPSIS = range(4)
 _pack_indexer = struct.Struct("4q").pack
 _UNUSED_INDEXER = _pack_indexer(_AT, 0, 0, 0)
-_pack_two_positions = struct.Struct("2q16x2q16x").pack
 
 
 def _clamped(bound: SupportsIndex | None) -> int | None:
     return None if bound is None else min(max(operator.index(bound), _INT64_MIN), _INT64_MAX)
 
 
-def pack_indexer(key: Any) -> bytes | None:
-    """None for an array or a mask."""
-    if type(key) is int and _INT64_MIN <= key <= _INT64_MAX:
-        return _pack_indexer(_AT, key, 0, 0)
+def _unusual_indexer(key: Any) -> bytes | None:
+    if key is None or key is Ellipsis:
+        return _pack_indexer(_NEW_AXIS if key is None else _ELLIPSIS, 0, 0, 0)
     if type(key) is slice:
-        start, stop, step = key.start, key.stop, key.step
-        if step is None:
-            step = 1
-        try:
-            if start is None:
-                start = _INT64_MAX if step < 0 else 0
-            if stop is None:
-                stop = _INT64_MIN if step < 0 else _INT64_MAX
-            return _pack_indexer(_SLICE, start, stop, step)
-        except (struct.error, OverflowError, TypeError):
-            return pack_indexer(slice(*map(_clamped, (key.start, key.stop, key.step))))
-    if type(key) is not int:
-        if key is None:
-            return _pack_indexer(_NEW_AXIS, 0, 0, 0)
-        if key is Ellipsis:
-            return _pack_indexer(_ELLIPSIS, 0, 0, 0)
-        if (key := _position(key)) is None:
-            return None
-    if not _INT64_MIN <= key <= _INT64_MAX:
-        raise IndexError(f"index: {key} is out of range")
-    return _pack_indexer(_AT, key, 0, 0)
+        return pack_indexers((slice(*map(_clamped, (key.start, key.stop, key.step))),))
+    position = _position(key)
+    if position is not None and not _INT64_MIN <= position <= _INT64_MAX:
+        raise IndexError(f"index: {position} is out of range")
+    return None if position is None else _pack_indexer(_AT, position, 0, 0)
 
 
 def _position(key: Any) -> int | None:
@@ -277,12 +259,29 @@ def _position(key: Any) -> int | None:
 
 
 def pack_indexers(key: tuple[Any, ...]) -> bytes | None:
-    if len(key) == 2:  # the commonest, in one step
-        row, column = key
-        if type(row) is int is type(column) and abs(row) | abs(column) <= _INT64_MAX:
-            return _pack_two_positions(_AT, row, _AT, column)
-    packed: list[Any] = [*map(pack_indexer, key)]
-    return None if None in packed else b"".join(packed)
+    """None if an item is an array or a mask."""
+    packed = b""
+    for item in key:
+        try:
+            if type(item) is int:
+                packed += _pack_indexer(_AT, item, 0, 0)
+                continue
+            if type(item) is slice:
+                start, stop, step = item.start, item.stop, item.step
+                if step is None:
+                    step = 1
+                if start is None:
+                    start = _INT64_MAX if step < 0 else 0
+                if stop is None:
+                    stop = _INT64_MIN if step < 0 else _INT64_MAX
+                packed += _pack_indexer(_SLICE, start, stop, step)
+                continue
+        except (struct.error, OverflowError, TypeError):
+            pass
+        if (unusual := _unusual_indexer(item)) is None:
+            return None
+        packed += unusual
+    return packed
 
 
 # An array of tft_array. The caller keeps the handles alive.

@@ -7,7 +7,7 @@ go to C at once, and all others go through `apply`.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -65,15 +65,17 @@ class Unary(Elementwise):
 
 
 class Binary(Elementwise):
-    __slots__ = ("float_first", "float_second", "of_handles", "scalar_first", "scalar_second")
+    """It also has the three forms of Python's operator."""
+
+    __slots__ = ("in_place", "of_handles", "operator", "reflected", "scalar_first", "scalar_second")
 
     def __init__(self, name: str, *vjps: Vjp | None) -> None:
         super().__init__(name, *vjps)
         self.of_handles = calls.fast(name)
         self.scalar_first = calls.scalar_request(name, scalar_first=True)
         self.scalar_second = calls.scalar_request(name)
-        self.float_first = float_packer(self.scalar_first)
-        self.float_second = float_packer(self.scalar_second)
+        self.operator, self.reflected = _operator(self), _reflected(self)
+        self.in_place: Callable[[T, Any], T] = _in_place(self)
 
     def _compute(self, x: Any, y: Any) -> Handle:
         if type(x) is Handle:
@@ -126,77 +128,104 @@ def compute_into(target: T, op: Elementwise, *values: Operand) -> T:
 def unary(op: Unary, x: Operand) -> Tensor:
     if not isinstance(x, Tensor):
         return compute(op, x)
-    if x._node is None and x._aliases.node is None:
-        return result(op.of_handle(x._handle), x)
-    return apply(op, (x,))
-
-
-def binary(op: Binary, x: Operand, y: Operand) -> Tensor:
-    if isinstance(x, Tensor):
-        made = operate(op, x, y)
-    else:
-        made = operate_reflected(op, y, x) if isinstance(y, Tensor) else NotImplemented
-    return compute(op, x, y) if made is NotImplemented else made
-
-
-def binary_into(op: Binary, x: T, y: Operand) -> T:
-    return compute_into(x, op, x, y) if operate_into(op, x, y) is NotImplemented else x
-
-
-# ---- For operators, which leave unknown types to those types' own reflected methods ----
-
-
-def _is_operand(value: object) -> bool:
-    return isinstance(value, ARRAY_LIKES) or is_number(value)
-
-
-def operate(op: Binary, x: Tensor, y: Any) -> Tensor:
-    """`apply` for the commonest operands, with its loop unrolled."""
-    kind = type(y)
-    is_plain = x._node is None and x._aliases.node is None
-    if kind is float:
-        handle = fast_with_scalar(x._handle, op.float_second(y))
-    elif isinstance(y, Tensor):
-        is_plain = is_plain and y._node is None and y._aliases.node is None
-        handle = op.of_handles(x._handle, y._handle)
-    elif kind is int and fits_64_bits(y):
-        handle = fast_with_scalar(x._handle, op.scalar_second + pack_scalar(y))
-    elif kind is np.ndarray and is_plain:
-        handle = op.of_handles(x._handle, wrap_numpy(y))
-    elif kind in _NUMPY_FLOATS and x.dtype in (float32, float64):
-        return operate(op, x.astype(float64, copy=False) if kind is np.float64 else x, float(y))
-    else:
-        return compute(op, x, y) if _is_operand(y) else NotImplemented
+    handle = op.of_handle(x._handle)
     if not handle:
         raise last_error()
     out: Tensor = new(x._dialect)
     out._handle = handle
     out._known = out._node = None
     out._aliases = ALONE
-    if not is_plain and modes.stack[-1]:
-        out._node = record(op, (x, y), (), out)
+    if (x._node is not None or x._aliases.node is not None) and modes.stack[-1]:
+        out._node = record(op, (x,), (), out, x._layout if op.vjps[0] else None)
     return out
 
 
-def operate_reflected(op: Binary, y: Tensor, x: Any) -> Tensor:
-    if type(x) is float and y._node is None and y._aliases.node is None:
-        return result(fast_with_scalar(y._handle, op.float_first(x)), y)
-    if type(x) is float or (type(x) is int and fits_64_bits(x)):
-        return apply(op, (x, y))
-    return compute(op, x, y) if _is_operand(x) else NotImplemented
-
-
-def operate_into(op: Binary, x: T, y: Any) -> T:
-    if type(y) is float and x._node is None and x._aliases.node is None:
-        status = fast_update_scalar(x._handle, op.float_second(y))
-    elif isinstance(y, Tensor):
-        if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
-            return apply_into(x, op, (x, y))
-        status = fast_update(op.op, x._handle, y._handle)
-    elif type(y) is float or (type(y) is int and fits_64_bits(y)):
-        return apply_into(x, op, (x, y))
+def binary(op: Binary, x: Operand, y: Operand) -> Tensor:
+    if isinstance(x, Tensor):
+        made = op.operator(x, y)
     else:
-        return compute_into(x, op, x, y) if _is_operand(y) else NotImplemented
-    if status:
-        raise last_error()
-    return x
+        made = op.reflected(y, x) if isinstance(y, Tensor) else NotImplemented
+    return compute(op, x, y) if made is NotImplemented else made
+
+
+def binary_into(op: Binary, x: T, y: Operand) -> T:
+    return compute_into(x, op, x, y) if op.in_place(x, y) is NotImplemented else x
+
+
+# ---- Operators. They are closures, since one more frame would add a tenth to a small call. ----
+
+
+def _is_operand(value: object) -> bool:
+    """Operators leave other types to those types' own reflected methods."""
+    return isinstance(value, ARRAY_LIKES) or is_number(value)
+
+
+def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
+    of_handles, with_float = op.of_handles, float_packer(op.scalar_second)
+
+    def operator(x: Tensor, y: Any, /) -> Tensor:
+        kind = type(y)
+        if kind is type(x) or (kind is not float and isinstance(y, Tensor)):
+            handle = of_handles(x._handle, y._handle)
+            is_plain = x._node is y._node is x._aliases.node is y._aliases.node is None
+        else:
+            is_plain = x._node is x._aliases.node is None
+            if kind is float:
+                handle = fast_with_scalar(x._handle, with_float(y))
+            elif kind is int and fits_64_bits(y):
+                handle = fast_with_scalar(x._handle, op.scalar_second + pack_scalar(y))
+            elif kind is np.ndarray and is_plain:
+                handle = of_handles(x._handle, wrap_numpy(y))
+            elif kind in _NUMPY_FLOATS and x.dtype in (float32, float64):  # they promote
+                return operator(
+                    x.astype(float64, copy=False) if kind is np.float64 else x, float(y)
+                )
+            else:
+                return compute(op, x, y) if _is_operand(y) else NotImplemented
+        if not handle:
+            raise last_error()
+        out: Tensor = new(x._dialect)
+        out._handle = handle
+        out._known = out._node = None
+        out._aliases = ALONE
+        if not is_plain and modes.stack[-1]:
+            layout = x._known or x._layout
+            is_alike = op.vjps[0] and (kind in (float, int) or (y._known or y._layout) is layout)
+            out._node = record(op, (x, y), (), out, layout if is_alike else None)
+        return out
+
+    return operator
+
+
+def _reflected(op: Binary) -> Callable[[Tensor, Any], Tensor]:
+    with_float = float_packer(op.scalar_first)
+
+    def reflected(y: Tensor, x: Any, /) -> Tensor:
+        if type(x) is float and y._node is y._aliases.node is None:
+            return result(fast_with_scalar(y._handle, with_float(x)), y)
+        if type(x) is float or (type(x) is int and fits_64_bits(x)):
+            return apply(op, (x, y))
+        return compute(op, x, y) if _is_operand(x) else NotImplemented
+
+    return reflected
+
+
+def _in_place(op: Binary) -> Callable[[T, Any], T]:
+    number, with_float = op.op, float_packer(op.scalar_second)
+
+    def in_place(x: T, y: Any, /) -> T:
+        if type(y) is float and x._node is x._aliases.node is None:
+            status = fast_update_scalar(x._handle, with_float(y))
+        elif isinstance(y, Tensor):
+            if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
+                return apply_into(x, op, (x, y))
+            status = fast_update(number, x._handle, y._handle)
+        elif type(y) is float or (type(y) is int and fits_64_bits(y)):
+            return apply_into(x, op, (x, y))
+        else:
+            return compute_into(x, op, x, y) if _is_operand(y) else NotImplemented
+        if status:
+            raise last_error()
+        return x
+
+    return in_place

@@ -17,7 +17,6 @@ from .._native.marshal import (
     c_dims,
     fits_64_bits,
     float_packer,
-    pack_indexer,
     pack_indexers,
     pack_key,
     pack_scalar,
@@ -42,7 +41,7 @@ _pack_float = float_packer(b"")
 def _entry(item: Any) -> Handle | bytes:
     if isinstance(item, Tensor) and (item.ndim or item.dtype.kind == "b"):
         return item._handle
-    if packed := pack_indexer(item):
+    if packed := pack_indexers((item,)):
         return packed
     array = np.asarray(item)
     if array.size == 0 and not hasattr(item, "dtype"):  # NumPy makes floats of an empty list
@@ -119,17 +118,16 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     ([4, 1], [4, 5], [3, 2])
     """
     is_plain = x._node is None and x._aliases.node is None
-    if isinstance(key, tuple):
-        count, packed = len(key), pack_indexers(key)
-    elif is_plain and isinstance(key, Tensor) and key.ndim:
-        return result(fast_gather_first(x._handle, key._handle), x)
-    else:
-        count, packed = 1, pack_indexer(key)
+    if not isinstance(key, tuple):
+        if is_plain and isinstance(key, Tensor) and key.ndim:
+            return result(fast_gather_first(x._handle, key._handle), x)
+        key = (key,)
+    packed = pack_indexers(key)
     if packed is None:
         return apply(_GATHER, (x,), _entries(key, x))
     if is_plain:
-        return view_result(fast_index(x._handle, count, packed), x)
-    return apply(_SLICE, (x,), count, packed)
+        return view_result(fast_index(x._handle, len(key), packed), x)
+    return apply(_SLICE, (x,), len(key), packed)
 
 
 def _values_for(target: Tensor, value: Operand) -> Tensor:

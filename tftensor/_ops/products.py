@@ -11,7 +11,7 @@ from .._native.calls import Layout
 from .._native.marshal import DOUBLES, CScalar, Number, as_float, c_scalar, fits_64_bits
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, Z, apply, apply_into
 from ..errors import ShapeError
-from .operands import Operand, T, as_number, as_tensor, widened
+from .operands import ARRAY_LIKES, Operand, T, as_number, as_tensor, widened
 from .unary import POSITIVE
 
 __all__ = ["addbmm", "addmm", "addmv", "matmul"]
@@ -66,11 +66,18 @@ def matmul(x: Operand, /, other: Operand) -> Tensor:
     >>> tft.tensor([[1, 2], [3, 4]]).matmul(tft.tensor([1, 1])).tolist()
     [3, 7]
     """
-    if not isinstance(x, Tensor) or not isinstance(other, Tensor):
-        return apply(_MATMUL, (as_tensor(x, other), as_tensor(other, x)))
-    if x._node is other._node is x._aliases.node is other._aliases.node is None:
-        return result(_matmul(x._handle, other._handle), x)
-    return apply(_MATMUL, (x, other))
+    if isinstance(x, Tensor) and isinstance(other, Tensor):
+        return matmul_operator(x, other)
+    return apply(_MATMUL, (as_tensor(x, other), as_tensor(other, x)))
+
+
+def matmul_operator(x: Tensor, y: Operand, /) -> Tensor:
+    """`x @ y`, which leaves unknown types to their own `__rmatmul__`."""
+    if not isinstance(y, Tensor):
+        return matmul(x, y) if isinstance(y, ARRAY_LIKES) else NotImplemented
+    if x._node is y._node is x._aliases.node is y._aliases.node is None:
+        return result(_matmul(x._handle, y._handle), x)
+    return apply(_MATMUL, (x, y))
 
 
 def matmul_into(x: T, other: Operand, /) -> T:

@@ -58,10 +58,10 @@ def _reduce(op: _Reduction, x: Any, dim: Any, axis: Any, keep: Any, dtype: Any, 
     if not isinstance(x, Tensor):
         x = as_tensor(x)
     axes = dim if axis is None else either(dim, axis)
-    if dtype is out is x._node is x._aliases.node is None and type(keep) is bool:
-        if axes is None and not keep:
+    if dtype is out is x._node is x._aliases.node is None:
+        if axes is None and keep is False:
             return result(fast_reduce(x._handle, op.of_all), x)
-        if type(axes) is int:
+        if type(axes) is int and type(keep) is bool:
             return result(fast_reduce(x._handle, reduction_request(op.name, keep, axes)), x)
     _refuse_out(op.name, out)
     if op.name in _OF_TWO_OPERANDS and isinstance(dim, Tensor):  # PyTorch would compare the two

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import operator
 import struct
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 import numpy as np
 
@@ -34,7 +35,8 @@ _SQUEEZE = Primitive("squeeze", calls.fast("squeeze", True), _RESHAPED, gives=Gi
 _UNSQUEEZE = Primitive("unsqueeze", calls.fast("unsqueeze", True), _RESHAPED, gives=Gives.VIEW)
 _EXPAND = Primitive("expand", calls.fast("expand", True), SAME, gives=Gives.BROADCAST)
 
-_PACK_RANK_AND_DIMS = [struct.Struct(f"{1 + rank}q").pack for rank in range(9)]
+# By rank, what packs that and the dims.
+_PACK_DIMS = [functools.partial(struct.Struct(f"{1 + rank}q").pack, rank) for rank in range(9)]
 
 
 def reshape(
@@ -52,9 +54,12 @@ def reshape(
     if copy is not None:
         return view(x.clone(memory_format=ROW_MAJOR) if copy else x, shape, *more)
     if x._node is None and x._aliases.node is None:
-        dims: Any = (shape, *more) if more or type(shape) is int else shape
         try:
-            handle = fast_reshape_dense(x._handle, _PACK_RANK_AND_DIMS[len(dims)](len(dims), *dims))
+            if type(shape) is int:
+                request = _PACK_DIMS[len(more) + 1](shape, *more)
+            else:
+                request = _PACK_DIMS[len(shape)](*shape, *more)  # type: ignore[arg-type, misc]
+            handle = fast_reshape_dense(x._handle, request)
         except (struct.error, IndexError, TypeError):
             handle = None  # the general path takes other forms, or says what is wrong
         if handle:

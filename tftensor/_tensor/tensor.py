@@ -47,7 +47,6 @@ from .._ops import (
     views,
 )  # fmt: skip
 from .._ops.arguments import ROW_MAJOR, either, last_unless
-from .._ops.elementwise import operate, operate_into, operate_reflected
 from .._ops.operands import ARRAY_LIKES, Operand, constant, require_tensor, shape_of
 from ..autograd import _state
 from ..autograd._graph import Node
@@ -243,133 +242,51 @@ class Tensor(TensorBase, dialect=True):
 
     # ---- Operators ----
 
-    def __add__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.ADD, self, other)
-
-    def __radd__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.ADD, self, other)
-
-    def __iadd__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.ADD, self, other)
-
-    def __sub__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.SUB, self, other)
-
-    def __rsub__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.SUB, self, other)
-
-    def __isub__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.SUB, self, other)
-
-    def __mul__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.MUL, self, other)
-
-    def __rmul__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.MUL, self, other)
-
-    def __imul__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.MUL, self, other)
-
-    def __truediv__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.DIV, self, other)
-
-    def __rtruediv__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.DIV, self, other)
-
-    def __itruediv__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.DIV, self, other)
-
-    def __floordiv__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.FLOOR_DIVIDE, self, other)
-
-    def __rfloordiv__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.FLOOR_DIVIDE, self, other)
-
-    def __ifloordiv__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.FLOOR_DIVIDE, self, other)
-
-    def __mod__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.REMAINDER, self, other)
-
-    def __rmod__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.REMAINDER, self, other)
-
-    def __imod__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.REMAINDER, self, other)
-
-    def __pow__(self, other: Operand, /) -> Tensor:
-        return operate(arithmetic.POW, self, other)
-
-    def __rpow__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(arithmetic.POW, self, other)
-
-    def __ipow__(self, other: Operand, /) -> Self:
-        return operate_into(arithmetic.POW, self, other)
-
-    def __and__(self, other: Operand, /) -> Tensor:
-        return operate(logic.BITWISE_AND, self, other)
-
-    def __rand__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(logic.BITWISE_AND, self, other)
-
-    def __iand__(self, other: Operand, /) -> Self:
-        return operate_into(logic.BITWISE_AND, self, other)
-
-    def __or__(self, other: Operand, /) -> Tensor:
-        return operate(logic.BITWISE_OR, self, other)
-
-    def __ror__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(logic.BITWISE_OR, self, other)
-
-    def __ior__(self, other: Operand, /) -> Self:
-        return operate_into(logic.BITWISE_OR, self, other)
-
-    def __xor__(self, other: Operand, /) -> Tensor:
-        return operate(logic.BITWISE_XOR, self, other)
-
-    def __rxor__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(logic.BITWISE_XOR, self, other)
-
-    def __ixor__(self, other: Operand, /) -> Self:
-        return operate_into(logic.BITWISE_XOR, self, other)
-
-    def __lshift__(self, other: Operand, /) -> Tensor:
-        return operate(logic.BITWISE_LEFT_SHIFT, self, other)
-
-    def __rlshift__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(logic.BITWISE_LEFT_SHIFT, self, other)
-
-    def __ilshift__(self, other: Operand, /) -> Self:
-        return operate_into(logic.BITWISE_LEFT_SHIFT, self, other)
-
-    def __rshift__(self, other: Operand, /) -> Tensor:
-        return operate(logic.BITWISE_RIGHT_SHIFT, self, other)
-
-    def __rrshift__(self, other: Operand, /) -> Tensor:
-        return operate_reflected(logic.BITWISE_RIGHT_SHIFT, self, other)
-
-    def __irshift__(self, other: Operand, /) -> Self:
-        return operate_into(logic.BITWISE_RIGHT_SHIFT, self, other)
-
-    def __eq__(self, other: object, /) -> Tensor:  # type: ignore[override]
-        return operate(logic.EQ, self, other)
-
-    def __ne__(self, other: object, /) -> Tensor:  # type: ignore[override]
-        return operate(logic.NE, self, other)
-
-    def __lt__(self, other: Operand, /) -> Tensor:
-        return operate(logic.LT, self, other)
-
-    def __le__(self, other: Operand, /) -> Tensor:
-        return operate(logic.LE, self, other)
-
-    def __gt__(self, other: Operand, /) -> Tensor:
-        return operate(logic.GT, self, other)
-
-    def __ge__(self, other: Operand, /) -> Tensor:
-        return operate(logic.GE, self, other)
-
+    __add__ = arithmetic.ADD.operator
+    __radd__ = arithmetic.ADD.reflected
+    __iadd__ = arithmetic.ADD.in_place
+    __sub__ = arithmetic.SUB.operator
+    __rsub__ = arithmetic.SUB.reflected
+    __isub__ = arithmetic.SUB.in_place
+    __mul__ = arithmetic.MUL.operator
+    __rmul__ = arithmetic.MUL.reflected
+    __imul__ = arithmetic.MUL.in_place
+    __truediv__ = arithmetic.DIV.operator
+    __rtruediv__ = arithmetic.DIV.reflected
+    __itruediv__ = arithmetic.DIV.in_place
+    __floordiv__ = arithmetic.FLOOR_DIVIDE.operator
+    __rfloordiv__ = arithmetic.FLOOR_DIVIDE.reflected
+    __ifloordiv__ = arithmetic.FLOOR_DIVIDE.in_place
+    __mod__ = arithmetic.REMAINDER.operator
+    __rmod__ = arithmetic.REMAINDER.reflected
+    __imod__ = arithmetic.REMAINDER.in_place
+    __pow__ = arithmetic.POW.operator
+    __rpow__ = arithmetic.POW.reflected
+    __ipow__ = arithmetic.POW.in_place
+    __and__ = logic.BITWISE_AND.operator
+    __rand__ = logic.BITWISE_AND.reflected
+    __iand__ = logic.BITWISE_AND.in_place
+    __or__ = logic.BITWISE_OR.operator
+    __ror__ = logic.BITWISE_OR.reflected
+    __ior__ = logic.BITWISE_OR.in_place
+    __xor__ = logic.BITWISE_XOR.operator
+    __rxor__ = logic.BITWISE_XOR.reflected
+    __ixor__ = logic.BITWISE_XOR.in_place
+    __lshift__ = logic.BITWISE_LEFT_SHIFT.operator
+    __rlshift__ = logic.BITWISE_LEFT_SHIFT.reflected
+    __ilshift__ = logic.BITWISE_LEFT_SHIFT.in_place
+    __rshift__ = logic.BITWISE_RIGHT_SHIFT.operator
+    __rrshift__ = logic.BITWISE_RIGHT_SHIFT.reflected
+    __irshift__ = logic.BITWISE_RIGHT_SHIFT.in_place
+    __eq__ = logic.EQ.operator  # type: ignore[assignment]
+    __ne__ = logic.NE.operator  # type: ignore[assignment]
+    __lt__ = logic.LT.operator
+    __le__ = logic.LE.operator
+    __gt__ = logic.GT.operator
+    __ge__ = logic.GE.operator
     __hash__ = object.__hash__  # by identity, as in PyTorch
+    __matmul__ = products.matmul_operator
+    __imatmul__ = products.matmul_into
     __neg__ = unary.neg
     __pos__ = unary.positive
     __abs__ = unary.abs
@@ -391,14 +308,8 @@ class Tensor(TensorBase, dialect=True):
         """`//=` for an integer tensor, otherwise `/=`."""
         return self.__ifloordiv__(other) if self.dtype.kind in "iu" else self.__itruediv__(other)
 
-    def __matmul__(self, other: Operand, /) -> Tensor:
-        return products.matmul(self, other) if isinstance(other, ARRAY_LIKES) else NotImplemented
-
     def __rmatmul__(self, other: Operand, /) -> Tensor:
         return products.matmul(other, self) if isinstance(other, ARRAY_LIKES) else NotImplemented
-
-    def __imatmul__(self, other: Operand, /) -> Self:
-        return products.matmul_into(self, other)
 
     # ---- Element-wise operations ----
 

@@ -171,9 +171,14 @@ def apply_into(target: T, primitive: Primitive, operands: Sequence[Any], *params
 
 
 def record(
-    primitive: Primitive, operands: Sequence[Any], params: tuple[Any, ...], out: Tensor
-) -> Step | None:
-    out._known = layout = layout_from(describe(out._handle))
+    primitive: Primitive, operands: Sequence[Any], params: tuple[Any, ...], out: Tensor,
+    shared: Layout | None = None,
+) -> Step | None:  # fmt: skip
+    """`shared` is the layout of all the tensors, for an element-wise result of their dtype."""
+    if shared is not None and shared.is_typical:
+        out._known = layout = shared
+    else:
+        out._known = layout = layout_from(describe(out._handle))
     kind = layout.dtype.kind
     if kind not in "fc":
         return None

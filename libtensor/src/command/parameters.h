@@ -18,7 +18,9 @@ typedef struct {
     cell constants[2]; /* in place of those that are absent */
 } tiny_map_parameters;
 
-enum { MAX_TINY_SIZE = 256 };
+/* Up to so many elements of any operation, and so many bytes of a cheap one, which one thread
+ * finishes in its level 1 cache. */
+enum { MAX_TINY_SIZE = 256, MAX_CHEAP_TINY_BYTES = 16384 };
 
 static inline bool has_tiny_map(tft_op op, tft_dtype dtype) { return kernels.of[dtype].map[op]; }
 
@@ -37,7 +39,7 @@ typedef struct {
 } random_parameters;
 
 /* MEMCPY: out <- in, laid out alike and without gaps. One is on the CPU, and the other on the
- * command's device. */
+ * command's device. If that is the CPU too, a matrix may have gaps between its rows. */
 
 /* ---- Reductions and rows. No operand is empty. ---- */
 

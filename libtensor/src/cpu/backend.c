@@ -62,8 +62,15 @@ static tft_status run_random(const command *c) {
 }
 
 static tft_status run_memcpy(const command *c) {
-    const view *out = c->outputs.at[0];
-    if (view_size(out) > 0) memmove(view_data(out), view_data(c->inputs.at[0]), view_bytes(out));
+    const view *out = c->outputs.at[0], *in = c->inputs.at[0];
+    if (view_size(out) == 0) return TFT_OK;
+    bool has_gaps =
+        out->shape.ndims == 2 && !(view_is_dense(out, ROW_MAJOR) && view_is_dense(in, ROW_MAJOR));
+    int64_t rows = has_gaps ? out->shape.dims[0] : 1, width = dtype_width(out->dtype);
+    for (int64_t row = 0; row < rows; row++)
+        memcpy((char *)view_data(out) + row * out->strides[0] * width,
+               (const char *)view_data(in) + row * in->strides[0] * width,
+               view_bytes(out) / (size_t)rows);
     return TFT_OK;
 }
 

@@ -143,11 +143,15 @@ tft_status cpu_map(const program *p, const view *targets) {
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
                   const cell *constants, int64_t size) {
     cell repeated[2][MAX_TINY_SIZE];
-    int last = op_infos[op].arity - 1;
-    for (int i = 0; i <= last; i++) {
-        if (operands[i]) continue;
-        mover(dtype_width(dtype))->fill(repeated[i], &constants[i], (size_t)size);
-        operands[i] = repeated[i];
+    int last = op_infos[op].arity - 1, width = dtype_width(dtype);
+    int64_t block = operands[0] && operands[last] ? size : min64(size, MAX_TINY_SIZE);
+    for (int i = 0; i <= last; i++)
+        if (!operands[i]) mover(width)->fill(repeated[i], &constants[i], (size_t)block);
+    for (int64_t start = 0; start < size; start += block) {
+        const void *in[2];
+        for (int i = 0; i <= last; i++)
+            in[i] = operands[i] ? (const char *)operands[i] + start * width : (void *)repeated[i];
+        kernels.of[dtype].map[op]((char *)out + start * dtype_width(op_result_dtype(op, dtype)),
+                                  in[0], in[last], in[last], (size_t)min64(block, size - start));
     }
-    kernels.of[dtype].map[op](out, operands[0], operands[last], operands[last], (size_t)size);
 }

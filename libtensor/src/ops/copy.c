@@ -1,6 +1,7 @@
 #include "ops/copy.h"
 
 #include "core/handle.h"
+#include "core/overlap.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
@@ -109,12 +110,18 @@ tft_status fit_source(view *source, const view *target) {
     return dtype_check_cast(source->dtype, target->dtype);
 }
 
+static bool is_few_rows(const view *v) {
+    enum { MOST_ROWS = 32 };
+    return (v->shape.ndims == 2 && v->shape.dims[0] <= MOST_ROWS && v->strides[1] == 1) ||
+           view_is_dense(v, ROW_MAJOR);
+}
+
 /* Planning a program for these would take longer than moving them. */
-static bool is_short_run(const view *target, const view *source) {
+static bool is_short_copy(const view *target, const view *source) {
     enum { MOST_BYTES = 8192 };
-    return !view_device(target) && source->dtype == target->dtype &&
+    return !view_device(target) && source->dtype == target->dtype && view_size(target) > 0 &&
            view_bytes(target) <= MOST_BYTES && shape_equal(&source->shape, &target->shape) &&
-           view_is_dense(target, ROW_MAJOR) && view_is_dense(source, ROW_MAJOR);
+           is_few_rows(target) && is_few_rows(source);
 }
 
 tft_status assign(const view *target, const view *given) {
@@ -127,9 +134,9 @@ tft_status assign(const view *target, const view *given) {
         return assign_across_devices(target, &source);
     /* Python's t[i] += x ends by assigning the view to itself. */
     if (view_equal(&source, target)) return TFT_OK;
-    if (is_short_run(target, &source)) {
+    if (is_short_copy(target, &source)) {
         TRY(acquire(&source, READ));
-        return send_bytes(target, &source);
+        if (!views_may_overlap(target, &source)) return send_bytes(target, &source);
     }
     expression e;
     int value;

@@ -182,9 +182,12 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
 
 /* Whether the call suits COMMAND_TINY_MAP. Lowering would change the bits only of a power. */
 static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *operands) {
-    bool tiny = !c->device && shape_size(&c->shape) <= MAX_TINY_SIZE && count <= 2 &&
-                op != TFT_OP_POW && has_tiny_map(op, c->computed[0]) &&
-                c->computed[0] == c->computed[count - 1];
+    int64_t size = shape_size(&c->shape);
+    int width = dtype_width(c->computed[0]);
+    bool is_short = size <= MAX_TINY_SIZE ||
+                    (op_infos[op].cost == CHEAP && size * max64(width, 2) <= MAX_CHEAP_TINY_BYTES);
+    bool tiny = !c->device && is_short && count <= 2 && op != TFT_OP_POW &&
+                has_tiny_map(op, c->computed[0]) && c->computed[0] == c->computed[count - 1];
     for (int i = 0; tiny && i < count; i++) {
         const view *v = operands[i].array;
         tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) &&
