@@ -9,6 +9,7 @@ The module is a namespace of the Python Array API standard.
 
 # A name is made public by the `__all__` of its own module.
 # ruff: noqa: F403
+import functools as _functools
 import importlib as _importlib
 import typing as _typing
 
@@ -25,11 +26,8 @@ from ._ops.contractions import *
 from ._ops.copies import *
 from ._ops.creation import *
 from ._ops.creation_like import *
-from ._ops.data_types import *
 from ._ops.dlpack import *
 from ._ops.exponential import *
-from ._ops.fusion import *
-from ._ops.inspection import *
 from ._ops.joining import *
 from ._ops.logic import *
 from ._ops.normalization import *
@@ -40,8 +38,6 @@ from ._ops.rearranging import *
 from ._ops.reductions import *
 from ._ops.scans import *
 from ._ops.selection import *
-from ._ops.sets import *
-from ._ops.settings import *
 from ._ops.sorting import *
 from ._ops.special import *
 from ._ops.splitting import *
@@ -49,7 +45,6 @@ from ._ops.ternary import *
 from ._ops.trigonometric import *
 from ._ops.unary import *
 from ._ops.views import *
-from ._profiling import *
 from ._tensor import Tensor as Tensor
 from ._tensor import released_names as _released_names  # noqa: F401
 from .autograd import Function as Function
@@ -61,7 +56,6 @@ from .tftensor_core import *
 __version__ = "1.1.0"
 
 _naming.publish(__name__, [member for name, member in globals().items() if name[0] != "_"])
-_naming.publish(__name__, [__array_namespace_info__])  # noqa: F405
 _naming.publish_methods(Tensor)
 
 # These load on first use, to keep `import tftensor` quick. A type checker follows the imports, as a
@@ -73,19 +67,37 @@ if _typing.TYPE_CHECKING:
     from . import optim as optim
     from . import ppx as ppx
     from ._io import *
+    from ._ops.data_types import *
+    from ._ops.fusion import *
+    from ._ops.inspection import *
+    from ._ops.sets import *
+    from ._ops.settings import *
+    from ._profiling import *
 else:
     _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
-    _FILE_FUNCTIONS = ("load", "save")
-    __all__ = sorted([*(name for name in globals() if name[0] != "_"), *_FILE_FUNCTIONS])
+    _LATE_FAMILIES = (
+        "_io", "_ops.data_types", "_ops.fusion", "_ops.inspection", "_ops.sets", "_ops.settings",
+        "_profiling",
+    )  # fmt: skip
+
+    @_functools.cache
+    def _whole_namespace() -> dict[str, object]:
+        names = globals()
+        for family in _LATE_FAMILIES:
+            module = _importlib.import_module(f".{family}", __name__)
+            members = {name: getattr(module, name) for name in module.__all__}
+            _naming.publish(__name__, members.values())
+            for name, member in members.items():
+                names.setdefault(name, member)
+        names["__all__"] = [n for n in sorted(names) if n[0] != "_" and n not in _SUBMODULES]
+        return names
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
-        if name not in _FILE_FUNCTIONS:
+        if name not in _whole_namespace():
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        member = globals()[name] = getattr(_importlib.import_module("._io", __name__), name)
-        _naming.publish(__name__, [member])
-        return member
+        return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__, *_SUBMODULES})
+        return sorted({*_whole_namespace(), *_SUBMODULES})

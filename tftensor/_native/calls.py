@@ -34,8 +34,10 @@ _AXES = (c_int, c_char_p)
 _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
 
 fast_apply: Callable[[int, int, bytes], Handle] = declare("private_apply", Handle)
-fast_with_scalar: Callable[[Handle, bytes], Handle] = declare("private_with_scalar", Handle)
-fast_reduce: Callable[[Handle, bytes], Handle] = declare("private_reduce", Handle)
+fast_with_scalar: Callable[[Handle, bytes], Handle] = declare(
+    "private_with_scalar", Handle, gil=True
+)
+fast_reduce: Callable[[Handle, bytes], Handle] = declare("private_reduce", Handle, gil=True)
 fast_reshape_dense: Callable[[Handle, bytes], Handle] = declare(
     "private_reshape_dense", Handle, gil=True
 )
@@ -43,8 +45,10 @@ fast_gather_first: Callable[[Handle, Handle], Handle] = declare("private_gather_
 fast_index: Callable[[Handle, int, bytes], Handle] = declare("private_index", Handle, gil=True)
 fast_fill_at: Callable[[Handle, int, bytes], int] = declare("private_fill_at", c_int)
 fast_assign_at: Callable[[Handle, int, bytes, Handle], int] = declare("private_assign_at", c_int)
-fast_item: Callable[[Handle], Number | None] = declare("private_item", py_object)
-fast_scalar_item: Callable[[Handle], Number | None] = declare("private_scalar_item", py_object)
+fast_item: Callable[[Handle], Number | None] = declare("private_item", py_object, gil=True)
+fast_scalar_item: Callable[[Handle], Number | None] = declare(
+    "private_scalar_item", py_object, gil=True
+)
 fast_empty: Callable[..., Handle] = declare("private_empty", Handle)
 fast_zeros: Callable[..., Handle] = declare("private_zeros", Handle)
 fast_ones: Callable[..., Handle] = declare("private_ones", Handle)
@@ -151,9 +155,12 @@ def find_op(name: str) -> int:
     return op
 
 
-def fast(name: str, is_view: bool = False) -> Callable[..., Handle]:
-    """The form of tft_<name> that gives its handle, which is NULL after a failure."""
-    function: Callable[..., Handle] = declare(f"private_{name}", Handle, gil=is_view)
+def fast(name: str, gil: bool = False) -> Callable[..., Handle]:
+    """The form of tft_<name> that gives its handle, which is NULL after a failure.
+
+    `gil` is for those that only make a view, and those that binding/calls.c calls "with the GIL".
+    """
+    function: Callable[..., Handle] = declare(f"private_{name}", Handle, gil=gil)
     return function
 
 

@@ -1,4 +1,4 @@
-"""Arguments that many operations share: axes, dtypes and memory formats."""
+"""Arguments that many operations share: axes, dtypes, memory formats and versions."""
 
 import enum
 from collections.abc import Iterable
@@ -9,6 +9,8 @@ from ..dtypes import Dtype
 from ..errors import AxisError
 
 A = TypeVar("A")
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")  # of the Array API standard
 
 
 def either(dim: A | None, axis: A | None) -> A | None:

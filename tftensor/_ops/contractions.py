@@ -19,7 +19,7 @@ from .parsing import is_number
 
 __all__ = ["dot", "tensordot", "vecdot"]
 
-_dot = calls.fast("dot")
+_dot = calls.fast("dot", gil=True)
 
 
 def _contracted(

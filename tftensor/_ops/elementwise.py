@@ -40,11 +40,12 @@ _NUMPY_FLOATS = (np.float32, np.float64)
 class Elementwise(Primitive):
     """The row of that name in libtensor's table of operations. Any operand may be a number."""
 
-    __slots__ = ("op",)
+    __slots__ = ("keeps_dtype", "op")
 
     def __init__(self, name: str, *vjps: Vjp | None) -> None:
         super().__init__(name, self._compute, *vjps, compute_into=self._compute_into)
         self.op = calls.find_op(name)
+        self.keeps_dtype = any(vjps)  # of floats; the others give bool
 
     def _compute(self, *operands: Any) -> Handle:
         return calls.fast_apply(self.op, len(operands), pack_operands(operands))
@@ -58,7 +59,7 @@ class Unary(Elementwise):
 
     def __init__(self, name: str, vjp: Vjp | None) -> None:
         super().__init__(name, vjp)
-        self.of_handle = calls.fast(name)
+        self.of_handle = calls.fast(name, gil=True)
 
     def _compute(self, x: Any) -> Handle:
         return self.of_handle(x) if type(x) is Handle else super()._compute(x)
@@ -71,7 +72,7 @@ class Binary(Elementwise):
 
     def __init__(self, name: str, *vjps: Vjp | None) -> None:
         super().__init__(name, *vjps)
-        self.of_handles = calls.fast(name)
+        self.of_handles = calls.fast(name, gil=True)
         self.scalar_first = calls.scalar_request(name, scalar_first=True)
         self.scalar_second = calls.scalar_request(name)
         self.operator, self.reflected = _operator(self), _reflected(self)
@@ -136,7 +137,7 @@ def unary(op: Unary, x: Operand) -> Tensor:
     out._known = out._node = None
     out._aliases = ALONE
     if (x._node is not None or x._aliases.node is not None) and modes.stack[-1]:
-        out._node = record(op, (x,), (), out, x._layout if op.vjps[0] else None)
+        out._node = record(op, (x,), (), out, x._layout if op.keeps_dtype else None)
     return out
 
 
@@ -190,7 +191,7 @@ def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
         out._aliases = ALONE
         if not is_plain and modes.stack[-1]:
             layout = x._known or x._layout
-            is_alike = op.vjps[0] and (kind in (float, int) or (y._known or y._layout) is layout)
+            is_alike = op.keeps_dtype and (kind in (float, int) or (y._known or y._layout) is layout)
             out._node = record(op, (x, y), (), out, layout if is_alike else None)
         return out
 

@@ -7,11 +7,11 @@ from .._devices import CPU, Device, c_device
 from .._native.marshal import DOUBLES, DtypeLike, default_dtype
 from ..dtypes import Dtype, supported_dtypes
 from . import settings
+from .arguments import API_VERSIONS
 from .data_types import isdtype
 
 __all__ = ["__array_api_version__", "__array_namespace_info__"]
 
-API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 __array_api_version__ = API_VERSIONS[-1]
 
 _INDEX_DTYPE = dtypes.int64

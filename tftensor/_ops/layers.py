@@ -16,8 +16,8 @@ from .operands import Operand, as_tensor, require_tensor
 from .products import ONE, as_rows
 from .random import rand
 
-_matmul, _reshape = calls.fast("matmul"), calls.fast("reshape")
-_transpose, _addmm = calls.fast("transpose", True), calls.products["addmm"]
+_matmul, _reshape = calls.fast("matmul", gil=True), calls.fast("reshape")
+_transpose, _addmm = calls.fast("transpose", gil=True), calls.products["addmm"]
 
 
 def on_device_of(other: Tensor, values: Operand) -> Tensor:

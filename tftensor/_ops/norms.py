@@ -8,15 +8,13 @@ from .._base import Tensor
 from .._native.devices import CPU
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_flag
 from ..autograd._primitive import OUT, Primitive, Vjp, X, apply, on_tensors
-from ..dtypes import float32, float64
 from .arguments import either
-from .data_types import finfo
 from .operands import as_number, narrowed, widened
 from .reductions import Axes, kept
 from .ternary import where
 from .trigonometric import times_direction
 
-_LEAST_SAFE = {dtype.itemsize: finfo(dtype).tiny / finfo(dtype).eps for dtype in (float32, float64)}
+_LEAST_SAFE = {4: 2.0 ** (-126 + 23), 8: 2.0 ** (-1022 + 52)}  # by itemsize: the least normal / eps
 
 
 def _sum_of_powers(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:

@@ -16,7 +16,7 @@ from .unary import POSITIVE
 
 __all__ = ["addbmm", "addmm", "addmv", "matmul"]
 
-_matmul = calls.fast("matmul")
+_matmul = calls.fast("matmul", gil=True)
 
 
 def as_rows(batch: Tensor) -> Tensor:

@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from .._base import Tensor
 from .._native import sorting, standard
 from .._native.calls import Layout
@@ -13,7 +15,6 @@ from .._native.marshal import DtypeLike, c_axis, c_count
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, apply
 from ..errors import AxisError
 from .arguments import along, either, optional_dtype, resolve_axis
-from .data_types import finfo
 from .joining import concat
 from .operands import Operand, as_tensor, like_gradient
 
@@ -57,7 +58,7 @@ def _prod_rule(g: Tensor, x: Tensor, axis: int, dtype: Any, has_initial: bool) -
     shape, x = x.shape, like_gradient(g, x).reshape(g.shape)
     products = cumprod(x, axis)
     sizes = products.detach().abs()
-    if ((sizes >= finfo(g).tiny) & (sizes < math.inf)).all():
+    if ((sizes >= float(np.finfo(g.dtype.dtype).tiny)) & (sizes < math.inf)).all():
         return (_sums_from_the_end(g * products, axis) / x).reshape(shape)
     return (products_before(x, axis) * _weighted_sums_from_the_end(g, x, axis)).reshape(shape)
 

@@ -31,9 +31,9 @@ __all__ = [
 _RESHAPED = Vjp(lambda g, layout, *how: g.reshape(layout.shape), LAYOUT)
 _RESHAPE = Primitive("reshape", calls.fast("reshape"), _RESHAPED, gives=Gives.VIEW_OR_COPY)
 _FLATTEN = Primitive("flatten", calls.fast("flatten"), _RESHAPED, gives=Gives.VIEW_OR_COPY)
-_SQUEEZE = Primitive("squeeze", calls.fast("squeeze", True), _RESHAPED, gives=Gives.VIEW)
-_UNSQUEEZE = Primitive("unsqueeze", calls.fast("unsqueeze", True), _RESHAPED, gives=Gives.VIEW)
-_EXPAND = Primitive("expand", calls.fast("expand", True), SAME, gives=Gives.BROADCAST)
+_SQUEEZE = Primitive("squeeze", calls.fast("squeeze", gil=True), _RESHAPED, gives=Gives.VIEW)
+_UNSQUEEZE = Primitive("unsqueeze", calls.fast("unsqueeze", gil=True), _RESHAPED, gives=Gives.VIEW)
+_EXPAND = Primitive("expand", calls.fast("expand", gil=True), SAME, gives=Gives.BROADCAST)
 
 # By rank, what packs that and the dims.
 _PACK_DIMS = [functools.partial(struct.Struct(f"{1 + rank}q").pack, rank) for rank in range(9)]
@@ -169,7 +169,7 @@ def broadcast_arrays(*arrays: Operand) -> tuple[Tensor, ...]:
 
 # ---- Other orders ----
 
-_permute = calls.fast("permute", True)
+_permute = calls.fast("permute", gil=True)
 
 
 def _unpermuted(g: Tensor, order: tuple[int, ...]) -> Tensor:
@@ -178,11 +178,14 @@ def _unpermuted(g: Tensor, order: tuple[int, ...]) -> Tensor:
 
 
 _TRANSPOSE = Primitive(
-    "transpose", calls.fast("transpose", True), Vjp(lambda g: reversed_axes(g)), gives=Gives.VIEW
+    "transpose",
+    calls.fast("transpose", gil=True),
+    Vjp(lambda g: reversed_axes(g)),
+    gives=Gives.VIEW,
 )
 _SWAP_AXES = Primitive(
     "swap_axes",
-    calls.fast("swap_axes", True),
+    calls.fast("swap_axes", gil=True),
     Vjp(lambda g, first, second: transpose(g, first, second)),
     gives=Gives.VIEW,
 )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, SupportsIndex, overload
+
+import numpy as np
 
 from .. import dtypes
 from .._base import TensorBase
 from .._devices import CPU
-from .._interop import numpy_calls
 from .._native import calls, devices, memory
 from .._native.handle import Handle, check
 from .._native.marshal import Number, ShapeLike, as_shape, as_tuple, c_seed, c_shape
@@ -27,7 +29,6 @@ from .._ops import (
     exponential,
     importing,
     indexing,
-    inspection,
     logic,
     normalization,
     norms,
@@ -46,7 +47,7 @@ from .._ops import (
     unary,
     views,
 )  # fmt: skip
-from .._ops.arguments import ROW_MAJOR, either, last_unless
+from .._ops.arguments import API_VERSIONS, ROW_MAJOR, either, last_unless
 from .._ops.operands import ARRAY_LIKES, Operand, constant, require_tensor, shape_of
 from ..autograd import _state
 from ..autograd._graph import Node
@@ -56,6 +57,14 @@ from ..errors import ShapeError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+@functools.cache
+def _numpy_calls() -> Any:
+    """They load on NumPy's first call, to keep `import tftensor` quick."""
+    from .._interop import numpy_calls
+
+    return numpy_calls
 
 
 class Tensor(TensorBase, dialect=True):
@@ -825,13 +834,19 @@ class Tensor(TensorBase, dialect=True):
 
     __array_priority__ = 1.0  # Dask wants one: above an ndarray's, and below its own
     __array__ = conversion.to_array
-    __array_ufunc__ = numpy_calls.ufuncs.call
-    __array_function__ = numpy_calls.functions.call
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+        return _numpy_calls().ufuncs.call(self, ufunc, method, inputs, options)
+
+    def __array_function__(
+        self, func: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        return _numpy_calls().functions.call(self, func, types, args, kwargs)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         """The module `tftensor`, which serves every version of the standard up to its own."""
-        if api_version is not None and api_version not in inspection.API_VERSIONS:
-            known = ", ".join(inspection.API_VERSIONS)
+        if api_version is not None and api_version not in API_VERSIONS:
+            known = ", ".join(API_VERSIONS)
             raise ValueError(f"the Array API version {api_version!r} is not one of {known}")
         return sys.modules["tftensor"]
 

@@ -2,6 +2,7 @@
  * each argument adds to it, so these return the handle itself, or NULL after a failure. */
 #include <string.h>
 
+#include "binding/python.h"
 #include "core/op_table.h"
 #include "core/view.h"
 #include "ops/indexing.h"
@@ -22,14 +23,23 @@ PRIVATE(tft_array tft_private_apply(tft_op op, int count, const tft_operand *ope
     return out;
 }
 
+/* With the GIL, as are all that call it. */
+static tft_array apply_to_few(tft_op op, int count, const tft_operand *operands) {
+    tft_array out = NULL;
+    void *thread = pause_unless_brief(operands[0].array, operands[count - 1].array);
+    tft_apply(&out, op, count, operands);
+    resume_if_paused(thread);
+    return out;
+}
+
 /* tft_private_abs(a), tft_private_add(a, b) and so on, which spare the argument that names them. */
 /* clang-format off */
 #define DEFINE_UNARY(op, name) \
     PRIVATE(tft_array tft_private_##name(tft_array a)) { \
-        return tft_private_apply(op, 1, &(tft_operand){.array = a}); }
+        return apply_to_few(op, 1, &(tft_operand){.array = a}); }
 #define DEFINE_BINARY(op, name) \
     PRIVATE(tft_array tft_private_##name(tft_array a, tft_array b)) { \
-        return tft_private_apply(op, 2, (tft_operand[]){{.array = a}, {.array = b}}); }
+        return apply_to_few(op, 2, (tft_operand[]){{.array = a}, {.array = b}}); }
 /* clang-format on */
 #define DEFINE_TERNARY(op, name)
 #define DEFINE_SCALED2(op, name)
@@ -47,7 +57,7 @@ typedef struct {
 PRIVATE(tft_array tft_private_with_scalar(tft_array a, const scalar_request *request)) {
     tft_operand operands[] = {{NULL, request->scalar}, {NULL, request->scalar}};
     operands[request->scalar_first].array = a;
-    return tft_private_apply(request->op, 2, operands);
+    return apply_to_few(request->op, 2, operands);
 }
 
 PRIVATE(tft_status tft_private_update(tft_op op, tft_array a, tft_array b)) {
@@ -64,11 +74,29 @@ typedef struct {
     int keepdims, naxes, axes[];
 } reduction_request;
 
+/* With the GIL. */
 PRIVATE(tft_array tft_private_reduce(tft_array a, const reduction_request *request)) {
     tft_array out = NULL;
+    void *thread = pause_unless_brief(a, NULL);
     request->function(&out, a, request->naxes, request->axes, request->keepdims);
+    resume_if_paused(thread);
     return out;
 }
+
+/* With the GIL. */
+static tft_array multiply(tft_status function(tft_array *, tft_array, tft_array), tft_array a,
+                          tft_array b) {
+    tft_array out = NULL;
+    void *thread = pause_unless_brief(a, b);
+    function(&out, a, b);
+    resume_if_paused(thread);
+    return out;
+}
+
+PRIVATE(tft_array tft_private_matmul(tft_array a, tft_array b)) {
+    return multiply(tft_matmul, a, b);
+}
+PRIVATE(tft_array tft_private_dot(tft_array a, tft_array b)) { return multiply(tft_dot, a, b); }
 
 /* tft_private_<name> is tft_<name>, with its first parameter as its result. */
 #define RETURNING(name, parameters, ...)                                                           \
@@ -82,7 +110,6 @@ PRIVATE(tft_array tft_private_reduce(tft_array a, const reduction_request *reque
 RETURNING(cast, (tft_array a, tft_dtype dtype), a, dtype)
 RETURNING(clone, (tft_array a, tft_memory_format format), a, format)
 RETURNING(concat, (int count, const tft_array *arrays, int axis), count, arrays, axis)
-RETURNING(dot, (tft_array a, tft_array b), a, b)
 RETURNING(empty, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
           ndims, dims, dtype, place)
 RETURNING(expand, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
@@ -90,7 +117,6 @@ RETURNING(flatten, (tft_array a, int first, int last), a, first, last)
 RETURNING(gather, (tft_array a, int count, const tft_indexer *indexers, const tft_array *arrays),
           a, count, indexers, arrays)
 RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count, indexers)
-RETURNING(matmul, (tft_array a, tft_array b), a, b)
 RETURNING(ones, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
           ndims, dims, dtype, place)
 RETURNING(permute, (tft_array a, int naxes, const int *axes), a, naxes, axes)

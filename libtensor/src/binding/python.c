@@ -13,6 +13,17 @@ void drop_object(void *object) {
     python.unlock(state);
 }
 
+/* Not if it is empty, since the sums along an empty axis can be any number. */
+static bool is_brief(const view *v) {
+    enum { MOST_ELEMENTS = 256 };
+    return !v ||
+           (!view_device(v) && !v->storage->pending && (uint64_t)view_size(v) - 1 < MOST_ELEMENTS);
+}
+
+void *pause_unless_brief(const view *a, const view *b) {
+    return is_brief(a) && is_brief(b) ? NULL : python.pause();
+}
+
 /* With the GIL. It ignores any further arguments. A failure leaves Python's exception set. */
 PRIVATE(void tft_private_call_method(void *name, void *object)) {
     python.drop_reference(python.call_method(object, name, NULL));

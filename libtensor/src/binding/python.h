@@ -3,7 +3,7 @@
  * would lose an exception in flight, and could not run at exit. */
 #pragma once
 
-#include <stdint.h>
+#include "core/view.h"
 
 typedef struct {
     int (*is_running)(void);
@@ -20,9 +20,19 @@ typedef struct {
     void *(*new_bool)(long value);
     void *(*new_value)(const char *format, ...);
     void *(*call_method)(void *object, void *name, ...);
+    void *(*pause)(void); /* gives up the GIL, until `resume` */
+    void (*resume)(void *thread);
 } python_functions;
 
 extern python_functions python;
 
 /* A tft_release_callback whose context is a Python object. Any thread may call it. */
 void drop_object(void *object);
+
+/* Giving up the GIL costs a tenth of a small call. So the hottest calls come with it, and give it
+ * up here unless they only read a few elements that exist already. Either operand may be NULL. */
+void *pause_unless_brief(const view *a, const view *b);
+
+static inline void resume_if_paused(void *thread) {
+    if (thread) python.resume(thread);
+}

@@ -28,14 +28,13 @@ static void *new_number(const tft_scalar *number) {
 
 static void *item_or_none(tft_array a, bool is_allowed) {
     tft_scalar number;
+    void *thread = pause_unless_brief(a, NULL);
     bool found = is_allowed && tft_get_item(&number, a) == TFT_OK;
-    int state = python.lock();
-    void *object = found ? new_number(&number) : python.new_value("");
-    python.unlock(state);
-    return object;
+    resume_if_paused(thread);
+    return found ? new_number(&number) : python.new_value("");
 }
 
-/* Without the GIL, since they may compute. They give None after a failure, and the second also for
+/* With the GIL. They give None after a failure, and the second also for
  * a rank above 0. */
 PRIVATE(void *tft_private_item(tft_array a)) { return item_or_none(a, true); }
 PRIVATE(void *tft_private_scalar_item(tft_array a)) { return item_or_none(a, a->shape.ndims == 0); }

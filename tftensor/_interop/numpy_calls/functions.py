@@ -15,6 +15,8 @@ from .operands import LeaveToNumpyError, run_in_numpy
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_OF_NDARRAY = np.ndarray.__array_function__
+
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 
 # These reach a tensor only through like=, which asks for a tensor back.
@@ -73,7 +75,7 @@ def call(
 ) -> Any:
     """What `__array_function__` answers."""
     for kind in types:
-        if kind.__array_function__ not in _KNOWN_HANDLERS:  # type: ignore[attr-defined]
+        if not issubclass(kind, Tensor) and kind.__array_function__ is not _OF_NDARRAY:  # type: ignore[attr-defined]
             return NotImplemented
     is_ours = function in FUNCTIONS
     if is_ours:
@@ -86,6 +88,3 @@ def call(
     is_factory = function in _FACTORIES
     made = run_in_numpy(plain, args, kwargs, wrap=is_ours or is_factory)
     return made.to(asked.device) if is_factory and isinstance(made, Tensor) else made
-
-
-_KNOWN_HANDLERS = call, np.ndarray.__array_function__

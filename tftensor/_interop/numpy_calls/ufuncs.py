@@ -56,7 +56,9 @@ _FOLDS: dict[tuple[np.ufunc, str], Any] = {
 }
 
 
-def call(asked: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+def call(
+    asked: Tensor, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
     """What `__array_ufunc__` answers."""
     if method == "__call__" and not options:
         kinds: list[Any] = [
@@ -114,7 +116,8 @@ def _is_pandas(value: object) -> bool:
 def _has_own_rules(value: object) -> bool:
     """Whether it is another library's array, which gets its turn. pandas would decline that."""
     handler = getattr(type(value), "__array_ufunc__", None)
-    return handler not in (None, call, np.ndarray.__array_ufunc__) and not _is_pandas(value)
+    is_known = handler in (None, np.ndarray.__array_ufunc__) or isinstance(value, Tensor)
+    return not is_known and not _is_pandas(value)
 
 
 def _apply(
