@@ -204,6 +204,7 @@ def filled_by_indices(x):
         lambda x: tft.concat(x.split(1)),
         lambda x: tft.stack(list(x.T.T)),
         lambda x: tft.stack([x[:, None][i, 0] for i in range(len(x))]),
+        lambda x: tft.stack([x.reshape(-1, 2, 4)[i] for i in range(len(x))]),
         filled_by_rows,
         added_by_rows,
         filled_by_indices,
@@ -258,3 +259,73 @@ def test_the_usual_uses_of_data_do_not_warn():
     assert p.item() == 5
     p.data = saved
     assert p.item() == 1
+
+
+def test_a_long_chain_of_views():
+    x = rest = tft.ones(3000, requires_grad=True)
+    for _ in range(1500):
+        rest = rest[1:].T
+    rest.sum().backward()
+    assert x.grad.tolist() == [0] * 1500 + [1] * 1500
+
+
+@pytest.mark.parametrize(("part", "expected"), [(slice(2), [2, 2, 1]), (slice(3), [2, 2, 2])])
+def test_a_base_gets_the_gradient_of_a_view_that_was_written(part, expected):
+    y = leaf() * 2
+    y.retain_grad()
+    view = y[part].mul_(3)
+    view.sum().backward(retain_graph=True)
+    assert (y.grad + 1).tolist() == expected
+    assert grad(view.sum() + y.sum(), y)[0].tolist() == expected
+
+
+def test_a_view_of_the_whole_has_a_gradient_of_its_own():
+    y = leaf() * 2
+    view = y.view(3)
+    y.add_(1)
+    by_base, by_view = grad((y * 2 + view * 3).sum(), [y, view])
+    assert (by_base.tolist(), by_view.tolist()) == ([5] * 3, [3] * 3)
+
+
+def test_no_write_with_a_gradient_reaches_a_leaf_unseen():
+    w, x, before, flat = leaf(1.0), leaf(), tft.zeros(3), tft.zeros(3)
+    with tft.no_grad():
+        unrecorded = x[:2]
+    earlier = before[:2]
+    leaves = before.requires_grad_(), flat[:2].requires_grad_()
+    for target in (unrecorded, unrecorded[1:], earlier, flat):
+        with pytest.raises(RuntimeError, match="a leaf"):
+            target.add_(w)
+    assert [each.tolist() for each in (x, *leaves)] == [[1, 2, 3], [0, 0, 0], [0, 0]]
+    unrecorded.zero_()
+    del leaves
+    assert flat.add_(w).requires_grad
+
+
+def test_a_frozen_leaf_keeps_its_views():
+    x, w = leaf(), leaf()
+    view = x[:2]
+    x.requires_grad_(False).add_(w)
+    assert grad(view.sum(), w)[0].tolist() == [1, 1, 0]
+
+
+def test_a_view_made_without_recording_counts_as_plain():
+    y = leaf() * 2
+    with tft.no_grad():
+        view = y[:2]
+    assert view.tobytes() == y.detach()[:2].tobytes()
+    assert tft.full(1, view[0]).tolist() == [2]
+
+
+def test_a_result_that_a_function_keeps_as_an_attribute_has_its_history():
+    class Kept(tft.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.out = x.exp()
+            return ctx.out
+
+        @staticmethod
+        def backward(ctx, g):
+            return g * ctx.out
+
+    assert gradgradcheck(lambda x: Kept.apply(x) * x, leaf())

@@ -330,3 +330,8 @@ def test_a_parent_uses_the_state_dict_of_its_children():
     model = nn.Sequential(WithoutBias(1, 1))
     state = model.state_dict(prefix="model.", keep_vars=True)
     assert (list(state), state["model.0.weight"] is model[0].weight) == (["model.0.weight"], True)
+
+
+def test_linear_takes_numpys_arrays():
+    weight = np.ones((4, 3), np.float32)
+    assert tft.nn.functional.linear(tft.ones(3), weight, weight[:, 0]).tolist() == [4] * 4

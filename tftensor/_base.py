@@ -22,10 +22,11 @@ new = object.__new__
 class Aliases:
     """What a tensor and its views share, so that a recorded write to one reaches them all."""
 
-    __slots__ = ("__weakref__", "handle", "node")
+    __slots__ = ("__weakref__", "handle", "leaves", "node")
 
     handle: Handle  # of the first of them, whose elements include those of every other
     node: Node | None  # the history of all those elements
+    leaves: list[weakref.ref[Tensor]]  # those that left to become leaves; set only if any did
 
 
 # Stands in for the aliases of every tensor that has none. Its node stays None.

@@ -131,7 +131,9 @@ class Layout(NamedTuple):
     read_only: bool
     device: int
     is_row_major: bool  # with no gaps
-    is_typical: bool  # whether element-wise arithmetic on such tensors gives this layout again
+    is_like_a_result: (
+        bool  # whether element-wise arithmetic on such tensors gives this layout again
+    )
 
 
 def layout_of(handle: Handle) -> Layout:
@@ -143,8 +145,12 @@ def layout_from(description: bytes) -> Layout:
     dtype, read_only, device, is_dense, *words = memoryview(description).cast("q").tolist()
     shape, strides = Dims(words[: len(words) // 2]), Dims(words[len(words) // 2 :])
     found = DTYPE_OF_VALUE[dtype]
-    is_typical = is_dense and not read_only and found.kind == "f" and min(shape, default=2) > 1
-    return Layout(found, shape, strides, read_only != 0, device, is_dense != 0, bool(is_typical))
+    is_like_a_result = (
+        is_dense and not read_only and found.kind == "f" and min(shape, default=2) > 1
+    )
+    return Layout(
+        found, shape, strides, read_only != 0, device, is_dense != 0, bool(is_like_a_result)
+    )
 
 
 @functools.cache

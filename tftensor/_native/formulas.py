@@ -6,6 +6,7 @@ import struct
 from collections.abc import Callable, Sequence
 from ctypes import c_int
 
+from .calls import find_op
 from .handle import Handle, check
 from .prototypes import declare
 
@@ -53,7 +54,7 @@ class Formula:
         self._pack = struct.Struct(f"{arrays}P{numbers}d").pack
 
     def add_step(self, operation: str, a: Term, b: Term) -> Term:
-        self._steps.append(bytes((_find_op(operation.encode()), a.position, b.position)))
+        self._steps.append(bytes((find_op(operation), a.position, b.position)))
         return Term(self, len(self.arrays) + len(self.numbers) + len(self._steps) - 1)
 
     def stores(self, values: dict[Term, Term]) -> Formula:

@@ -165,6 +165,7 @@ def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
     of_handles, with_float = op.of_handles, float_packer(op.scalar_second)
 
     def operator(x: Tensor, y: Any, /) -> Tensor:
+        """The operator on each pair of elements, after broadcasting and promotion."""
         kind = type(y)
         if kind is type(x) or (kind is not float and isinstance(y, Tensor)):
             handle = of_handles(x._handle, y._handle)
@@ -191,7 +192,9 @@ def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
         out._aliases = ALONE
         if not is_plain and modes.stack[-1]:
             layout = x._known or x._layout
-            is_alike = op.keeps_dtype and (kind in (float, int) or (y._known or y._layout) is layout)
+            is_alike = op.keeps_dtype and (
+                kind in (float, int) or (y._known or y._layout) is layout
+            )
             out._node = record(op, (x, y), (), out, layout if is_alike else None)
         return out
 
@@ -202,6 +205,7 @@ def _reflected(op: Binary) -> Callable[[Tensor, Any], Tensor]:
     with_float = float_packer(op.scalar_first)
 
     def reflected(y: Tensor, x: Any, /) -> Tensor:
+        """The operator, with this tensor on its right."""
         if type(x) is float and y._node is y._aliases.node is None:
             return result(fast_with_scalar(y._handle, with_float(x)), y)
         if type(x) is float or (type(x) is int and fits_64_bits(x)):
@@ -215,6 +219,7 @@ def _in_place(op: Binary) -> Callable[[T, Any], T]:
     number, with_float = op.op, float_packer(op.scalar_second)
 
     def in_place(x: T, y: Any, /) -> T:
+        """The operator in place. Returns this tensor."""
         if type(y) is float and x._node is x._aliases.node is None:
             status = fast_update_scalar(x._handle, with_float(y))
         elif isinstance(y, Tensor):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from .._base import Tensor
 from .._native import calls
 from .._native.handle import Handle, made
@@ -22,6 +24,10 @@ _transpose, _addmm = calls.fast("transpose", gil=True), calls.products["addmm"]
 
 def on_device_of(other: Tensor, values: Operand) -> Tensor:
     return values if isinstance(values, Tensor) else asarray(values, device=other.device)
+
+
+def _parameter(name: str, values: Any) -> Tensor:
+    return as_tensor(values) if isinstance(values, np.ndarray) else require_tensor(name, values)
 
 
 def _linear(x: Handle, weight: Handle, bias: Handle | None, shape: Any, width: int) -> Handle:
@@ -48,12 +54,14 @@ def linear(input: Operand, weight: Tensor, bias: Tensor | None = None) -> Tensor
     >>> tft.nn.functional.linear([1.0, 2.0], tft.ones((3, 2)), tft.ones(3)).tolist()
     [4.0, 4.0, 4.0]
     """
-    dims = tuple(require_tensor("linear: the weight", weight).shape)
+    weight = _parameter("linear: the weight", weight)
+    bias = None if bias is None else _parameter("linear: the bias", bias)
+    dims = tuple(weight.shape)
     x = on_device_of(weight, input)
     shape = x.shape
     if len(dims) != 2 or shape[-1:] != dims[1:]:
         raise ShapeError(f"linear: shape {shape} does not fit a weight of shape {dims}")
-    if bias is not None and dims[:1] != tuple(require_tensor("linear: the bias", bias).shape):
+    if bias is not None and dims[:1] != tuple(bias.shape):
         raise ShapeError(f"linear: the weight has shape {dims}, but the bias {bias.shape}")
     return apply(_LINEAR, (x, weight, bias), shape, dims[0])
 
@@ -66,7 +74,8 @@ def lowest_index(name: str, indices: Tensor) -> int:
 
 def embedding(input: Operand, weight: Tensor) -> Tensor:
     """The rows of the weight that the integers name. None may be negative."""
-    indices = on_device_of(require_tensor("embedding: the weight", weight), input)
+    weight = _parameter("embedding: the weight", weight)
+    indices = on_device_of(weight, input)
     if (lowest := lowest_index("embedding", indices)) < 0:
         raise IndexError(f"embedding: {lowest} is out of range for {len(weight)} rows")
     return weight.take(indices, 0)

@@ -10,8 +10,7 @@ import numpy as np
 from .. import dtypes
 from .._base import Tensor, is_half, result
 from .._native import standard
-from .._native.calls import fast_item
-from .._native.handle import Handle, last_error
+from .._native.handle import Handle
 from .._native.marshal import DOUBLES, Number
 from ..autograd._primitive import is_recorded
 from .importing import share
@@ -84,19 +83,12 @@ def constant(name: str, x: Tensor) -> Handle:
     return x._handle
 
 
-def item_of(handle: Handle) -> Number:
-    number = fast_item(handle)
-    if number is None:
-        raise last_error()
-    return number
-
-
 def as_number(value: Any, meaning: str) -> Number:
     """A Python number, also from a NumPy scalar or anything of rank 0."""
     if type(value) is float or type(value) is int:
         return value
     if isinstance(value, Tensor) and value.ndim == 0:
-        return item_of(constant(meaning.partition(":")[0], value))
+        constant(meaning.partition(":")[0], value)
     is_scalar = isinstance(value, _ARRAYS) and value.ndim == 0
     number = value.item() if is_scalar else value
     if not isinstance(number, NUMBERS):

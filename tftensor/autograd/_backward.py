@@ -10,7 +10,7 @@ from typing import Any, Literal, overload
 
 from .._base import Tensor, result
 from .._native import storage
-from ._engine import BackwardPass, is_dense
+from ._engine import BackwardPass, has_no_gaps
 from ._graph import Leaf, Node
 from ._modes import call_in_mode
 from ._views import node_of
@@ -73,7 +73,7 @@ def _as_own(gradient: Tensor, owner: Tensor, taken: set[int]) -> Tensor:
         return gradient.clone()
     identity = storage.identity(gradient._handle)
     if identity in taken or own.read_only or 0 in own.strides or own.strides != wanted.strides:
-        if is_dense(wanted) and 0 not in wanted.strides:
+        if has_no_gaps(wanted) and 0 not in wanted.strides:
             return gradient.new_empty_strided(wanted.shape, wanted.strides).copy_(gradient)
         return gradient.clone().eval()
     taken.add(identity)

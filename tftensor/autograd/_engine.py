@@ -14,6 +14,9 @@ from .._native.calls import Layout
 from ..dtypes import Dtype, float32
 from ._graph import Node, PartialGradient
 
+# Each view that a share passes is made again, by one more nested call.
+_MOST_VIEWS_PASSED = 6
+
 
 def _working_dtype(layout: Layout) -> Dtype:
     """Shares are added in float32, and rounded to half precision once."""
@@ -36,7 +39,7 @@ def _fitted(share: Tensor, layout: Layout) -> Tensor:
     return share.to(dtype=_working_dtype(layout), device=device_of(layout.device))
 
 
-def is_dense(layout: Layout) -> bool:
+def has_no_gaps(layout: Layout) -> bool:
     """Whether its elements fill their memory in some order of the axes, and none runs backwards."""
     expected = 1
     for stride, dim in sorted(zip(layout.strides, layout.shape, strict=True)):
@@ -49,7 +52,7 @@ def is_dense(layout: Layout) -> bool:
 def _zeros(layout: Layout, like: Tensor, needs_strides: bool) -> Tensor:
     """With the layout's own strides, unless those leave gaps that nobody needs."""
     dtype, device = _working_dtype(layout), device_of(layout.device)
-    if math.prod(layout.shape) == 0 or not (needs_strides or is_dense(layout)):
+    if math.prod(layout.shape) == 0 or not (needs_strides or has_no_gaps(layout)):
         return like.new_zeros(layout.shape, dtype=dtype, device=device)
     reaches = [(n - 1) * step for n, step in zip(layout.shape, layout.strides, strict=True)]
     span = like.new_zeros(1 + sum(map(abs, reaches)), dtype=dtype, device=device)
@@ -119,7 +122,9 @@ class BackwardPass:
         return buffer if total is None else buffer.copy_(total)
 
     def _add_partial(self, node: Node, share: PartialGradient) -> None:
-        while node not in self._sums and not node.hooks and not self._is_reported(node):
+        for _ in range(_MOST_VIEWS_PASSED):
+            if node in self._sums or node.hooks or self._is_reported(node):
+                break
             passed = node.pass_on(share)
             if passed is None:
                 break

@@ -81,6 +81,10 @@ def _position_of(tensor: Tensor | None, candidates: Sequence[Any]) -> int | None
     return next((i for i, c in enumerate(candidates) if c is tensor and c is not None), None)
 
 
+def _is_float(value: object) -> bool:
+    return isinstance(value, Tensor) and value.dtype.kind == "f"
+
+
 class _Call(Node):
     """A call of a Function. It has no layout, as its gradient is the `_Shares` of all results."""
 
@@ -99,6 +103,9 @@ class _Call(Node):
         # What `forward` kept of its arguments and results has their histories in a recorded pass.
         self.arguments = [weakref.ref(arguments[i]) for i in parents]
         varying = [None if _position_of(t, context._constant) is not None else t for t in outs]
+        self.outs = [
+            (weakref.ref(t), i) for i, t in enumerate(varying) if t is not None and _is_float(t)
+        ]
         self.saved_as = [
             (parents.get(_position_of(t, arguments)), _position_of(t, varying))  # type: ignore[arg-type]
             for t in context._to_save
@@ -122,17 +129,20 @@ class _Call(Node):
         ]  # fmt: skip
         if not modes.stack[-1]:
             return self.function.backward(context, *gradients)
-        kept = [(held(), parent) for held, parent in zip(self.arguments, self.parents, strict=True)]
-        alive = [(argument, parent) for argument, parent in kept if argument is not None]
+        kept: list[tuple[Tensor, Node]] = [
+            *((t, _Result(t, self, i)) for held, i in self.outs if (t := held()) is not None),
+            *((t, parent) for held, parent in zip(self.arguments, self.parents, strict=True)
+              if (t := held()) is not None),
+        ]  # fmt: skip
         try:
             context._recalled = self._saved_with_history(context)
-            for argument, parent in alive:
-                argument.detach_()._node = parent
+            for tensor, history in kept:
+                tensor.detach_()._node = history
             return self.function.backward(context, *gradients)
         finally:
             context._recalled = None
-            for argument, _ in alive:
-                argument.detach_()
+            for tensor, _ in kept:
+                tensor.detach_()
 
     def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
         context = self.context

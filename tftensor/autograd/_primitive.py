@@ -103,7 +103,7 @@ def on_tensors(function: Callable[..., Tensor]) -> Callable[..., Handle]:
 
 def is_recorded(x: Tensor) -> bool:
     """Whether an operation on it would be recorded now."""
-    return (x._node is not None or x._aliases.node is not None) and modes.stack[-1]
+    return node_of(x) is not None and modes.stack[-1]
 
 
 def apply(primitive: Primitive, operands: Sequence[Any], *params: Any) -> Tensor:
@@ -175,7 +175,7 @@ def record(
     shared: Layout | None = None,
 ) -> Step | None:  # fmt: skip
     """`shared` is the layout of all the tensors, for an element-wise result of their dtype."""
-    if shared is not None and shared.is_typical:
+    if shared is not None and shared.is_like_a_result:
         out._known = layout = shared
     else:
         out._known = layout = layout_from(describe(out._handle))
@@ -199,7 +199,7 @@ def _prepare_write(
 ) -> Step | None:
     """The operands are saved now, since the write may change them."""
     step = Step(primitive, operands, params, target._layout)
-    if not step.parents and not is_recorded(target):
+    if not step.parents and target._node is target._aliases.node is None:
         return None
     check_write(primitive.name, target)
     return step
@@ -308,11 +308,13 @@ class Step(Node):
         return shares
 
     def pass_on(self, share: PartialGradient) -> PartialGradient | None:
-        if self.primitive.gives is not _VIEW:
-            return None
         primitive, params = self.primitive, self.params
+        is_reshape = primitive.gives is _VIEW_OR_COPY and self.parents[0].layout.is_row_major
+        if primitive.gives is not _VIEW and not is_reshape:
+            return None
         return PartialGradient(
-            lambda buffer: share.add_to(apply(primitive, (buffer,), *params)), share.needs_strides
+            lambda buffer: share.add_to(apply(primitive, (buffer,), *params)),
+            share.needs_strides or is_reshape,
         )
 
 

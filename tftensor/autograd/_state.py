@@ -12,7 +12,7 @@ from . import _backward
 from ._engine import check_alike
 from ._graph import Leaf, Node
 from ._modes import call_in_mode, modes
-from ._views import check_write, node_of
+from ._views import check_write, leave_as_leaf, node_of
 
 T = TypeVar("T", bound=Tensor)
 
@@ -31,7 +31,8 @@ def _become_leaf(x: Tensor) -> None:
         x._leaf = Leaf(layout)
         x._leaf.owner, x._leaf.hooks = weakref.ref(x), old.hooks if old else None
     x._leaf.layout = layout
-    x._aliases, x._node, x._grad = ALONE, x._leaf, getattr(x, "_grad", None)
+    leave_as_leaf(x)
+    x._node, x._grad = x._leaf, getattr(x, "_grad", None)
 
 
 def requires_grad_(self: T, requires_grad: bool = True) -> T:
@@ -49,7 +50,9 @@ def requires_grad_(self: T, requires_grad: bool = True) -> T:
     if requires_grad:
         _become_leaf(self)
     elif is_leaf(self):
-        detach_(self)
+        self._node = None
+        if self._aliases is not ALONE:  # it keeps its views, which a later write must reach
+            self._aliases.node = None
     else:
         raise RuntimeError("requires_grad: only a leaf can give it up; use detach()")
     return self

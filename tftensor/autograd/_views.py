@@ -6,6 +6,7 @@ replaces that node, and each of the others derives its own from it when it is ne
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Container
 from typing import Any, NamedTuple
 
@@ -19,6 +20,10 @@ from ._modes import modes
 # has no history, and a recorded write to it would go unnoticed by that tensor.
 UNRECORDED = Aliases()
 UNRECORDED.node = Leaf(None)  # type: ignore[arg-type]
+# The same for views of a leaf. Its gradient does not depend on how it got its values, so these can
+# be written to, but with nothing that has a gradient.
+_OF_A_LEAF = Aliases()
+_OF_A_LEAF.node = None
 
 
 class Window(NamedTuple):
@@ -29,13 +34,12 @@ class Window(NamedTuple):
     strides: tuple[int, ...]
 
 
-def _window_of(x: Tensor, whole: Layout) -> Window | None:
-    """None if it is the whole."""
-    layout, first = x._layout, x._aliases.handle
-    start = 0 if x._handle is first else storage.offset(x._handle) - storage.offset(first)
-    if start == 0 and layout.shape == whole.shape and layout.strides == whole.strides:
+def _window_of(x: Tensor) -> Window | None:
+    """None for the first of the aliases. Any other has a node of its own, however large it is."""
+    first = x._aliases.handle
+    if x._handle is first:
         return None
-    return Window(start, layout.shape, layout.strides)
+    return Window(storage.offset(x._handle) - storage.offset(first), x.shape, x.strides)
 
 
 def seen_through(buffer: Tensor, window: Window) -> Tensor:
@@ -95,7 +99,7 @@ class _Write(Node):
         return [written, gradient]
 
 
-def _succeed(x: Tensor, node: Node) -> None:
+def _take_over(x: Tensor, node: Node) -> None:
     """`retain_grad` asks for the gradient of the values that a tensor has last."""
     if x._node is not None and x._node.owner is not None and x._node.owner() is x:
         node.owner = x._node.owner
@@ -109,8 +113,8 @@ def node_of(x: Tensor) -> Node | None:
     if shared is None or aliases is UNRECORDED:
         return x._node
     if x._node is None or x._basis is not shared:
-        window = _window_of(x, shared.layout)
-        _succeed(x, shared if window is None else _Read(x._layout, shared, window))
+        window = _window_of(x)
+        _take_over(x, shared if window is None else _Read(x._layout, shared, window))
         x._basis = shared
     return x._node
 
@@ -126,8 +130,23 @@ def record_view(view: Tensor, source: Tensor, node: Node | None) -> None:
     shared = source._aliases.node or source._node
     if shared is None or source._aliases is UNRECORDED:
         view._aliases = aliases_of(source)
-    elif type(shared) is not Leaf:  # a leaf's gradient does not depend on how it got its values
-        view._aliases = UNRECORDED
+    else:
+        view._aliases = _OF_A_LEAF if type(shared) is Leaf else UNRECORDED
+
+
+def leave_as_leaf(x: Tensor) -> None:
+    """Its aliases remember it, since a recorded write to them would no longer reach it."""
+    aliases, x._aliases = x._aliases, ALONE
+    if aliases.node is None and aliases is not ALONE and aliases is not _OF_A_LEAF:
+        leaves = aliases.leaves = getattr(aliases, "leaves", [])
+        while leaves and (leaves[-1]() is None or leaves[-1]() is x):
+            leaves.pop()
+        leaves.append(weakref.ref(x))
+
+
+def _reach_a_leaf(aliases: Aliases) -> bool:
+    leaves = [held() for held in getattr(aliases, "leaves", ())]
+    return aliases is _OF_A_LEAF or any(x is not None and x._node is not None for x in leaves)
 
 
 def check_write(name: str, target: Tensor) -> None:
@@ -139,7 +158,7 @@ def check_write(name: str, target: Tensor) -> None:
             "miss this write; make the view and the write both outside no_grad(), or both inside"
         )
     shared = aliases.node or target._node
-    if type(shared) is Leaf:
+    if type(shared) is Leaf or _reach_a_leaf(aliases):
         raise RuntimeError(
             f"{name}: a leaf that requires a gradient, or a view of one, can be changed in "
             "place only under tftensor.no_grad()"
@@ -157,14 +176,17 @@ def check_write(name: str, target: Tensor) -> None:
 
 def record_write(target: Tensor, node: Node) -> None:
     """Makes the node the history of the target, and part of that of its aliases."""
-    _succeed(target, node)
-    aliases = target._aliases
-    if aliases is ALONE:
-        return
     if 0 in node.layout.shape:
         target._aliases = ALONE
+    aliases = target._aliases
+    window = None if aliases is ALONE else _window_of(target)
+    if window is None:
+        _take_over(target, node)
+        if aliases is not ALONE:
+            aliases.node = target._basis = node
         return
     before = aliases.node
     whole = calls.layout_of(aliases.handle) if before is None else before.layout
-    window = _window_of(target, whole)
-    aliases.node = target._basis = node if window is None else _Write(whole, window, node, before)
+    written = _Write(whole, window, node, before)
+    written.owner = before.owner if before else None
+    aliases.node = written

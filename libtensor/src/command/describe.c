@@ -84,7 +84,8 @@ static const char *function_name(const command *c) {
         return ((const scan_parameters *)p)->kind == REDUCE_SUM ? "cumulative_sum"
                                                                 : "cumulative_prod";
     case COMMAND_RANDOM: return ((const random_parameters *)p)->is_normal ? "randn" : "rand";
-    case COMMAND_MEMCPY: return view_device(c->outputs.at[0]) ? "upload" : "download";
+    case COMMAND_MEMCPY:
+        return !c->device ? "copy" : view_device(c->outputs.at[0]) ? "upload" : "download";
     default: return command_infos[c->kind].name;
     }
 }
