@@ -133,7 +133,8 @@ def products() -> None:
 def small() -> None:
     """Against PyTorch alone: NumPy, an extension module, makes no foreign call."""
     for expression in ("a + b", "a * 2.0", "a.add_(b)", "xp.exp(a)", "a.sum()", "a.argmax(1)",
-                       "a[1:5, ::2]", "a.reshape(4, 16)", "a @ b"):  # fmt: skip
+                       "a[1:5, ::2]", "a.reshape(4, 16)", "a @ b", "xp.concat((a, b))",
+                       "a.__setitem__((3, 4), 1.5) or a"):  # fmt: skip
         add("small", f"{expression} 8x8", [(8, 8)] * 2, expression, None)
 
 
