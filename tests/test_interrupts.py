@@ -64,7 +64,7 @@ def assert_no_scope_is_open():
 
 HANDING_OVER = [
     "t + array", "tft.from_numpy(array)", "tft.tensor(array)", "tft.asarray(array)",
-    "np.add(array, t)", "t.numpy() @ array", "t.tolist()", "repr(t)", "np.asarray(t)",
+    "np.add(array, t)", "t.numpy() @ array", "t.tolist()", "repr(t)", "t.__array__()",
     "tft.from_dlpack(array)", "np.from_dlpack(t)", "t.__dlpack__()", "t.tobytes()",
     "pickle.loads(pickle.dumps(t, 5))", "t[array > 0]", "tft.linalg.svdvals(t[None] + array)",
     "tft.Tensor.from_handle(t.handle)", "tft.unique_all(t)",

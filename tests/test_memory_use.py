@@ -49,7 +49,7 @@ def test_a_buffer_that_the_caller_of_pickle_still_holds_counts_as_shared():
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize(
-    "source", ["x.tobytes()", "x[::8].tolist()", "np.array(x)", "tft.fft.rfft(x[::4])"]
+    "source", ["x.tobytes()", "x[::8].tolist()", "x.__array__(copy=True)", "tft.fft.rfft(x[::4])"]
 )
 def test_pythons_allocations_reclaim_the_cache(source):
     run_python(f"""

@@ -120,7 +120,9 @@ def as_dtype(spec: DtypeLike) -> Dtype:
 
 
 def default_dtype(value: Number) -> Dtype:
-    return next(dtype for kind, dtype in _DTYPE_OF_PYTHON.items() if isinstance(value, kind))
+    return _DTYPE_OF_PYTHON.get(type(value)) or next(
+        dtype for kind, dtype in _DTYPE_OF_PYTHON.items() if isinstance(value, kind)
+    )
 
 
 def as_tuple(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
