@@ -874,6 +874,35 @@ tft_status tft_addmv_into(tft_array input, tft_array a, tft_array b, tft_scalar 
 tft_status tft_addbmm_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
                            tft_scalar alpha);
 
+/* ---- Quantised weights ----------------------------------------------------------------------
+ * A quantised array is a uint8 array whose last axis holds whole blocks, laid out as in GGUF files,
+ * at any alignment. Floats of any dtype are rounded to float32 first, and results are float32. */
+
+typedef enum {
+    TFT_Q8_0 = 1,
+    TFT_Q4_0 = 2,
+    TFT_Q5_0 = 3,
+    TFT_Q4_K = 4,
+    TFT_Q5_K = 5,
+    TFT_Q6_K = 6
+} tft_block_format;
+
+/* How many values one block holds, and in how many bytes. */
+tft_status tft_block_size(tft_dim_t *values, tft_dim_t *bytes, tft_block_format format);
+
+/* Floats as blocks along the last axis, for TFT_Q8_0 and TFT_Q4_0; and the values of any blocks. */
+tft_status tft_quantize(tft_array *out, tft_array a, tft_block_format format);
+tft_status tft_dequantize(tft_array *out, tft_array blocks, tft_block_format format);
+
+/* a times the transpose of a quantised matrix, which is never dequantised as a whole. If a has at
+ * most 8 rows in all, each 32 of its values are first rounded to 8 bits and a scale. */
+tft_status tft_quantized_linear(tft_array *out, tft_array a, tft_array blocks,
+                                tft_block_format format);
+
+/* a times the matrix itself, which gives the gradient of the above. It never rounds a to 8 bits. */
+tft_status tft_quantized_matmul(tft_array *out, tft_array a, tft_array blocks,
+                                tft_block_format format);
+
 /* ---- Profiling ------------------------------------------------------------------------------
  * While a profile records, it keeps an event for each kernel that any thread runs, and every GPU
  * kernel is waited for. Any number of profiles may record at once. */

@@ -82,6 +82,11 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));
     KEEP(tft_layer_norm(OUT, part, DIMS(3), line, NULL, 0.5));
+    tft_array wide = KEEP(tft_randn(OUT, DIMS(3, 32), &seed, TFT_F32, d));
+    tft_array blocks = KEEP(tft_quantize(OUT, wide, TFT_Q4_0));
+    KEEP(tft_dequantize(OUT, blocks, TFT_Q4_0));
+    KEEP(tft_quantized_linear(OUT, wide, blocks, TFT_Q4_0));
+    KEEP(tft_quantized_matmul(OUT, line, blocks, TFT_Q4_0));
     KEEP(tft_addmm(OUT, line, x, part, tft_int(2), tft_int(3)));
     KEEP(tft_addmv(OUT, zeros, x, zeros, tft_complex(0, 1), tft_int(1)));
 }

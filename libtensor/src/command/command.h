@@ -28,6 +28,10 @@ typedef enum {
     X(SCAN,           scan,           OVERWRITES, sizeof(scan_parameters))        \
     X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
     X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
+    X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
+    X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \
+    X(BLOCK_LINEAR,   block_linear,   OVERWRITES, sizeof(tft_block_format))       \
+    X(BLOCK_MATMUL,   block_matmul,   OVERWRITES, sizeof(tft_block_format))       \
     X(CHECK_INDICES,  check_indices,  OVERWRITES, sizeof(tft_dim_t))              \
     X(GATHER,         gather,         OVERWRITES, sizeof(selection_parameters))   \
     X(SCATTER,        scatter,        UPDATES,    sizeof(selection_parameters))   \

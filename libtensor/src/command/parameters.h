@@ -85,6 +85,12 @@ typedef struct {
 
 enum { MATMUL_RANK = 4 };
 
+/* ---- Quantised weights. The parameter is the format. Operands are dense, and not empty. ---- */
+
+/* QUANTIZE: blocks <- float32. DEQUANTIZE: float32 <- blocks.
+ * BLOCK_LINEAR: c <- a and the blocks of w, as a @ w.T. All are matrices, and a and c are float32.
+ * BLOCK_MATMUL: the same, as a @ w. */
+
 /* ---- Indexing ---- */
 
 /* CHECK_INDICES: nothing <- int64 indices without gaps. The parameter is an extent, and it gives

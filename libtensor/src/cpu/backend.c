@@ -8,6 +8,7 @@
 #include "cpu/map.h"
 #include "cpu/masks.h"
 #include "cpu/matmul.h"
+#include "cpu/quantized.h"
 #include "cpu/reduce.h"
 #include "cpu/rows.h"
 #include "cpu/scan.h"
@@ -104,6 +105,30 @@ static tft_status run_rows(const command *c) {
 static tft_status run_matmul(const command *c) {
     const view *const *in = c->inputs.at;
     return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+/* ---- Quantised weights ---- */
+
+static const block_traits *traits_of(const command *c) {
+    return &kernels.blocks[*(const tft_block_format *)c->parameters];
+}
+
+static tft_status run_quantize(const command *c) {
+    cpu_quantize(c->outputs.at[0], c->inputs.at[0], traits_of(c));
+    return TFT_OK;
+}
+
+static tft_status run_dequantize(const command *c) {
+    cpu_dequantize(c->outputs.at[0], c->inputs.at[0], traits_of(c));
+    return TFT_OK;
+}
+
+static tft_status run_block_linear(const command *c) {
+    return cpu_block_linear(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], traits_of(c));
+}
+
+static tft_status run_block_matmul(const command *c) {
+    return cpu_block_matmul(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], traits_of(c));
 }
 
 /* ---- Indexing ---- */

@@ -11,6 +11,10 @@
 #define run_masked_scatter ON_HOST
 
 /* These have no kernels. */
+#define run_quantize ON_HOST
+#define run_dequantize ON_HOST
+#define run_block_linear ON_HOST
+#define run_block_matmul ON_HOST
 #define run_sort ON_HOST
 #define run_argsort ON_HOST
 #define run_searchsorted ON_HOST

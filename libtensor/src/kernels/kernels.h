@@ -131,6 +131,31 @@ typedef struct {
     void (*expand)(void *first, void *second, const void *in, const void *alpha, size_t count);
 } gemm_kernels;
 
+/* ---- Quantised weights ---- */
+
+enum {
+    GROUP_LENGTH = 32, /* a block of any format holds whole groups */
+    WEIGHT_ROWS = 4,   /* the rows of a weight that a dot kernel reads side by side */
+    BLOCK_FORMAT_SLOTS = TFT_Q6_K + 1,
+};
+
+/* Activations, each as scale * code. No code is -128. */
+typedef struct {
+    int8_t codes[GROUP_LENGTH];
+    float scale, sum; /* the sum is of the rounded values */
+} rounded_group;
+
+/* The traits of one format. Blocks may have any alignment, and counts are of blocks. */
+typedef struct {
+    const char *name;
+    int values, bytes; /* of a block */
+    void (*to_float)(float *out, const uint8_t *blocks, size_t count);
+    void (*from_float)(uint8_t *blocks, const float *in, size_t count); /* or NULL */
+    /* The inner product of x with each of `rows` rows of `count` blocks, which lie end to end. */
+    void (*dots)(float *out, const uint8_t *blocks, size_t rows, size_t count,
+                 const rounded_group *x);
+} block_traits;
+
 /* ---- Moving elements of one width ---- */
 
 typedef struct {
@@ -276,6 +301,8 @@ typedef struct {
     move_kernels move[5]; /* by log2 of the width */
     key_kernels keys[4];  /* likewise */
     position_kernels positions;
+    block_traits blocks[BLOCK_FORMAT_SLOTS];
+    void (*round_groups)(rounded_group *out, const float *in, size_t count);
     sort_kernels sort32, sort64;
     wide_key_kernels wide_keys;
     /* Copies around the caches. stream_fence() must follow before another thread reads. */

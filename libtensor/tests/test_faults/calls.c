@@ -369,6 +369,16 @@ static void try_products(void) {
     CALL(tft_addbmm_into, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
 }
 
+static void try_quantised_weights(void) {
+    CALL(tft_block_size, OUT_VALUE(tft_dim_t), OUT_VALUE(tft_dim_t), choice(TFT_Q4_K));
+    CALL(tft_quantize, OUT, ARRAY(N, 160), choice(TFT_Q8_0));
+    CALL(tft_quantize, OUT, ARRAY(N, 160), choice(TFT_Q4_0));
+    CALL(tft_dequantize, OUT, ARRAY_OF(TFT_U8, N, 210), choice(TFT_Q6_K));
+    CALL(tft_quantized_linear, OUT, ARRAY(2, 256), ARRAY_OF(TFT_U8, M, 144), choice(TFT_Q4_K));
+    CALL(tft_quantized_linear, OUT, ARRAY(3, N, 256), ARRAY_OF(TFT_U8, M, 176), choice(TFT_Q5_K));
+    CALL(tft_quantized_matmul, OUT, X, ARRAY_OF(TFT_U8, M, 44), choice(TFT_Q5_0));
+}
+
 static tft_status create_and_release(bool has_output, int64_t max_events) {
     tft_profile profile = NULL;
     tft_status status = tft_profile_create(has_output ? &profile : NULL, max_events);
@@ -430,5 +440,6 @@ void try_every_function(void) {
     try_reductions();
     try_deferred_work();
     try_products();
+    try_quantised_weights();
     try_profiling();
 }
