@@ -12,6 +12,7 @@ import warnings
 from pathlib import Path
 
 import atheris
+import gguf
 import numpy as np
 import safetensors
 
@@ -19,6 +20,7 @@ import tftensor as tft
 
 with atheris.instrument_imports(include=["tftensor"]):  # the parsers, which load on first use
     from tftensor._io import float8, npy, npz, shards  # noqa: F401
+    from tftensor._io import gguf as our_gguf  # noqa: F401
     from tftensor._io import safetensors as ours
 
 ODD_VALUES = [
@@ -29,6 +31,10 @@ ODD_VALUES = [
 ]  # fmt: skip
 FOLDER = Path("build/fuzz/input")
 SHARDS = ["0.safetensors", "more/1.safetensors", "../2.safetensors"]  # the last is out of bounds
+
+
+def as_stored(tensor):
+    return tensor.blocks if isinstance(tensor, tft.QuantizedTensor) else tensor
 
 
 def elements(tensor):
@@ -64,6 +70,21 @@ def check_safetensors(tensors, data):
         assert (tensor.shape, elements(tensor)) == (expected[name]["shape"], stored)
 
 
+def check_gguf(tensors, data):
+    try:
+        expected = {entry.name: entry for entry in gguf.GGUFReader(FOLDER / "input.gguf").tensors}
+    except (ValueError, KeyError, IndexError):  # it reserves some keys, and fails on some ranks
+        return
+    assert tensors.keys() == expected.keys()
+    for name, tensor in tensors.items():
+        entry = expected[name]
+        assert tuple(tensor.shape) == tuple(reversed(entry.shape.tolist()))
+        assert elements(as_stored(tensor)) == entry.data.tobytes()
+        if isinstance(tensor, tft.QuantizedTensor) and tensor.nbytes:
+            values = gguf.dequantize(entry.data, entry.tensor_type)
+            np.testing.assert_array_equal(tensor.dequantize().numpy(), values, strict=True)
+
+
 def write_shards():
     """Every tensor holds the number of its shard."""
     for number, shard in enumerate(SHARDS):
@@ -82,7 +103,8 @@ def check_one_name(path, whole):
     with contextlib.suppress(tft.FormatError, KeyError):
         part = tft.load(path, names=["a"])
     if "a" in whole:
-        assert (list(part), part["a"].tobytes()) == (["a"], whole["a"].tobytes())
+        assert list(part) == ["a"]
+        assert as_stored(part["a"]).tobytes() == as_stored(whole["a"]).tobytes()
 
 
 def with_one_change(value, rng):
@@ -138,6 +160,9 @@ def main():
                     check(loaded, data)
                 if target != "npy":
                     check_one_name(file.name, loaded)
+            if target in ("safetensors", "gguf"):
+                with contextlib.suppress(tft.FormatError):
+                    assert isinstance(tft.load_metadata(file.name), dict)
 
         mutator = {"safetensors": mutate_safetensors, "index": mutate_json}.get(target)
         atheris.Setup(sys.argv, try_input, **({"custom_mutator": mutator} if mutator else {}))

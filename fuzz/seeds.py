@@ -5,9 +5,11 @@ import io
 import itertools
 import json
 import sys
+import tempfile
 from pathlib import Path
 
 import flatbuffers
+import gguf
 import numpy as np
 import safetensors.numpy
 
@@ -44,6 +46,25 @@ def index_seeds(array):
     shards = {"a": "0.safetensors", "b": "more/1.safetensors", "c": "0.safetensors"}
     listed = dict(list(shards.items())[: array.ndim])
     yield json.dumps({"metadata": {"total_size": 8}, "weight_map": listed}).encode()
+
+
+def gguf_seeds(array):
+    if array.dtype.kind in "bu":
+        return
+    for name in ("Q8_0", "Q4_0", "Q5_0", "Q4_K", "Q5_K", "Q6_K", "Q2_K"):
+        kind = gguf.GGMLQuantizationType[name]
+        blocks = np.arange(2 * gguf.GGML_QUANT_SIZES[kind][1]).astype("uint8").reshape(2, -1)
+        with tempfile.NamedTemporaryFile() as file:
+            writer = gguf.GGUFWriter(file.name, "llama")
+            writer.add_custom_alignment(8 << array.ndim)
+            writer.add_array("nested", [["a", "é"], [1.5]])
+            writer.add_tensor("a", array)
+            writer.add_tensor("b", blocks, raw_dtype=kind)
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.write_tensors_to_file()
+            writer.close()
+            yield file.read()
 
 
 def npy_seeds(array):

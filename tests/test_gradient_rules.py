@@ -5,12 +5,14 @@ import inspect
 
 import numpy as np
 import pytest
-from gradient_cases import CASES, evaluate, gradients, weights_for
+from gradient_cases import CASES, Case, evaluate, gradients, real, weights_for
 
 import tftensor as tft
 from tftensor.autograd._primitive import Primitive, Step
 
 SMOOTH = [case for case in CASES if case.smooth]
+# It computes in float32, so test_quantization.py judges it by the dequantised weight instead.
+QUANTISED = Case("F.linear(a, xp.quantize(xp.eye(32), 'q8_0'))", (real(2, 32),))
 
 
 def by_differences(source, arrays, position, step=1e-6):
@@ -109,7 +111,7 @@ def test_the_table_reaches_every_rule(monkeypatch):
         return backward(step, *arguments)
 
     monkeypatch.setattr(Step, "backward", noted)
-    for case in CASES:
+    for case in (*CASES, QUANTISED):
         gradients(case.source, tft, case.arrays())
         leaves = [tft.tensor(array, requires_grad=True) for array in case.arrays()]
         value = evaluate(case.source, tft, leaves).square().sum()

@@ -70,14 +70,15 @@ if _typing.TYPE_CHECKING:
     from ._ops.data_types import *
     from ._ops.fusion import *
     from ._ops.inspection import *
+    from ._ops.quantization import *
     from ._ops.sets import *
     from ._ops.settings import *
     from ._profiling import *
 else:
     _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
     _LATE_FAMILIES = (
-        "_io", "_ops.data_types", "_ops.fusion", "_ops.inspection", "_ops.sets", "_ops.settings",
-        "_profiling",
+        "_io", "_ops.data_types", "_ops.fusion", "_ops.inspection", "_ops.quantization",
+        "_ops.sets", "_ops.settings", "_profiling",
     )  # fmt: skip
 
     @_functools.cache

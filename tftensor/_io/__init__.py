@@ -1,5 +1,5 @@
 """Saving and loading files."""
 
-from .files import load, save
+from .files import load, load_metadata, save
 
-__all__ = ["load", "save"]
+__all__ = ["load", "load_metadata", "save"]

@@ -19,12 +19,19 @@ if TYPE_CHECKING:
     from .._ops.operands import Operand
 
 _INDEX = "safetensors.index.json"
-_HOLDS_NAMES = {"npy": False, "npz": True, "safetensors": True, "ppx": False, _INDEX: True}
+_HOLDS_NAMES = {
+    "npy": False, "npz": True, "safetensors": True, "ppx": False, _INDEX: True, "gguf": True,
+}  # fmt: skip
+_SUFFIXES = {
+    "save": ("npy", "npz", "safetensors", "ppx"),
+    "load": tuple(_HOLDS_NAMES),
+    "load_metadata": ("safetensors", "gguf"),
+}
 _BAD_VALUE = (TypeError, ValueError, OverflowError, BufferError)
 
 
 def _format_of(path: str, operation: str) -> str:
-    suffixes = [suffix for suffix in _HOLDS_NAMES if suffix != _INDEX or operation == "load"]
+    suffixes = _SUFFIXES[operation]
     for suffix in suffixes:
         if path.lower().endswith(f".{suffix}"):
             return suffix
@@ -75,12 +82,14 @@ def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) ->
 
 
 def load(path: str | os.PathLike[str], names: Iterable[str] | None = None) -> Any:
-    """The tensor in a .npy or .ppx file, or the dict of them in a .npz or .safetensors file.
+    """The tensor in a .npy or .ppx file, or the dict of them in a .npz, .safetensors or .gguf file.
 
     A .safetensors.index.json file gives the dict of all its shards. With `names`, only those
     tensors are read, and one that is not there raises KeyError.
 
-    A .safetensors file is mapped into memory; writing to its tensors does not change the file.
+    A .safetensors or .gguf file is mapped into memory; writing to its tensors does not change the
+    file. What a .gguf file stores in blocks comes as a `QuantizedTensor`.
+
     Nothing is ever unpickled, and a malformed file raises `FormatError`.
     """
     path = os.fsdecode(path)
@@ -93,3 +102,15 @@ def load(path: str | os.PathLike[str], names: Iterable[str] | None = None) -> An
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
             return _codec(suffix).read(file, size, *([names] if _HOLDS_NAMES[suffix] else []))
+
+
+def load_metadata(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """The keys and values that a .gguf or .safetensors file holds beside its tensors.
+
+    Those of a .gguf file are numbers, strings and lists, and those of the other only strings.
+    """
+    path = os.fsdecode(path)
+    codec = _codec(_format_of(path, "load_metadata"))
+    with located(f"load_metadata: {path}"), open(path, "rb") as file:
+        metadata: dict[str, Any] = codec.read_metadata(file, os.fstat(file.fileno()).st_size)
+    return metadata

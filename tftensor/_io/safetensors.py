@@ -149,6 +149,15 @@ def read(file: IO[bytes], size: int, names: Sequence[str] | None) -> dict[str, T
     return {name: _tensor(file, origin, mapped, entries[name]) for name in wanted}
 
 
+def read_metadata(file: IO[bytes], size: int) -> dict[str, str]:
+    metadata = _read_header(file, size).get(_METADATA)
+    if metadata is None:
+        return {}
+    if not isinstance(metadata, dict) or not all(isinstance(v, str) for v in metadata.values()):
+        raise FormatError(f"{_METADATA} must give each key a string, not {reprlib.repr(metadata)}")
+    return metadata
+
+
 def write(file: IO[bytes], tensors: dict[str, Tensor]) -> None:
     if _METADATA in tensors:
         raise ValueError(f"safetensors reserves the name {_METADATA!r}")

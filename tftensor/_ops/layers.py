@@ -16,13 +16,14 @@ from ..errors import ShapeError
 from .creation import asarray
 from .operands import Operand, as_tensor, require_tensor
 from .products import ONE, as_rows
+from .quantization import QuantizedTensor, dequantized_rows, quantized_linear
 from .random import rand
 
 _matmul, _reshape = calls.fast("matmul", gil=True), calls.fast("reshape")
 _transpose, _addmm = calls.fast("transpose", gil=True), calls.products["addmm"]
 
 
-def on_device_of(other: Tensor, values: Operand) -> Tensor:
+def on_device_of(other: Tensor | QuantizedTensor, values: Operand) -> Tensor:
     return values if isinstance(values, Tensor) else asarray(values, device=other.device)
 
 
@@ -48,13 +49,14 @@ _LINEAR = Primitive(
 )
 
 
-def linear(input: Operand, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """input @ weight.T + bias, along the last axis of the input.
+def linear(input: Operand, weight: Tensor | QuantizedTensor, bias: Tensor | None = None) -> Tensor:
+    """input @ weight.T + bias, along the last axis of the input. The weight may be quantised.
 
     >>> tft.nn.functional.linear([1.0, 2.0], tft.ones((3, 2)), tft.ones(3)).tolist()
     [4.0, 4.0, 4.0]
     """
-    weight = _parameter("linear: the weight", weight)
+    if not isinstance(weight, QuantizedTensor):
+        weight = _parameter("linear: the weight", weight)
     bias = None if bias is None else _parameter("linear: the bias", bias)
     dims = tuple(weight.shape)
     x = on_device_of(weight, input)
@@ -63,6 +65,8 @@ def linear(input: Operand, weight: Tensor, bias: Tensor | None = None) -> Tensor
         raise ShapeError(f"linear: shape {shape} does not fit a weight of shape {dims}")
     if bias is not None and dims[:1] != tuple(bias.shape):
         raise ShapeError(f"linear: the weight has shape {dims}, but the bias {bias.shape}")
+    if isinstance(weight, QuantizedTensor):
+        return quantized_linear(x, weight, bias)
     return apply(_LINEAR, (x, weight, bias), shape, dims[0])
 
 
@@ -72,12 +76,15 @@ def lowest_index(name: str, indices: Tensor) -> int:
     return int(indices.min()) if indices.size else 0
 
 
-def embedding(input: Operand, weight: Tensor) -> Tensor:
-    """The rows of the weight that the integers name. None may be negative."""
-    weight = _parameter("embedding: the weight", weight)
+def embedding(input: Operand, weight: Tensor | QuantizedTensor) -> Tensor:
+    """The rows that the integers name, of a weight that may be quantised. None may be negative."""
+    if not isinstance(weight, QuantizedTensor):
+        weight = _parameter("embedding: the weight", weight)
     indices = on_device_of(weight, input)
     if (lowest := lowest_index("embedding", indices)) < 0:
-        raise IndexError(f"embedding: {lowest} is out of range for {len(weight)} rows")
+        raise IndexError(f"embedding: {lowest} is out of range for {weight.shape[0]} rows")
+    if isinstance(weight, QuantizedTensor):
+        return dequantized_rows(weight, indices)
     return weight.take(indices, 0)
 
 
