@@ -347,6 +347,67 @@ WRITING = [
     ),
 ]
 
+EQUATIONS = {
+    "ij->j": [(2, 3)], "ii": [(3, 3)], "iji->ji": [(2, 3, 2)], "ijiij->j": [(2, 3, 2, 2, 3)],
+    "ij,kj": [(2, 3), (4, 3)], "ij,kl->ik": [(2, 3), (2, 2)], "ij,jk": [(2, 1), (3, 2)],
+    "...ij,...jk": [(2, 1, 2, 3), (3, 3, 2)], "i...,...->i": [(2, 3), (2, 1)], ",i": [(), (3,)],
+    "ii,ij,j->j": [(2, 2), (2, 3), (3,)], "bi,ijk,bj->bk": [(2, 3), (3, 2, 2), (2, 2)],
+}  # fmt: skip
+EINSUMS = [
+    *(
+        case(
+            f"xp.einsum('{equation}', {', '.join('abc'[: len(shapes)])})",
+            *(real(*s) for s in shapes),
+        )
+        for equation, shapes in EQUATIONS.items()
+    ),
+    case("xp.einsum('ij,jk,kl,li', a, b, a, b)", real(2, 3), real(3, 2)),
+]
+
+ONCE, REPEATS = "xp.tensor([[2, 0], [1, 2]])", "xp.tensor([[2, 0, 2], [1, 1, 1]])"
+SCATTERING = [
+    case(f"a.scatter(1, {ONCE}, b)", real(3, 3), real(2, 2)),
+    case(
+        f"a.scatter(1, {ONCE}, b)", real(3, 3), real(3, 4), torch=f"a.scatter(1, {ONCE}, b[:2, :2])"
+    ),
+    case(f"a.scatter(0, {ONCE}, 2.0)", real(3, 3)),
+    case(
+        f"a.scatter(0, {ONCE}, b)",
+        real(3, 3),
+        real(),
+        torch=f"a.scatter(0, {ONCE}, b.expand(2, 2))",
+    ),
+    case("a.scatter(0, [1, 1], b)", real(2), real(2), torch="xp.stack([a[0], b[1]])"),
+    case("a.scatter(0, xp.tensor(0), b)", real(), real()),
+    case(f"a.scatter_add(-1, {REPEATS}, b)", real(3, 4), real(2, 3)),
+    case(f"done((y := a * 1)[1:].scatter_add_(1, {REPEATS}, b), y)", real(3, 4), real(2, 3)),
+    *(
+        case(
+            f"a.scatter_reduce(1, {REPEATS}, b, '{how}', include_self={own})",
+            real(3, 4),
+            real(2, 3),
+        )
+        for how in ("sum", "prod", "mean", "amax", "amin")
+        for own in (True, False)
+    ),
+    case(
+        "a.scatter_reduce(0, [0, 0, 1, 1, 2], b, 'prod')",
+        [2, 3, 0],
+        [0, 5, 0, 0, 4],
+        torch="a * xp.stack([b[0] * b[1], b[2] * b[3], b[4]])",
+    ),
+    kink("a.scatter_reduce(0, xp.tensor([0, 0, 1, 1]), b, 'amax')", [2, 1], [2, 2, 3, 3]),
+    case("a.index_add(1, xp.tensor([2, 0, 2]), b, alpha=-2)", real(2, 4), real(2, 3)),
+    case("a.index_copy(-2, xp.tensor([2, 0]), b)", real(3, 2), real(2, 2)),
+    case("a.index_copy(0, [1, 1], b)", real(2, 3), real(2, 3), torch="xp.stack([a[0], b[1]])"),
+    case("a.topk(2).values", real(2, 5)),
+    case("a.topk(1).values", real()),
+    case("a.topk(2, 0, largest=False).values", real(4, 2)),
+    case("a.kthvalue(2, 0).values", real(4, 2)),
+    case("a.kthvalue(2, keepdim=True).values", real(2, 3)),
+    case("a + 0 * a.bernoulli()", between(0.2, 0.8, 3)),
+]
+
 CLASSES = "xp.tensor([2, 0, 3])"
 LAYERS = [
     *(
@@ -374,3 +435,4 @@ LAYERS = [
 ]
 
 CASES = [*UNARY, *BINARY, *REDUCTIONS, *PRODUCTS, *REARRANGING, *WRITING, *LAYERS]
+CASES += [*EINSUMS, *SCATTERING]

@@ -36,12 +36,15 @@ from ._ops.products import *
 from ._ops.random import *
 from ._ops.rearranging import *
 from ._ops.reductions import *
+from ._ops.sampling import *
 from ._ops.scans import *
+from ._ops.scattering import *
 from ._ops.selection import *
 from ._ops.sorting import *
 from ._ops.special import *
 from ._ops.splitting import *
 from ._ops.ternary import *
+from ._ops.top_k import *
 from ._ops.trigonometric import *
 from ._ops.unary import *
 from ._ops.views import *
@@ -68,6 +71,7 @@ if _typing.TYPE_CHECKING:
     from . import ppx as ppx
     from ._io import *
     from ._ops.data_types import *
+    from ._ops.einstein import *
     from ._ops.fusion import *
     from ._ops.inspection import *
     from ._ops.quantization import *
@@ -77,8 +81,8 @@ if _typing.TYPE_CHECKING:
 else:
     _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
     _LATE_FAMILIES = (
-        "_io", "_ops.data_types", "_ops.fusion", "_ops.inspection", "_ops.quantization",
-        "_ops.sets", "_ops.settings", "_profiling",
+        "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
+        "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",
     )  # fmt: skip
 
     @_functools.cache

@@ -324,8 +324,34 @@ tft_status tft_rand(tft_array *out, int ndims, const tft_dim_t *dims, const uint
 tft_status tft_randn(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
                      tft_dtype dtype, tft_device device);
 
+/* Uniform integers from low up to but not including high. The dtype must hold them all exactly. */
+tft_status tft_randint(tft_array *out, int64_t low, int64_t high, int ndims, const tft_dim_t *dims,
+                       const uint64_t *seed, tft_dtype dtype, tft_device device);
+
+/* 0 to count - 1 in a random order. The dtype must hold them all exactly. */
+tft_status tft_randperm(tft_array *out, tft_dim_t count, const uint64_t *seed, tft_dtype dtype,
+                        tft_device device);
+
+/* 1 with each of the probabilities, and otherwise 0, in their dtype. They are floats, and one that
+ * is not from 0 to 1 is TFT_ERR_ARGUMENT. */
+tft_status tft_bernoulli(tft_array *out, tft_array probabilities, const uint64_t *seed);
+
+/* count int64 positions from a vector of float weights, or from each row of a matrix, each drawn in
+ * proportion to its weight. A weight of 0 is never drawn. One that is negative or not finite, or
+ * too few that are positive, is TFT_ERR_ARGUMENT. */
+tft_status tft_multinomial(tft_array *out, tft_array weights, tft_dim_t count, bool replacement,
+                           const uint64_t *seed);
+
 /* Restarts the process's stream. Until this is called, each process has a stream of its own. */
 void tft_manual_seed(uint64_t seed);
+
+typedef struct {
+    uint64_t seed, draws;
+} tft_rng_state;
+
+/* Where the process's stream stands, for every device. Setting it repeats the draws from there. */
+tft_status tft_get_rng_state(tft_rng_state *out);
+void tft_set_rng_state(tft_rng_state state);
 
 /* ---- Views ----------------------------------------------------------------------------------
  * Each result is a handle of its own to a's storage, so a write to one shows in the other. */
@@ -442,6 +468,38 @@ tft_status tft_scatter(tft_array target, int count, const tft_indexer *indexers,
 tft_status tft_scatter_add(tft_array target, int count, const tft_indexer *indexers,
                            const tft_array *arrays, tft_array values);
 
+/* PyTorch's scatter_ and scatter_add_: along the axis, each value goes to the position that indices
+ * has in its place. The indices have the rank of the target and of the values, and are no longer
+ * than the values on any axis, or than the target on the others. One value of rank 0 serves all.
+ * Values are cast, but must not be of a higher kind. Repeats are as for tft_scatter(). */
+tft_status tft_scatter_along_axis(tft_array target, tft_array indices, tft_array values, int axis);
+tft_status tft_scatter_add_along_axis(tft_array target, tft_array indices, tft_array values,
+                                      int axis);
+
+typedef enum {
+    TFT_SCATTER_SUM = 0,
+    TFT_SCATTER_PROD = 1,
+    TFT_SCATTER_MEAN = 2, /* of integers, rounded down */
+    TFT_SCATTER_MAX = 3,  /* NaN propagates */
+    TFT_SCATTER_MIN = 4
+} tft_scatter_reduction;
+
+/* The same, where each element that is named becomes the reduction of the values sent to it, and
+ * with include_self of its own value too. */
+tft_status tft_scatter_reduce_along_axis(tft_array target, tft_array indices, tft_array values,
+                                         int axis, tft_scatter_reduction reduction,
+                                         bool include_self);
+
+/* Slice i of the values along the axis replaces slice indices[i] of the target, or is multiplied by
+ * alpha and added to it. The indices are a vector, and the other axes are of equal sizes. */
+tft_status tft_index_copy(tft_array target, tft_array indices, tft_array values, int axis);
+tft_status tft_index_add(tft_array target, tft_array indices, tft_array values, int axis,
+                         tft_scalar alpha);
+
+/* int64 zeros with a new last axis of `classes`, and a 1 at each index, which must not be negative.
+ * With classes -1 there is one more than the largest index. */
+tft_status tft_one_hot(tft_array *out, tft_array indices, tft_dim_t classes);
+
 /* The int64 positions of the elements other than zero, in row-major order: one row for each axis.
  * Rank 0 is TFT_ERR_SHAPE. */
 tft_status tft_nonzero(tft_array *out, tft_array a);
@@ -455,6 +513,14 @@ tft_status tft_nonzero(tft_array *out, tft_array a);
  * stable, equal elements may come in any order. */
 tft_status tft_sort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
 tft_status tft_argsort(tft_array *out, tft_array a, int axis, bool descending, bool stable);
+
+/* The first k of what a stable sort gives, descending if largest is set, and their positions. */
+tft_status tft_topk(tft_array *values, tft_array *positions, tft_array a, tft_dim_t k, int axis,
+                    bool largest);
+
+/* The kth smallest element of each line, counting from 1, and its position. */
+tft_status tft_kthvalue(tft_array *values, tft_array *positions, tft_array a, tft_dim_t k, int axis,
+                        bool keepdims);
 
 /* Where each value would go in an ascending vector: before its equals, or with right after them.
  * sorter, unless NULL, holds the positions that put the vector in order; one that the search reads
@@ -856,6 +922,12 @@ tft_status tft_tensordot(tft_array *out, tft_array a, tft_array b, int naxes, co
 
 /* The sum of conj(a) * b along an axis, which each counts in its own rank. The rest broadcast. */
 tft_status tft_vecdot(tft_array *out, tft_array a, tft_array b, int axis);
+
+/* Einstein summation of 1 to 64 arrays, as in "bij,bjk->bik". A letter labels an axis, and "..."
+ * the axes that are left. Labels that the result lacks are summed; one that an array repeats takes
+ * a diagonal; a size of 1 broadcasts. Without "->" the result has the "...", and then the labels
+ * that occur once, in ASCII order. The result is dense, with its axes in any order in memory. */
+tft_status tft_einsum(tft_array *out, const char *equation, int count, const tft_array *arrays);
 
 /* beta * input + alpha * (a @ b): of two matrices, of a matrix and a vector, and summed over a
  * batch of matrices. input broadcasts to the result. A beta of 0 ignores it, NaN included. */

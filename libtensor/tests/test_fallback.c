@@ -78,6 +78,12 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_argsort(OUT, part, 0, true, true));
     MUST(tft_unique_counts(OUT, OUT + 1, signs));
     count += 2;
+    MUST(tft_topk(OUT, OUT + 1, part, 2, 0, true));
+    count += 2;
+    tft_array picks = KEEP(tft_randint(OUT, 0, 6, DIMS(6, 3), &seed, TFT_I32, d));
+    MUST(tft_scatter_reduce_along_axis(x, picks, part, 1, TFT_SCATTER_MAX, true));
+    tft_array weights = KEEP(tft_abs(OUT, part));
+    KEEP(tft_multinomial(OUT, weights, 2, false, &seed));
     KEEP(tft_isin(OUT, part, x, false));
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));

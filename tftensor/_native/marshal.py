@@ -218,6 +218,13 @@ def c_count(value: SupportsIndex, bits: int, meaning: str) -> int:
     return count
 
 
+def c_int64(value: SupportsIndex, meaning: str) -> int:
+    number = operator.index(value)
+    if not _INT64_MIN <= number <= _INT64_MAX:
+        raise OverflowError(f"{meaning} must fit int64, but is {number}")
+    return number
+
+
 def c_seed(seed: SupportsIndex | None) -> bytes | None:
     return None if seed is None else struct.pack("Q", c_count(seed, 64, "a seed"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from ctypes import byref, c_bool, c_int, c_void_p
 
-from ..dtypes import Dtype
+from ..dtypes import Dtype, c_dim_t
 from .handle import Handle
 from .prototypes import action, maker
 
@@ -11,6 +11,8 @@ sort = maker("sort", c_void_p, c_int, c_bool, c_bool)
 argsort = maker("argsort", c_void_p, c_int, c_bool, c_bool)
 searchsorted = maker("searchsorted", c_void_p, c_void_p, c_bool, c_void_p)
 isin = maker("isin", c_void_p, c_void_p, c_bool)
+topk = action("topk", c_void_p, c_void_p, c_void_p, c_dim_t, c_int, c_bool)
+kthvalue = action("kthvalue", c_void_p, c_void_p, c_void_p, c_dim_t, c_int, c_bool)
 
 
 def _unique(name: str, count: int) -> Callable[[Handle], list[Handle]]:

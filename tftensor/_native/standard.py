@@ -8,7 +8,7 @@ from typing import SupportsIndex
 
 from ..dtypes import Dtype, c_dim_t
 from .marshal import DTYPE_OF_VALUE, CScalar
-from .prototypes import maker, query
+from .prototypes import declare, maker, query
 
 _ARRAY = c_void_p
 _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
@@ -26,12 +26,18 @@ triu = maker("triu", _ARRAY, c_dim_t)
 
 take = maker("take")
 take_along_axis = maker("take_along_axis")
+scatter_along_axis = declare("scatter_along_axis", c_int)
+scatter_reduce_along_axis = declare("scatter_reduce_along_axis", c_int)
+index_copy = declare("index_copy", c_int)
+index_add = declare("index_add", c_int, _ARRAY, _ARRAY, _ARRAY, c_int, CScalar)
+one_hot = maker("one_hot", _ARRAY, c_dim_t)
 nonzero = maker("nonzero")
 count_nonzero = maker("count_nonzero")
 
 diff = maker("diff", _ARRAY, c_int, c_dim_t)
 tensordot = maker("tensordot")
 vecdot = maker("vecdot")
+einsum = maker("einsum")
 
 _promote_types = query("promote_types", c_int, c_int, c_int)
 

@@ -37,12 +37,15 @@ from .._ops import (
     random,
     rearranging,
     reductions,
+    sampling,
     scans,
+    scattering,
     selection,
     sorting,
     special,
     splitting,
     ternary,
+    top_k,
     trigonometric,
     unary,
     views,
@@ -546,6 +549,12 @@ class Tensor(TensorBase, dialect=True):
         chosen = last_unless(dim, axis)
         return sorting.argsort(self, axis=chosen, descending=descending, stable=stable)
 
+    topk = top_k.topk
+    kthvalue = top_k.kthvalue
+    bernoulli = sampling.bernoulli
+    bernoulli_ = sampling.bernoulli_
+    multinomial = sampling.multinomial
+
     # ---- Products ----
 
     matmul = products.matmul
@@ -658,6 +667,16 @@ class Tensor(TensorBase, dialect=True):
     take = selection.take
     index_select = selection.index_select
     gather = selection.gather
+    scatter = scattering.scatter
+    scatter_ = scattering.scatter_
+    scatter_add = scattering.scatter_add
+    scatter_add_ = scattering.scatter_add_
+    scatter_reduce = scattering.scatter_reduce
+    scatter_reduce_ = scattering.scatter_reduce_
+    index_add = scattering.index_add
+    index_add_ = scattering.index_add_
+    index_copy = scattering.index_copy
+    index_copy_ = scattering.index_copy_
     masked_fill = selection.masked_fill
     masked_fill_ = selection.masked_fill_
     count_nonzero = selection.count_nonzero

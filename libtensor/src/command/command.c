@@ -15,6 +15,7 @@ void command_selection(selection *out, const command *c) {
     memcpy(out->base.strides, p->base_strides, sizeof p->base_strides);
     out->count = c->inputs.count - 1;
     out->may_repeat = p->may_repeat;
+    out->combine = p->combine;
     for (int k = 0; k < out->count; k++) {
         out->arrays[k].positions = *c->inputs.at[1 + k];
         out->arrays[k].extent = p->arrays[k].extent;

@@ -22,6 +22,8 @@ typedef enum {
     X(ZERO,           zero,           OVERWRITES, 0)                              \
     X(RANGE,          range,          OVERWRITES, sizeof(range_parameters))       \
     X(RANDOM,         random,         OVERWRITES, sizeof(random_parameters))      \
+    X(RANDINT,        randint,        OVERWRITES, sizeof(randint_parameters))     \
+    X(MULTINOMIAL,    multinomial,    OVERWRITES, sizeof(multinomial_parameters)) \
     X(MEMCPY,         memcpy,         OVERWRITES, 0)                              \
     X(REDUCE,         reduce,         OVERWRITES, sizeof(reduce_parameters))      \
     X(COUNT_TRUE,     count_true,     OVERWRITES, 0)                              \
@@ -36,11 +38,13 @@ typedef enum {
     X(GATHER,         gather,         OVERWRITES, sizeof(selection_parameters))   \
     X(SCATTER,        scatter,        UPDATES,    sizeof(selection_parameters))   \
     X(SCATTER_ADD,    scatter_add,    UPDATES,    sizeof(selection_parameters))   \
+    X(SCATTER_REDUCE, scatter_reduce, UPDATES,    sizeof(selection_parameters))   \
     X(MASKED_GATHER,  masked_gather,  ALLOCATES,  0)                              \
     X(MASKED_SCATTER, masked_scatter, UPDATES,    0)                              \
     X(NONZERO,        nonzero,        ALLOCATES,  0)                              \
     X(SORT,           sort,           OVERWRITES, sizeof(sort_parameters))        \
     X(ARGSORT,        argsort,        OVERWRITES, sizeof(sort_parameters))        \
+    X(TOPK,           topk,           OVERWRITES, sizeof(topk_parameters))        \
     X(SEARCHSORTED,   searchsorted,   OVERWRITES, sizeof(search_parameters))      \
     X(ISIN,           isin,           OVERWRITES, sizeof(isin_parameters))        \
     X(UNIQUE,         unique,         ALLOCATES,  0)

@@ -38,6 +38,20 @@ typedef struct {
     bool is_normal;
 } random_parameters;
 
+/* RANDINT: a dense int64 array, of low plus a number below span. */
+typedef struct {
+    random_stream stream;
+    int64_t low;
+    uint64_t span;
+} randint_parameters;
+
+/* MULTINOMIAL: rows of int64 positions <- rows of float32 or float64 weights. Both are dense, and
+ * not empty. It gives TFT_ERR_ARGUMENT for weights that cannot be drawn from. */
+typedef struct {
+    random_stream stream;
+    bool replacement;
+} multinomial_parameters;
+
 /* MEMCPY: out <- in, laid out alike and without gaps. One is on the CPU, and the other on the
  * command's device. If that is the CPU too, a matrix may have gaps between its rows. */
 
@@ -97,7 +111,7 @@ enum { MATMUL_RANK = 4 };
  * TFT_ERR_INDEX unless all are from -extent to extent - 1. */
 
 /* GATHER: out <- the source, then the positions of each array of a selection from it.
- * SCATTER, SCATTER_ADD: the target <- values, then the positions likewise.
+ * SCATTER, SCATTER_ADD, SCATTER_REDUCE: the target <- values, then the positions likewise.
  * The values, like out and the positions, have the selection's shape. */
 typedef struct {
     int64_t base_offset; /* from that of the source or the target */
@@ -106,6 +120,7 @@ typedef struct {
         tft_dim_t extent, stride;
     } arrays[TFT_MAX_RANK];
     bool may_repeat;
+    tft_op combine; /* of an element and a value, in SCATTER_REDUCE */
 } selection_parameters;
 
 /* MASKED_GATHER: a vector <- a vector, and a dense mask of as many elements.
@@ -113,12 +128,19 @@ typedef struct {
  * the values broadcast to as many as are true.
  * NONZERO: int64 positions, one row for each axis <- a dense mask. */
 
-/* ---- Sorting. The inputs of a command have one dtype, which is real in the first two. ---- */
+/* ---- Sorting. The inputs of a command have one dtype, which is real in the first three. ---- */
 
 /* SORT, ARGSORT: out <- in, along the last axis. Both are dense, and not empty. */
 typedef struct {
     bool descending;
 } sort_parameters;
+
+/* TOPK: int64 positions <- in, along the last axis. Both are dense, and not empty. A row of them is
+ * the first k of what ARGSORT gives, or if it has one element, the last of those. */
+typedef struct {
+    int64_t k;
+    bool descending;
+} topk_parameters;
 
 /* SEARCHSORTED: places <- an ascending vector, dense values, and an optional dense int64 sorter. */
 typedef struct {

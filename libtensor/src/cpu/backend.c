@@ -11,10 +11,12 @@
 #include "cpu/quantized.h"
 #include "cpu/reduce.h"
 #include "cpu/rows.h"
+#include "cpu/sampling.h"
 #include "cpu/scan.h"
 #include "cpu/search.h"
 #include "cpu/sets.h"
 #include "cpu/sort.h"
+#include "cpu/topk.h"
 #include "runtime/status.h"
 
 static void *data_or_null(const view *v) { return v ? view_data(v) : NULL; }
@@ -60,6 +62,16 @@ static tft_status run_random(const command *c) {
     (p->is_normal ? cpu_normal : cpu_uniform)(view_data(out), out->dtype, view_size(out),
                                               p->stream);
     return TFT_OK;
+}
+
+static tft_status run_randint(const command *c) {
+    const view *out = c->outputs.at[0];
+    cpu_randint((int64_t *)view_data(out), view_size(out), c->parameters);
+    return TFT_OK;
+}
+
+static tft_status run_multinomial(const command *c) {
+    return cpu_multinomial(c->outputs.at[0], c->inputs.at[0], c->parameters);
 }
 
 static tft_status run_memcpy(const command *c) {
@@ -156,6 +168,8 @@ static tft_status run_scatter_add(const command *c) {
     return gather_scatter(c, c->inputs.at[0], SCATTER_ADD);
 }
 
+#define run_scatter_reduce run_scatter_add
+
 static tft_status run_masked_gather(const command *c) {
     const view *source = c->inputs.at[0];
     view *out = command_result(c, 0);
@@ -193,6 +207,15 @@ static tft_status run_sort(const command *c) {
 }
 
 #define run_argsort run_sort
+
+static tft_status run_topk(const command *c) {
+    const topk_parameters *p = c->parameters;
+    const view *in = c->inputs.at[0], *out = c->outputs.at[0];
+    key_code code = key_code_of(in->dtype, p->descending);
+    int64_t length = in->shape.dims[in->shape.ndims - 1], rows = view_size(in) / length;
+    return cpu_topk((int64_t *)view_data(out), view_data(in), rows, length, &code, p->k,
+                    view_size(out) == rows);
+}
 
 static tft_status run_searchsorted(const command *c) {
     const search_parameters *p = c->parameters;

@@ -124,6 +124,19 @@ static void add_slab(const indexing_job *job, char *to, const char *from) {
     }
 }
 
+/* Single floats, for which a call of the kernel would cost more than the addition. */
+static bool try_adding_floats(const indexing_job *job, char *base, const int64_t *offsets,
+                              const char *terms, int64_t step, int count) {
+    tft_dtype dtype = job->selection->base.dtype;
+    if (job->kind != SCATTER_ADD || job->selection->combine != TFT_OP_ADD || job->slab_length > 1)
+        return false;
+    for (int i = 0; i < count && dtype == TFT_F32; i++)
+        *(float *)(base + offsets[i]) += *(const float *)(terms + i * step);
+    for (int i = 0; i < count && dtype == TFT_F64; i++)
+        *(double *)(base + offsets[i]) += *(const double *)(terms + i * step);
+    return dtype == TFT_F32 || dtype == TFT_F64;
+}
+
 static void move_slabs(const indexing_job *job, const int64_t *at, int count) {
     int64_t offsets[BLOCK], step = job->slabs.strides[OTHER][0] * job->width;
     find_offsets(offsets, job, at, count);
@@ -133,6 +146,7 @@ static void move_slabs(const indexing_job *job, const int64_t *at, int count) {
         move_scattered(base, offsets, other, step, count, length * job->width, job->kind == GATHER);
         return;
     }
+    if (try_adding_floats(job, base, offsets, other, step, count)) return;
     steps in_base = {0, job->base_step}, in_other = {0, job->other_step};
     for (int i = 0; i < count; i++, other += step) {
         if (job->kind == GATHER)
@@ -213,7 +227,7 @@ void cpu_gather_scatter(const selection *s, const view *other, indexing_op kind)
     job.other = view_data(other);
     job.kind = kind;
     job.width = dtype_width(other->dtype);
-    job.add = kernels.of[other->dtype].map[TFT_OP_ADD];
+    job.add = kernels.of[other->dtype].map[s->combine];
     walk_jointly(&job.slabs, &other->shape, views, FIRST_ARRAY + s->count, ROW_MAJOR);
     split_off_slabs(&job);
     split_off_passes(&job);

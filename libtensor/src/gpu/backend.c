@@ -15,8 +15,12 @@
 #define run_dequantize ON_HOST
 #define run_block_linear ON_HOST
 #define run_block_matmul ON_HOST
+#define run_randint ON_HOST
+#define run_multinomial ON_HOST
+#define run_scatter_reduce ON_HOST
 #define run_sort ON_HOST
 #define run_argsort ON_HOST
+#define run_topk ON_HOST
 #define run_searchsorted ON_HOST
 #define run_isin ON_HOST
 #define run_unique ON_HOST

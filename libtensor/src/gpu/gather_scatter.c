@@ -1,4 +1,6 @@
 /* Gathers and scatters. A program computes each element's offset from the indices. */
+#include <string.h>
+
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
 #include "gpu/sources.h"
@@ -56,13 +58,15 @@ static tft_status move(const selection *s, const view *struck, const view *other
                                 ceil_div(view_size(other), GROUP_SIZE)});
 }
 
-static tft_status strike_repeats(const view *kept, const selection *s) {
+/* With `whole`, the offsets include the base's part. */
+static tft_status strike_repeats(const view *kept, const selection *s, bool whole) {
     int64_t size = view_size(kept), table_bits = 65 - __builtin_clzll((uint64_t)size);
     device *d = view_device(kept);
-    view offsets = {0}, table = {0};
+    view offsets = {0}, table = {0}, within = offsets_input(&s->base);
     program of_offsets, of_zero;
     program_begin(&of_offsets, &kept->shape);
-    indexed_offset(&of_offsets, s);
+    int indexed = indexed_offset(&of_offsets, s);
+    if (whole) program_binary(&of_offsets, TFT_OP_ADD, indexed, program_load(&of_offsets, &within));
     program_begin(&of_zero, &(shape){1, {(int64_t)1 << table_bits}});
     program_number(&of_zero, 0, TFT_U32);
     tft_status status = view_allocate_on(&offsets, &kept->shape, TFT_I64, ROW_MAJOR, d);
@@ -84,22 +88,29 @@ static tft_status strike_repeats(const view *kept, const selection *s) {
 }
 
 /* A target never repeats an element, so the axes along which its base stands still are the
- * indices'. */
+ * indices'. If they vary along another too, each line has repeats of its own. */
 static tft_status scatter(const selection *s, const view *values) {
     shape indexed = s->base.shape;
-    bool order_matters = false;
+    bool order_matters = false, lines_differ = false;
     for (int axis = 0; axis < indexed.ndims; axis++) {
         if (s->base.strides[axis] != 0) indexed.dims[axis] = 1;
         order_matters |= indexed.dims[axis] > 1 && values->strides[axis] != 0;
+        for (int k = 0; k < s->count && indexed.dims[axis] < s->base.shape.dims[axis]; k++)
+            lines_differ |= s->arrays[k].positions.strides[axis] != 0;
     }
     if (!s->may_repeat || !order_matters) return move(s, NULL, values, SCATTER);
+    selection rest = *s;
+    if (lines_differ) {
+        indexed = s->base.shape;
+        memset(rest.base.strides, 0, sizeof rest.base.strides);
+    }
     if (shape_size(&indexed) > INT32_MAX)
         return FAIL(TFT_ERR_SHAPE, "a write on %s takes fewer than 2**31 indices",
                     view_device(values)->name);
     view kept;
     TRY(view_allocate_on(&kept, &indexed, TFT_I64, ROW_MAJOR, view_device(values)));
-    tft_status status = strike_repeats(&kept, s);
-    if (status == TFT_OK) status = move(s, &kept, values, SCATTER);
+    tft_status status = strike_repeats(&kept, s, lines_differ);
+    if (status == TFT_OK) status = move(&rest, &kept, values, SCATTER);
     storage_release(kept.storage);
     return status;
 }

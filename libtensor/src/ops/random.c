@@ -1,4 +1,6 @@
 /* Random factories, and the process's stream. */
+#include "ops/random.h"
+
 #include <pthread.h>
 #include <sys/random.h>
 
@@ -27,6 +29,21 @@ void tft_manual_seed(uint64_t seed) {
     process_draws = 0;
 }
 
+tft_status tft_get_rng_state(tft_rng_state *out) {
+    if (!out) return named("get_rng_state", FAIL(TFT_ERR_ARGUMENT, "out is null"));
+    *out = (tft_rng_state){process_key, process_draws};
+    return TFT_OK;
+}
+
+void tft_set_rng_state(tft_rng_state state) {
+    tft_manual_seed(state.seed);
+    process_draws = state.draws;
+}
+
+random_stream next_stream(const uint64_t *seed) {
+    return seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
+}
+
 static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,
                        tft_dtype dtype, tft_device id, bool normal) {
     view made;
@@ -34,8 +51,7 @@ static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const u
     if (kind_of(dtype) < (normal ? KIND_INTEGER : KIND_FLOAT))
         return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(dtype));
     TRY(factory_allocate(&made, out, ndims, dims, dtype, id));
-    random_stream stream =
-        seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
+    random_stream stream = next_stream(seed);
     TRY(view_keep_if(&made, submit(&(command){COMMAND_RANDOM, view_device(&made), VIEWS(&made),
                                               NO_VIEWS, &(random_parameters){stream, normal}})));
     return handle_publish(out, &made);

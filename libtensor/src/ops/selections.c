@@ -50,6 +50,7 @@ static tft_status submit_selection(command_kind kind, const view *output, const 
     parameters.base_offset = s->base.offset - s->whole->offset;
     memcpy(parameters.base_strides, s->base.strides, sizeof parameters.base_strides);
     parameters.may_repeat = s->may_repeat;
+    parameters.combine = s->combine;
     for (int k = 0; k < s->count; k++) {
         inputs[1 + k] = &s->arrays[k].positions;
         parameters.arrays[k].extent = s->arrays[k].extent;

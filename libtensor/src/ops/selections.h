@@ -7,6 +7,7 @@ static inline void selection_begin(selection *s, const view *whole) {
     s->whole = whole;
     s->count = 0;
     s->may_repeat = false;
+    s->combine = TFT_OP_ADD;
 }
 
 /* Checks the indices against an axis of `a` and adds them, as int64, with their own shape. The
@@ -23,7 +24,7 @@ tft_status selection_arrange(selection *s, const view *kept, int place);
 /* A new row-major array. */
 tft_status selection_read(view *out, const selection *s);
 
-/* COMMAND_SCATTER or COMMAND_SCATTER_ADD. The values are broadcast and cast. */
+/* For a kind that scatters. The values are broadcast and cast. */
 tft_status selection_write(selection *s, const view *values, command_kind kind);
 
 /* a[mask] and a[mask] = values on the CPU, where `flat` is a as a vector and the mask has a's

@@ -24,7 +24,7 @@ tft_status common_device(device **out, view_list operands) {
     return TFT_OK;
 }
 
-static tft_status check_ordered(const view *a) {
+tft_status check_ordered(const view *a) {
     if (kind_of(a->dtype) != KIND_COMPLEX) return TFT_OK;
     return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order", dtype_name(a->dtype));
 }

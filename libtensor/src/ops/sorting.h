@@ -1,7 +1,10 @@
-/* What searches and sets share. */
+/* What sorts, searches and sets share. */
 #pragma once
 
 #include "command/command.h"
+
+/* Refuses a complex dtype. */
+tft_status check_ordered(const view *a);
 
 /* The dtype in which two are compared. uint64 beside a signed integer has none, so `fallback` is
  * used, and the caller must see to the values that wrap. */

@@ -15,6 +15,7 @@ typedef struct {
     view base;
     int count;
     bool may_repeat; /* whether two indices can name one element */
+    tft_op combine;  /* what the CPU's SCATTER_ADD does with an element and a value */
     index_array arrays[TFT_MAX_RANK];
 } selection;
 

@@ -168,6 +168,22 @@ static uint64_t draw_after(uint64_t new_seed) {
     return digest;
 }
 
+static uint64_t draws_after(uint64_t draws) {
+    tft_rng_state state;
+    tft_set_rng_state((tft_rng_state){seed, draws});
+    MUST(tft_get_rng_state(&state));
+    return state.draws;
+}
+
+/* The table's arrays hold 0, 1 and 2. */
+static tft_status bernoulli_of_halves(tft_array *out, tft_array a) {
+    tft_array halves = NULL;
+    if (a) ASIDE(tft_mul_scalar(&halves, a, tft_float(0.5)));
+    tft_status status = tft_bernoulli(out, halves, &seed);
+    tft_release(halves);
+    return status;
+}
+
 static void try_factories(void) {
     CALL(tft_empty, OUT_UNSET, SHAPE(N, M), dtype(REAL), CPU);
     CALL(tft_empty_strided, OUT_UNSET, SHAPE(N, M), SIZES(1, N), dtype(REAL), CPU);
@@ -180,7 +196,14 @@ static void try_factories(void) {
     CALL(tft_eye, OUT, number(N), number(M), number(1), dtype(REAL), CPU);
     CALL(tft_rand, OUT, SHAPE(N, M), &seed, dtype(REAL), CPU);
     CALL(tft_randn, OUT, SHAPE(N, M), &seed, dtype(REAL), CPU);
+    CALL(tft_randint, OUT, number(-3), number(9), SHAPE(N, M), &seed, dtype(TFT_I16), CPU);
+    CALL(tft_randperm, OUT, number(N * M), &seed, dtype(TFT_I32), CPU);
+    CALL_THROUGH(tft_bernoulli, bernoulli_of_halves, OUT, X);
+    CALL(tft_multinomial, OUT, X, number(2), true, &seed);
+    CALL(tft_multinomial, OUT, ARRAY(N * M), number(2), false, &seed);
     INFALLIBLE(tft_manual_seed, draw_after(UINT64_MAX) == draw_after(UINT64_MAX));
+    CALL(tft_get_rng_state, OUT_VALUE(tft_rng_state));
+    INFALLIBLE(tft_set_rng_state, draws_after(5) == 5);
 }
 
 #define AT(where) {choice(TFT_INDEX_AT), number(where)}
@@ -234,6 +257,15 @@ static void try_indexing_by_arrays(void) {
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_I64, M)), ARRAY_OF(TFT_I8, N - 1, M));
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_BOOL, M)), ARRAY(1));
     CALL(tft_scatter_add, X, KEY(OPTIONAL(TFT_I32, M)), ARRAY(N - 1, M));
+    CALL(tft_scatter_along_axis, X, ARRAY_OF(TFT_I32, N, M), X, axis(1));
+    CALL(tft_scatter_add_along_axis, X, ARRAY_OF(TFT_I64, N, M), X, axis(0));
+    CALL(tft_scatter_reduce_along_axis, X, ARRAY_OF(TFT_I64, N, M), X, axis(1),
+         choice(TFT_SCATTER_MEAN), false);
+    CALL(tft_scatter_reduce_along_axis, X, ARRAY_OF(TFT_I64, N, M), X, axis(1),
+         choice(TFT_SCATTER_MAX), true);
+    CALL(tft_index_copy, X, ARRAY_OF(TFT_I64, N), X, axis(0));
+    CALL(tft_index_add, X, ARRAY_OF(TFT_I32, M), X, axis(1), scalar(2));
+    CALL(tft_one_hot, OUT, ARRAY_OF(TFT_I32, N, M), number(3));
     CALL(tft_nonzero, OUT, X);
 }
 
@@ -241,6 +273,9 @@ static void try_sorting(void) {
     CALL(tft_sort, OUT, X, axis(0), true, false);
     CALL(tft_sort, OUT, ARRAY(N * M), axis(0), false, true);
     CALL(tft_argsort, OUT, X, axis(1), false, true);
+    CALL(tft_topk, OUT, OUT, X, number(2), axis(0), true);
+    CALL(tft_topk, OUT, OUT, ARRAY(N * M), number(3), axis(0), false);
+    CALL(tft_kthvalue, OUT, OUT, X, number(2), axis(1), false);
     CALL(tft_searchsorted, OUT, ARRAY(3), X, true, OPTIONAL(TFT_I64, 3));
     CALL(tft_unique_values, OUT, X);
     CALL(tft_unique_counts, OUT, OUT, X);
@@ -361,6 +396,9 @@ static void try_products(void) {
     CALL(tft_dot, OUT, X, ARRAY(2, M, 3));
     CALL(tft_tensordot, OUT, X, ARRAY(3, N), rank(1), AXES(0), AXES(1));
     CALL(tft_vecdot, OUT, X, X, axis(1));
+    CALL(tft_einsum, OUT, required((char[]){"ij,kjl,km->li"}), length(3),
+         LIST(tft_array, X, ARRAY(2, M, 3), ARRAY(2, 4)));
+    CALL(tft_einsum, OUT, required((char[]){"...j,...j"}), length(2), LIST(tft_array, X, X));
     CALL(tft_addmm, OUT, ARRAY(N), X, ARRAY(M, N), scalar(2), scalar(3));
     CALL(tft_addmv, OUT, ARRAY(N), X, ARRAY(M), scalar(2), scalar(3));
     CALL(tft_addbmm, OUT, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
