@@ -96,6 +96,7 @@ XARRAY = {
     "copy": lambda a: a.copy(),
     "clip": lambda a: a.clip(0, 1),
     "groupby": lambda a: a.groupby(a.t > 20).sum(),
+    "dot": lambda a: a.dot(a, dim="x"),
     "zeros_like": xr.zeros_like,
 }
 
@@ -114,7 +115,7 @@ def test_what_xarray_cannot_do_works_on_the_same_memory_as_an_array():
         lambda a: a.where(a > 1),
         lambda a: a.shift(t=1),
         lambda a: a.reindex(t=[5, 10]),
-        lambda a: a.dot(a),
+        lambda a: a.dot(a, dim="t"),
         lambda a: a.idxmax("t"),
         lambda a: a.sum("t", min_count=1),
         lambda a: a.pad(t=1, constant_values=0),
