@@ -117,7 +117,9 @@ def test_size_and_token():
     assert dask.base.tokenize(t) == dask.base.tokenize(t.clone()) != dask.base.tokenize(t * 2)
 
 
-def test_on_a_cluster(rng, tmp_path):
+def test_on_a_cluster(rng, tmp_path, caplog):
+    # pytest would keep the tracebacks that a closing cluster logs, and with them its tensors.
+    caplog.set_level("CRITICAL", "distributed")
     array = rng.standard_normal((12, 10)).astype("float32")
     dask.config.set(pool=None)  # the configuration is pickled for the workers
     cluster = LocalCluster(
