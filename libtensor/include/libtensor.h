@@ -892,6 +892,36 @@ tft_status tft_logsumexp(tft_array *out, tft_array a, int naxes, const int *axes
 tft_status tft_layer_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
                           tft_array weight, tft_array bias, double epsilon);
 
+/* ---- Attention ------------------------------------------------------------------------------
+ * query (..., L, E), key (..., S, E) and value (..., S, V) have one real float dtype, and batch
+ * axes that broadcast. The mask is NULL or broadcasts to (..., L, S). One of floats is added to the
+ * scores, and one of bools adds -inf where it is false. Memory use is linear in L and S. */
+
+#define TFT_ATTENTION_BLOCK 128
+
+typedef struct {
+    double scale;    /* of the scores; usually 1 / sqrt(E) */
+    bool is_causal;  /* query i sees keys 0 to i only */
+    bool enable_gqa; /* neighbouring heads of the query, on axis -3, share one of key and value */
+    /* Block i of TFT_ATTENTION_BLOCK queries drops the weights where tft_rand, in float32 and with
+     * the seed `seed + i`, is below dropout_p. The others are divided by 1 - dropout_p. */
+    double dropout_p;
+    uint64_t seed;
+} tft_attention_options;
+
+/* softmax(scale * query @ key.T + mask) @ value, and the log-sum-exp of each row of scores, which
+ * is (..., L) and at least float32. A query that sees no key gives zeros and -inf. */
+tft_status tft_scaled_dot_product_attention(tft_array *out, tft_array *logsumexp, tft_array query,
+                                            tft_array key, tft_array value, tft_array mask,
+                                            const tft_attention_options *options);
+/* The three gradients, from that of the result, and the two results and arguments of that call. */
+tft_status tft_scaled_dot_product_attention_backward(tft_array *by_query, tft_array *by_key,
+                                                     tft_array *by_value, tft_array gradient,
+                                                     tft_array result, tft_array logsumexp,
+                                                     tft_array query, tft_array key,
+                                                     tft_array value, tft_array mask,
+                                                     const tft_attention_options *options);
+
 /* ---- Deferred work --------------------------------------------------------------------------
  * A large element-wise result is computed when its elements are first needed, in one pass with the
  * operations that led to it. That changes no value, but TFT_ERR_MEMORY can then come from the call

@@ -88,6 +88,10 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));
     KEEP(tft_layer_norm(OUT, part, DIMS(3), line, NULL, 0.5));
+    /* With dropout the CPU composes it of other commands too, so the bits agree. */
+    const tft_attention_options dropping = {0.5, true, false, 0.25, seed};
+    MUST(tft_scaled_dot_product_attention(OUT, OUT + 1, part, part, x, NULL, &dropping));
+    count += 2;
     tft_array wide = KEEP(tft_randn(OUT, DIMS(3, 32), &seed, TFT_F32, d));
     tft_array blocks = KEEP(tft_quantize(OUT, wide, TFT_Q4_0));
     KEEP(tft_dequantize(OUT, blocks, TFT_Q4_0));

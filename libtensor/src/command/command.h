@@ -29,6 +29,8 @@ typedef enum {
     X(COUNT_TRUE,     count_true,     OVERWRITES, 0)                              \
     X(SCAN,           scan,           OVERWRITES, sizeof(scan_parameters))        \
     X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
+    X(ATTENTION,      attention,      OVERWRITES, sizeof(attention_parameters))   \
+    X(ATTENTION_VJP,  attention_vjp,  OVERWRITES, sizeof(attention_parameters))   \
     X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
     X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
     X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \

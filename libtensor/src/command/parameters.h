@@ -99,6 +99,19 @@ typedef struct {
 
 enum { MATMUL_RANK = 4 };
 
+/* ---- Attention. No operand is empty. ---- */
+
+/* ATTENTION: result, log-sum-exp <- query, key, value and an optional mask.
+ * ATTENTION_VJP: the gradients of query, key and value <- those four, the result's gradient, the
+ * log-sum-exp, and each row's inner product of the result and its gradient.
+ * All are batches of matrices, the last two inputs of dense columns. Every operand has the query's
+ * batch axes, but the heads of key and value may be a divisor of its heads. Outputs are dense, and
+ * all but the result are in the working dtype. */
+typedef struct {
+    double scale;
+    bool is_causal;
+} attention_parameters;
+
 /* ---- Quantised weights. The parameter is the format. Operands are dense, and not empty. ---- */
 
 /* QUANTIZE: blocks <- float32. DEQUANTIZE: float32 <- blocks.

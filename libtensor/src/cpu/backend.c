@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "cpu/attention.h"
 #include "cpu/fill.h"
 #include "cpu/gather_scatter.h"
 #include "cpu/map.h"
@@ -117,6 +118,16 @@ static tft_status run_rows(const command *c) {
 static tft_status run_matmul(const command *c) {
     const view *const *in = c->inputs.at;
     return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+/* ---- Attention ---- */
+
+static tft_status run_attention(const command *c) {
+    return cpu_attention(c->outputs.at, c->inputs.at, c->parameters);
+}
+
+static tft_status run_attention_vjp(const command *c) {
+    return cpu_attention_vjp(c->outputs.at, c->inputs.at, c->parameters);
 }
 
 /* ---- Quantised weights ---- */

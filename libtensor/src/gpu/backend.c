@@ -10,6 +10,10 @@
 #define run_masked_gather ON_HOST
 #define run_masked_scatter ON_HOST
 
+/* ops/ composes these of products and programs instead. */
+#define run_attention ON_HOST
+#define run_attention_vjp ON_HOST
+
 /* These have no kernels. */
 #define run_quantize ON_HOST
 #define run_dequantize ON_HOST

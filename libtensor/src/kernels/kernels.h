@@ -99,6 +99,28 @@ typedef struct {
 typedef void (*row_kernel)(void *out, const void *in, size_t count, size_t length,
                            const norm_parameters *);
 
+/* ---- Attention ---- */
+
+/* An online softmax for some queries: so far, the largest score of each, the sum of its
+ * exp(score - largest), and the values that those have weighed, in dense rows of `width`. */
+typedef struct {
+    void *tops, *sums, *values;
+    size_t rows, width;
+} softmax_state;
+
+/* Rows of scores are `pitch` elements apart. */
+typedef struct {
+    /* Adds -inf where a flag is 0. */
+    void (*mask)(void *scores, const uint8_t *flags, size_t count);
+    /* Turns scores into weights, and rescales the state to which their values are to be added. */
+    void (*advance)(const softmax_state *, void *scores, size_t pitch, size_t length);
+    /* Divides the values by the sums. */
+    void (*finish)(const softmax_state *, void *logsumexp);
+    /* Turns scores into probabilities, and the gradients of those into the scores' gradients. */
+    void (*differentiate)(void *scores, void *gradients, size_t pitch, size_t rows, size_t length,
+                          const void *logsumexp, const void *inner_products);
+} attention_kernels;
+
 /* ---- Matrix products. All steps count elements. ---- */
 
 /* c = alpha * a @ b + beta * addend, for at most tile_rows rows. b is read in panels of
@@ -289,6 +311,7 @@ typedef struct {
     reduce_kernels reductions[REDUCE_OP_COUNT];
     product_sum_kernel sum_products; /* for floats and complex */
     row_kernel row_functions[ROW_FUNCTION_COUNT];
+    attention_kernels attention;
     scan_kernel scans[2]; /* by REDUCE_SUM and REDUCE_PROD */
     gemm_kernels gemm;
     /* Turn whole groups of random bits into values, in place. */

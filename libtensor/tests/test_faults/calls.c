@@ -407,6 +407,17 @@ static void try_products(void) {
     CALL(tft_addbmm_into, X, ARRAY(2, N, 9), ARRAY(2, 9, M), scalar(2), scalar(3));
 }
 
+/* The second is composed of other commands. */
+static const tft_attention_options tiled = {0.5, true, true}, dropping = {0.5, true, true, 0.25, 7};
+
+static void try_attention(const tft_attention_options *options) {
+    CALL(tft_scaled_dot_product_attention, OUT, OUT, ARRAY(4, N, 3), ARRAY(2, M, 3), ARRAY(1, M, 2),
+         OPTIONAL(TFT_BOOL, N, M), required((void *)options));
+    CALL(tft_scaled_dot_product_attention_backward, OUT, OUT, OUT, ARRAY(4, N, 2), ARRAY(4, N, 2),
+         ARRAY(4, N), ARRAY(4, N, 3), ARRAY(2, M, 3), ARRAY(1, M, 2), OPTIONAL(REAL, N, M),
+         required((void *)options));
+}
+
 static void try_quantised_weights(void) {
     CALL(tft_block_size, OUT_VALUE(tft_dim_t), OUT_VALUE(tft_dim_t), choice(TFT_Q4_K));
     CALL(tft_quantize, OUT, ARRAY(N, 160), choice(TFT_Q8_0));
@@ -477,6 +488,8 @@ void try_every_function(void) {
     try_other_operations();
     try_reductions();
     try_deferred_work();
+    try_attention(&tiled);
+    try_attention(&dropping);
     try_products();
     try_quantised_weights();
     try_profiling();

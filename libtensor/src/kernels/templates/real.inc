@@ -87,6 +87,9 @@ SCALAR_MAP(polygamma, polygamma(a, b))
 #include "kernels/templates/real_reductions.inc"
 #include "kernels/templates/row_functions.inc"
 
+/* After the row functions, which it uses. */
+#include "kernels/templates/attention.inc"
+
 typedef vreal vector;
 ALWAYS_INLINE vector multiply(vector a, vector b) { return a * b; }
 ALWAYS_INLINE vector multiply_add(vector a, vector b, vector c) { return fused(a, b, c); }
@@ -104,6 +107,7 @@ INSTALLER(PRECISION) {
     k->sum_products = sum_products;
     k->reductions[REDUCE_PROD] = prod_kernels;
     k->run_chain = run_chain;
+    k->attention = own_attention;
     k->gemm = own_gemm;
     k->uniform = uniform;
     k->normal = normal;
