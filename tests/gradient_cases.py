@@ -417,6 +417,16 @@ LAYERS = [
     case("F.linear(a, b)", real(2, 1, 2, 3), real(4, 3)),
     case("F.linear(a, weight=b, bias=c)", real(0, 3), real(4, 3), real(4)),
     case("F.embedding(xp.tensor([[1, 1], [3, 0]]), a)", real(5, 2)),
+    *(
+        case(f"F.scaled_dot_product_attention({arguments})", *(real(*shape) for shape in shapes))
+        for arguments, *shapes in [
+            ("a, b, c", (2, 3, 2), (4, 2), (1, 4, 3)),
+            ("a, a, b, is_causal=True, scale=0.3", (5, 2), (5, 3)),
+            ("a, b, c, enable_gqa=True", (4, 2, 2), (2, 3, 2), (1, 3, 2)),
+            ("a, b, b, c", (2, 2, 3), (2, 4, 3), (2, 4)),
+            ("a, b, b, xp.tensor([[True, False, True], [False] * 3])", (2, 2), (3, 2)),
+        ]
+    ),
     case("F.silu(a)", real(5)),
     case("F.dropout(a, 1.0) + F.dropout(a, 0.5, False)", real(5)),
     *(

@@ -7,6 +7,7 @@
 
 from .._naming import publish as _publish
 from . import functional
+from ._attention import MultiheadAttention
 from ._containers import ModuleList, Sequential
 from ._layers import Dropout, Embedding, LayerNorm, Linear
 from ._module import Mismatches, Module
@@ -15,8 +16,8 @@ from ._stateless import GELU, CrossEntropyLoss, MSELoss, ReLU, Sigmoid, SiLU, So
 
 __all__ = [
     "CrossEntropyLoss", "Dropout", "Embedding", "GELU", "LayerNorm", "Linear", "MSELoss",
-    "Mismatches", "Module", "ModuleList", "Parameter", "ReLU", "Sequential", "SiLU", "Sigmoid",
-    "Softmax", "Tanh", "functional",
+    "Mismatches", "Module", "ModuleList", "MultiheadAttention", "Parameter", "ReLU", "Sequential",
+    "SiLU", "Sigmoid", "Softmax", "Tanh", "functional",
 ]  # fmt: skip
 
 _publish(__name__, map(globals().get, __all__))
