@@ -1,7 +1,5 @@
 """Attention against NumPy."""
 
-import sys
-
 import numpy as np
 import pytest
 from attention_cases import CALLS, CAUSAL, EMPTY, GROUPED, Call, as_arrays, gradient_for, results
@@ -153,7 +151,7 @@ def test_the_step_keeps_its_own_values_and_frees_them():
         assert not attend(x, x, x).requires_grad
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.unsanitized  # which holds on to freed memory
 @pytest.mark.parametrize("dropout_p", [0.0, 0.1])
 def test_memory_is_linear_in_the_length(dropout_p):
     """The scores alone would take 256 MiB."""
