@@ -200,6 +200,32 @@ REDUCTIONS = [
     case("F.layer_norm(a, (4,), b, c, 0.1)", real(2, 3, 4), real(4), real(4)),
     case("F.layer_norm(a, [3, 4], weight=b)", real(2, 3, 4), real(3, 4)),
     case("F.layer_norm(a, (4,), bias=b)", real(4), real(4)),
+    case("F.rms_norm(a, (2, 3), b, 0.1) + F.rms_norm(a, (3,))", real(2, 2, 3), real(2, 3)),
+    case("F.batch_norm(a, None, None, b, c, True)", real(3, 2, 2), real(2), real(2)),
+    case("F.batch_norm(a, a.new_ones(2), a.new_full((2,), 3), b, c)", real(3, 2), real(2), real(2)),
+    case("F.instance_norm(a, weight=b, bias=c)", real(2, 2, 3), real(2), real(2)),
+    case("F.group_norm(a, 2, b, c) + F.group_norm(a, 1)", real(2, 4, 2), real(4), real(4)),
+    case("F.pad(a, (2, -1, 0, 1), value=3)", real(2, 3)),
+    *(
+        case(f"F.pad(a, (2, -1, 1, 1), {mode!r})", real(1, 2, 4))
+        for mode in ("reflect", "replicate", "circular")
+    ),
+    case("a.unfold(0, 3, 2) * a.unfold(-2, 3, 1)[1:]", real(5, 2)),
+    case("F.pixel_shuffle(a, 2)", real(1, 4, 2, 1)),
+    case("F.unfold(a, 2, (1, 2), 1, 2)", real(1, 2, 3, 3)),
+    case("F.fold(a, (2, 3), 2, padding=(1, 0))", real(4, 6)),
+    case("F.max_pool1d(a, 2, 1, 1, 2)", real(2, 5)),
+    case("F.max_pool2d(a, 3, 2, 1, ceil_mode=True)", real(1, 2, 4, 3)),
+    kink("F.max_pool2d(a, 2, 1)", [[[1, 1, 0], [1, 1, 1]]]),
+    case("F.adaptive_max_pool2d(a, (2, 3), True)[0]", real(1, 3, 4)),
+    case("F.avg_pool2d(a, 3, 2, 1, True, False)", real(1, 1, 4, 5)),
+    case("F.avg_pool2d(a, 2, 3) * F.adaptive_avg_pool2d(a, 1)", real(1, 2, 6)),
+    case("F.adaptive_avg_pool2d(a, (2, 3))", real(1, 3, 4)),
+    case("F.interpolate(a, scale_factor=1.7, mode='linear')", real(1, 2, 3)),
+    *(
+        case(f"F.interpolate(a, (5, 2), mode={mode!r})", real(1, 1, 3, 4))
+        for mode in ("nearest", "bilinear", "bicubic", "area")
+    ),
     *(case(f"a.{f}({axis})", real(3, 4)) for f in ("cumsum", "cumprod") for axis in (0, -1)),
     case("a.cumsum()", real(3, 2), torch="a.flatten().cumsum(0)"),
     case("a.cumprod(1)", [[2, 0, 3, 4], [0, 2, 0, 3], [1, 2, 3, 0]]),

@@ -142,6 +142,7 @@ DETACHING = {
 REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "from_dlpack"} | {
     "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
     "backward",
+    "batch_norm", "instance_norm",  # by their running statistics alone, as in PyTorch
 }  # fmt: skip
 
 

@@ -382,6 +382,11 @@ tft_status tft_flip(tft_array *out, tft_array a, int naxes, const int *axes);
 /* One diagonal of two axes, numbered as for tft_eye(). It becomes the last axis. */
 tft_status tft_diagonal(tft_array *out, tft_array a, tft_dim_t diagonal, int first, int second);
 
+/* Every step-th run of `size` positions along an axis. That axis counts the runs, and a new last
+ * one passes through each. Where they overlap, the result cannot be written to. */
+tft_status tft_sliding_windows(tft_array *out, tft_array a, int axis, tft_dim_t size,
+                               tft_dim_t step);
+
 /* The real or the imaginary parts of a complex array, in its own storage. */
 tft_status tft_complex_part(tft_array *out, tft_array a, bool imaginary);
 
@@ -444,6 +449,21 @@ tft_status tft_roll(tft_array *out, tft_array a, int count, const tft_dim_t *shi
 /* A copy with zeros above, or below, one diagonal of the last two axes. */
 tft_status tft_tril(tft_array *out, tft_array a, tft_dim_t diagonal);
 tft_status tft_triu(tft_array *out, tft_array a, tft_dim_t diagonal);
+
+typedef enum {
+    TFT_PAD_CONSTANT = 0,
+    TFT_PAD_REFLECT = 1,   /* mirrored about the end element */
+    TFT_PAD_REPLICATE = 2, /* the end element */
+    TFT_PAD_CIRCULAR = 3   /* from the other end */
+} tft_pad_mode;
+
+/* Extends the last naxes axes. amounts holds a pair for each, before and after, from the last axis
+ * backwards; a negative one crops. Only TFT_PAD_CONSTANT reads value. */
+tft_status tft_pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
+                   tft_pad_mode mode, tft_scalar value);
+
+/* A copy that turns (..., C * factor * factor, H, W) into (..., C, H * factor, W * factor). */
+tft_status tft_pixel_shuffle(tft_array *out, tft_array a, tft_dim_t factor);
 
 /* ---- Indexing by arrays ---------------------------------------------------------------------
  * Index arrays hold integers, and a negative one counts from the end. One that is out of range, or
@@ -891,6 +911,79 @@ tft_status tft_logsumexp(tft_array *out, tft_array a, int naxes, const int *axes
  * the given dims, as must weight and bias. Either of those two may be NULL. */
 tft_status tft_layer_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
                           tft_array weight, tft_array bias, double epsilon);
+
+/* a / sqrt(mean(a * a) + epsilon) * weight over the last axes, likewise. Squares can overflow. This
+ * and the next three give a's precision, whatever the dtypes of the other arrays. */
+tft_status tft_rms_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
+                        tft_array weight, double epsilon);
+
+/* tft_layer_norm's formula for a of shape (N, C, ...), over each group of channels of each sample.
+ * weight and bias have shape (C), or are NULL. */
+tft_status tft_group_norm(tft_array *out, tft_array a, tft_dim_t groups, tft_array weight,
+                          tft_array bias, double epsilon);
+
+/* The same over each channel: of the whole batch, and of each sample. With training, the statistics
+ * are a's, and the running ones, unless both are NULL, move towards them by the fraction momentum
+ * (towards the unbiased variance). Without, the running ones are used, and are not written. */
+tft_status tft_batch_norm(tft_array *out, tft_array a, tft_array running_mean,
+                          tft_array running_var, tft_array weight, tft_array bias, bool training,
+                          double momentum, double epsilon);
+tft_status tft_instance_norm(tft_array *out, tft_array a, tft_array running_mean,
+                             tft_array running_var, tft_array weight, tft_array bias, bool training,
+                             double momentum, double epsilon);
+
+/* ---- Pooling and resizing -------------------------------------------------------------------
+ * These work on the last naxes axes, 1 to 3, of floats of shape (N, C, ...) or (C, ...). A result
+ * of a's rank has a's order in memory. A _backward function takes the gradient of a result, with
+ * the same settings and the input's last naxes dims, and gives the gradient of the input. */
+
+/* How a window moves along one axis. padding is added at both ends. */
+typedef struct {
+    tft_dim_t size, stride, padding, dilation;
+} tft_window;
+
+/* The largest element of each window; and its int64 position, row-major in the naxes axes, as
+ * tft_argmax() chooses it. ceil_mode keeps a last window that overhangs the padding. */
+tft_status tft_max_pool(tft_array *out, tft_array a, int naxes, const tft_window *windows,
+                        bool ceil_mode);
+tft_status tft_max_pool_indices(tft_array *out, tft_array a, int naxes, const tft_window *windows,
+                                bool ceil_mode);
+
+/* The sum of each window over divisor, or if that is 0 over the count of its elements. */
+tft_status tft_avg_pool(tft_array *out, tft_array a, int naxes, const tft_window *windows,
+                        bool ceil_mode, bool count_padding, tft_dim_t divisor);
+tft_status tft_avg_pool_backward(tft_array *out, tft_array gradient, int naxes,
+                                 const tft_dim_t *input_dims, const tft_window *windows,
+                                 bool ceil_mode, bool count_padding, tft_dim_t divisor);
+
+/* The same with windows that cut the axes evenly into dims parts. The average is TFT_AREA. */
+tft_status tft_adaptive_max_pool(tft_array *out, tft_array a, int naxes, const tft_dim_t *dims);
+tft_status tft_adaptive_max_pool_indices(tft_array *out, tft_array a, int naxes,
+                                         const tft_dim_t *dims);
+tft_status tft_adaptive_avg_pool(tft_array *out, tft_array a, int naxes, const tft_dim_t *dims);
+
+typedef enum {
+    TFT_NEAREST = 0,       /* the element at or before the position */
+    TFT_NEAREST_EXACT = 1, /* the element whose centre is nearest */
+    TFT_LINEAR = 2,
+    TFT_CUBIC = 3, /* Keys's kernel with a = -0.75 */
+    TFT_AREA = 4
+} tft_interpolation;
+
+/* Resizes the axes to dims. factors, unless NULL, map positions in place of the ratios of the
+ * sizes. align_corners, for TFT_LINEAR and TFT_CUBIC, makes the centres of the end elements meet.
+ */
+tft_status tft_interpolate(tft_array *out, tft_array a, int naxes, const tft_dim_t *dims,
+                           const double *factors, tft_interpolation mode, bool align_corners);
+tft_status tft_interpolate_backward(tft_array *out, tft_array gradient, int naxes,
+                                    const tft_dim_t *input_dims, const double *factors,
+                                    tft_interpolation mode, bool align_corners);
+
+/* Each window, padded with zeros, as a column: (N, C * its elements, the number of windows). And
+ * the sum of such columns, each in its place in axes of the given dims. */
+tft_status tft_unfold(tft_array *out, tft_array a, int naxes, const tft_window *windows);
+tft_status tft_fold(tft_array *out, tft_array columns, int naxes, const tft_dim_t *dims,
+                    const tft_window *windows);
 
 /* ---- Attention ------------------------------------------------------------------------------
  * query (..., L, E), key (..., S, E) and value (..., S, V) have one real float dtype, and batch

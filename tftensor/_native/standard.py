@@ -18,6 +18,7 @@ linspace = maker("linspace", CScalar, CScalar, c_dim_t, c_bool, *_DTYPE_AND_DEVI
 
 flip = maker("flip")
 diagonal = maker("diagonal", _ARRAY, c_dim_t, c_int, c_int)
+sliding_windows = maker("sliding_windows", _ARRAY, c_int, c_dim_t, c_dim_t)
 tile = maker("tile")
 repeat = maker("repeat")
 roll = maker("roll", _ARRAY, c_int, POINTER(c_dim_t), c_char_p)

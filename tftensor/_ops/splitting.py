@@ -9,11 +9,13 @@ from typing import Any, SupportsIndex
 
 from .._base import Tensor
 from .._native import standard
-from .._native.marshal import ShapeLike, as_tuple, c_axis
+from .._native.marshal import ShapeLike, as_tuple, c_axis, c_count
 from ..autograd._graph import PartialGradient
 from ..autograd._primitive import Gives, Primitive, Vjp, apply
 from ..errors import ShapeError
 from .arguments import along, resolve_axis
+from .creation import arange
+from .indexing import add_at
 from .operands import Operand, as_tensor
 
 __all__ = ["unstack"]
@@ -35,6 +37,31 @@ def diagonal(
     [1, 5]
     """
     return apply(_DIAGONAL, (x,), standard.c_diagonal(offset), c_axis(dim1), c_axis(dim2))
+
+
+def _into_windows(g: Tensor, axis: int, size: int, step: int) -> PartialGradient:
+    starts = arange(g.shape[axis], device=g.device) * step
+    key = along(axis, starts[:, None] + arange(size, device=g.device))
+    return PartialGradient(lambda whole: add_at(whole, key, g.movedim(-1, axis + 1)))
+
+
+_SLIDING_WINDOWS = Primitive(
+    "sliding_windows", standard.sliding_windows, Vjp(_into_windows), gives=Gives.BROADCAST
+)
+
+
+def unfold(
+    x: Tensor, /, dimension: SupportsIndex, size: SupportsIndex, step: SupportsIndex
+) -> Tensor:
+    """A view of every step-th run of `size` positions of one axis, each along a new last axis.
+
+    Where the runs overlap, it cannot be written to.
+
+    >>> tft.arange(5).unfold(0, 3, 2).tolist()
+    [[0, 1, 2], [2, 3, 4]]
+    """
+    counts = c_count(size, 63, "unfold: the size"), c_count(step, 63, "unfold: the step")
+    return apply(_SLIDING_WINDOWS, (x,), resolve_axis("unfold", dimension, x.ndim), *counts)
 
 
 def unstack(x: Operand, /, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:

@@ -583,6 +583,7 @@ class Tensor(TensorBase, dialect=True):
     movedim = moveaxis = views.moveaxis
     diagonal = splitting.diagonal
     narrow = splitting.narrow
+    unfold = splitting.unfold
     split = splitting.split
     chunk = splitting.chunk
 

@@ -1,6 +1,8 @@
 /* softmax, log_softmax, logsumexp and layer_norm. Along the fastest axis they are row kernels;
  * along another they are reductions and a pass of arithmetic, which run across many rows at once.
  */
+#include "ops/normalization.h"
+
 #include <math.h>
 
 #include "core/handle.h"
@@ -168,6 +170,15 @@ static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const
     return dtype_promote(dtype, *dtype, parameter->dtype);
 }
 
+tft_status check_ends_in(const shape *whole, const shape *row) {
+    int first = whole->ndims - row->ndims;
+    bool matches = first >= 0;
+    for (int axis = 0; matches && axis < row->ndims; axis++)
+        matches = row->dims[axis] == whole->dims[first + axis];
+    if (matches) return TFT_OK;
+    return FAIL(TFT_ERR_SHAPE, "shape %s does not end in %s", SHAPE_TEXT(whole), SHAPE_TEXT(row));
+}
+
 static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft_dim_t *dims,
                              const view *weight, const view *bias, double epsilon) {
     shape row;
@@ -175,12 +186,7 @@ static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft
     REQUIRE(a);
     TRY(check_real(a));
     TRY(shape_make(&row, ndims, dims));
-    bool matches = ndims <= a->shape.ndims;
-    for (int axis = 0; matches && axis < ndims; axis++)
-        matches = row.dims[axis] == a->shape.dims[a->shape.ndims - ndims + axis];
-    if (!matches)
-        return FAIL(TFT_ERR_SHAPE, "shape %s does not end in %s", SHAPE_TEXT(&a->shape),
-                    SHAPE_TEXT(&row));
+    TRY(check_ends_in(&a->shape, &row));
     if (!(epsilon >= 0))
         return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
     TRY(reduction_begin(&r, out, a, ndims, axes_from_last, true));

@@ -221,6 +221,7 @@ static void try_views(void) {
     CALL(tft_unsqueeze, OUT, X, axis(1));
     CALL(tft_flip, OUT, X, rank(1), AXES(1));
     CALL(tft_diagonal, OUT, X, number(1), axis(0), axis(1));
+    CALL(tft_sliding_windows, OUT, X, axis(1), number(2), number(1));
     CALL(tft_complex_part, OUT, ARRAY_OF(TFT_C64, N, M), true);
     CALL(tft_index, OUT, X, length(2), LIST(tft_indexer, AT(1), SLICE(1, -1, 2)));
 }
@@ -242,6 +243,9 @@ static void try_joining(void) {
     CALL(tft_roll, OUT, X, length(2), SIZES(1, -2), AXES(0, 1));
     CALL(tft_tril, OUT, X, number(1));
     CALL(tft_triu, OUT, X, number(1));
+    CALL(tft_pad, OUT, X, rank(1), SIZES(1, -1), choice(TFT_PAD_CONSTANT), scalar(2));
+    CALL(tft_pad, OUT, X, rank(2), SIZES(1, 1, 0, 1), choice(TFT_PAD_REFLECT), tft_int(0));
+    CALL(tft_pixel_shuffle, OUT, ARRAY(4, N, 2), number(2));
 }
 
 /* [1:, array] */
@@ -367,6 +371,28 @@ static void try_reductions(void) {
     CALL(tft_softmax, OUT, X, axis(1));
     CALL(tft_log_softmax, OUT, X, axis(1));
     CALL(tft_layer_norm, OUT, X, SHAPE(M), OPTIONAL(REAL, M), OPTIONAL(REAL, M), real_number(1e-5));
+    CALL(tft_rms_norm, OUT, X, SHAPE(M), OPTIONAL(REAL, M), real_number(1e-5));
+    CALL(tft_group_norm, OUT, X, number(1), OPTIONAL(REAL, M), OPTIONAL(REAL, M),
+         real_number(1e-5));
+    CALL(tft_batch_norm, OUT, X, ARRAY(M), ARRAY(M), OPTIONAL(REAL, M), OPTIONAL(REAL, M), false,
+         real_number(0.1), real_number(1e-5));
+    CALL(tft_batch_norm, OUT, X, ARRAY(M), ARRAY(M), NULL, NULL, true, 0.1, 1e-5);
+    CALL(tft_instance_norm, OUT, ARRAY(N, 2, M), NULL, NULL, OPTIONAL(REAL, 2), OPTIONAL(REAL, 2),
+         true, real_number(0.1), real_number(1e-5));
+
+#define WINDOW LIST(tft_window, {number(3), number(1), number(1), number(1)})
+    CALL(tft_max_pool, OUT, X, rank(1), WINDOW, true);
+    CALL(tft_max_pool_indices, OUT, X, rank(1), WINDOW, true);
+    CALL(tft_avg_pool, OUT, X, rank(1), WINDOW, false, true, number(0));
+    CALL(tft_avg_pool_backward, OUT, X, SHAPE(M), WINDOW, false, true, number(0));
+    CALL(tft_adaptive_max_pool, OUT, X, SHAPE(2));
+    CALL(tft_adaptive_max_pool_indices, OUT, X, SHAPE(2));
+    CALL(tft_adaptive_avg_pool, OUT, X, SHAPE(2));
+    CALL(tft_interpolate, OUT, X, SHAPE(7), NULL, choice(TFT_CUBIC), true);
+    CALL(tft_interpolate_backward, OUT, X, SHAPE(7), NULL, choice(TFT_LINEAR), false);
+    CALL(tft_interpolate_backward, OUT, X, SHAPE(2 * M), NULL, TFT_AREA, false);
+    CALL(tft_unfold, OUT, X, rank(1), WINDOW);
+    CALL(tft_fold, OUT, ARRAY(3, M), SHAPE(M), WINDOW);
 }
 
 /* Negates memory that the caller can reach, which is deferred to the end of the scope. */

@@ -1,0 +1,47 @@
+#include "ops/recipe.h"
+
+#include "ops/copy.h"
+
+bool recipe_has_room(recipe *r) {
+    if (r->count == MAX_STEPS) ACT(r, FAIL(TFT_ERR_MEMORY, "it takes too many steps"));
+    return r->status == TFT_OK;
+}
+
+tft_array recipe_took(recipe *r, tft_status status) {
+    r->status = status;
+    return status == TFT_OK ? r->held[r->count++] : NULL;
+}
+
+tft_status recipe_end(tft_array *out, recipe *r, tft_array result) {
+    if (r->status == TFT_OK) *out = result;
+    while (r->count > 0) {
+        tft_array held = r->held[--r->count];
+        if (r->status != TFT_OK || held != result) tft_release(held);
+    }
+    return r->status;
+}
+
+static tft_status publish_copy(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {
+    view copy;
+    TRY(copy_as(&copy, a, dtype, order));
+    return handle_publish(out, &copy);
+}
+
+tft_status as_dtype(tft_array *out, const view *a, tft_dtype dtype) {
+    return a->dtype == dtype ? handle_share(out, a) : publish_copy(out, a, dtype, view_order(a));
+}
+
+tft_status laid_out_like(tft_array *out, const view *a, const view *like, tft_dtype dtype) {
+    axis_order order = view_order(like);
+    bool is_ready = a->dtype == dtype && a->storage != like->storage && view_is_dense(a, order);
+    return is_ready ? handle_share(out, a) : publish_copy(out, a, dtype, order);
+}
+
+tft_status full_beside(tft_array *out, const view *like, const shape *s, tft_scalar value) {
+    view made;
+    TRY(shape_check(s));
+    axis_order order = s->ndims == like->shape.ndims ? view_order(like) : ROW_MAJOR;
+    TRY(view_allocate_on(&made, s, like->dtype, order, view_device(like)));
+    TRY(view_keep_if(&made, fill(&made, value)));
+    return handle_publish(out, &made);
+}

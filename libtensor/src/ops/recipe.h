@@ -1,0 +1,34 @@
+/* An operation that is a sequence of others. The recipe owns every array on the way, and skips the
+ * steps after a failure, so its user has nothing to clean up and one status to check. */
+#pragma once
+
+#include "core/handle.h"
+#include "runtime/status.h"
+
+enum { MAX_STEPS = 48 };
+
+typedef struct {
+    tft_status status;
+    int count;
+    tft_array held[MAX_STEPS];
+} recipe;
+
+/* Calls a function whose first argument is its result, and gives that, or NULL after any failure.
+ * The arguments are then not evaluated. They must not hold steps themselves. */
+#define STEP(r, function, ...)                                                                     \
+    (recipe_has_room(r) ? recipe_took(r, function(&(r)->held[(r)->count], __VA_ARGS__)) : NULL)
+
+/* The same for a call that gives only a status. */
+#define ACT(r, call) ((r)->status = (r)->status == TFT_OK ? (call) : (r)->status)
+
+bool recipe_has_room(recipe *r);
+tft_array recipe_took(recipe *r, tft_status status);
+
+/* Hands the result over unless a step has failed, and releases the rest. */
+tft_status recipe_end(tft_array *out, recipe *r, tft_array result);
+
+/* Steps. The first two copy only if they must; the second gives `like`'s order in memory, and never
+ * its storage. */
+tft_status as_dtype(tft_array *out, const view *a, tft_dtype dtype);
+tft_status laid_out_like(tft_array *out, const view *a, const view *like, tft_dtype dtype);
+tft_status full_beside(tft_array *out, const view *like, const shape *s, tft_scalar value);

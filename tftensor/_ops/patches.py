@@ -1,0 +1,108 @@
+"""Padding, and moving patches of an image to and from other axes."""
+
+from __future__ import annotations
+
+from .._base import Tensor
+from .._native import images
+from .._native.calls import Layout
+from .._native.handle import Handle
+from .._native.images import c_integer, c_sizes, c_windows, sizes_for
+from .._native.marshal import Number, ShapeLike, as_tuple, c_scalar
+from ..autograd._primitive import LAYOUT, Primitive, Vjp, apply
+from .arguments import along
+from .creation import arange
+from .indexing import add_at
+from .operands import Operand, as_number, as_tensor
+
+_PAD_MODES = ("constant", "reflect", "replicate", "circular")  # in tft_pad_mode's order
+
+
+def _pad(x: Handle, amounts: tuple[int, ...], mode: str, value: Number) -> Handle:
+    settings = _PAD_MODES.index(mode), c_scalar(value)
+    return images.pad(x, len(amounts) // 2, c_sizes(amounts), *settings)
+
+
+def _unpadded(g: Tensor, layout: Layout, amounts: tuple[int, ...], mode: str, _: Number) -> Tensor:
+    if mode == "constant":
+        return pad(g, [-amount for amount in amounts])
+    for i in range(len(amounts) // 2):
+        axis = g.ndim - 1 - i
+        length = layout.shape[axis]
+        sources = pad(arange(length, device=g.device), amounts[2 * i : 2 * i + 2], mode)
+        sums = g.new_zeros((*g.shape[:axis], length, *g.shape[axis + 1 :]))
+        add_at(sums, along(axis, sources), g)
+        g = sums
+    return g
+
+
+_PAD = Primitive("pad", _pad, Vjp(_unpadded, LAYOUT))
+
+
+def pad(
+    input: Operand, pad: ShapeLike, mode: str = "constant", value: Number | None = None
+) -> Tensor:
+    """Extends the last axes by pairs (before, after), from the last backwards. Negative ones crop.
+
+    The mode is "constant", with that value or 0, "reflect", "replicate" or "circular".
+
+    >>> tft.nn.functional.pad([1, 2, 3], (2, 1), "reflect").tolist()
+    [3, 2, 1, 2, 3, 2]
+    """
+    amounts = tuple(c_integer("pad: pad", amount) for amount in as_tuple(pad))
+    if len(amounts) % 2:
+        raise ValueError(f"pad: needs two amounts for each axis, not {amounts}")
+    if mode not in _PAD_MODES:
+        raise ValueError(f"pad: the mode must be one of {_PAD_MODES}, not {mode!r}")
+    filler = False if value is None else as_number(value, "pad: the value")
+    if filler and mode != "constant":
+        raise ValueError(f"pad: the mode {mode!r} takes no value")
+    return apply(_PAD, (as_tensor(input),), amounts, mode, filler)
+
+
+def _unshuffled(g: Tensor, layout: Layout, factor: int) -> Tensor:
+    height, width = layout.shape[-2:]
+    split = g.flatten(0, -3)
+    split = split.reshape(split.shape[0], height, factor, width, factor)
+    return split.permute(0, 2, 4, 1, 3).reshape(layout.shape)
+
+
+_PIXEL_SHUFFLE = Primitive(
+    "pixel_shuffle", images.pixel_shuffle, Vjp(_unshuffled, LAYOUT), keeps_half=True
+)
+
+
+def pixel_shuffle(input: Operand, upscale_factor: int) -> Tensor:
+    """Turns (..., C * r * r, H, W) into (..., C, H * r, W * r), where r is the factor."""
+    factor = c_integer("pixel_shuffle: upscale_factor", upscale_factor)
+    return apply(_PIXEL_SHUFFLE, (as_tensor(input),), factor)
+
+
+def _folded(g: Tensor, layout: Layout, windows: bytes) -> Tensor:
+    return apply(_FOLD, (g,), c_sizes(layout.shape[-2:]), windows)
+
+
+def _unfolded(g: Tensor, dims: bytes, windows: bytes) -> Tensor:
+    return apply(_UNFOLD, (g,), windows)
+
+
+_UNFOLD = Primitive("unfold", lambda x, windows: images.unfold(x, 2, windows), Vjp(_folded, LAYOUT))
+_FOLD = Primitive("fold", lambda x, *lists: images.fold(x, 2, *lists), Vjp(_unfolded))
+
+
+def unfold(
+    input: Operand, kernel_size: ShapeLike, dilation: ShapeLike = 1, padding: ShapeLike = 0,
+    stride: ShapeLike = 1,
+) -> Tensor:  # fmt: skip
+    """Each patch of (N, C, H, W) as a column of (N, C * its elements, the number of patches)."""
+    windows = c_windows("unfold", 2, kernel_size, stride, padding, dilation)
+    return apply(_UNFOLD, (as_tensor(input),), windows)
+
+
+def fold(
+    input: Operand, output_size: ShapeLike, kernel_size: ShapeLike, dilation: ShapeLike = 1,
+    padding: ShapeLike = 0, stride: ShapeLike = 1,
+) -> Tensor:  # fmt: skip
+    """Puts the columns that `unfold` gives back in their places, and adds where they overlap."""
+    dims = c_sizes(sizes_for("fold: output_size", output_size, 2))
+    windows = c_windows("fold", 2, kernel_size, stride, padding, dilation)
+    return apply(_FOLD, (as_tensor(input),), dims, windows)
