@@ -1,5 +1,6 @@
 """Each way to install gives a package that works outside the checkout."""
 
+import re
 import shutil
 import sys
 import tarfile
@@ -88,7 +89,8 @@ def test_compiling_is_incremental(checkout):
     assert "Compiling" not in build()
     (checkout / "libtensor/src/cpu/packing.h").touch()
     sources = (checkout / "libtensor/src").rglob("*.c")
-    includers = sum("cpu/packing.h" in source.read_text() for source in sources)
+    headers = r"cpu/(packing|attention_tiles)\.h"  # the second includes the first
+    includers = sum(bool(re.search(headers, source.read_text())) for source in sources)
     assert f"Compiling {includers} files" in build()
     assert "Compiling" not in build()
     assert "no-such-flag" in build(CFLAGS="--no-such-flag", succeeds=False)
