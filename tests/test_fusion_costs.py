@@ -146,9 +146,10 @@ def test_a_cheap_result_that_is_read_often_gets_stored(make, reads):
 )
 def test_a_reduction_stores_what_it_would_read_slowly(reduce, stored):
     t = table()
-    tft.empty_cache()
-    reduce(t)
-    assert (tft.memory_stats()["cached_bytes"] >= size_of([t])) == stored
+    with tft.profile() as profile:
+        reduce(t)
+    written = [np.prod(out.shape) for event in profile.events for out in event.outputs]
+    assert (t.size in written) == stored
 
 
 @pytest.mark.parametrize("order", [1, -1])
