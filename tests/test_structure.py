@@ -3,10 +3,11 @@
 import ast
 import graphlib
 import inspect
+import sys
 from importlib.util import resolve_name
 
 import pytest
-from support import ROOT
+from support import ROOT, run
 
 import tftensor as tft
 
@@ -93,3 +94,9 @@ def test_every_public_function_is_a_def_with_annotations():
 def test_a_wrong_type_is_a_type_error(source, message):
     with pytest.raises(TypeError, match=message):
         eval(source, {"tft": tft, "x": tft.ones(3)})
+
+
+@pytest.mark.parametrize("before", ["enable", "disable"])
+def test_importing_leaves_the_cycle_collector_as_it_was(before):
+    code = f"import gc; gc.{before}(); import tftensor; print(gc.isenabled())"
+    assert run(sys.executable, "-c", code).strip() == str(before == "enable")

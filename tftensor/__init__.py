@@ -10,51 +10,58 @@ The module is a namespace of the Python Array API standard.
 # A name is made public by the `__all__` of its own module.
 # ruff: noqa: F403
 import functools as _functools
+import gc as _gc
 import importlib as _importlib
 import typing as _typing
 
-from . import _naming
-from . import autograd as autograd
-from . import dtypes as dtypes
-from . import errors as errors
-from . import tftensor_core as tftensor_core
-from ._interop import adapters as _adapters  # noqa: F401  # it registers tensors with other libraries
-from ._ops.activations import *
-from ._ops.arithmetic import *
-from ._ops.constants import *
-from ._ops.contractions import *
-from ._ops.copies import *
-from ._ops.creation import *
-from ._ops.creation_like import *
-from ._ops.dlpack import *
-from ._ops.exponential import *
-from ._ops.joining import *
-from ._ops.logic import *
-from ._ops.normalization import *
-from ._ops.pickling import _rebuild as _rebuild
-from ._ops.products import *
-from ._ops.random import *
-from ._ops.rearranging import *
-from ._ops.reductions import *
-from ._ops.sampling import *
-from ._ops.scans import *
-from ._ops.scattering import *
-from ._ops.selection import *
-from ._ops.sorting import *
-from ._ops.special import *
-from ._ops.splitting import *
-from ._ops.ternary import *
-from ._ops.top_k import *
-from ._ops.trigonometric import *
-from ._ops.unary import *
-from ._ops.views import *
-from ._tensor import Tensor as Tensor
-from ._tensor import released_names as _released_names  # noqa: F401
-from .autograd import Function as Function
-from .autograd._modes import *
-from .dtypes import *
-from .errors import *
-from .tftensor_core import *
+# What loads here lasts, so the cycle collector would only search it again and again.
+_was_collecting = _gc.isenabled()
+try:
+    _gc.disable()
+    from . import _naming
+    from . import autograd as autograd
+    from . import dtypes as dtypes
+    from . import errors as errors
+    from . import tftensor_core as tftensor_core
+    from ._interop import adapters as _adapters  # noqa: F401  # it registers with other libraries
+    from ._ops.activations import *
+    from ._ops.arithmetic import *
+    from ._ops.constants import *
+    from ._ops.contractions import *
+    from ._ops.copies import *
+    from ._ops.creation import *
+    from ._ops.creation_like import *
+    from ._ops.dlpack import *
+    from ._ops.exponential import *
+    from ._ops.joining import *
+    from ._ops.logic import *
+    from ._ops.normalization import *
+    from ._ops.pickling import _rebuild as _rebuild
+    from ._ops.products import *
+    from ._ops.random import *
+    from ._ops.rearranging import *
+    from ._ops.reductions import *
+    from ._ops.sampling import *
+    from ._ops.scans import *
+    from ._ops.scattering import *
+    from ._ops.selection import *
+    from ._ops.sorting import *
+    from ._ops.special import *
+    from ._ops.splitting import *
+    from ._ops.ternary import *
+    from ._ops.top_k import *
+    from ._ops.trigonometric import *
+    from ._ops.unary import *
+    from ._ops.views import *
+    from ._tensor import Tensor as Tensor
+    from ._tensor import released_names as _released_names  # noqa: F401
+    from .autograd._modes import *
+    from .dtypes import *
+    from .errors import *
+    from .tftensor_core import *
+finally:
+    if _was_collecting:
+        _gc.enable()
 
 __version__ = "1.1.0"
 
@@ -78,11 +85,13 @@ if _typing.TYPE_CHECKING:
     from ._ops.sets import *
     from ._ops.settings import *
     from ._profiling import *
+    from .autograd._function import *
 else:
     _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
     _LATE_FAMILIES = (
         "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
         "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",
+        "autograd._function",
     )  # fmt: skip
 
     @_functools.cache

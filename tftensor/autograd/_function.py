@@ -13,6 +13,8 @@ from ._modes import modes
 from ._primitive import save
 from ._views import node_of
 
+__all__ = ["Function"]
+
 
 def _read_only(tensor: Tensor, node: Node | None = None) -> Tensor:
     """A write by the user's code would change values behind the graph's back."""
