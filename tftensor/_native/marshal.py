@@ -67,11 +67,15 @@ def as_float(value: int, is_final: bool) -> float:
     return float((value >> dropped | (value % 2**dropped != 0)) << dropped)
 
 
-def c_scalar(value: Number, beside: Dtype | None = None) -> CScalar:
+def within_64_bits(value: Number, beside: Dtype | None) -> Number:
     """Beside an inexact dtype, an integer too large for C goes as a float."""
     if isinstance(value, int) and beside and beside.kind in "fc" and not fits_64_bits(value):
-        value = as_float(value, beside in DOUBLES)
-    return CScalar.from_buffer_copy(pack_scalar(value))
+        return as_float(value, beside in DOUBLES)
+    return value
+
+
+def c_scalar(value: Number, beside: Dtype | None = None) -> CScalar:
+    return CScalar.from_buffer_copy(pack_scalar(within_64_bits(value, beside)))
 
 
 _pack_pointer = struct.Struct("P").pack

@@ -105,7 +105,7 @@ def as_real(value: Any, name: str, option: str) -> float:
 
 def widened(x: Tensor) -> Tensor:
     """In the dtype that it is computed in, which is float32 for integers and half precision."""
-    return x.astype(dtypes.float32) if x.dtype.kind in "biu" or is_half(x.dtype) else x
+    return x.astype(dtypes.float32) if x.dtype.kind in "biu" else half_as_float32(x)
 
 
 def half_as_float32(x: Tensor) -> Tensor:

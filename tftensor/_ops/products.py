@@ -8,7 +8,7 @@ from typing import Any
 from .._base import Tensor, result
 from .._native import calls
 from .._native.calls import Layout
-from .._native.marshal import DOUBLES, CScalar, Number, as_float, c_scalar, fits_64_bits
+from .._native.marshal import CScalar, Number, c_scalar, within_64_bits
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, Z, apply, apply_into
 from ..errors import ShapeError
 from .operands import ARRAY_LIKES, Operand, T, as_number, as_tensor, widened
@@ -154,16 +154,10 @@ def _affine(name: str, by_left: Any, by_right: Any) -> Primitive:
     )
 
 
-def _within_64_bits(factor: Number, x: Tensor) -> Number:
-    if type(factor) is int and not fits_64_bits(factor) and x.dtype.kind in "fc":
-        return as_float(factor, x.dtype in DOUBLES)
-    return factor
-
-
 def _arguments(name: str, x: Any, a: Any, b: Any, beta: Any, alpha: Any) -> tuple[Any, ...]:
     operands = as_tensor(x, a, b), as_tensor(a, x, b), as_tensor(b, x, a)
     factors = as_number(beta, f"{name}: beta"), as_number(alpha, f"{name}: alpha")
-    return operands, *[_within_64_bits(factor, operands[0]) for factor in factors]
+    return operands, *[within_64_bits(factor, operands[0].dtype) for factor in factors]
 
 
 _ADDMM = _affine("addmm", _by_left, _by_right)
