@@ -57,8 +57,16 @@ def put(target, key, value):
     return target
 
 
+def recur(cell, x, state, weight):
+    """Two steps of a cell, whose two weights are one."""
+    del cell.weight_ih, cell.weight_hh
+    cell.weight_ih = cell.weight_hh = weight
+    return cell(x, cell(x, state))
+
+
 def evaluate(source, xp, tensors):
     names = {"xp": xp, "F": xp.nn.functional, "np": np, "done": done, "put": put, "s": np.s_}
+    names["recur"] = recur
     return eval(source, names | dict(zip("abc", tensors, strict=False)))
 
 
@@ -453,6 +461,9 @@ LAYERS = [
             ("a, b, b, xp.tensor([[True, False, True], [False] * 3])", (2, 2), (3, 2)),
         ]
     ),
+    case("recur(xp.nn.RNNCell(2, 2, False), a, a, b)", real(3, 2), real(2, 2)),
+    case("recur(xp.nn.GRUCell(2, 2, False), a, b[0], b)", real(2), real(6, 2)),
+    case("recur(xp.nn.LSTMCell(2, 2, False), a, (b, b), c)[0]", real(1, 2), real(1, 2), real(8, 2)),
     case("F.silu(a)", real(5)),
     case("F.dropout(a, 1.0) + F.dropout(a, 0.5, False)", real(5)),
     *(

@@ -1015,6 +1015,50 @@ tft_status tft_scaled_dot_product_attention_backward(tft_array *by_query, tft_ar
                                                      tft_array value, tft_array mask,
                                                      const tft_attention_options *options);
 
+/* ---- Recurrent layers -----------------------------------------------------------------------
+ * One layer in one direction, with PyTorch's equations and order of gates. It has H units and G
+ * gates: 1 in an RNN, 3 in a GRU and 4 in an LSTM. Its output has P elements, which is H unless
+ * weight_hr projects it. The arrays have one real float dtype, and any strides. */
+
+typedef struct {
+    tft_array input;     /* (steps, batch, I), or (batch, I) for a single step */
+    tft_array hidden;    /* (batch, P), or NULL for zeros */
+    tft_array cell;      /* (batch, H), or NULL for zeros; for an LSTM only */
+    tft_array weight_ih; /* (G H, I) */
+    tft_array weight_hh; /* (G H, P) */
+    tft_array bias_ih;   /* (G H), or NULL */
+    tft_array bias_hh;   /* (G H), or NULL */
+    tft_array weight_hr; /* (P, H), or NULL; for an LSTM only */
+    /* NULL, or for sequences of different lengths, how many each step has: int64 on the CPU, and
+     * never rising. The input is then (rows, I), with the steps one after another. */
+    tft_array batch_sizes;
+    bool reverse; /* each sequence is read from its end */
+    bool relu;    /* in place of tanh; for an RNN only */
+} tft_recurrent_call;
+
+/* The output of every step, which has the input's shape but for the last axis; each sequence's
+ * last states; and what the gradients need. Pass NULL for any but the first that is not wanted. */
+tft_status tft_rnn(tft_array *out, tft_array *hidden, tft_array *saved,
+                   const tft_recurrent_call *call);
+tft_status tft_lstm(tft_array *out, tft_array *hidden, tft_array *cell, tft_array *saved,
+                    const tft_recurrent_call *call);
+tft_status tft_gru(tft_array *out, tft_array *hidden, tft_array *saved,
+                   const tft_recurrent_call *call);
+
+/* Where the gradient of each operand goes, or NULL if it is not wanted. */
+typedef struct {
+    tft_array *input, *hidden, *cell, *weight_ih, *weight_hh, *bias_ih, *bias_hh, *weight_hr;
+} tft_recurrent_gradients;
+
+/* From the gradients of the results, where NULL means zeros, and what the same call saved. */
+tft_status tft_rnn_backward(const tft_recurrent_gradients *out, tft_array by_out,
+                            tft_array by_hidden, tft_array saved, const tft_recurrent_call *call);
+tft_status tft_lstm_backward(const tft_recurrent_gradients *out, tft_array by_out,
+                             tft_array by_hidden, tft_array by_cell, tft_array saved,
+                             const tft_recurrent_call *call);
+tft_status tft_gru_backward(const tft_recurrent_gradients *out, tft_array by_out,
+                            tft_array by_hidden, tft_array saved, const tft_recurrent_call *call);
+
 /* ---- Deferred work --------------------------------------------------------------------------
  * A large element-wise result is computed when its elements are first needed, in one pass with the
  * operations that led to it. That changes no value, but TFT_ERR_MEMORY can then come from the call

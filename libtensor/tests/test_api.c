@@ -14,6 +14,8 @@ LAST_FIELD(tft_operand, 32, scalar, 8);
 LAST_FIELD(tft_profile_array, 72, dims, 8);
 LAST_FIELD(tft_profile_event, 72, compiled, 69);
 LAST_FIELD(tft_profile_counts, 24, nanoseconds, 16);
+LAST_FIELD(tft_recurrent_call, 80, relu, 73);
+LAST_FIELD(tft_recurrent_gradients, 64, weight_hr, 56);
 
 static void test_bad_arguments(void) {
     tft_array a, untouched = (tft_array)&a, out = untouched;

@@ -92,6 +92,11 @@ static void compute(tft_array *kept, tft_device d) {
     const tft_attention_options dropping = {0.5, true, false, 0.25, seed};
     MUST(tft_scaled_dot_product_attention(OUT, OUT + 1, part, part, x, NULL, &dropping));
     count += 2;
+    const tft_recurrent_call layer = {part, x, .weight_ih = part, x, zeros, zeros};
+    MUST(tft_rnn(OUT, OUT + 1, OUT + 2, &layer));
+    count += 3;
+    KEEP(
+        tft_rnn_backward(&(tft_recurrent_gradients){.hidden = OUT}, x, x, kept[count - 1], &layer));
     tft_array wide = KEEP(tft_randn(OUT, DIMS(3, 32), &seed, TFT_F32, d));
     tft_array blocks = KEEP(tft_quantize(OUT, wide, TFT_Q4_0));
     KEEP(tft_dequantize(OUT, blocks, TFT_Q4_0));

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._base import Tensor, result
 from .._native import storage
-from ._graph import Node, Saved, already_freed, recall
+from ._graph import Node, OneResult, Saved, Shares, already_freed, recall
 from ._modes import modes
 from ._primitive import save
 from ._views import node_of
@@ -54,26 +54,6 @@ class Context:
         return tuple(kept and recall(kept, Tensor) for kept in self._snapshots)  # type: ignore[arg-type]
 
 
-class _Shares(dict[int, Tensor]):
-    """The gradients of a call's results, by position."""
-
-    def __add__(self, other: _Shares) -> _Shares:
-        return _Shares({**self, **{i: self[i] + g if i in self else g for i, g in other.items()}})
-
-
-class _Result(Node):
-    """One of the results of a call."""
-
-    __slots__ = ("operation", "position")
-
-    def __init__(self, values: Tensor, call: _Call, position: int) -> None:
-        super().__init__(values._layout, (call,))
-        self.operation, self.position = call.operation, position
-
-    def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
-        return [_Shares({self.position: gradient})]
-
-
 def _broadcasts(shape: tuple[int, ...], wider: tuple[int, ...]) -> bool:
     pairs = zip(reversed(shape), reversed(wider), strict=False)
     return len(shape) <= len(wider) and all(n in (1, m) for n, m in pairs)
@@ -88,7 +68,7 @@ def _is_float(value: object) -> bool:
 
 
 class _Call(Node):
-    """A call of a Function. It has no layout, as its gradient is the `_Shares` of all results."""
+    """A call of a Function. It has no layout, as its gradient is the `Shares` of all results."""
 
     def __init__(
         self,
@@ -118,11 +98,11 @@ class _Call(Node):
         for tensor, (parent, position) in zip(saved, self.saved_as, strict=True):
             if tensor is not None and tensor.dtype.kind == "f":
                 tensor._node = parent or (
-                    None if position is None else _Result(tensor, self, position)
+                    None if position is None else OneResult(tensor, self, position)
                 )
         return saved
 
-    def _answer(self, context: Context, shares: _Shares) -> Any:
+    def _answer(self, context: Context, shares: Shares) -> Any:
         """A result that was not used has zeros."""
         gradients = [
             _read_only(shares[i], node_of(shares[i])) if i in shares
@@ -132,7 +112,7 @@ class _Call(Node):
         if not modes.stack[-1]:
             return self.function.backward(context, *gradients)
         kept: list[tuple[Tensor, Node]] = [
-            *((t, _Result(t, self, i)) for held, i in self.outs if (t := held()) is not None),
+            *((t, OneResult(t, self, i)) for held, i in self.outs if (t := held()) is not None),
             *((t, parent) for held, parent in zip(self.arguments, self.parents, strict=True)
               if (t := held()) is not None),
         ]  # fmt: skip
@@ -226,5 +206,5 @@ class Function:
                 raise RuntimeError(f"{cls.__name__}: a complex result cannot have a gradient")
             if out.dtype.kind == "f":
                 own = outs[position] = out.clone()  # it may be a view, or be kept by the context
-                own._node = _Result(own, call, position)
+                own._node = OneResult(own, call, position)
         return tuple(outs) if isinstance(made, tuple) else outs[0]

@@ -72,6 +72,26 @@ class Leaf(Node):
         return []
 
 
+class Shares(dict[int, Tensor]):
+    """The gradients of a call's results, by position."""
+
+    def __add__(self, other: Shares) -> Shares:
+        return Shares({**self, **{i: self[i] + g if i in self else g for i, g in other.items()}})
+
+
+class OneResult(Node):
+    """One of the results of a call."""
+
+    __slots__ = ("operation", "position")
+
+    def __init__(self, values: Tensor, call: Node, position: int) -> None:
+        super().__init__(values._layout, (call,))
+        self.operation, self.position = call.operation, position
+
+    def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
+        return [Shares({self.position: gradient})]
+
+
 class PartialGradient(NamedTuple):
     """A share that is zero but for some elements. It is added to one buffer, and never filled out.
 

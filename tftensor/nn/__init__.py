@@ -6,7 +6,7 @@
 """
 
 from .._naming import publish as _publish
-from . import functional
+from . import functional, utils
 from ._attention import MultiheadAttention
 from ._containers import ModuleList, Sequential
 from ._images import (
@@ -37,6 +37,7 @@ from ._layers import Dropout, Embedding, LayerNorm, Linear
 from ._module import Mismatches, Module
 from ._norms import BatchNorm1d, BatchNorm2d, GroupNorm, InstanceNorm1d, InstanceNorm2d, RMSNorm
 from ._parameter import Parameter
+from ._recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell, RNNCellBase
 from ._stateless import GELU, CrossEntropyLoss, MSELoss, ReLU, Sigmoid, SiLU, Softmax, Tanh
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "MaxPool1d", "MaxPool2d", "PixelShuffle", "ReflectionPad1d", "ReflectionPad2d",
     "ReplicationPad1d", "ReplicationPad2d", "Unfold", "Upsample", "ZeroPad1d", "ZeroPad2d",
     "BatchNorm1d", "BatchNorm2d", "GroupNorm", "InstanceNorm1d", "InstanceNorm2d", "RMSNorm",
+    "GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNBase", "RNNCell", "RNNCellBase", "utils",
     "CrossEntropyLoss", "Dropout", "Embedding", "GELU", "LayerNorm", "Linear", "MSELoss",
     "Mismatches", "Module", "ModuleList", "MultiheadAttention", "Parameter", "ReLU", "Sequential",
     "SiLU", "Sigmoid", "Softmax", "Tanh", "functional",

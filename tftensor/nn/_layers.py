@@ -14,6 +14,17 @@ from ._module import Module
 from ._parameter import Parameter
 
 
+def drawn(
+    shape: tuple[int, ...], fan_in: int, device: str | None, dtype: DtypeLike | None
+) -> Parameter:
+    """Uniform in ±1/sqrt(fan_in)."""
+    # A uniform half lies on a grid of only 256 or 2048 values.
+    is_half = dtype is not None and as_dtype(dtype) in (float16, bfloat16)
+    values = rand(shape, dtype=float32 if is_half else dtype, device=device)
+    values.sub_(0.5).mul_(2 / math.sqrt(max(fan_in, 1)))
+    return Parameter(values.to(dtype=dtype).eval())
+
+
 class Linear(Module):
     """input @ weight.T + bias along the last axis. Both start uniform in ±1/sqrt(in_features)."""
 
@@ -25,16 +36,9 @@ class Linear(Module):
         device: str | None = None,
         dtype: DtypeLike | None = None,
     ) -> None:
-        def drawn(*shape: int) -> Parameter:
-            # A uniform half lies on a grid of only 256 or 2048 values.
-            is_half = dtype is not None and as_dtype(dtype) in (float16, bfloat16)
-            values = rand(shape, dtype=float32 if is_half else dtype, device=device)
-            values.sub_(0.5).mul_(2 / math.sqrt(max(in_features, 1)))
-            return Parameter(values.to(dtype=dtype).eval())
-
         self.in_features, self.out_features = in_features, out_features
-        self.weight = drawn(out_features, in_features)
-        self.bias = drawn(out_features) if bias else None
+        self.weight = drawn((out_features, in_features), in_features, device, dtype)
+        self.bias = drawn((out_features,), in_features, device, dtype) if bias else None
 
     def forward(self, input: Operand) -> Tensor:
         return functional.linear(input, self.weight, self.bias)

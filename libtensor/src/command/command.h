@@ -31,6 +31,8 @@ typedef enum {
     X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
     X(ATTENTION,      attention,      OVERWRITES, sizeof(attention_parameters))   \
     X(ATTENTION_VJP,  attention_vjp,  OVERWRITES, sizeof(attention_parameters))   \
+    X(RECURRENCE,     recurrence,     UPDATES,    sizeof(recurrence_parameters))  \
+    X(RECURRENCE_VJP, recurrence_vjp, UPDATES,    sizeof(recurrence_parameters))  \
     X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
     X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
     X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \

@@ -112,6 +112,30 @@ typedef struct {
     bool is_causal;
 } attention_parameters;
 
+/* ---- Recurrent layers. No operand is empty. ---- */
+
+/* Both kinds begin their inputs with the int64 first row of each step and then the number of rows,
+ * weight_hh, and an optional weight_hr. The rest are dense, and in the working dtype. The carry is
+ * an LSTM's c or a GRU's h, which is updated; a plain RNN has none.
+ * RECURRENCE: every h, an optional last h, the carry, and optional saved rows <- those three, the
+ * input's share of the gates, the first h, and an optional bias_hh.
+ * RECURRENCE_VJP: the gradients of the input's share of the gates, of h's share (for a GRU), of
+ * every h (with weight_hr), of the last h, which becomes that of the first, and of the carry <-
+ * those three, an optional gradient of every h, and the saved rows. */
+typedef struct {
+    recurrence_kind kind;
+    bool reverse;
+} recurrence_parameters;
+
+static inline int gate_count(recurrence_kind kind) {
+    return kind == RECURRENCE_LSTM ? 4 : kind == RECURRENCE_GRU ? 3 : 1;
+}
+
+/* A saved row is so many parts, which gates.inc lists, and then the h that the step began with. */
+static inline int saved_parts(recurrence_kind kind) {
+    return kind == RECURRENCE_LSTM ? 6 : kind == RECURRENCE_GRU ? 4 : 1;
+}
+
 /* ---- Quantised weights. The parameter is the format. Operands are dense, and not empty. ---- */
 
 /* QUANTIZE: blocks <- float32. DEQUANTIZE: float32 <- blocks.

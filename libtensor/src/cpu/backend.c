@@ -10,6 +10,7 @@
 #include "cpu/masks.h"
 #include "cpu/matmul.h"
 #include "cpu/quantized.h"
+#include "cpu/recurrence.h"
 #include "cpu/reduce.h"
 #include "cpu/rows.h"
 #include "cpu/sampling.h"
@@ -128,6 +129,16 @@ static tft_status run_attention(const command *c) {
 
 static tft_status run_attention_vjp(const command *c) {
     return cpu_attention_vjp(c->outputs.at, c->inputs.at, c->parameters);
+}
+
+/* ---- Recurrent layers ---- */
+
+static tft_status run_recurrence(const command *c) {
+    return cpu_recurrence(c->outputs.at, c->inputs.at, c->parameters);
+}
+
+static tft_status run_recurrence_vjp(const command *c) {
+    return cpu_recurrence_vjp(c->outputs.at, c->inputs.at, c->parameters);
 }
 
 /* ---- Quantised weights ---- */

@@ -19,6 +19,8 @@
 #define run_dequantize ON_HOST
 #define run_block_linear ON_HOST
 #define run_block_matmul ON_HOST
+#define run_recurrence ON_HOST
+#define run_recurrence_vjp ON_HOST
 #define run_randint ON_HOST
 #define run_multinomial ON_HOST
 #define run_scatter_reduce ON_HOST

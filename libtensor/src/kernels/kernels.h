@@ -121,6 +121,31 @@ typedef struct {
                           const void *logsumexp, const void *inner_products);
 } attention_kernels;
 
+/* ---- Recurrent layers ---- */
+
+typedef enum {
+    RECURRENCE_TANH,
+    RECURRENCE_RELU,
+    RECURRENCE_LSTM,
+    RECURRENCE_GRU,
+    RECURRENCE_KIND_COUNT
+} recurrence_kind;
+
+/* `count` units of one sequence at one step. A row of gates, or of saved values, is several parts
+ * that lie `width` elements apart. */
+typedef struct {
+    size_t count, width;
+    void *from_input, *from_hidden; /* the two products whose sum is the gates */
+    void *carry;                    /* an LSTM's c or a GRU's h, which is updated */
+    void *out, *saved;              /* saved may be NULL on the way forward */
+} gate_row;
+
+typedef struct {
+    void (*advance)(const gate_row *);
+    /* Reads `saved`, and the others are gradients. Only a GRU writes that of from_hidden. */
+    void (*differentiate)(const gate_row *);
+} gate_kernels;
+
 /* ---- Matrix products. All steps count elements. ---- */
 
 /* c = alpha * a @ b + beta * addend, for at most tile_rows rows. b is read in panels of
@@ -312,6 +337,7 @@ typedef struct {
     product_sum_kernel sum_products; /* for floats and complex */
     row_kernel row_functions[ROW_FUNCTION_COUNT];
     attention_kernels attention;
+    gate_kernels gates[RECURRENCE_KIND_COUNT];
     scan_kernel scans[2]; /* by REDUCE_SUM and REDUCE_PROD */
     gemm_kernels gemm;
     /* Turn whole groups of random bits into values, in place. */

@@ -12,13 +12,22 @@ tft_array recipe_took(recipe *r, tft_status status) {
     return status == TFT_OK ? r->held[r->count++] : NULL;
 }
 
-tft_status recipe_end(tft_array *out, recipe *r, tft_array result) {
-    if (r->status == TFT_OK) *out = result;
+tft_status recipe_end_all(recipe *r, int count, tft_array *const *outputs,
+                          const tft_array *results) {
     while (r->count > 0) {
         tft_array held = r->held[--r->count];
-        if (r->status != TFT_OK || held != result) tft_release(held);
+        int i = 0;
+        while (i < count && !(outputs[i] && results[i] == held)) i++;
+        if (r->status == TFT_OK && i < count)
+            *outputs[i] = held;
+        else
+            tft_release(held);
     }
     return r->status;
+}
+
+tft_status recipe_end(tft_array *out, recipe *r, tft_array result) {
+    return recipe_end_all(r, 1, &out, &result);
 }
 
 static tft_status publish_copy(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {

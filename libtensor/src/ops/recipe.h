@@ -27,6 +27,10 @@ tft_array recipe_took(recipe *r, tft_status status);
 /* Hands the result over unless a step has failed, and releases the rest. */
 tft_status recipe_end(tft_array *out, recipe *r, tft_array result);
 
+/* The same for several results, which are different steps. A null output is not wanted. */
+tft_status recipe_end_all(recipe *r, int count, tft_array *const *outputs,
+                          const tft_array *results);
+
 /* Steps. The first two copy only if they must; the second gives `like`'s order in memory, and never
  * its storage. */
 tft_status as_dtype(tft_array *out, const view *a, tft_dtype dtype);

@@ -444,6 +444,34 @@ static void try_attention(const tft_attention_options *options) {
          required((void *)options));
 }
 
+/* A layer of 2 units on 5 steps of a batch of N. OMITTED is an output that may be null. */
+#define OMITTED trial_array_output(false)
+#define LAYER(gates, ...)                                                                          \
+    LIST(tft_recurrent_call, {.input = ARRAY(5, N, 3),                                             \
+                              .hidden = OPTIONAL(REAL, N, 2),                                      \
+                              .weight_ih = ARRAY(2 * gates, 3),                                    \
+                              .weight_hh = ARRAY(2 * gates, 2),                                    \
+                              .bias_ih = OPTIONAL(REAL, 2 * gates),                                \
+                              .bias_hh = OPTIONAL(REAL, 2 * gates),                                \
+                              __VA_ARGS__})
+#define LSTM_LAYER LAYER(4, .cell = OPTIONAL(REAL, N, 2), .weight_hr = OPTIONAL(REAL, 2, 2))
+#define GRADIENTS(...)                                                                             \
+    LIST(tft_recurrent_gradients,                                                                  \
+         {OMITTED, OMITTED, .weight_ih = OMITTED, OMITTED, OMITTED, OMITTED, __VA_ARGS__})
+#define SAVED(parts) ARRAY_OF(REAL == TFT_F16 ? TFT_F32 : REAL, 5 * N, 2 * parts)
+
+static void try_recurrent_layers(void) {
+    CALL(tft_rnn, OUT, OMITTED, OMITTED, LAYER(1, .relu = true));
+    CALL(tft_gru, OUT, OMITTED, NULL, LAYER(3, .reverse = true));
+    CALL(tft_lstm, OUT, OMITTED, OMITTED, OMITTED, LSTM_LAYER);
+    CALL(tft_rnn_backward, GRADIENTS(.cell = NULL), OPTIONAL(REAL, 5, N, 2), NULL, SAVED(2),
+         LAYER(1, .relu = false));
+    CALL(tft_gru_backward, GRADIENTS(.cell = NULL), NULL, OPTIONAL(REAL, N, 2), SAVED(5),
+         LAYER(3, .reverse = false));
+    CALL(tft_lstm_backward, GRADIENTS(.cell = OMITTED, .weight_hr = OMITTED),
+         OPTIONAL(REAL, 5, N, 2), NULL, OPTIONAL(REAL, N, 2), SAVED(7), LSTM_LAYER);
+}
+
 static void try_quantised_weights(void) {
     CALL(tft_block_size, OUT_VALUE(tft_dim_t), OUT_VALUE(tft_dim_t), choice(TFT_Q4_K));
     CALL(tft_quantize, OUT, ARRAY(N, 160), choice(TFT_Q8_0));
@@ -516,6 +544,7 @@ void try_every_function(void) {
     try_deferred_work();
     try_attention(&tiled);
     try_attention(&dropping);
+    try_recurrent_layers();
     try_products();
     try_quantised_weights();
     try_profiling();

@@ -84,6 +84,7 @@ SCALAR_MAP(nextafter, LIBM(nextafter)(a, b))
 SCALAR_MAP(polygamma, polygamma(a, b))
 
 #include "kernels/templates/chain.inc"
+#include "kernels/templates/gates.inc"
 #include "kernels/templates/real_reductions.inc"
 #include "kernels/templates/row_functions.inc"
 
@@ -108,6 +109,7 @@ INSTALLER(PRECISION) {
     k->reductions[REDUCE_PROD] = prod_kernels;
     k->run_chain = run_chain;
     k->attention = own_attention;
+    memcpy(k->gates, own_gates, sizeof own_gates);
     k->gemm = own_gemm;
     k->uniform = uniform;
     k->normal = normal;

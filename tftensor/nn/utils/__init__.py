@@ -1,0 +1,5 @@
+"""Helpers for layers."""
+
+from . import rnn
+
+__all__ = ["rnn"]
