@@ -151,15 +151,24 @@ def test_gradients_through_unfold_and_writes():
     assert x.grad.tolist() == [0, 3, 2, 6, 3]
 
 
-def test_an_overlapping_view_must_be_made_again_after_a_recorded_write():
-    x = leaf(1.0, 2.0, 3.0, 4.0)
+@pytest.mark.parametrize(
+    "view",
+    ["y.unfold(0, 2, 1)", "y.unfold(1, 5, 2)[1:]", "y.unfold(0, 3, 1).unfold(1, 3, 2)",
+     "y.T.unfold(0, 4, 3)[::-1]", "y.unfold(1, 4, 1).unfold(2, 2, 1)",
+     "y.unfold(1, 3, 1).expand(2, 4, 5, 3)"],
+)  # fmt: skip
+def test_an_overlapping_view_follows_a_recorded_write(view, rng):
+    x = tft.tensor(rng.normal(size=(4, 7)), requires_grad=True)
     y = x * 1
-    overlapping = y.unfold(0, 2, 1)
+    windows = eval(view, {"y": y})
     y.mul_(3)
-    with pytest.raises(ValueError, match="overlaps itself"):
-        overlapping.sum().backward()
-    y.unfold(0, 2, 1).sum().backward()
-    assert x.grad.tolist() == [3, 6, 6, 3]
+    sources = np.asarray(eval(view, {"y": tft.arange(28).reshape(4, 7)})[1:])
+    uses = np.bincount(sources.ravel(), minlength=28).reshape(4, 7)
+    (counted,) = tft.autograd.grad(windows[1:].sum(), x, retain_graph=True)
+    assert counted.tolist() == (3 * uses).tolist()
+    (slope,) = tft.autograd.grad(windows[1:].square().sum(), x, create_graph=True)
+    np.testing.assert_allclose(slope.detach(), 18 * uses * x.detach().numpy(), rtol=1e-14)
+    assert tft.autograd.grad(slope.sum(), x)[0].tolist() == (18 * uses).tolist()
 
 
 @pytest.mark.parametrize(

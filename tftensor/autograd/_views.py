@@ -50,12 +50,28 @@ def seen_through(buffer: Tensor, window: Window) -> Tensor:
     return view
 
 
+def _entangled_axes(shape: tuple[int, ...], strides: tuple[int, ...]) -> list[int]:
+    """Axes along which different positions may be one element, as in windows. Or none."""
+    axes = sorted((i for i, n in enumerate(shape) if n > 1), key=lambda i: abs(strides[i]))
+    reach = 0
+    for rank, axis in enumerate(axes):
+        if abs(strides[axis]) <= reach:
+            return axes[max(rank - 1, 0) : rank + 1]
+        reach += abs(strides[axis]) * (shape[axis] - 1)
+    return []
+
+
 def _add_through(part: Tensor, gradient: Tensor) -> None:
-    """The elements of a broadcast are one, which gets the sum of their gradients."""
+    """Positions that are one element give it the sum of their gradients."""
     if repeated := [axis for axis, step in enumerate(part.strides) if step == 0]:
         part = part[tuple(slice(None if step else 1) for step in part.strides)]
         gradient = gradient.sum(repeated, keepdims=True)
-    part += gradient
+    if entangled := _entangled_axes(part.shape, part.strides):
+        axis = min(entangled, key=lambda i: part.shape[i])
+        for i in range(part.shape[axis]):
+            _add_through(part.narrow(axis, i, 1), gradient.narrow(axis, i, 1))
+    else:
+        part += gradient
 
 
 class _Read(Node):
@@ -74,7 +90,7 @@ class _Read(Node):
 
     def pass_on(self, share: PartialGradient) -> PartialGradient | None:
         window = self.window
-        if 0 in window.strides:
+        if 0 in window.strides or _entangled_axes(window.shape, window.strides):
             return None
         return PartialGradient(lambda buffer: share.add_to(seen_through(buffer, window)), True)
 
