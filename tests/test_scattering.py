@@ -170,3 +170,19 @@ def test_one_hot(shape, dtype, layout):
     assert_same(one_hot(x, 7), np.eye(7, dtype="int64")[a])
     if a.size:
         assert_same(one_hot(x), np.eye(a.max() + 1, dtype="int64")[a])
+
+
+@pytest.mark.parametrize("own", [False, True])
+@pytest.mark.parametrize("zeros", range(6))
+def test_every_derivative_of_a_product_with_zeros(zeros, own):
+    """Differentiating by each factor in turn leaves the product of the rest."""
+    values = np.array([2.0, 3.0, -5.0, 7.0, 0.5])
+    values[:zeros] = 0
+    leaves = [tft.tensor(value, dtype=tft.float64, requires_grad=True) for value in values]
+    x, other = tft.stack(leaves[:1] * 2)[None], tft.tensor(0.0, dtype=tft.float64)
+    src = tft.stack([leaves[1], other, *leaves[2:]])[None]
+    found = x.scatter_reduce(1, [[1, 0, -1, 1, 1]], src, "prod", include_self=own)[0, 1]
+    for i in range(not own, 5):
+        (plain,) = tft.autograd.grad(found, leaves[i], retain_graph=True)
+        (found,) = tft.autograd.grad(found, leaves[i], create_graph=True)
+        assert plain.item() == found.item() == values[i + 1 :].prod()

@@ -10,8 +10,10 @@ from .._native import standard
 from .._native.calls import Layout
 from .._native.marshal import Number, c_axis, c_flag, c_int64, c_scalar
 from ..autograd._graph import PartialGradient
+from ..autograd._modes import modes
 from ..autograd._primitive import LAYOUT, SAME, Primitive, Vjp, X, Y, Z, apply_into
 from .creation import arange
+from .joining import concat
 from .operands import Operand, T, as_indices, as_number, as_tensor
 from .parsing import is_number, is_python_data
 from .selection import gather, take
@@ -80,26 +82,46 @@ def _summed(g: Tensor, layout: Layout, index: Tensor, axis: int, *options: Any) 
     return _into_used(gather(_per_term(g, index, axis, *options), axis, index), layout)
 
 
+def _earlier_in_run(factors: Tensor, keys: Tensor) -> Tensor:
+    """The product of the earlier factors that have the same key, along a sorted first axis."""
+    products = concat(
+        (factors.new_ones(keys[:1].shape), where(keys[1:] == keys[:-1], factors[:-1], 1))
+    )
+    reach = 1
+    while (same := keys[reach:] == keys[:-reach]).any():
+        products = concat((products[:reach], products[reach:] * where(same, products[:-reach], 1)))
+        reach *= 2
+    return products
+
+
+def _other_factors(index: Tensor, src: Tensor, axis: int, length: int) -> Tensor:
+    """For each value, the product of the others that go to its element. It divides by nothing."""
+    keys = index.to(dtype=dtypes.int64, device=src.device).movedim(axis, 0)
+    keys = where(keys < 0, keys + length, keys)
+    order = keys.argsort(axis=0)
+    keys, factors = gather(keys, 0, order), gather(src.movedim(axis, 0), 0, order)
+    later = _earlier_in_run(factors.flip(0), keys.flip(0)).flip(0)
+    return gather(_earlier_in_run(factors, keys) * later, 0, order.argsort(axis=0)).movedim(0, axis)
+
+
 def _shares_of_product(
     g: Tensor, x: Tensor, index: Tensor, src: Tensor, axis: int
 ) -> tuple[Tensor, Tensor]:
-    """Each factor gets the product of the others. Zeros are set apart, so that none is divided by.
+    """Each factor gets the product of the others.
 
-    One other zero stays a factor, which keeps the second derivative right.
+    Dividing the whole product needs no sort. But zeros must then be set apart, which would hide
+    them from the next derivative.
     """
-
-    def rest_of(factor: Tensor, scaled: Tensor, zeros: Tensor, sum_of_zeros: Tensor) -> Tensor:
-        is_zero = factor == 0
-        others = zeros - is_zero
-        lone_zero = where(others == 1, sum_of_zeros - where(is_zero, factor, 0), 0)
-        return scaled / where(is_zero, 1, factor) * where(others == 0, 1, lone_zero)
-
-    totals = (
-        g * scatter_reduce(where(x == 0, 1, x), axis, index, where(src == 0, 1, src), "prod"),
-        scatter_add((x == 0).astype(dtypes.int64), axis, index, src == 0),
-        scatter_add(where(x == 0, x, 0), axis, index, where(src == 0, src, 0)),
+    of_x, scale = scatter_reduce(g, axis, index, src, "prod"), g * x
+    is_zero = src == 0
+    if modes.stack[-1] and is_zero.any():
+        return of_x, gather(scale, axis, index) * _other_factors(index, src, axis, x.shape[axis])
+    factors = where(is_zero, 1, src)
+    zeros = gather(
+        scatter_add_(g.new_zeros(g.shape, dtype=dtypes.int64), axis, index, is_zero), axis, index
     )
-    return rest_of(x, *totals), rest_of(src, *(gather(total, axis, index) for total in totals))
+    whole = gather(scatter_reduce(scale, axis, index, factors, "prod"), axis, index)
+    return of_x, whole / factors * (zeros == is_zero)
 
 
 def _shares(
