@@ -462,6 +462,10 @@ typedef enum {
 tft_status tft_pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
                    tft_pad_mode mode, tft_scalar value);
 
+/* The gradient of the input, from that of the result. */
+tft_status tft_pad_backward(tft_array *out, tft_array gradient, int naxes, const tft_dim_t *amounts,
+                            tft_pad_mode mode);
+
 /* A copy that turns (..., C * factor * factor, H, W) into (..., C, H * factor, W * factor). */
 tft_status tft_pixel_shuffle(tft_array *out, tft_array a, tft_dim_t factor);
 
@@ -932,6 +936,17 @@ tft_status tft_instance_norm(tft_array *out, tft_array a, tft_array running_mean
                              tft_array running_var, tft_array weight, tft_array bias, bool training,
                              double momentum, double epsilon);
 
+/* The gradients of a, the weight and the bias, from that of a norm's result. The last two are
+ * float32 for half precision. Pass the running statistics only if the result was computed from
+ * them, also for tft_instance_norm(), which is otherwise a group norm with a group for each
+ * channel. */
+tft_status tft_batch_norm_backward(tft_array *by_input, tft_array *by_weight, tft_array *by_bias,
+                                   tft_array gradient, tft_array a, tft_array running_mean,
+                                   tft_array running_var, tft_array weight, double epsilon);
+tft_status tft_group_norm_backward(tft_array *by_input, tft_array *by_weight, tft_array *by_bias,
+                                   tft_array gradient, tft_array a, tft_dim_t groups,
+                                   tft_array weight, double epsilon);
+
 /* ---- Pooling and resizing -------------------------------------------------------------------
  * These work on the last naxes axes, 1 to 3, of floats of shape (N, C, ...) or (C, ...). A result
  * of a's rank has a's order in memory. A _backward function takes the gradient of a result, with
@@ -948,6 +963,11 @@ tft_status tft_max_pool(tft_array *out, tft_array a, int naxes, const tft_window
                         bool ceil_mode);
 tft_status tft_max_pool_indices(tft_array *out, tft_array a, int naxes, const tft_window *windows,
                                 bool ceil_mode);
+
+/* Adds each element of the gradient at its position, which either _indices function has found in
+ * `a`. Only a's shape and order matter. */
+tft_status tft_max_pool_backward(tft_array *out, tft_array gradient, tft_array positions,
+                                 tft_array a, int naxes);
 
 /* The sum of each window over divisor, or if that is 0 over the count of its elements. */
 tft_status tft_avg_pool(tft_array *out, tft_array a, int naxes, const tft_window *windows,

@@ -88,6 +88,12 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));
     KEEP(tft_layer_norm(OUT, part, DIMS(3), line, NULL, 0.5));
+    MUST(tft_group_norm_backward(OUT, OUT + 1, OUT + 2, part, part, 1, line, 0.5));
+    count += 3;
+    const tft_window window = {3, 2, 1, 1};
+    tft_array maxima = KEEP(tft_max_pool(OUT, x, 1, &window, false));
+    tft_array winners = KEEP(tft_max_pool_indices(OUT, x, 1, &window, false));
+    KEEP(tft_max_pool_backward(OUT, maxima, winners, x, 1));
     /* With dropout the CPU composes it of other commands too, so the bits agree. */
     const tft_attention_options dropping = {0.5, true, false, 0.25, seed};
     MUST(tft_scaled_dot_product_attention(OUT, OUT + 1, part, part, x, NULL, &dropping));

@@ -61,6 +61,22 @@ def test_every_size(mode, rng):
         compare(f"F.interpolate(x, {target}, mode={mode!r}, align_corners={corners})", values)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("mode", ["nearest", "nearest-exact"])
+def test_nearest_positions_on_boundaries(mode, dtype):
+    pairs = [(26, 22), (14, 46), (2, 82), (6, 74), (78, 66), (28, 184), (130, 110), (300, 224)]
+    pairs += itertools.product(range(2, 60, 4), range(3, 200, 14))
+    targets = [(length, {"size": count}) for length, count in pairs]
+    targets += [(n, {"scale_factor": f}) for n in (5, 9, 60) for f in (0.7, 1.1, 1.2, 2.1, 10 / 3)]
+    for (length, target), naxes in itertools.product(targets, (1, 2)):
+        values = np.arange(length**naxes, dtype=dtype).reshape(1, 1, *[length] * naxes)
+        ours, theirs = (
+            xp.nn.functional.interpolate(xp.tensor(values), mode=mode, **target).numpy()
+            for xp in (tft, torch)
+        )
+        np.testing.assert_array_equal(ours, theirs, f"{values.shape} {target}")
+
+
 def test_volumes(rng):
     compare("F.interpolate(x[None], (3, 9, 4), mode='trilinear')", image(rng))
 

@@ -3,12 +3,13 @@
 import operator
 import struct
 from collections.abc import Sequence
-from ctypes import c_bool, c_char_p, c_double, c_int, c_void_p
+from ctypes import byref, c_bool, c_char_p, c_double, c_int, c_void_p
 from typing import Any
 
 from ..dtypes import c_dim_t
+from .handle import Handle
 from .marshal import CScalar, as_tuple
-from .prototypes import maker
+from .prototypes import action, maker
 
 _ARRAY, _LIST = c_void_p, c_char_p
 _AXES = (_ARRAY, c_int, _LIST)
@@ -18,14 +19,18 @@ batch_norm = maker("batch_norm", *_RUNNING)
 instance_norm = maker("instance_norm", *_RUNNING)
 group_norm = maker("group_norm", _ARRAY, c_dim_t, _ARRAY, _ARRAY, c_double)
 rms_norm = maker("rms_norm", *_AXES, _ARRAY, c_double)
+batch_norm_backward = action("batch_norm_backward", *[_ARRAY] * 8, c_double)
+group_norm_backward = action("group_norm_backward", *[_ARRAY] * 5, c_dim_t, _ARRAY, c_double)
 
 pad = maker("pad", *_AXES, c_int, CScalar)
+pad_backward = maker("pad_backward", *_AXES, c_int)
 pixel_shuffle = maker("pixel_shuffle", _ARRAY, c_dim_t)
 unfold = maker("unfold", *_AXES)
 fold = maker("fold", *_AXES, _LIST)
 
 max_pool = maker("max_pool", *_AXES, c_bool)
 max_pool_indices = maker("max_pool_indices", *_AXES, c_bool)
+max_pool_backward = maker("max_pool_backward", *[_ARRAY] * 3, c_int)
 adaptive_max_pool = maker("adaptive_max_pool", *_AXES)
 adaptive_max_pool_indices = maker("adaptive_max_pool_indices", *_AXES)
 avg_pool = maker("avg_pool", *_AXES, c_bool, c_bool, c_dim_t)
@@ -33,6 +38,13 @@ avg_pool_backward = maker("avg_pool_backward", *_AXES, _LIST, c_bool, c_bool, c_
 adaptive_avg_pool = maker("adaptive_avg_pool", *_AXES)
 interpolate = maker("interpolate", *_AXES, _LIST, c_int, c_bool)
 interpolate_backward = maker("interpolate_backward", *_AXES, _LIST, c_int, c_bool)
+
+
+def norm_gradients(call: Any, *arguments: Any) -> list[Handle]:
+    """Those of the input, the weight and the bias."""
+    gradients = [Handle(), Handle(), Handle()]
+    call(*map(byref, gradients), *arguments)
+    return gradients
 
 
 def c_sizes(values: Sequence[int]) -> bytes:

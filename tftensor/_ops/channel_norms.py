@@ -6,20 +6,21 @@ import math
 from typing import Any, NamedTuple
 
 from .. import dtypes
-from .._base import Tensor
+from .._base import Tensor, result
 from .._native import images
 from .._native.handle import Handle
 from .._native.marshal import ShapeLike, as_shape
-from ..autograd._primitive import Primitive, Vjp, W, X, Y, apply
+from ..autograd._joint import JointCall, JointPrimitive, apply_joint
+from ..autograd._primitive import Primitive, Vjp, X, Y, apply
 from .operands import Operand, as_real, as_tensor, constant, like_gradient, require_tensor
-
-_VARIANCE = W + 1  # the operands are the input, weight, bias, mean and variance
 
 
 class _Settings(NamedTuple):
     call: Any
     eps: float
     momentum: float = 0.0
+    training: bool = True
+    moved: tuple[Any, ...] = ()  # running statistics in training, which the result does not read
     groups: int | None = None  # None for one to each channel
 
 
@@ -35,58 +36,47 @@ def _by_channel(g: Tensor, values: Tensor) -> Tensor:
     return like_gradient(g, values).reshape(values.size, *[1] * (g.ndim - 2))
 
 
-def _channel_sums(g: Tensor, *how: _Settings) -> Tensor:
-    return g.sum((0, *range(2, g.ndim)))
+def _composed_rule(g: Tensor, call: JointCall, how: _Settings) -> list[Tensor | None]:
+    x, weight, _, mean, var = call.operands
+    x, scaled = like_gradient(g, x), g if weight is None else g * _by_channel(g, weight)
+    if how.training:
+        (scaled, axes), (grouped, _) = _grouped(scaled, how), _grouped(x, how)
+        scale = (grouped.var(axes, True) + how.eps).rsqrt().eval()
+        normal = (grouped - grouped.mean(axes, True)) * scale
+        if call.wanted[0]:
+            scaled = scaled - scaled.mean(axes, True) - normal * (scaled * normal).mean(axes, True)
+    else:
+        scale = (_by_channel(g, var) + how.eps).rsqrt()
+        normal = (x - _by_channel(g, mean)) * scale
+    others = (0, *range(2, g.ndim))
+    return [
+        (scaled * scale).reshape(x.shape) if call.wanted[0] else None,
+        (g * normal.reshape(x.shape)).sum(others) if call.wanted[1] else None,
+        g.sum(others) if call.wanted[2] else None,
+    ]
 
 
-def _standardised(x: Tensor, axes: tuple[int, ...], eps: float) -> tuple[Tensor, Tensor]:
-    scale = (x.var(axes, True) + eps).rsqrt().eval()
-    return (x - x.mean(axes, True)) * scale, scale
+def _rule(g: Tensor, call: JointCall, how: _Settings) -> list[Tensor | None]:
+    if call.is_recorded or g.device != "cpu":
+        return [*_composed_rule(g, call, how), None, None]
+    x, weight, _, mean, var = (each if each is None else each._handle for each in call.operands)
+    sets: list[Any]
+    if how.training and how.call is not images.batch_norm:
+        backward, sets = images.group_norm_backward, [how.groups or max(g.shape[1], 1)]
+    else:
+        backward, sets = images.batch_norm_backward, [mean, var]
+    shares = images.norm_gradients(backward, g._handle, x, *sets, weight, how.eps)
+    return [*(result(share, g) for share in shares), None, None]
 
 
-def _by_input(g: Tensor, x: Tensor, weight: Tensor | None, how: _Settings) -> Tensor:
-    g, axes = _grouped(g if weight is None else g * _by_channel(g, weight), how)
-    normal, scale = _standardised(_grouped(x, how)[0], axes, how.eps)
-    return ((g - g.mean(axes, True) - normal * (g * normal).mean(axes, True)) * scale).reshape(
-        x.shape
-    )
-
-
-def _by_weight(g: Tensor, x: Tensor, how: _Settings) -> Tensor:
-    normal, _ = _standardised(*_grouped(like_gradient(g, x), how), how.eps)
-    return _channel_sums(g * normal.reshape(x.shape))
-
-
-def _with_own(x: Handle, weight: Any, bias: Any, mean: Any, var: Any, how: _Settings) -> Any:
+def _compute(x: Handle, weight: Any, bias: Any, mean: Any, var: Any, how: _Settings) -> Any:
     if how.groups is not None:
-        return how.call(x, how.groups, weight, bias, how.eps)
-    return how.call(x, mean, var, weight, bias, True, how.momentum, how.eps)
+        return how.call(x, how.groups, weight, bias, how.eps), None
+    mean, var = how.moved or (mean, var)
+    return how.call(x, mean, var, weight, bias, how.training, how.momentum, how.eps), None
 
 
-def _with_running(x: Handle, weight: Any, bias: Any, mean: Any, var: Any, how: _Settings) -> Any:
-    return how.call(x, mean, var, weight, bias, False, how.momentum, how.eps)
-
-
-def _scaled(g: Tensor, weight: Tensor | None, var: Tensor, how: _Settings) -> Tensor:
-    scale = (_by_channel(g, var) + how.eps).rsqrt()
-    return g * (scale if weight is None else scale * _by_channel(g, weight))
-
-
-def _by_running_weight(g: Tensor, x: Tensor, mean: Tensor, var: Tensor, how: _Settings) -> Tensor:
-    return _channel_sums(_scaled(g, None, var, how) * (x - _by_channel(g, mean)))
-
-
-_WITH_OWN_STATISTICS = Primitive(
-    "channel_norm", _with_own, Vjp(_by_input, X, Y), Vjp(_by_weight, X), Vjp(_channel_sums), None
-)
-_WITH_RUNNING_STATISTICS = Primitive(
-    "running_norm",
-    _with_running,
-    Vjp(_scaled, Y, _VARIANCE),
-    Vjp(_by_running_weight, X, W, _VARIANCE),
-    Vjp(_channel_sums),
-    None,
-)
+_NORM = JointPrimitive("channel_norm", _compute, _rule)
 
 
 def _optional(x: Tensor, *given: Operand | None) -> list[Tensor | None]:
@@ -98,14 +88,15 @@ def _channel_norm(
     affine: tuple[Operand | None, Operand | None], training: bool, momentum: float, eps: float,
 ) -> Tensor:  # fmt: skip
     x = as_tensor(input)
-    for statistic in statistics:
-        if statistic is not None:
-            meaning = f"{name}: a running statistic"
-            constant(meaning, require_tensor(meaning, statistic))
-    settings = as_real(eps, name, "eps"), as_real(momentum, name, "momentum")
-    primitive = _WITH_OWN_STATISTICS if training else _WITH_RUNNING_STATISTICS
-    operands = (x, *_optional(x, *affine), *statistics)
-    return apply(primitive, operands, _Settings(getattr(images, name), *settings))
+    meaning = f"{name}: a running statistic"
+    handles = tuple(
+        s if s is None else constant(meaning, require_tensor(meaning, s)) for s in statistics
+    )
+    settings = as_real(eps, name, "eps"), as_real(momentum, name, "momentum"), bool(training)
+    how = _Settings(getattr(images, name), *settings, handles if training else ())
+    return apply_joint(
+        _NORM, (x, *_optional(x, *affine), *((None, None) if training else statistics)), how
+    )
 
 
 def batch_norm(
@@ -141,7 +132,7 @@ def group_norm(
     """Standardises each group of channels of each sample. Each channel has a weight and a bias."""
     x, groups = as_tensor(input), images.c_integer("group_norm: num_groups", num_groups)
     how = _Settings(images.group_norm, as_real(eps, "group_norm", "eps"), groups=groups)
-    return apply(_WITH_OWN_STATISTICS, (x, *_optional(x, weight, bias), None, None), how)
+    return apply_joint(_NORM, (x, *_optional(x, weight, bias), None, None), how)
 
 
 def _rms_norm(x: Handle, weight: Handle | None, dims: tuple[int, ...], eps: float) -> Handle:

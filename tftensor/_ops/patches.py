@@ -2,40 +2,29 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._base import Tensor
 from .._native import images
 from .._native.calls import Layout
-from .._native.handle import Handle
 from .._native.images import c_integer, c_sizes, c_windows, sizes_for
-from .._native.marshal import Number, ShapeLike, as_tuple, c_scalar
+from .._native.marshal import CScalar, Number, ShapeLike, as_tuple, c_scalar
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, apply
-from .arguments import along
-from .creation import arange
-from .indexing import add_at
 from .operands import Operand, as_number, as_tensor
 
 _PAD_MODES = ("constant", "reflect", "replicate", "circular")  # in tft_pad_mode's order
 
 
-def _pad(x: Handle, amounts: tuple[int, ...], mode: str, value: Number) -> Handle:
-    settings = _PAD_MODES.index(mode), c_scalar(value)
-    return images.pad(x, len(amounts) // 2, c_sizes(amounts), *settings)
+def _unpadded(g: Tensor, naxes: int, amounts: bytes, mode: int, value: CScalar) -> Tensor:
+    return apply(_PAD_BACKWARD, (g,), naxes, amounts, mode)
 
 
-def _unpadded(g: Tensor, layout: Layout, amounts: tuple[int, ...], mode: str, _: Number) -> Tensor:
-    if mode == "constant":
-        return pad(g, [-amount for amount in amounts])
-    for i in range(len(amounts) // 2):
-        axis = g.ndim - 1 - i
-        length = layout.shape[axis]
-        sources = pad(arange(length, device=g.device), amounts[2 * i : 2 * i + 2], mode)
-        sums = g.new_zeros((*g.shape[:axis], length, *g.shape[axis + 1 :]))
-        add_at(sums, along(axis, sources), g)
-        g = sums
-    return g
+def _padded(g: Tensor, *how: Any) -> Tensor:
+    return apply(_PAD, (g,), *how, c_scalar(0))
 
 
-_PAD = Primitive("pad", _pad, Vjp(_unpadded, LAYOUT))
+_PAD = Primitive("pad", images.pad, Vjp(_unpadded), keeps_half=True)
+_PAD_BACKWARD = Primitive("pad_backward", images.pad_backward, Vjp(_padded), keeps_half=True)
 
 
 def pad(
@@ -56,7 +45,8 @@ def pad(
     filler = False if value is None else as_number(value, "pad: the value")
     if filler and mode != "constant":
         raise ValueError(f"pad: the mode {mode!r} takes no value")
-    return apply(_PAD, (as_tensor(input),), amounts, mode, filler)
+    how = len(amounts) // 2, c_sizes(amounts), _PAD_MODES.index(mode), c_scalar(filler)
+    return apply(_PAD, (as_tensor(input),), *how)
 
 
 def _unshuffled(g: Tensor, layout: Layout, factor: int) -> Tensor:

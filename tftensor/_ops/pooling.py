@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -10,30 +11,30 @@ from .._native import images
 from .._native.calls import Layout
 from .._native.images import c_integer, c_sizes, c_windows, for_each_axis, sizes_for
 from .._native.marshal import ShapeLike
-from ..autograd._graph import PartialGradient
-from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, apply
+from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, apply
 from ..errors import ShapeError
-from .creation import arange
-from .indexing import add_at
 from .interpolation import AREA, last_dims, spread
 from .operands import Operand, as_tensor
+from .selection import gather
 
 OutputSize: TypeAlias = int | Sequence[int | None] | None  # None keeps an axis as it is
 
 # ---- Maxima ----
 
 
-def _into_winners(g: Tensor, x: Tensor, calls: Any, naxes: int, *how: Any) -> PartialGradient:
+def _into_winners(g: Tensor, x: Tensor, calls: Any, naxes: int, *how: Any) -> Tensor:
     """The positions are found again here, so that a pass with no gradient never pays for them."""
     winners = result(calls[1](x._handle, naxes, *how), g)
-    key = [
-        arange(n, device=g.device).reshape(n, *[1] * (g.ndim - 1 - axis))
-        for axis, n in enumerate(g.shape[:-naxes])
-    ]
-    key += [winners] if naxes == 1 else [winners // x.shape[-1], winners % x.shape[-1]]
-    return PartialGradient(lambda whole: add_at(whole, tuple(key), g))
+    return apply(_MAX_POOL_BACKWARD, (g, winners, x), naxes)
 
 
+def _from_winners(g: Tensor, winners: Tensor, naxes: int) -> Tensor:
+    return gather(g.flatten(-naxes), -1, winners.flatten(-naxes)).reshape(winners.shape)
+
+
+_MAX_POOL_BACKWARD = Primitive(
+    "max_pool_backward", images.max_pool_backward, Vjp(_from_winners, Y), None
+)
 _MAX_POOL = Primitive("max_pool", lambda x, calls, *how: calls[0](x, *how), Vjp(_into_winners, X))
 
 # The calls for the values, and for their positions.
@@ -113,6 +114,8 @@ def _averaged(g: Tensor, naxes: int, dims: bytes, *how: Any) -> Tensor:
 
 
 def _shared_evenly(g: Tensor, layout: Layout, naxes: int, dims: bytes) -> Tensor:
+    if math.prod(g.shape[-naxes:]) == 1:  # a broadcast suits an input of any order in memory
+        return (g / math.prod(layout.shape[-naxes:])).expand(layout.shape)
     return spread(g, layout, naxes, dims, None, AREA, False)
 
 

@@ -22,8 +22,8 @@ class JointCall(NamedTuple):
     """
 
     operands: list[Any]
-    out: Tensor
-    auxiliary: Tensor
+    out: Any
+    auxiliary: Any
     wanted: list[bool]  # for each operand, whether it needs a share
     is_recorded: bool
 
@@ -33,18 +33,19 @@ class JointPrimitive(NamedTuple):
 
     `compute` takes their handles and then the parameters. It gives the handles of the result and of
     an auxiliary one, which only the rule sees. `rule` takes the result's gradient, a `JointCall`
-    and the parameters, and gives a share or None for each operand.
+    and the parameters, and gives a share or None for each operand. If the auxiliary handle is None,
+    the rule sees neither result, and they are not kept.
     """
 
     name: str
-    compute: Callable[..., tuple[Handle, Handle]]
+    compute: Callable[..., tuple[Handle, Handle | None]]
     rule: Callable[..., Sequence[Tensor | None]]
 
 
-def _run(primitive: JointPrimitive, operands: Sequence[Any], params: Any) -> tuple[Tensor, Tensor]:
+def _run(primitive: JointPrimitive, operands: Sequence[Any], params: Any) -> tuple[Tensor, Any]:
     handles = [None if x is None else x._handle for x in operands]
     out, auxiliary = primitive.compute(*handles, *params)
-    return result(out, operands[0]), result(auxiliary, operands[0])
+    return result(out, operands[0]), auxiliary and result(auxiliary, operands[0])
 
 
 def apply_joint(primitive: JointPrimitive, operands: Sequence[Any], *params: Any) -> Tensor:
@@ -58,7 +59,7 @@ def apply_joint(primitive: JointPrimitive, operands: Sequence[Any], *params: Any
 
 
 class JointStep(Node):
-    """One application of a joint primitive. It keeps all the operands and both results."""
+    """One application of a joint primitive. It keeps all the operands, and the results it needs."""
 
     __slots__ = ("nodes", "params", "primitive", "saved")
 
@@ -68,7 +69,9 @@ class JointStep(Node):
     ) -> None:  # fmt: skip
         super().__init__(tensors[-2]._layout, [node for node in nodes if node is not None])
         self.primitive, self.nodes, self.params = primitive, nodes, params
-        if is_half(self.layout.dtype):  # the result has been rounded, so it is made again
+        if tensors[-1] is None:
+            tensors = (*tensors[:-2], None, None)
+        elif is_half(self.layout.dtype):  # the result has been rounded, so it is made again
             tensors = tensors[:-2]
         self.saved: list[Any] | None = [save(x) for x in tensors]
 
@@ -86,6 +89,7 @@ class JointStep(Node):
         if is_half(self.layout.dtype):
             gradient = gradient.astype(float32, copy=False)
             known = [x.astype(float32) if x is not None and is_half(x.dtype) else x for x in known]
+        if len(known) == len(self.nodes):
             known += _run(self.primitive, known, self.params)
         flags = [node is not None and (wanted is None or node in wanted) for node in self.nodes]
         call = JointCall(known[:-2], known[-2], known[-1], flags, modes.stack[-1])

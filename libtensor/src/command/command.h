@@ -29,6 +29,10 @@ typedef enum {
     X(COUNT_TRUE,     count_true,     OVERWRITES, 0)                              \
     X(SCAN,           scan,           OVERWRITES, sizeof(scan_parameters))        \
     X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
+    X(NORM,           norm,           OVERWRITES, sizeof(channel_parameters))     \
+    X(NORM_VJP,       norm_vjp,       OVERWRITES, sizeof(channel_parameters))     \
+    X(RESAMPLE,       resample,       OVERWRITES, sizeof(resample_parameters))    \
+    X(UNPOOL,         unpool,         OVERWRITES, sizeof(unpool_parameters))      \
     X(ATTENTION,      attention,      OVERWRITES, sizeof(attention_parameters))   \
     X(ATTENTION_VJP,  attention_vjp,  OVERWRITES, sizeof(attention_parameters))   \
     X(RECURRENCE,     recurrence,     UPDATES,    sizeof(recurrence_parameters))  \

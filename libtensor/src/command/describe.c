@@ -11,6 +11,7 @@ static const char *const reduction_names[REDUCE_OP_COUNT] = {
 static const char *const row_names[ROW_FUNCTION_COUNT] = {[ROW_SOFTMAX] = "softmax",
                                                           [ROW_LOG_SOFTMAX] = "log_softmax",
                                                           [ROW_LOGSUMEXP] = "logsumexp",
+                                                          [ROW_RMS_NORM] = "rms_norm",
                                                           [ROW_LAYER_NORM] = "layer_norm"};
 
 /* An input has size 1 where it is broadcast, so its shape tells how much memory is read. */

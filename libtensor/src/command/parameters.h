@@ -99,6 +99,41 @@ typedef struct {
 
 enum { MATMUL_RANK = 4 };
 
+/* ---- Images. Operands have no gaps and are not empty. Floats are all float32 or float64. ---- */
+
+/* NORM: result, optional means and variances of the sets <- x, weight, bias, mean, variance.
+ * NORM_VJP: the gradients of x, weight and bias <- x, weight, the result's gradient, mean,
+ * variance. Weight, bias, mean and variance are optional, with a value for each channel. The last
+ * two gradients have a row of those for each sample, or with is_batch a single row. */
+typedef struct {
+    int64_t samples, channels, positions;
+    int64_t members; /* the channels of a set, which shares its statistics */
+    bool is_batch;   /* whether a set spans the samples. It must, if the statistics are given */
+    bool is_channels_last;
+    double epsilon;
+} channel_parameters;
+
+enum { MAX_SAMPLED_AXES = 3 };
+
+/* RESAMPLE: out <- in, then int32 starts, int32 positions and weights, as in a tap_pass. In memory
+ * the input is outer x the lengths x the rest. The starts of each axis follow those of the one
+ * before. For TAPS_ARGMAX, out holds the places as int64. */
+typedef struct {
+    int naxes;
+    int64_t outer;
+    struct {
+        tap_combination combination;
+        int64_t length, count, place_step;
+    } axes[MAX_SAMPLED_AXES];
+    double filler;
+} resample_parameters;
+
+/* UNPOOL: sums, as outer x length x inner <- values and their int64 places along the middle axis,
+ * both outer x count x inner. It gives TFT_ERR_INDEX for a place that is not below the length. */
+typedef struct {
+    int64_t outer, length, count, inner;
+} unpool_parameters;
+
 /* ---- Attention. No operand is empty. ---- */
 
 /* ATTENTION: result, log-sum-exp <- query, key, value and an optional mask.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/attention.h"
+#include "cpu/channel_norms.h"
 #include "cpu/fill.h"
 #include "cpu/gather_scatter.h"
 #include "cpu/map.h"
@@ -12,6 +13,7 @@
 #include "cpu/quantized.h"
 #include "cpu/recurrence.h"
 #include "cpu/reduce.h"
+#include "cpu/resample.h"
 #include "cpu/rows.h"
 #include "cpu/sampling.h"
 #include "cpu/scan.h"
@@ -19,6 +21,7 @@
 #include "cpu/sets.h"
 #include "cpu/sort.h"
 #include "cpu/topk.h"
+#include "cpu/unpool.h"
 #include "runtime/status.h"
 
 static void *data_or_null(const view *v) { return v ? view_data(v) : NULL; }
@@ -119,6 +122,23 @@ static tft_status run_rows(const command *c) {
 static tft_status run_matmul(const command *c) {
     const view *const *in = c->inputs.at;
     return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+/* ---- Images ---- */
+
+static tft_status run_norm(const command *c) {
+    return cpu_channel_norm(c->outputs.at, c->inputs.at, c->parameters,
+                            c->kind == COMMAND_NORM_VJP);
+}
+
+#define run_norm_vjp run_norm
+
+static tft_status run_resample(const command *c) {
+    return cpu_resample(c->outputs.at[0], c->inputs.at, c->parameters);
+}
+
+static tft_status run_unpool(const command *c) {
+    return cpu_unpool(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
 }
 
 /* ---- Attention ---- */

@@ -13,8 +13,12 @@
 /* ops/ composes these of products and programs instead. */
 #define run_attention ON_HOST
 #define run_attention_vjp ON_HOST
+#define run_norm ON_HOST
+#define run_resample ON_HOST
+#define run_unpool ON_HOST
 
 /* These have no kernels. */
+#define run_norm_vjp ON_HOST
 #define run_quantize ON_HOST
 #define run_dequantize ON_HOST
 #define run_block_linear ON_HOST

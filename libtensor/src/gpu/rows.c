@@ -1,9 +1,9 @@
-/* softmax, log_softmax, logsumexp and layer_norm along rows. */
+/* softmax, log_softmax, logsumexp, layer_norm and rms_norm along rows. */
 #include "gpu/gpu.h"
 #include "gpu/launch.h"
 #include "gpu/sources.h"
 
-_Static_assert(ROW_SOFTMAX == 0 && ROW_LOGSUMEXP == 2 && ROW_LAYER_NORM == 3,
+_Static_assert(ROW_SOFTMAX == 0 && ROW_LOGSUMEXP == 2 && ROW_LAYER_NORM == 3 && ROW_RMS_NORM == 4,
                "rows.cl numbers the functions");
 
 static const kernel_form form = {

@@ -87,6 +87,7 @@ typedef enum {
     ROW_LOG_SOFTMAX,
     ROW_LOGSUMEXP,
     ROW_LAYER_NORM,
+    ROW_RMS_NORM,
     ROW_FUNCTION_COUNT
 } row_function;
 
@@ -99,6 +100,57 @@ typedef struct {
 typedef void (*row_kernel)(void *out, const void *in, size_t count, size_t length,
                            const norm_parameters *);
 
+/* ---- Norms of channels ---- */
+
+enum { SHORTEST_RUN = 32 }; /* two of the widest vectors */
+
+/* A deviation is x - shift, and a product is a deviation times the gradient. */
+enum { SUM_OF_DEVIATIONS, SUM_OF_SQUARES, SUM_OF_GRADIENTS, SUM_OF_PRODUCTS, MOMENTS };
+enum { SHIFT, SCALE, OFFSET, SLOPE, COEFFICIENTS };
+
+/* Rows, `pitch` elements apart, in which each column is a run of 1 or of SHORTEST_RUN at least. The
+ * two tables have a row for each name above, with an entry for each column. */
+typedef struct {
+    const void *x, *gradient; /* without a gradient, what it enters is left out */
+    void *out;
+    ptrdiff_t rows, pitch, columns, run, table_row;
+    double *moments;
+    const double *coefficients;
+} channel_block;
+
+typedef struct {
+    void (*measure)(const channel_block *);
+    /* out = (x - shift) * scale + offset + gradient * slope */
+    void (*transform)(const channel_block *);
+} channel_norm_kernels;
+
+/* ---- Pooling and resizing ---- */
+
+typedef enum {
+    TAPS_SUM,
+    TAPS_WEIGHTED,
+    TAPS_MEAN, /* the sum over the weight of the first tap */
+    TAPS_MAX,
+    TAPS_ARGMAX,
+} tap_combination;
+
+/* In each block, makes `count` runs of `width` elements. Run i combines the input's runs at the
+ * positions from starts[i] up to starts[i + 1], or with none is the filler. Steps count elements.
+ */
+typedef struct {
+    tap_combination combination;
+    const int32_t *starts, *positions;
+    const void *weights, *in;
+    void *out;
+    ptrdiff_t blocks, in_block, out_block, count, width;
+    double filler;
+    /* For TAPS_ARGMAX, integers as wide as the values and laid out alike. A winner's place is
+     * position * place_step, plus its own unless those are NULL. */
+    const void *in_places;
+    void *out_places;
+    int64_t place_step;
+} tap_pass;
+
 /* ---- Attention ---- */
 
 /* An online softmax for some queries: so far, the largest score of each, the sum of its
@@ -110,10 +162,15 @@ typedef struct {
 
 /* Rows of scores are `pitch` elements apart. */
 typedef struct {
+    /* Scaled inner products of dense queries with keys whose rows are `key_row` elements apart. */
+    void (*score)(void *scores, size_t pitch, const void *queries, size_t rows, const void *keys,
+                  ptrdiff_t key_row, size_t length, size_t depth, const void *scale);
     /* Adds -inf where a flag is 0. */
     void (*mask)(void *scores, const uint8_t *flags, size_t count);
     /* Turns scores into weights, and rescales the state to which their values are to be added. */
     void (*advance)(const softmax_state *, void *scores, size_t pitch, size_t length);
+    /* Takes in the state of the same queries against other keys. */
+    void (*merge)(const softmax_state *into, const softmax_state *from);
     /* Divides the values by the sums. */
     void (*finish)(const softmax_state *, void *logsumexp);
     /* Turns scores into probabilities, and the gradients of those into the scores' gradients. */
@@ -338,6 +395,8 @@ typedef struct {
     row_kernel row_functions[ROW_FUNCTION_COUNT];
     attention_kernels attention;
     gate_kernels gates[RECURRENCE_KIND_COUNT];
+    channel_norm_kernels channel_norm;
+    void (*combine_taps)(const tap_pass *);
     scan_kernel scans[2]; /* by REDUCE_SUM and REDUCE_PROD */
     gemm_kernels gemm;
     /* Turn whole groups of random bits into values, in place. */

@@ -1,10 +1,11 @@
-/* Batch, instance, group and RMS norms, as reductions and a pass of arithmetic. */
+/* Batch, instance and group norms: one command, or on a GPU reductions and a pass of arithmetic. */
 #include <inttypes.h>
 
+#include "executor/submit.h"
 #include "ops/normalization.h"
 #include "ops/recipe.h"
 
-/* The first three see their input as (samples, groups, channels of a group, positions). */
+/* They see their input as (samples, groups, channels of a group, positions). */
 static const int over_batch[] = {0, 2, 3}, over_sample[] = {2, 3};
 
 typedef struct {
@@ -12,25 +13,6 @@ typedef struct {
     bool is_batch, training;
     double momentum, epsilon;
 } norm;
-
-static tft_status check_input(const tft_array *out, const view *a, double epsilon) {
-    REQUIRE(out);
-    REQUIRE(a);
-    if (kind_of(a->dtype) == KIND_COMPLEX)
-        return FAIL(TFT_ERR_TYPE, "is not defined for %s", dtype_name(a->dtype));
-    if (epsilon >= 0) return TFT_OK;
-    return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
-}
-
-static tft_status check_beside(const view *given, const view *a, const shape *s, const char *name) {
-    if (!given) return TFT_OK;
-    TRY(view_check_on(given, view_device(a)));
-    if (kind_of(given->dtype) == KIND_COMPLEX)
-        return FAIL(TFT_ERR_TYPE, "the %s is %s", name, dtype_name(given->dtype));
-    if (shape_equal(&given->shape, s)) return TFT_OK;
-    return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name, SHAPE_TEXT(&given->shape),
-                SHAPE_TEXT(s));
-}
 
 static tft_status check_running(const view *given, bool is_written) {
     if (!given || !is_written) return TFT_OK;
@@ -55,7 +37,7 @@ static tft_status check_norm(const view *a, const norm *n) {
 
 static tft_status group_channels(shape *out, const tft_array *result, const view *a,
                                  const tft_dim_t *groups, double epsilon) {
-    TRY(check_input(result, a, epsilon));
+    TRY(check_norm_input(result, a, epsilon));
     if (a->shape.ndims < 2)
         return FAIL(TFT_ERR_SHAPE, "needs shape (N, C, ...), not %s", SHAPE_TEXT(&a->shape));
     tft_dim_t channels = a->shape.dims[1];
@@ -74,10 +56,7 @@ static tft_array by_channel(recipe *r, tft_array values, const shape *grouped, t
     return STEP(r, tft_reshape, values, 3, (tft_dim_t[]){grouped->dims[1], grouped->dims[2], 1});
 }
 
-static tft_array inverse_root(recipe *r, tft_array variance, double epsilon) {
-    tft_array sum = STEP(r, tft_add_scalar, variance, tft_float(epsilon));
-    return STEP(r, tft_rsqrt, sum);
-}
+static tft_dtype working_dtype(const view *a) { return dtype_working(dtype_inexact(a->dtype)); }
 
 /* The next value of a running statistic, computed now so that writing it has little to fail on. */
 static tft_array moved(recipe *r, tft_array running, tft_array seen, double scale,
@@ -90,40 +69,102 @@ static tft_array moved(recipe *r, tft_array running, tft_array seen, double scal
     return next;
 }
 
+static tft_array composed(recipe *r, tft_array statistics[2], tft_array a, const shape *grouped,
+                          const norm *n) {
+    tft_dtype working = working_dtype(a);
+    tft_array x = STEP(r, tft_reshape, a, 4, grouped->dims);
+    x = STEP(r, as_dtype, x, working);
+    if (n->training) {
+        const int naxes = n->is_batch ? 3 : 2, *axes = n->is_batch ? over_batch : over_sample;
+        statistics[0] = STEP(r, tft_mean, x, naxes, axes, true);
+        statistics[1] = STEP(r, tft_var, x, naxes, axes, true, 0);
+    } else {
+        statistics[0] = by_channel(r, n->mean, grouped, working);
+        statistics[1] = by_channel(r, n->variance, grouped, working);
+    }
+    tft_array weight = by_channel(r, n->weight, grouped, working);
+    tft_array bias = by_channel(r, n->bias, grouped, working);
+    tft_array scale = STEP(r, tft_add_scalar, statistics[1], tft_float(n->epsilon));
+    scale = STEP(r, tft_rsqrt, scale);
+    if (weight) scale = STEP(r, tft_mul, scale, weight);
+    ACT(r, tft_eval(scale)); /* or fusion would take the root again for every element */
+    x = STEP(r, tft_sub, x, statistics[0]);
+    x = STEP(r, tft_mul, x, scale);
+    if (bias) x = STEP(r, tft_add, x, bias);
+    return STEP(r, tft_reshape, x, a->shape.ndims, a->shape.dims);
+}
+
+static bool spans_samples(const norm *n) { return n->is_batch || !n->training; }
+
+/* Either command. It gives an array like a, and fills `others` if they are there. */
+static tft_array submitted(recipe *r, const tft_array others[2], tft_array a, tft_array gradient,
+                           const shape *grouped, const norm *n) {
+    axis_order order = ROW_MAJOR;
+    int last = a->shape.ndims - 1;
+    for (int i = 1; i <= last; i++) order.axes[i] = (int8_t)(i % last + 1);
+    bool is_last = grouped->dims[3] > 1 && a->shape.dims[1] > 1 &&
+                   (view_is_dense(a, order) || view_order(a).axes[last] == 1);
+    if (!is_last) order = ROW_MAJOR;
+    tft_dtype working = working_dtype(a);
+    tft_array result = STEP(r, empty_beside, a, &a->shape, working, order);
+    tft_array x = STEP(r, acquired_as, a, working, order);
+    tft_array weight = STEP(r, acquired_as, n->weight, working, ROW_MAJOR);
+    tft_array third =
+        STEP(r, acquired_as, gradient ? gradient : n->bias, working, gradient ? order : ROW_MAJOR);
+    tft_array mean = STEP(r, acquired_as, n->training ? NULL : n->mean, working, ROW_MAJOR);
+    tft_array variance = STEP(r, acquired_as, n->training ? NULL : n->variance, working, ROW_MAJOR);
+    channel_parameters p = {grouped->dims[0], a->shape.dims[1], grouped->dims[3], grouped->dims[2],
+                            spans_samples(n), is_last,          n->epsilon};
+    ACT(r, submit(&(command){gradient ? COMMAND_NORM_VJP : COMMAND_NORM, view_device(a),
+                             VIEWS(result, others[0], others[1]),
+                             VIEWS(x, weight, third, mean, variance), &p}));
+    return result;
+}
+
 static tft_status normalise(tft_array *out, tft_array a, const shape *grouped, const norm *n,
                             tft_dim_t count) {
     TRY(check_norm(a, n));
+    if (view_size(a) == 0) return laid_out_like(out, a, a, dtype_inexact(a->dtype));
     recipe r = {0};
-    tft_dtype dtype = dtype_inexact(a->dtype), working = dtype_working(dtype);
-    if (view_size(a) == 0) return laid_out_like(out, a, a, dtype);
-    tft_array x = STEP(&r, tft_reshape, a, 4, grouped->dims), mean, variance;
-    x = STEP(&r, as_dtype, x, working);
-    if (n->training) {
-        const int naxes = n->is_batch ? 3 : 2, *axes = n->is_batch ? over_batch : over_sample;
-        mean = STEP(&r, tft_mean, x, naxes, axes, true);
-        variance = STEP(&r, tft_var, x, naxes, axes, true, 0);
+    tft_array x, statistics[2] = {0};
+    bool moves_running = n->training && n->mean;
+    if (device_runs(view_device(a), COMMAND_NORM)) {
+        shape sets = {4, {n->is_batch ? 1 : grouped->dims[0], grouped->dims[1], 1, 1}};
+        for (int i = 0; moves_running && i < 2; i++)
+            statistics[i] = STEP(&r, empty_beside, a, &sets, working_dtype(a), ROW_MAJOR);
+        x = submitted(&r, statistics, a, NULL, grouped, n);
     } else {
-        mean = by_channel(&r, n->mean, grouped, working);
-        variance = by_channel(&r, n->variance, grouped, working);
+        x = composed(&r, statistics, a, grouped, n);
     }
-    tft_array weight = by_channel(&r, n->weight, grouped, working);
-    tft_array bias = by_channel(&r, n->bias, grouped, working);
-    tft_array scale = inverse_root(&r, variance, n->epsilon);
-    if (weight) scale = STEP(&r, tft_mul, scale, weight);
-    ACT(&r, tft_eval(scale)); /* or fusion would take the root again for every element */
-    x = STEP(&r, tft_sub, x, mean);
-    x = STEP(&r, tft_mul, x, scale);
-    if (bias) x = STEP(&r, tft_add, x, bias);
-    x = STEP(&r, tft_reshape, x, a->shape.ndims, a->shape.dims);
-    x = STEP(&r, laid_out_like, x, a, dtype);
-    if (n->training && n->mean) {
-        mean = moved(&r, n->mean, mean, 1, n->momentum);
-        variance =
-            moved(&r, n->variance, variance, (double)count / (double)(count - 1), n->momentum);
+    x = STEP(&r, laid_out_like, x, a, dtype_inexact(a->dtype));
+    if (moves_running) {
+        double unbiased = (double)count / (double)(count - 1);
+        tft_array mean = moved(&r, n->mean, statistics[0], 1, n->momentum);
+        tft_array variance = moved(&r, n->variance, statistics[1], unbiased, n->momentum);
         ACT(&r, tft_assign(n->mean, mean));
         ACT(&r, tft_assign(n->variance, variance));
     }
     return recipe_end(out, &r, x);
+}
+
+static tft_status differentiate(tft_array *const outputs[3], tft_array gradient, tft_array a,
+                                const tft_dim_t *groups, const norm *n) {
+    shape grouped;
+    if (!outputs[1] || !outputs[2]) return FAIL(TFT_ERR_ARGUMENT, "an output is null");
+    TRY(group_channels(&grouped, outputs[0], a, groups, n->epsilon));
+    TRY(check_norm(a, n));
+    REQUIRE(gradient);
+    TRY(check_beside(gradient, a, &a->shape, "gradient"));
+    recipe r = {0};
+    tft_array results[3] = {a}, rows[2];
+    bool is_empty = view_size(a) == 0;
+    shape table = {2, {is_empty ? 0 : spans_samples(n) ? 1 : grouped.dims[0], a->shape.dims[1]}};
+    for (int i = 0; i < 2; i++)
+        rows[i] = STEP(&r, empty_beside, a, &table, working_dtype(a), ROW_MAJOR);
+    if (!is_empty) results[0] = submitted(&r, rows, a, gradient, &grouped, n);
+    results[0] = STEP(&r, laid_out_like, results[0], a, dtype_inexact(a->dtype));
+    for (int i = 0; i < 2; i++) results[1 + i] = STEP(&r, tft_sum, rows[i], 1, (int[]){0}, false);
+    return recipe_end_all(&r, 3, outputs, results);
 }
 
 static tft_status channel_norm(tft_array *out, tft_array a, const norm *n) {
@@ -141,34 +182,6 @@ static tft_status group_norm(tft_array *out, tft_array a, tft_dim_t groups, cons
     shape grouped;
     TRY(group_channels(&grouped, out, a, &groups, n->epsilon));
     return normalise(out, a, &grouped, n, grouped.dims[2] * grouped.dims[3]);
-}
-
-static tft_status rms_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
-                           tft_array weight, double epsilon) {
-    shape row;
-    TRY(check_input(out, a, epsilon));
-    TRY(shape_make(&row, ndims, dims));
-    TRY(check_ends_in(&a->shape, &row));
-    TRY(check_beside(weight, a, &row, "weight"));
-    recipe r = {0};
-    tft_dtype dtype = dtype_inexact(a->dtype), working = dtype_working(dtype);
-    tft_array x = STEP(&r, as_dtype, a, working);
-    tft_array squares = STEP(&r, tft_square, x);
-    tft_array mean = STEP(&r, tft_mean, squares, ndims, axes_from_last, true);
-    tft_array scale = inverse_root(&r, mean, epsilon);
-    ACT(&r, tft_eval(scale));
-    x = STEP(&r, tft_mul, x, scale);
-    if (weight) {
-        weight = STEP(&r, as_dtype, weight, working);
-        x = STEP(&r, tft_mul, x, weight);
-    }
-    x = STEP(&r, laid_out_like, x, a, dtype);
-    return recipe_end(out, &r, x);
-}
-
-tft_status tft_rms_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
-                        tft_array weight, double epsilon) {
-    return named("rms_norm", rms_norm(out, a, ndims, dims, weight, epsilon));
 }
 
 tft_status tft_group_norm(tft_array *out, tft_array a, tft_dim_t groups, tft_array weight,
@@ -189,4 +202,20 @@ tft_status tft_instance_norm(tft_array *out, tft_array a, tft_array running_mean
                              double momentum, double epsilon) {
     norm n = {running_mean, running_var, weight, bias, false, training, momentum, epsilon};
     return named("instance_norm", channel_norm(out, a, &n));
+}
+
+tft_status tft_batch_norm_backward(tft_array *by_input, tft_array *by_weight, tft_array *by_bias,
+                                   tft_array gradient, tft_array a, tft_array running_mean,
+                                   tft_array running_var, tft_array weight, double epsilon) {
+    norm n = {running_mean, running_var, weight, NULL, true, !running_mean, .epsilon = epsilon};
+    return named("batch_norm_backward", differentiate((tft_array *[]){by_input, by_weight, by_bias},
+                                                      gradient, a, NULL, &n));
+}
+
+tft_status tft_group_norm_backward(tft_array *by_input, tft_array *by_weight, tft_array *by_bias,
+                                   tft_array gradient, tft_array a, tft_dim_t groups,
+                                   tft_array weight, double epsilon) {
+    norm n = {.weight = weight, .training = true, .epsilon = epsilon};
+    return named("group_norm_backward", differentiate((tft_array *[]){by_input, by_weight, by_bias},
+                                                      gradient, a, &groups, &n));
 }

@@ -1,6 +1,6 @@
-/* softmax, log_softmax, logsumexp and layer_norm. Along the fastest axis they are row kernels;
- * along another they are reductions and a pass of arithmetic, which run across many rows at once.
- */
+/* softmax, log_softmax, logsumexp, layer_norm and rms_norm. Along the fastest axis they are row
+ * kernels; along another the first three are reductions and a pass of arithmetic, which run across
+ * many rows at once. */
 #include "ops/normalization.h"
 
 #include <math.h>
@@ -8,6 +8,7 @@
 #include "core/handle.h"
 #include "executor/submit.h"
 #include "ops/copy.h"
+#include "ops/recipe.h"
 #include "ops/reduction_steps.h"
 #include "program/plan.h"
 #include "runtime/status.h"
@@ -159,18 +160,25 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     return reduction_publish(out, &r, &result);
 }
 
-static tft_status check_parameter(tft_dtype *dtype, const view *parameter, const shape *row,
-                                  const device *d, const char *name) {
-    if (!parameter) return TFT_OK;
-    TRY(view_check_on(parameter, d));
-    if (!shape_equal(&parameter->shape, row))
-        return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name,
-                    SHAPE_TEXT(&parameter->shape), SHAPE_TEXT(row));
-    TRY(check_real(parameter));
-    return dtype_promote(dtype, *dtype, parameter->dtype);
+tft_status check_norm_input(const tft_array *out, const view *a, double epsilon) {
+    REQUIRE(out);
+    REQUIRE(a);
+    TRY(check_real(a));
+    if (epsilon >= 0) return TFT_OK;
+    return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
 }
 
-tft_status check_ends_in(const shape *whole, const shape *row) {
+tft_status check_beside(const view *given, const view *a, const shape *s, const char *name) {
+    if (!given) return TFT_OK;
+    TRY(view_check_on(given, view_device(a)));
+    if (kind_of(given->dtype) == KIND_COMPLEX)
+        return FAIL(TFT_ERR_TYPE, "is not defined for a %s of %s", name, dtype_name(given->dtype));
+    if (shape_equal(&given->shape, s)) return TFT_OK;
+    return FAIL(TFT_ERR_SHAPE, "the %s has shape %s, not %s", name, SHAPE_TEXT(&given->shape),
+                SHAPE_TEXT(s));
+}
+
+static tft_status check_ends_in(const shape *whole, const shape *row) {
     int first = whole->ndims - row->ndims;
     bool matches = first >= 0;
     for (int axis = 0; matches && axis < row->ndims; axis++)
@@ -179,34 +187,33 @@ tft_status check_ends_in(const shape *whole, const shape *row) {
     return FAIL(TFT_ERR_SHAPE, "shape %s does not end in %s", SHAPE_TEXT(whole), SHAPE_TEXT(row));
 }
 
-static tft_status layer_norm(tft_array *out, const view *a, int ndims, const tft_dim_t *dims,
-                             const view *weight, const view *bias, double epsilon) {
+/* As in PyTorch, rms_norm keeps its input's dtype and order, whatever the weight. */
+static tft_status row_norm(tft_array *out, const view *a, int ndims, const tft_dim_t *dims,
+                           row_function function, row_options given) {
     shape row;
-    reduction r;
-    REQUIRE(a);
-    TRY(check_real(a));
+    reduction rows;
+    TRY(check_norm_input(out, a, given.epsilon));
     TRY(shape_make(&row, ndims, dims));
     TRY(check_ends_in(&a->shape, &row));
-    if (!(epsilon >= 0))
-        return FAIL(TFT_ERR_ARGUMENT, "epsilon is %g, but must be at least 0", epsilon);
-    TRY(reduction_begin(&r, out, a, ndims, axes_from_last, true));
+    TRY(reduction_begin(&rows, out, a, ndims, axes_from_last, true));
+    TRY(check_beside(given.weight, a, &row, "weight"));
+    TRY(check_beside(given.bias, a, &row, "bias"));
     tft_dtype dtype = dtype_inexact(a->dtype);
-    TRY(check_parameter(&dtype, weight, &row, view_device(a), "weight"));
-    TRY(check_parameter(&dtype, bias, &row, view_device(a), "bias"));
+    bool is_layer = function == ROW_LAYER_NORM;
+    if (is_layer && given.weight) TRY(dtype_promote(&dtype, dtype, given.weight->dtype));
+    if (is_layer && given.bias) TRY(dtype_promote(&dtype, dtype, given.bias->dtype));
 
+    recipe r = {0};
+    view result;
     tft_dtype working = dtype_working(dtype);
-    view result, weights = {0}, biases = {0};
-    tft_status status = weight ? dense_view(&weights, weight, working) : TFT_OK;
-    if (status == TFT_OK && bias) status = dense_view(&biases, bias, working);
-    if (status == TFT_OK)
-        status = view_allocate_on(&result, &a->shape, working, ROW_MAJOR, view_device(a));
-    row_options given = {weight ? &weights : NULL, bias ? &biases : NULL, epsilon};
-    if (status == TFT_OK) status = by_rows(&result, &r, ROW_MAJOR, ROW_LAYER_NORM, given);
-    storage_release(weights.storage);
-    storage_release(biases.storage);
-    TRY(status);
-    TRY(reduction_adjust(&result, dtype, NULL, NULL));
-    return handle_publish(out, &result);
+    given.weight = STEP(&r, acquired_as, given.weight, working, ROW_MAJOR);
+    given.bias = STEP(&r, acquired_as, given.bias, working, ROW_MAJOR);
+    ACT(&r, view_allocate_on(&result, &a->shape, working, ROW_MAJOR, view_device(a)));
+    ACT(&r, by_rows(&result, &rows, ROW_MAJOR, function, given));
+    ACT(&r, reduction_adjust(&result, dtype, NULL, NULL));
+    tft_array x = STEP(&r, handle_publish, &result);
+    if (!is_layer) x = STEP(&r, laid_out_like, x, a, dtype);
+    return recipe_end(out, &r, x);
 }
 
 tft_status tft_softmax(tft_array *out, tft_array a, int axis) {
@@ -223,5 +230,12 @@ tft_status tft_logsumexp(tft_array *out, tft_array a, int naxes, const int *axes
 
 tft_status tft_layer_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
                           tft_array weight, tft_array bias, double epsilon) {
-    return named("layer_norm", layer_norm(out, a, ndims, dims, weight, bias, epsilon));
+    return named("layer_norm", row_norm(out, a, ndims, dims, ROW_LAYER_NORM,
+                                        (row_options){weight, bias, epsilon}));
+}
+
+tft_status tft_rms_norm(tft_array *out, tft_array a, int ndims, const tft_dim_t *dims,
+                        tft_array weight, double epsilon) {
+    return named("rms_norm",
+                 row_norm(out, a, ndims, dims, ROW_RMS_NORM, (row_options){weight, NULL, epsilon}));
 }

@@ -1,8 +1,15 @@
 /* Extending and cropping axes. */
 #include <inttypes.h>
 
+#include "core/scalar.h"
 #include "ops/copy.h"
-#include "ops/resampling.h"
+#include "ops/tap_tables.h"
+
+static tap shifted(const sampling *s, tft_dim_t result, tft_dim_t which) {
+    (void)which;
+    tft_dim_t at = result - s->window.padding;
+    return (tap){max64(min64(at, s->length - 1), 0), at < 0 || at >= s->length};
+}
 
 static tap reflected(const sampling *s, tft_dim_t result, tft_dim_t which) {
     (void)which;
@@ -11,8 +18,7 @@ static tap reflected(const sampling *s, tft_dim_t result, tft_dim_t which) {
 }
 
 static tap replicated(const sampling *s, tft_dim_t result, tft_dim_t which) {
-    (void)which;
-    return (tap){.position = max64(min64(result - s->window.padding, s->length - 1), 0)};
+    return (tap){shifted(s, result, which).position};
 }
 
 /* It wraps what is left after cropping, which has window.size positions. */
@@ -22,41 +28,38 @@ static tap wrapped(const sampling *s, tft_dim_t result, tft_dim_t which) {
     return (tap){.position = max64(-before, 0) + (result - max64(before, 0) + kept) % kept};
 }
 
-static tft_status pad_axis(tft_array *out, tft_array a, int axis, const tft_dim_t *amounts,
-                           tft_pad_mode mode) {
-    tft_dim_t length = a->shape.dims[axis], before = amounts[0], after = amounts[1];
+/* A rule for each padded axis, in the order of the axes. */
+typedef struct {
+    int naxes, first;
+    sampling axes[TFT_MAX_RANK];
+    shape result;
+} padding;
+
+static bool changes_nothing(const sampling *s) {
+    return s->window.padding == 0 && s->count == s->length;
+}
+
+static tft_status plan_axis(sampling *s, const shape *input, int axis, const tft_dim_t *amounts,
+                            tft_pad_mode mode) {
+    tft_dim_t length = input->dims[axis], before = amounts[0], after = amounts[1];
     tft_dim_t kept = length + min64(before, 0) + min64(after, 0), most = max64(before, after);
-    if (before == 0 && after == 0) return handle_share(out, a);
+    if (kept < 0 || length < 0)
+        return FAIL(TFT_ERR_SHAPE, "cannot crop more than axis %d of shape %s holds", axis,
+                    SHAPE_TEXT(input));
+    *s = (sampling){length, length + before + after, 1, shifted,
+                    .window = {.size = kept, .padding = before}};
+    if (mode == TFT_PAD_CONSTANT || changes_nothing(s)) return TFT_OK;
+    s->rule = mode == TFT_PAD_REFLECT ? reflected : mode == TFT_PAD_CIRCULAR ? wrapped : replicated;
     bool is_short =
         mode == TFT_PAD_REFLECT ? most >= length : mode == TFT_PAD_CIRCULAR && most > kept;
-    if (is_short || length == 0)
-        return FAIL(TFT_ERR_SHAPE,
-                    "axis %d of shape %s is too short to give %" PRId64 " in this mode", axis,
-                    SHAPE_TEXT(&a->shape), most);
-    sampling s = {length, length + before + after, 1, .window = {.size = kept, .padding = before}};
-    s.rule = mode == TFT_PAD_REFLECT ? reflected : mode == TFT_PAD_CIRCULAR ? wrapped : replicated;
-    return take_taps(out, a, axis, &s);
+    if (!is_short && length > 0) return TFT_OK;
+    return FAIL(TFT_ERR_SHAPE, "axis %d of shape %s is too short to give %" PRId64 " in this mode",
+                axis, SHAPE_TEXT(input), most);
 }
 
-static tft_status pad_constant(tft_array *out, tft_array a, const shape *padded, int naxes,
-                               const tft_dim_t *amounts, tft_scalar value) {
-    recipe r = {0};
-    tft_array whole = STEP(&r, full_beside, a, padded, value);
-    if (!whole) return r.status;
-    view source = *a, target = *whole;
-    for (int i = 0; i < naxes; i++) {
-        int axis = padded->ndims - 1 - i;
-        tft_dim_t before = amounts[2 * i], after = amounts[2 * i + 1];
-        tft_dim_t kept = a->shape.dims[axis] + min64(before, 0) + min64(after, 0);
-        source = view_narrowed(&source, axis, max64(-before, 0), kept);
-        target = view_narrowed(&target, axis, max64(before, 0), kept);
-    }
-    ACT(&r, assign(&target, &source));
-    return recipe_end(out, &r, whole);
-}
-
-static tft_status pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
-                      tft_pad_mode mode, tft_scalar value) {
+/* `a` is the input, or in the backward pass the gradient. */
+static tft_status plan_padding(padding *p, const tft_array *out, const view *a, int naxes,
+                               const tft_dim_t *amounts, tft_pad_mode mode, bool is_backward) {
     REQUIRE(out);
     REQUIRE(a);
     if (naxes < 0 || naxes > a->shape.ndims)
@@ -64,27 +67,73 @@ static tft_status pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *a
     if (naxes > 0) REQUIRE(amounts);
     if ((unsigned)mode > TFT_PAD_CIRCULAR)
         return FAIL(TFT_ERR_ARGUMENT, "%d is not a mode", (int)mode);
-    shape padded = a->shape;
-    for (int i = 0; i < naxes; i++) {
-        int axis = padded.ndims - 1 - i;
-        tft_dim_t before = amounts[2 * i], after = amounts[2 * i + 1];
-        TRY(check_sampled(before, -MAX_SAMPLED_LENGTH, "amount"));
-        TRY(check_sampled(after, -MAX_SAMPLED_LENGTH, "amount"));
-        if (padded.dims[axis] + min64(before, 0) + min64(after, 0) < 0)
-            return FAIL(TFT_ERR_SHAPE, "cannot crop more than axis %d of shape %s holds", axis,
-                        SHAPE_TEXT(&a->shape));
-        padded.dims[axis] += before + after;
+    p->naxes = naxes;
+    p->first = a->shape.ndims - naxes;
+    p->result = a->shape;
+    for (int axis = a->shape.ndims - 1; axis >= p->first; axis--, amounts += 2) {
+        TRY(check_sampled(amounts[0], -MAX_SAMPLED_LENGTH, "amount"));
+        TRY(check_sampled(amounts[1], -MAX_SAMPLED_LENGTH, "amount"));
+        p->result.dims[axis] += (is_backward ? -1 : 1) * (amounts[0] + amounts[1]);
+        TRY(plan_axis(&p->axes[axis - p->first], is_backward ? &p->result : &a->shape, axis,
+                      amounts, mode));
     }
-    if (mode == TFT_PAD_CONSTANT) return pad_constant(out, a, &padded, naxes, amounts, value);
+    return TFT_OK;
+}
+
+static bool is_one_command(grid *g, const view *a, const padding *p) {
+    if (p->naxes < 1 || p->naxes > MAX_SAMPLED_AXES) return false;
+    g->naxes = p->naxes;
+    for (int i = 0; i < p->naxes; i++) g->axes[i] = p->axes[i];
+    return has_tap_tables(a, g);
+}
+
+/* Fills the result, and copies in what the two shapes share. */
+static tft_status pad_constant(tft_array *out, tft_array a, const padding *p, tft_scalar value,
+                               bool is_backward) {
     recipe r = {0};
-    tft_array x = a;
-    for (int i = 0; i < naxes; i++)
-        x = STEP(&r, pad_axis, x, padded.ndims - 1 - i, amounts + 2 * i, mode);
+    tft_array whole = STEP(&r, full_beside, a, &p->result, value);
+    if (!whole) return r.status;
+    view source = *a, target = *whole;
+    for (int i = 0; i < p->naxes; i++) {
+        tft_dim_t before = p->axes[i].window.padding, kept = p->axes[i].window.size;
+        if (is_backward) before = -before;
+        source = view_narrowed(&source, p->first + i, max64(-before, 0), kept);
+        target = view_narrowed(&target, p->first + i, max64(before, 0), kept);
+    }
+    ACT(&r, assign(&target, &source));
+    return recipe_end(out, &r, whole);
+}
+
+static tft_status pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
+                      tft_pad_mode mode, tft_scalar value, bool is_backward) {
+    padding p;
+    grid g;
+    TRY(plan_padding(&p, out, a, naxes, amounts, mode, is_backward));
+    /* Half precision would be widened and narrowed again, only to be moved. */
+    bool adds = is_backward && mode != TFT_PAD_CONSTANT;
+    if ((adds || !is_half(a->dtype)) && is_one_command(&g, a, &p)) {
+        cell filler = {0};
+        if (mode == TFT_PAD_CONSTANT) TRY(scalar_check(&value));
+        if (mode == TFT_PAD_CONSTANT) TRY(scalar_to_cell(&filler, &value, a->dtype));
+        return by_tap_tables(out, a, &g, is_backward ? GIVE_GRADIENTS : GIVE_SUMS,
+                             a->dtype == TFT_F32 ? filler.f32[0] : filler.f64[0]);
+    }
+    if (mode == TFT_PAD_CONSTANT) return pad_constant(out, a, &p, value, is_backward);
+    recipe r = {0};
+    tft_array x = STEP(&r, as_dtype, a, adds ? dtype_working(a->dtype) : a->dtype);
+    for (int i = naxes - 1; i >= 0; i--)
+        if (!changes_nothing(&p.axes[i]))
+            x = STEP(&r, (is_backward ? add_back_taps : take_taps), x, p.first + i, &p.axes[i]);
     x = STEP(&r, laid_out_like, x, a, a->dtype);
     return recipe_end(out, &r, x);
 }
 
 tft_status tft_pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
                    tft_pad_mode mode, tft_scalar value) {
-    return named("pad", pad(out, a, naxes, amounts, mode, value));
+    return named("pad", pad(out, a, naxes, amounts, mode, value, false));
+}
+
+tft_status tft_pad_backward(tft_array *out, tft_array gradient, int naxes, const tft_dim_t *amounts,
+                            tft_pad_mode mode) {
+    return named("pad_backward", pad(out, gradient, naxes, amounts, mode, tft_int(0), true));
 }

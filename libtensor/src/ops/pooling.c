@@ -1,7 +1,8 @@
 /* Maxima and averages of windows. */
 #include <inttypes.h>
 
-#include "ops/resampling.h"
+#include "executor/submit.h"
+#include "ops/tap_tables.h"
 
 static tft_status pooling_windows(grid *g, const tft_window *windows, bool ceil_mode) {
     TRY(grid_of_windows(g, windows, ceil_mode));
@@ -23,6 +24,7 @@ static tft_status pooling_windows(grid *g, const tft_window *windows, bool ceil_
 }
 
 static tft_status largest(tft_array *out, tft_array a, const grid *g) {
+    if (has_tap_tables(a, g)) return by_tap_tables(out, a, g, GIVE_MAXIMA, 0);
     recipe r = {0};
     tft_array x = a;
     for (int i = 0; i < g->naxes; i++) {
@@ -36,6 +38,7 @@ static tft_status largest(tft_array *out, tft_array a, const grid *g) {
 
 /* The positions themselves go through the same windows, and each winning tap picks its own. */
 static tft_status where_largest(tft_array *out, tft_array a, const grid *g) {
+    if (has_tap_tables(a, g)) return by_tap_tables(out, a, g, GIVE_PLACES, 0);
     int naxes = g->naxes, first = a->shape.ndims - naxes;
     int tap_axes[MAX_SAMPLED_AXES], taps_first[2 * MAX_SAMPLED_AXES];
     shape plane = {naxes, {0}};
@@ -59,6 +62,76 @@ static tft_status where_largest(tft_array *out, tft_array a, const grid *g) {
     if (first == 2) x = STEP(&r, tft_unsqueeze, x, 0);
     x = STEP(&r, tft_take_along_axis, x, winners, first - 1);
     x = STEP(&r, laid_out_like, x, a, TFT_I64);
+    return recipe_end(out, &r, x);
+}
+
+/* Positions count row-major in the pooled axes, so those keep that order in memory. */
+static tft_array unpool(recipe *r, tft_array gradient, tft_array positions, const view *a,
+                        int naxes) {
+    const shape *dims = &a->shape;
+    int first, others = dims->ndims - naxes;
+    axis_order order = order_for_grid(a, naxes, &first);
+    for (int i = 0; i < naxes; i++) order.axes[first + i] = (int8_t)(others + i);
+    tft_dtype working = dtype_working(gradient->dtype);
+    tft_array sums = STEP(r, empty_beside, gradient, dims, working, order);
+    gradient = STEP(r, acquired_as, gradient, working, order);
+    positions = STEP(r, acquired_as, positions, TFT_I64, order);
+    if (!positions) return NULL;
+    unpool_parameters p = {1, 1, 1, 1};
+    for (int i = 0; i < dims->ndims; i++)
+        *(i < first           ? &p.outer
+          : i < first + naxes ? &p.length
+                              : &p.inner) *= dims->dims[order.axes[i]];
+    p.count = view_size(gradient) / p.outer / p.inner;
+    ACT(r, submit(&(command){COMMAND_UNPOOL, view_device(sums), VIEWS(sums),
+                             VIEWS(gradient, positions), &p}));
+    return sums;
+}
+
+static tft_array scatter_flat(recipe *r, tft_array gradient, tft_array positions, const view *a,
+                              int naxes) {
+    int first = a->shape.ndims - naxes;
+    shape flat = a->shape;
+    while (flat.ndims > first + 1) flat.dims[first] *= flat.dims[--flat.ndims];
+    gradient = STEP(r, as_dtype, gradient, dtype_working(gradient->dtype));
+    gradient = STEP(r, tft_flatten, gradient, first, -1);
+    positions = STEP(r, tft_flatten, positions, first, -1);
+    tft_array sums = STEP(r, full_beside, gradient, &flat, tft_int(0));
+    ACT(r, tft_scatter_reduce_along_axis(sums, positions, gradient, first, TFT_SCATTER_SUM, true));
+    return STEP(r, tft_reshape, sums, a->shape.ndims, a->shape.dims);
+}
+
+static tft_status into_largest(tft_array *out, tft_array gradient, tft_array positions, tft_array a,
+                               int naxes) {
+    grid g;
+    REQUIRE(gradient);
+    REQUIRE(positions);
+    TRY(grid_begin(&g, out, a, naxes, NULL));
+    TRY(grid_begin_backward(&g, out, gradient, naxes, a->shape.dims + a->shape.ndims - naxes));
+    TRY(view_check_on(positions, view_device(gradient)));
+    if (positions->dtype != TFT_I64)
+        return FAIL(TFT_ERR_TYPE, "the positions are %s, not int64", dtype_name(positions->dtype));
+    shape pooled = a->shape;
+    for (int i = 0; i < naxes; i++) pooled.dims[pooled.ndims - naxes + i] = g.axes[i].count;
+    if (!shape_equal(&gradient->shape, &pooled) || !shape_equal(&positions->shape, &pooled))
+        return FAIL(
+            TFT_ERR_SHAPE, "a gradient of shape %s and positions of shape %s do not fit shape %s",
+            SHAPE_TEXT(&gradient->shape), SHAPE_TEXT(&positions->shape), SHAPE_TEXT(&a->shape));
+    bool is_one_command =
+        device_runs(view_device(gradient), COMMAND_UNPOOL) && view_size(gradient) > 0;
+    recipe r = {0};
+    tft_array sums = (is_one_command ? unpool : scatter_flat)(&r, gradient, positions, a, naxes);
+    sums = STEP(&r, laid_out_like, sums, a, gradient->dtype);
+    return recipe_end(out, &r, sums);
+}
+
+/* Whole planes have long sums and few results, which is what reductions are tuned for. */
+static tft_status averages(tft_array *out, tft_array a, const grid *g) {
+    for (int i = 0; i < g->naxes; i++)
+        if (g->axes[i].count != 1) return resample(out, a, g);
+    recipe r = {0};
+    tft_array x = STEP(&r, tft_mean, a, g->naxes, axes_from_last, true);
+    x = STEP(&r, laid_out_like, x, a, a->dtype);
     return recipe_end(out, &r, x);
 }
 
@@ -104,6 +177,11 @@ tft_status tft_max_pool_indices(tft_array *out, tft_array a, int naxes, const tf
     return named("max_pool_indices", max_pool(out, a, naxes, windows, ceil_mode, where_largest));
 }
 
+tft_status tft_max_pool_backward(tft_array *out, tft_array gradient, tft_array positions,
+                                 tft_array a, int naxes) {
+    return named("max_pool_backward", into_largest(out, gradient, positions, a, naxes));
+}
+
 tft_status tft_avg_pool(tft_array *out, tft_array a, int naxes, const tft_window *windows,
                         bool ceil_mode, bool count_padding, tft_dim_t divisor) {
     grid g;
@@ -134,5 +212,5 @@ tft_status tft_adaptive_max_pool_indices(tft_array *out, tft_array a, int naxes,
 }
 
 tft_status tft_adaptive_avg_pool(tft_array *out, tft_array a, int naxes, const tft_dim_t *dims) {
-    return named("adaptive_avg_pool", adaptive_pool(out, a, naxes, dims, resample));
+    return named("adaptive_avg_pool", adaptive_pool(out, a, naxes, dims, averages));
 }

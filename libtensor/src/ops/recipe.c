@@ -1,5 +1,6 @@
 #include "ops/recipe.h"
 
+#include "fusion/acquire.h"
 #include "ops/copy.h"
 
 bool recipe_has_room(recipe *r) {
@@ -53,4 +54,23 @@ tft_status full_beside(tft_array *out, const view *like, const shape *s, tft_sca
     TRY(view_allocate_on(&made, s, like->dtype, order, view_device(like)));
     TRY(view_keep_if(&made, fill(&made, value)));
     return handle_publish(out, &made);
+}
+
+tft_status empty_beside(tft_array *out, const view *like, const shape *s, tft_dtype dtype,
+                        axis_order order) {
+    view made;
+    TRY(shape_check(s));
+    TRY(view_allocate_on(&made, s, dtype, order, view_device(like)));
+    return handle_publish(out, &made);
+}
+
+tft_status acquired_as(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {
+    if (!a) return *out = NULL, TFT_OK;
+    if (a->dtype == dtype && view_is_dense(a, order)) {
+        TRY(acquire(a, READ));
+        return handle_share(out, a);
+    }
+    view copy;
+    TRY(copy_now(&copy, a, dtype, order));
+    return handle_publish(out, &copy);
 }

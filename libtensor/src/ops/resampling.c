@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ops/copy.h"
+#include "ops/tap_tables.h"
 
 tft_status check_sampled(tft_dim_t value, tft_dim_t least, const char *name) {
     if (value >= least && value <= MAX_SAMPLED_LENGTH) return TFT_OK;
@@ -54,6 +55,9 @@ tft_status grid_begin_backward(grid *g, const tft_array *out, const view *gradie
 static tap in_window(const sampling *s, tft_dim_t result, tft_dim_t which) {
     const tft_window *w = &s->window;
     tft_dim_t start = result * w->stride - w->padding;
+    if (start >= 0 && start + (w->size - 1) * w->dilation < s->length) /* with no divisions */
+        return (tap){start + which * w->dilation, false,
+                     (double)(s->divisor ? s->divisor : w->size)};
     tft_dim_t first = start < 0 ? (w->dilation - 1 - start) / w->dilation : 0;
     tft_dim_t last = min64((s->length - 1 - start) / w->dilation, w->size - 1);
     tft_dim_t wanted = start + which * w->dilation;
@@ -188,6 +192,16 @@ tft_status take_taps(tft_array *out, tft_array a, int axis, const sampling *s) {
     return recipe_end(out, &r, taken);
 }
 
+tft_status add_back_taps(tft_array *out, tft_array taken, int axis, const sampling *s) {
+    recipe r = {0};
+    shape dims = taken->shape;
+    dims.dims[axis] = s->length;
+    tft_array positions = table(&r, taken, s, POSITIONS, 1, 0);
+    tft_array sums = STEP(&r, full_beside, taken, &dims, tft_int(0));
+    ACT(&r, tft_index_add(sums, positions, taken, axis, tft_int(1)));
+    return recipe_end(out, &r, sums);
+}
+
 tft_status gather_taps(tft_array *out, tft_array a, int axis, const sampling *s, bool zero_absent) {
     pattern p;
     TRY(find_pattern(&p, s));
@@ -261,10 +275,6 @@ static tft_status resample_axis(tft_array *out, tft_array a, int axis, const sam
 }
 
 static tft_status spread_axis(tft_array *out, tft_array gradient, int axis, const sampling *s) {
-    if (gradient->shape.dims[axis] != s->count)
-        return FAIL(TFT_ERR_SHAPE,
-                    "axis %d of the gradient has %" PRId64 " positions, not %" PRId64, axis,
-                    gradient->shape.dims[axis], s->count);
     recipe r = {0};
     tft_array x = weighted(&r, gradient, gradient, axis, s, OVER_WEIGHT);
     x = STEP(&r, tft_unsqueeze, x, axis);
@@ -284,9 +294,16 @@ static tft_status each_axis(tft_array *out, tft_array a, const grid *g,
 }
 
 tft_status resample(tft_array *out, tft_array a, const grid *g) {
+    if (has_tap_tables(a, g)) return by_tap_tables(out, a, g, GIVE_SUMS, 0);
     return each_axis(out, a, g, resample_axis);
 }
 
 tft_status resample_backward(tft_array *out, tft_array gradient, const grid *g) {
+    for (int i = 0, axis = gradient->shape.ndims - g->naxes; i < g->naxes; i++, axis++)
+        if (gradient->shape.dims[axis] != g->axes[i].count)
+            return FAIL(TFT_ERR_SHAPE,
+                        "axis %d of the gradient has %" PRId64 " positions, not %" PRId64, axis,
+                        gradient->shape.dims[axis], g->axes[i].count);
+    if (has_tap_tables(gradient, g)) return by_tap_tables(out, gradient, g, GIVE_GRADIENTS, 0);
     return each_axis(out, gradient, g, spread_axis);
 }

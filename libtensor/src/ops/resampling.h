@@ -1,11 +1,10 @@
 /* Pooling, resizing, unfolding and padding all work one axis at a time: each position of the result
  * reads a few positions of the input, its taps. A rule says which, and the tables that it fills
- * drive gathers, reductions and scatters on any device. */
+ * drive one command (tap_tables.h), or else gathers, reductions and scatters. */
 #pragma once
 
+#include "command/parameters.h"
 #include "ops/recipe.h"
-
-enum { MAX_SAMPLED_AXES = 3 };
 
 /* Bounds the lengths and settings that rules multiply, so that none overflows. */
 #define MAX_SAMPLED_LENGTH ((tft_dim_t)INT32_MAX)
@@ -58,8 +57,9 @@ tft_status scatter_taps(tft_array *out, tft_array taps, int axis, const sampling
 /* gather_taps for every axis of the grid. */
 tft_status gather_grid(tft_array *out, tft_array a, const grid *g, bool zero_absent);
 
-/* For one tap, of any dtype. */
+/* The same two for one tap, with no axis for it, and of any dtype. */
 tft_status take_taps(tft_array *out, tft_array a, int axis, const sampling *s);
+tft_status add_back_taps(tft_array *out, tft_array taken, int axis, const sampling *s);
 
 /* The weighted sums over all axes of the grid, and the transpose of that linear map. */
 tft_status resample(tft_array *out, tft_array a, const grid *g);

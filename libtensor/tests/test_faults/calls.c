@@ -245,6 +245,7 @@ static void try_joining(void) {
     CALL(tft_triu, OUT, X, number(1));
     CALL(tft_pad, OUT, X, rank(1), SIZES(1, -1), choice(TFT_PAD_CONSTANT), scalar(2));
     CALL(tft_pad, OUT, X, rank(2), SIZES(1, 1, 0, 1), choice(TFT_PAD_REFLECT), tft_int(0));
+    CALL(tft_pad_backward, OUT, X, rank(1), SIZES(1, -1), choice(TFT_PAD_REPLICATE));
     CALL(tft_pixel_shuffle, OUT, ARRAY(4, N, 2), number(2));
 }
 
@@ -379,10 +380,15 @@ static void try_reductions(void) {
     CALL(tft_batch_norm, OUT, X, ARRAY(M), ARRAY(M), NULL, NULL, true, 0.1, 1e-5);
     CALL(tft_instance_norm, OUT, ARRAY(N, 2, M), NULL, NULL, OPTIONAL(REAL, 2), OPTIONAL(REAL, 2),
          true, real_number(0.1), real_number(1e-5));
+    CALL(tft_batch_norm_backward, OUT, OUT, OUT, X, X, ARRAY(M), ARRAY(M), OPTIONAL(REAL, M),
+         real_number(1e-5));
+    CALL(tft_group_norm_backward, OUT, OUT, OUT, X, X, number(1), OPTIONAL(REAL, M),
+         real_number(1e-5));
 
 #define WINDOW LIST(tft_window, {number(3), number(1), number(1), number(1)})
     CALL(tft_max_pool, OUT, X, rank(1), WINDOW, true);
     CALL(tft_max_pool_indices, OUT, X, rank(1), WINDOW, true);
+    CALL(tft_max_pool_backward, OUT, ARRAY(N, 2), ARRAY_OF(TFT_I64, N, 2), X, rank(1));
     CALL(tft_avg_pool, OUT, X, rank(1), WINDOW, false, true, number(0));
     CALL(tft_avg_pool_backward, OUT, X, SHAPE(M), WINDOW, false, true, number(0));
     CALL(tft_adaptive_max_pool, OUT, X, SHAPE(2));

@@ -56,6 +56,17 @@ KERNEL void run(ARGUMENTS) {
         if (given.has_weight) normal *= ARRAY(T, WEIGHT)[i];
         out[first + i] = given.has_bias ? normal + ARRAY(T, BIAS)[i] : normal;
     }
+#elif VARIANT == 4
+    EACH_OF_ROW {
+        T value = ELEMENT;
+        total = plus_term(total, value * value);
+    }
+    T mean = across_row(shared, lanes, total.sum, 0) / count;
+    T scale = 1 / sqrt(mean + OF(from_words)(given.epsilon, 0));
+    EACH_OF_ROW {
+        T normal = ELEMENT * scale;
+        out[first + i] = given.has_weight ? normal * ARRAY(T, WEIGHT)[i] : normal;
+    }
 #else
     T top = -INFINITY;
     EACH_OF_ROW top = OF(maximum)(top, ELEMENT);

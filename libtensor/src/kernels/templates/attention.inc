@@ -1,5 +1,57 @@
 /* The steps of attention that come between its products, on one tile of scores. */
 
+enum { SIDE = 16 / sizeof(real), SCORED_KEYS = 4, SCORED_QUERIES = 3 };
+
+/* Sums each of SIDE vectors into one element, by adding the halves of a transpose at each step. */
+ALWAYS_INLINE void store_totals(real *to, vreal *sums, real scale) {
+    typedef real piece __attribute__((vector_size(16)));
+    UNROLLED for (int half = SIDE / 2; half > 0; half /= 2)
+        UNROLLED for (int i = 0; i < half; i++) {
+        vbytes a = (vbytes)sums[i], b = (vbytes)sums[i + half];
+        sums[i] = (vreal)zip_low(a, b, sizeof(real)) + (vreal)zip_high(a, b, sizeof(real));
+    }
+    piece pieces[VECTOR_BYTES / 16];
+    vreal total = sums[0];
+    memcpy(pieces, &total, sizeof total);
+    UNROLLED for (int i = 1; i < VECTOR_BYTES / 16; i++) pieces[0] += pieces[i];
+    pieces[0] *= scale;
+    memcpy(to, pieces, sizeof(piece));
+}
+
+ALWAYS_INLINE void score_tile(real *scores, size_t pitch, const real *queries, int rows,
+                              const real *const *keys, size_t depth, real scale) {
+    vreal sums[SCORED_QUERIES][SCORED_KEYS] = {0};
+    size_t k = 0;
+    for (; k + LANES <= depth; k += LANES)
+        UNROLLED for (int j = 0; j < SCORED_KEYS; j++) UNROLLED for (int i = 0; i < rows; i++)
+            sums[i][j] = fused(load(queries + i * depth + k), load(keys[j] + k), sums[i][j]);
+    if (UNLIKELY(k < depth))
+        UNROLLED for (int j = 0; j < SCORED_KEYS; j++) UNROLLED for (int i = 0; i < rows; i++)
+            sums[i][j] = fused(load_ragged(queries + i * depth, depth, 0),
+                               load_ragged(keys[j], depth, 0), sums[i][j]);
+    UNROLLED for (int i = 0; i < rows; i++) UNROLLED for (int j = 0; j < SCORED_KEYS; j += SIDE)
+        store_totals(scores + i * pitch + j, sums[i] + j, scale);
+}
+
+/* Rows of scores are filled up to a multiple of SCORED_KEYS, by repeating the last key. */
+static void score_keys(void *scores, size_t pitch, const void *queries, size_t rows,
+                       const void *keys, ptrdiff_t key_row, size_t length, size_t depth,
+                       const void *scale) {
+    real factor = *(const real *)scale;
+    for (size_t key = 0; key < length; key += SCORED_KEYS) {
+        const real *some[SCORED_KEYS], *from = queries;
+        UNROLLED for (int j = 0; j < SCORED_KEYS; j++) some[j] =
+            (const real *)keys + min64((int64_t)key + j, (int64_t)length - 1) * key_row;
+        real *to = (real *)scores + key;
+        size_t left = rows;
+        for (; left >= SCORED_QUERIES && left != 4; left -= 3, from += 3 * depth, to += 3 * pitch)
+            score_tile(to, pitch, from, 3, some, depth, factor);
+        for (; left >= 2; left -= 2, from += 2 * depth, to += 2 * pitch)
+            score_tile(to, pitch, from, 2, some, depth, factor);
+        if (left > 0) score_tile(to, pitch, from, 1, some, depth, factor);
+    }
+}
+
 static void mask_scores(void *scores, const uint8_t *flags, size_t count) {
     real *row = scores;
     INDEPENDENT for (size_t i = 0; i < count; i++) row[i] += flags[i] ? 0 : -INF;
@@ -20,6 +72,20 @@ static void advance_softmax(const softmax_state *s, void *scores, size_t pitch, 
         }
         tops[i] = top;
         sums[i] += sum_of_exps(row, row, length, shift_for(top));
+    }
+}
+
+static void merge_softmax(const softmax_state *into, const softmax_state *from) {
+    real *tops = into->tops, *sums = into->sums, *values = into->values;
+    const real *other_tops = from->tops, *other_sums = from->sums, *others = from->values;
+    size_t width = into->width;
+    for (size_t i = 0; i < into->rows; i++, values += width, others += width) {
+        real top = larger(tops[i], other_tops[i]);
+        real own = vector_exp(splat(tops[i] - shift_for(top)))[0];
+        real other = vector_exp(splat(other_tops[i] - shift_for(top)))[0];
+        tops[i] = top;
+        sums[i] = sums[i] * own + other_sums[i] * other;
+        for (size_t j = 0; j < width; j++) values[j] = values[j] * own + others[j] * other;
     }
 }
 
@@ -45,5 +111,5 @@ static void differentiate_softmax(void *scores, void *gradients, size_t pitch, s
     }
 }
 
-static const attention_kernels own_attention = {mask_scores, advance_softmax, finish_softmax,
-                                                differentiate_softmax};
+static const attention_kernels own_attention = {
+    score_keys, mask_scores, advance_softmax, merge_softmax, finish_softmax, differentiate_softmax};

@@ -1,4 +1,5 @@
-/* softmax and its relatives, and layer_norm: a few passes over one row while it is in cache. */
+/* softmax and its relatives, and the norms of rows: a few passes over one row while it is in cache.
+ */
 
 /* Sums restart every this many elements, which keeps their chains short. */
 enum { ROW_PIECE = 32 * LANES };
@@ -172,9 +173,21 @@ ROW_KERNEL(layer_norm) {
     }
 }
 
+ROW_KERNEL(rms_norm) {
+    real *out = target;
+    for (const real *in = source; count > 0; count--, in += length, out += length) {
+        vreal ragged = length % LANES ? load_ragged(in, length, 0) : splat(0), lanes;
+        sum_vectors(&lanes, (summands){PRODUCTS, in, in}, length / LANES, 1, 0);
+        double mean = total_of(fused(ragged, ragged, lanes)) / (double)length;
+        real scale = (real)(1 / sqrt(mean + parameters->epsilon));
+        affine_row(out, in, length, 0, 0, scale, parameters->weight, NULL);
+    }
+}
+
 static void install_row_functions(row_kernel *functions) {
     functions[ROW_SOFTMAX] = softmax_rows;
     functions[ROW_LOG_SOFTMAX] = log_softmax_rows;
     functions[ROW_LOGSUMEXP] = logsumexp_rows;
     functions[ROW_LAYER_NORM] = layer_norm_rows;
+    functions[ROW_RMS_NORM] = rms_norm_rows;
 }
