@@ -160,6 +160,7 @@ typedef struct {
 typedef struct {
     recurrence_kind kind;
     bool reverse;
+    bool skips_first; /* nobody wants the gradient of the first h */
 } recurrence_parameters;
 
 static inline int gate_count(recurrence_kind kind) {

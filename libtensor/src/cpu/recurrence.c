@@ -98,7 +98,7 @@ static void project(const loop_block *b) {
     multiply_block(&present, at_step(l, l->out, now), l->unprojected, NULL);
 }
 
-/* ---- Backward. It has one more turn, for the last product. ---- */
+/* ---- Backward. The gradient of the first h takes one more turn. ---- */
 
 static void add_gradient_of_out(const loop_block *b, const void *context, int64_t row) {
     const layer *l = b->loop->context;
@@ -212,7 +212,7 @@ tft_status cpu_recurrence_vjp(const view *const *outputs, const view *const *inp
                               const recurrence_parameters *given) {
     layer l = layer_of(inputs, given);
     time_loop loop = {.dtype = outputs[0]->dtype,
-                      .turns = l.steps + 1,
+                      .turns = l.steps + !given->skips_first,
                       .stages = {stage_of(retreat, inputs[1], false, 1),
                                  stage_of(unproject, inputs[2], false, 1)}};
     l.descends = !given->reverse;

@@ -3,6 +3,8 @@
  * each product whole to cpu_gemm(). */
 #include "cpu/time_loop.h"
 
+#include <string.h>
+
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/processor.h"
@@ -13,6 +15,7 @@ enum {
     BLOCK_DEPTH = 384,
     MANY_ROWS = 48, /* enough to hide the fetching of weights that are not in a core's cache */
     FEW_TURNS = 3,
+    FEW_ROWS = 32, /* of all the turns together */
     ELEMENT_NANOSECONDS = 1, /* the work on each element of a product, besides the product */
 };
 
@@ -20,8 +23,13 @@ static const gemm_kernels *kernels_of(const time_loop *loop) {
     return &kernels.of[loop->dtype].gemm;
 }
 
+/* A single row needs more columns side by side to keep the multipliers busy. */
+static int64_t panel_columns(const time_loop *loop) {
+    return loop->batch == 1 ? BLOCK_COLUMNS : kernels_of(loop)->tile_columns;
+}
+
 static int64_t packed_bytes(const time_loop *loop, const loop_stage *s, int64_t columns) {
-    return round_up(columns, kernels_of(loop)->tile_columns) * s->depth * dtype_width(loop->dtype);
+    return round_up(columns, panel_columns(loop)) * s->depth * dtype_width(loop->dtype);
 }
 
 static char *panel_at(const time_loop *loop, const loop_stage *s, int64_t part, int64_t column) {
@@ -61,14 +69,14 @@ static void multiply_part(const loop_block *b, batch_rows c, batch_rows a, const
     gemm_strip strip = {.columns = (size_t)b->columns,
                         .a_row = a.pitch / bytes,
                         .a_step = 1,
-                        .b_panel = s->depth * g->tile_columns,
-                        .b_step = g->tile_columns,
+                        .b_panel = (loop->batch == 1 ? 1 : s->depth) * g->tile_columns,
+                        .b_step = panel_columns(loop),
                         .c_row = c.pitch / bytes,
                         .alpha = &one,
                         .beta = &one};
     for (int64_t k = 0; k < s->depth; k += piece) {
         strip.depth = (size_t)min64(piece, s->depth - k);
-        strip.b = panel_at(loop, s, part, b->column) + k * g->tile_columns * bytes;
+        strip.b = panel_at(loop, s, part, b->column) + k * strip.b_step * bytes;
         strip.addend_row = k > 0 ? strip.c_row : 0;
         for (int64_t row = b->row; row < b->end; row += (int64_t)strip.rows) {
             strip.rows = (size_t)even_piece(b->end - row, g->tile_rows, 1);
@@ -120,15 +128,24 @@ static loop_block with_columns(loop_block b, int64_t block) {
     return b;
 }
 
+static void pack_part(const loop_block *b, int64_t part) {
+    const time_loop *loop = b->loop;
+    const loop_stage *s = &loop->stages[b->stage];
+    char *to = panel_at(loop, s, part, b->column);
+    const char *from = matrix_at(&s->weights, 0, part * s->width + b->column);
+    if (loop->batch > 1) {
+        pack_panels(to, loop->dtype, &s->weights, from, s->depth, b->columns, NULL);
+        return;
+    }
+    if (b->columns < BLOCK_COLUMNS) memset(to, 0, (size_t)packed_bytes(loop, s, b->columns));
+    pack_rows(to, BLOCK_COLUMNS, loop->dtype, &s->weights, from, s->depth, b->columns);
+}
+
 static void pack_columns(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     for (int64_t block = first; block < last; block++) {
         loop_block b = with_columns(*(const loop_block *)context, block);
-        const loop_stage *s = &b.loop->stages[b.stage];
-        for (int64_t part = 0; part < s->parts; part++)
-            pack_panels(panel_at(b.loop, s, part, b.column), b.loop->dtype, &s->weights,
-                        matrix_at(&s->weights, 0, part * s->width + b.column), s->depth, b.columns,
-                        NULL);
+        for (int64_t part = 0; part < b.loop->stages[b.stage].parts; part++) pack_part(&b, part);
     }
 }
 
@@ -167,7 +184,7 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
     bool are_cached = weight_bytes <= processor_private_cache() * 3 / 4;
     bool by_rows = loop->batch >= threads * (are_cached ? 2 : MANY_ROWS);
     int64_t share = ceil_div(loop->stages[0].width, by_rows ? 1 : threads);
-    loop->block_columns = min64(round_up(share, kernels_of(loop)->tile_columns), BLOCK_COLUMNS);
+    loop->block_columns = min64(round_up(share, panel_columns(loop)), BLOCK_COLUMNS);
     for (loop_block b = {.loop = loop}; b.stage < loop->stage_count; b.stage++)
         pool_run(threads, column_blocks(loop, b.stage), pack_columns, &b);
     if (by_rows) {
@@ -180,7 +197,7 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
 }
 
 tft_status run_time_loop(time_loop *loop) {
-    if (loop->turns <= FEW_TURNS || loop->batch == 1) {
+    if (loop->turns <= FEW_TURNS || loop->turns * loop->batch <= FEW_ROWS) {
         loop->block_columns = max64(loop->stages[0].width, loop->stages[1].width);
         run_turns(loop, 0, loop->batch, 1);
         return loop->status;

@@ -268,7 +268,7 @@ static loop_gradients loop_backwards(recipe *r, const layer *l, tft_array starts
                COMMAND_RECURRENCE_VJP, l,
                VIEWS(g.from_input, is_gru ? g.from_hidden : NULL, g.projected, g.hidden, g.carry),
                VIEWS(starts, c->weight_hh, c->weight_hr, out, saved)));
-    if (is_gru) g.hidden = STEP(r, tft_add, g.hidden, g.carry);
+    if (is_gru && !l->parameters.skips_first) g.hidden = STEP(r, tft_add, g.hidden, g.carry);
     return g;
 }
 
@@ -284,6 +284,7 @@ static tft_status backward(const tft_recurrent_gradients *out, backward_inputs b
     tft_array starts = STEP(&r, plan_layer, &l, c, kind);
     if (ACT(&r, check_backward(&l, out, by)) != TFT_OK) return recipe_end_all(&r, 0, NULL, NULL);
 
+    l.parameters.skips_first = !out->hidden;
     loop_gradients g = loop_backwards(&r, &l, starts, by);
     tft_array input = NULL, ih = NULL, hh = NULL, hr = NULL, bias_ih = NULL, bias_hh = NULL;
     if (out->input) {

@@ -39,16 +39,25 @@ ALWAYS_INLINE void relu_step_vjp(const gate_row *r, size_t unit, size_t n) {
     PUT(from_input, 0, only(~(GET(saved, 0) <= 0), GET(out, 0)));
 }
 
-/* It saves the four gates, the last c, and the tanh of the new one. */
-ALWAYS_INLINE void lstm_step(const gate_row *r, size_t unit, size_t n) {
+/* An LSTM saves the four gates, the last c, and the tanh of the new one. Its step is two passes,
+ * since one would be a longer chain of waits than a processor can overlap. */
+ALWAYS_INLINE void lstm_remember(const gate_row *r, size_t unit, size_t n) {
     vreal input = vector_sigmoid(GATE(0)), forget = vector_sigmoid(GATE(1));
-    vreal candidate = vector_tanh(GATE(2)), output = vector_sigmoid(GATE(3));
-    vreal before = GET(carry, 0), c = forget * before + input * candidate;
-    vreal squashed = vector_tanh(c), kept[] = {input, forget, candidate, output, before, squashed};
-    PUT(carry, 0, c);
+    vreal candidate = vector_tanh(GATE(2)), before = GET(carry, 0);
+    PUT(carry, 0, forget * before + input * candidate);
+    if (!r->saved) return;
+    PUT(saved, 0, input);
+    PUT(saved, 1, forget);
+    PUT(saved, 2, candidate);
+    PUT(saved, 4, before);
+}
+
+ALWAYS_INLINE void lstm_emit(const gate_row *r, size_t unit, size_t n) {
+    vreal output = vector_sigmoid(GATE(3)), squashed = vector_tanh(GET(carry, 0));
     PUT(out, 0, output * squashed);
     if (!r->saved) return;
-    UNROLLED for (size_t part = 0; part < COUNT_OF(kept); part++) PUT(saved, part, kept[part]);
+    PUT(saved, 3, output);
+    PUT(saved, 5, squashed);
 }
 
 ALWAYS_INLINE void lstm_step_vjp(const gate_row *r, size_t unit, size_t n) {
@@ -95,19 +104,28 @@ ALWAYS_INLINE void gru_step_vjp(const gate_row *r, size_t unit, size_t n) {
 #undef GATE
 
 /* The copy is one that no store can change, so its fields stay in registers. */
-#define GATE_KERNEL(step)                                                                          \
+#define OVER_ROW(step)                                                                             \
     static void step##_row(const gate_row *given) {                                                \
         const gate_row r = *given;                                                                 \
         size_t unit = 0;                                                                           \
         for (; unit + LANES <= r.count; unit += LANES) step(&r, unit, LANES);                      \
         if (unit < r.count) step(&r, unit, r.count % LANES);                                       \
     }
-#define GATE_KERNELS(name) GATE_KERNEL(name##_step) GATE_KERNEL(name##_step_vjp)
 
-GATE_KERNELS(tanh)
-GATE_KERNELS(relu)
-GATE_KERNELS(lstm)
-GATE_KERNELS(gru)
+OVER_ROW(tanh_step)
+OVER_ROW(tanh_step_vjp)
+OVER_ROW(relu_step)
+OVER_ROW(relu_step_vjp)
+OVER_ROW(lstm_remember)
+OVER_ROW(lstm_emit)
+OVER_ROW(lstm_step_vjp)
+OVER_ROW(gru_step)
+OVER_ROW(gru_step_vjp)
+
+static void lstm_step_row(const gate_row *r) {
+    lstm_remember_row(r);
+    lstm_emit_row(r);
+}
 
 static const gate_kernels own_gates[RECURRENCE_KIND_COUNT] = {
     [RECURRENCE_TANH] = {tanh_step_row, tanh_step_vjp_row},
