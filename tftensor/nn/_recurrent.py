@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from .._native.marshal import DtypeLike
 from .._native.recurrent import GATES, Options
+from .._ops.creation import zeros
 from .._ops.joining import concat, stack
 from .._ops.layers import dropout as drop
 from .._ops.layers import on_device_of
@@ -59,7 +60,7 @@ class _Recurrent(Module):
         shapes = (gates, inputs), (gates, projected or units), bias, bias, projection
         for name, shape in zip(_WEIGHTS, shapes, strict=True):
             if shape is not None:
-                setattr(self, name + suffix, drawn(shape, units, device, dtype))
+                setattr(self, name + suffix, Parameter(zeros(shape, dtype=dtype, device=device)))
 
     @no_grad()
     def reset_parameters(self) -> None:
@@ -152,6 +153,7 @@ class RNNBase(_Recurrent):
             for suffix in suffixes:
                 self._add_weights(suffix, inputs, self.proj_size, device, dtype)
             inputs = len(suffixes) * (self.proj_size or self.hidden_size)
+        self.reset_parameters()
 
     def _suffixes(self) -> list[list[str]]:
         """Those of the parameters' names, by layer and direction."""
@@ -297,6 +299,7 @@ class RNNCellBase(_Recurrent):
         self.input_size = self._size("input_size", input_size, 0)
         self.hidden_size, self.bias = self._size("hidden_size", hidden_size, 0), bias
         self._add_weights("", self.input_size, 0, device, dtype)
+        self.reset_parameters()
 
     def _step(self, input: Tensor, hx: Any) -> list[Tensor]:
         x = self._checked_input(input, "", (1, 2))

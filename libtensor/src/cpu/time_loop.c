@@ -118,13 +118,12 @@ void for_each_row(const loop_block *b, row_action action, const void *context) {
 
 /* ---- The loop ---- */
 
-static int64_t column_blocks(const time_loop *loop, int stage) {
-    return ceil_div(loop->stages[stage].width, loop->block_columns);
-}
-
+/* Whole panels are dealt out as evenly as they go. */
 static loop_block with_columns(loop_block b, int64_t block) {
-    b.column = block * b.loop->block_columns;
-    b.columns = min64(b.loop->block_columns, b.loop->stages[b.stage].width - b.column);
+    const loop_stage *s = &b.loop->stages[b.stage];
+    int64_t unit = panel_columns(b.loop), panels = ceil_div(s->width, unit);
+    b.column = panels * block / s->blocks * unit;
+    b.columns = min64(panels * (block + 1) / s->blocks * unit, s->width) - b.column;
     return b;
 }
 
@@ -161,7 +160,7 @@ static void run_turns(time_loop *loop, int64_t row, int64_t end, int threads) {
     loop_block b = {.loop = loop, .row = row, .end = end};
     for (b.turn = 0; b.turn < loop->turns; b.turn++)
         for (b.stage = 0; b.stage < loop->stage_count; b.stage++)
-            pool_run(threads, column_blocks(loop, b.stage), run_columns, &b);
+            pool_run(threads, loop->stages[b.stage].blocks, run_columns, &b);
 }
 
 static void run_rows(void *context, int thread, int64_t first, int64_t last) {
@@ -183,10 +182,12 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
     int threads = pool_threads_for(turn * (double)loop->turns);
     bool are_cached = weight_bytes <= processor_private_cache() * 3 / 4;
     bool by_rows = loop->batch >= threads * (are_cached ? 2 : MANY_ROWS);
-    int64_t share = ceil_div(loop->stages[0].width, by_rows ? 1 : threads);
-    loop->block_columns = min64(round_up(share, panel_columns(loop)), BLOCK_COLUMNS);
-    for (loop_block b = {.loop = loop}; b.stage < loop->stage_count; b.stage++)
-        pool_run(threads, column_blocks(loop, b.stage), pack_columns, &b);
+    for (loop_block b = {.loop = loop}; b.stage < loop->stage_count; b.stage++) {
+        loop_stage *s = &loop->stages[b.stage];
+        s->blocks = min64(round_up(ceil_div(s->width, BLOCK_COLUMNS), by_rows ? 1 : threads),
+                          ceil_div(s->width, panel_columns(loop)));
+        pool_run(threads, s->blocks, pack_columns, &b);
+    }
     if (by_rows) {
         int64_t blocks = round_up(ceil_div(loop->batch, 2 * MANY_ROWS), threads);
         loop->block_rows = ceil_div(loop->batch, blocks);
@@ -198,7 +199,7 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
 
 tft_status run_time_loop(time_loop *loop) {
     if (loop->turns <= FEW_TURNS || loop->turns * loop->batch <= FEW_ROWS) {
-        loop->block_columns = max64(loop->stages[0].width, loop->stages[1].width);
+        loop->stages[0].blocks = loop->stages[1].blocks = 1;
         run_turns(loop, 0, loop->batch, 1);
         return loop->status;
     }

@@ -18,7 +18,9 @@ typedef struct {
     void (*run)(const loop_block *);
     matrix weights; /* `depth` rows, of `parts` runs of `width` columns */
     int64_t depth, width, parts;
-    char *panels; /* the loop's own */
+    /* The loop's own. */
+    char *panels;
+    int64_t blocks; /* of columns */
 } loop_stage;
 
 struct time_loop {
@@ -28,7 +30,7 @@ struct time_loop {
     loop_stage stages[2];
     const void *context;
     /* The loop's own. */
-    int64_t block_rows, block_columns;
+    int64_t block_rows;
     tft_status status;
 };
 
