@@ -1005,6 +1005,26 @@ tft_status tft_unfold(tft_array *out, tft_array a, int naxes, const tft_window *
 tft_status tft_fold(tft_array *out, tft_array columns, int naxes, const tft_dim_t *dims,
                     const tft_window *windows);
 
+/* ---- Convolutions ---------------------------------------------------------------------------
+ * Of floats of shape (N, C, ...) or (C, ...), along the last naxes axes, 1 to 3. The sizes of the
+ * windows are the weight's last dims. bias may be NULL. With two or three axes, the result is
+ * channels-last if an operand is. */
+
+/* The weight has the shape (outputs, C / groups, ...). dims, unless NULL, are the result's last
+ * dims; a window's padding then says only where it starts, and all beyond `a` is zero. */
+tft_status tft_conv(tft_array *out, tft_array a, tft_array weight, tft_array bias, int naxes,
+                    const tft_window *windows, tft_dim_t groups, const tft_dim_t *dims);
+
+/* The weight has the shape (C, outputs / groups, ...). Given the gradient of tft_conv()'s result,
+ * its weight, and its input's dims, this is the gradient of that input. */
+tft_status tft_conv_transpose(tft_array *out, tft_array a, tft_array weight, tft_array bias,
+                              int naxes, const tft_window *windows, tft_dim_t groups,
+                              const tft_dim_t *dims);
+
+/* The gradient of tft_conv()'s weight. For that of tft_conv_transpose(), swap a and gradient. */
+tft_status tft_conv_weight_backward(tft_array *out, tft_array a, tft_array gradient, int naxes,
+                                    const tft_window *windows, tft_dim_t groups);
+
 /* ---- Attention ------------------------------------------------------------------------------
  * query (..., L, E), key (..., S, E) and value (..., S, V) have one real float dtype, and batch
  * axes that broadcast. The mask is NULL or broadcasts to (..., L, S). One of floats is added to the

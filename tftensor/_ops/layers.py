@@ -27,7 +27,7 @@ def on_device_of(other: Tensor | QuantizedTensor, values: Operand) -> Tensor:
     return values if isinstance(values, Tensor) else asarray(values, device=other.device)
 
 
-def _parameter(name: str, values: Any) -> Tensor:
+def as_parameter(name: str, values: Any) -> Tensor:
     return as_tensor(values) if isinstance(values, np.ndarray) else require_tensor(name, values)
 
 
@@ -56,8 +56,8 @@ def linear(input: Operand, weight: Tensor | QuantizedTensor, bias: Tensor | None
     [4.0, 4.0, 4.0]
     """
     if not isinstance(weight, QuantizedTensor):
-        weight = _parameter("linear: the weight", weight)
-    bias = None if bias is None else _parameter("linear: the bias", bias)
+        weight = as_parameter("linear: the weight", weight)
+    bias = None if bias is None else as_parameter("linear: the bias", bias)
     dims = tuple(weight.shape)
     x = on_device_of(weight, input)
     shape = x.shape
@@ -79,7 +79,7 @@ def lowest_index(name: str, indices: Tensor) -> int:
 def embedding(input: Operand, weight: Tensor | QuantizedTensor) -> Tensor:
     """The rows that the integers name, of a weight that may be quantised. None may be negative."""
     if not isinstance(weight, QuantizedTensor):
-        weight = _parameter("embedding: the weight", weight)
+        weight = as_parameter("embedding: the weight", weight)
     indices = on_device_of(weight, input)
     if (lowest := lowest_index("embedding", indices)) < 0:
         raise IndexError(f"embedding: {lowest} is out of range for {weight.shape[0]} rows")

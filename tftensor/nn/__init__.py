@@ -9,6 +9,7 @@ from .._naming import publish as _publish
 from . import functional, utils
 from ._attention import MultiheadAttention
 from ._containers import ModuleList, Sequential
+from ._convolutions import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
 from ._images import (
     AdaptiveAvgPool1d,
     AdaptiveAvgPool2d,
@@ -45,6 +46,7 @@ __all__ = [
     "AvgPool2d", "CircularPad1d", "CircularPad2d", "ConstantPad1d", "ConstantPad2d", "Fold",
     "MaxPool1d", "MaxPool2d", "PixelShuffle", "ReflectionPad1d", "ReflectionPad2d",
     "ReplicationPad1d", "ReplicationPad2d", "Unfold", "Upsample", "ZeroPad1d", "ZeroPad2d",
+    "Conv1d", "Conv2d", "Conv3d", "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d",
     "BatchNorm1d", "BatchNorm2d", "GroupNorm", "InstanceNorm1d", "InstanceNorm2d", "RMSNorm",
     "GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNBase", "RNNCell", "RNNCellBase", "utils",
     "CrossEntropyLoss", "Dropout", "Embedding", "GELU", "LayerNorm", "Linear", "MSELoss",

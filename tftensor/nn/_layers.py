@@ -14,7 +14,7 @@ from ._module import Module
 from ._parameter import Parameter
 
 
-def drawn(
+def uniform_parameter(
     shape: tuple[int, ...], fan_in: int, device: str | None, dtype: DtypeLike | None
 ) -> Parameter:
     """Uniform in ±1/sqrt(fan_in)."""
@@ -37,8 +37,8 @@ class Linear(Module):
         dtype: DtypeLike | None = None,
     ) -> None:
         self.in_features, self.out_features = in_features, out_features
-        self.weight = drawn((out_features, in_features), in_features, device, dtype)
-        self.bias = drawn((out_features,), in_features, device, dtype) if bias else None
+        self.weight = uniform_parameter((out_features, in_features), in_features, device, dtype)
+        self.bias = uniform_parameter((out_features,), in_features, device, dtype) if bias else None
 
     def forward(self, input: Operand) -> Tensor:
         return functional.linear(input, self.weight, self.bias)

@@ -18,7 +18,7 @@ from .._ops.recurrent import recurrent_layer
 from .._tensor import Tensor
 from ..autograd._modes import no_grad
 from ..errors import ShapeError
-from ._layers import drawn
+from ._layers import uniform_parameter
 from ._module import Module
 from ._parameter import Parameter
 from .utils.rnn import PackedSequence
@@ -66,7 +66,7 @@ class _Recurrent(Module):
     def reset_parameters(self) -> None:
         """Draw every parameter afresh, uniform in ±1/sqrt(hidden_size)."""
         for each in self.parameters():
-            each.copy_(drawn(each.shape, self.hidden_size, each.device, each.dtype))
+            each.copy_(uniform_parameter(each.shape, self.hidden_size, each.device, each.dtype))
 
     def _checked_input(self, input: Any, suffix: str, ranks: tuple[int, ...]) -> Tensor:
         x = on_device_of(getattr(self, "weight_ih" + suffix), input)

@@ -38,6 +38,8 @@ typedef enum {
     X(RECURRENCE,     recurrence,     UPDATES,    sizeof(recurrence_parameters))  \
     X(RECURRENCE_VJP, recurrence_vjp, UPDATES,    sizeof(recurrence_parameters))  \
     X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
+    X(CONV,           conv,           OVERWRITES, sizeof(conv_parameters))        \
+    X(CONV_WEIGHT,    conv_weight,    OVERWRITES, sizeof(conv_parameters))        \
     X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
     X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \
     X(BLOCK_LINEAR,   block_linear,   OVERWRITES, sizeof(tft_block_format))       \

@@ -99,6 +99,18 @@ typedef struct {
 
 enum { MATMUL_RANK = 4 };
 
+/* ---- Convolutions, of float32 or float64. No operand is empty. ---- */
+
+/* CONV: y <- x, w and an optional dense bias. x and y have the shape (N, C, D, H, W), and w the
+ * shape (groups, outputs, channels, D, H, W). Windows that reach beyond x find zeros.
+ * CONV_WEIGHT: the gradient of w <- x and the gradient of y. It has no gaps, and is row-major but
+ * for the first two axes, which are innermost. */
+enum { CONV_AXES = 3 };
+
+typedef struct {
+    tft_window windows[CONV_AXES]; /* the padding comes before x, and may be negative */
+} conv_parameters;
+
 /* ---- Images. Operands have no gaps and are not empty. Floats are all float32 or float64. ---- */
 
 /* NORM: result, optional means and variances of the sets <- x, weight, bias, mean, variance.

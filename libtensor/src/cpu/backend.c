@@ -5,6 +5,7 @@
 
 #include "cpu/attention.h"
 #include "cpu/channel_norms.h"
+#include "cpu/convolution.h"
 #include "cpu/fill.h"
 #include "cpu/gather_scatter.h"
 #include "cpu/map.h"
@@ -122,6 +123,16 @@ static tft_status run_rows(const command *c) {
 static tft_status run_matmul(const command *c) {
     const view *const *in = c->inputs.at;
     return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+static tft_status run_conv(const command *c) {
+    const view *const *in = c->inputs.at;
+    return cpu_convolve(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
+}
+
+static tft_status run_conv_weight(const command *c) {
+    const view *const *in = c->inputs.at;
+    return cpu_conv_weight_gradient(c->outputs.at[0], in[0], in[1], c->parameters);
 }
 
 /* ---- Images ---- */

@@ -1,5 +1,6 @@
 /* Chooses how to do a product. The choice depends on shapes and strides, never on the threads. */
 #include "cpu/gemm_methods.h"
+#include "cpu/packing.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -31,8 +32,7 @@ static gemm_problem mirrored(const gemm_problem *p) {
 }
 
 static bool suits_dots(const gemm_problem *p, int64_t most_columns) {
-    bool can_read_a =
-        (p->a.steps.column == 1 && p->a.dtype == p->c.dtype) || p->rows * p->columns == 1;
+    bool can_read_a = kernels_streaming(&p->a, p->c.dtype) || p->rows * p->columns == 1;
     return p->columns <= most_columns && p->depth >= MIN_DOT_DEPTH && can_read_a &&
            kind_of(p->c.dtype) != KIND_COMPLEX;
 }

@@ -15,7 +15,8 @@ typedef struct {
 } matrix;
 
 /* For each index of the batch, c = alpha * (the sum over terms of a @ b) + beta * addend.
- * a and b may have any dtype that casts to c's. The rows of c and addend are contiguous. */
+ * a and b may have any dtype that casts to c's. The rows of c are contiguous, and so are those
+ * of the addend, unless they repeat one real number. */
 typedef struct {
     int64_t rows, columns, depth, terms, batch[BATCH_AXES]; /* none of them 0 */
     matrix a, b, c, addend; /* addend has c's dtype; its data may be NULL, or c's */
@@ -23,3 +24,10 @@ typedef struct {
 } gemm_problem;
 
 tft_status cpu_gemm(const gemm_problem *p);
+
+/* How many of the rows that are left go in the next strip. A last strip of one or two would have
+ * too few sums to keep the multipliers busy. */
+static inline int64_t strip_rows(const gemm_kernels *g, int64_t left) {
+    return left > g->tile_rows && left < g->tile_rows + 3 ? (left + 1) / 2
+                                                          : min64(left, g->tile_rows);
+}

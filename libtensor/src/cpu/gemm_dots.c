@@ -37,7 +37,8 @@ static void start_results(const gemm_problem *p, const matrix *c, const matrix *
 static void add_dots(const gemm_problem *p, const matrix *a, const matrix *b, const matrix *c,
                      int64_t row, int64_t rows) {
     alignas(CACHE_LINE) char packed[VECTORS_BYTES];
-    bool pack_a = a->dtype != c->dtype || a->steps.column != 1; /* then it has one row */
+    const gemm_kernels *streaming = kernels_streaming(a, c->dtype);
+    bool pack_a = !streaming; /* then it has one row */
     int64_t most =
         VECTORS_BYTES / dtype_width(c->dtype) / (p->columns + pack_a) / CACHE_LINE * CACHE_LINE;
     int64_t piece = even_piece(p->depth, most, CACHE_LINE);
@@ -58,7 +59,7 @@ static void add_dots(const gemm_problem *p, const matrix *a, const matrix *b, co
             pack_rows(packed + VECTORS_BYTES / 2, depth, c->dtype, a, dots.a, 1, depth);
             dots.a = packed + VECTORS_BYTES / 2;
         }
-        kernels.of[c->dtype].gemm.dots(&dots);
+        (pack_a ? &kernels.of[c->dtype].gemm : streaming)->dots(&dots);
     }
 }
 

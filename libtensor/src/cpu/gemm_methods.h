@@ -7,8 +7,8 @@
 /* Register tiles of outer products, for any operands. */
 tft_status product_by_tiles(const gemm_problem *p, int threads);
 
-/* Inner products, for a result of few columns. Unless that is one number, the rows of a must be
- * contiguous and of c's dtype. c is not complex, and may have any strides. */
+/* Inner products, for a result of few columns. Unless that is one number, kernels must be able to
+ * stream a. c is not complex, and may have any strides. */
 tft_status product_by_dots(const gemm_problem *p, int threads);
 
 /* For the products that the first two accept, by way of a real product. */

@@ -47,11 +47,14 @@ static void prefetch_strip(const char *a, ptrdiff_t row_bytes, int64_t rows) {
 }
 
 /* Runs every strip of the pass over the columns that `strip` describes, which begin at `column`. */
-static void run_strips(const tile_job *job, const pass *s, gemm_strip *strip, int64_t column) {
+static void run_strips(const tile_job *job, const pass *s, const gemm_kernels *g,
+ gemm_strip *strip, int64_t column) {
     int64_t tile_rows = job->kernels->tile_rows, packed_rows = PACKED_STRIPS * tile_rows;
     const char *a = matrix_at(&s->a, s->row, s->k);
     strip->a_row = (job->pack_a ? s->depth : s->a.steps.row) * job->parts;
     strip->a_step = job->pack_a ? 1 : s->a.steps.column;
+    bool repeats = s->addend.data && s->addend.steps.column == 0 && job->parts == 1;
+    strip->addend_row = (repeats ? s->c : s->addend).steps.row * job->parts;
     for (int64_t done = 0, rows; done < s->rows; done += rows) {
         int64_t left = s->rows - done;
         if (job->pack_a && done % packed_rows == 0) {
@@ -59,18 +62,20 @@ static void run_strips(const tile_job *job, const pass *s, gemm_strip *strip, in
                       matrix_at(&s->a, s->row + done, s->k), min64(packed_rows, left), s->depth);
             a = s->a_scratch;
         }
-        /* A last strip of one or two rows would have too few sums to keep the multipliers busy. */
-        rows = min64(left, tile_rows);
-        if (left > tile_rows && left < tile_rows + 3 && (done + tile_rows) % packed_rows != 0)
-            rows = (left + 1) / 2;
+        rows = strip_rows(g, job->pack_a ? min64(left, packed_rows - done % packed_rows) : left);
         strip->rows = (size_t)rows;
         strip->a = a;
         strip->c = matrix_at(&s->c, s->row + done, column);
         strip->addend = s->addend.data ? matrix_at(&s->addend, s->row + done, column) : NULL;
+        if (repeats) {
+            mover(job->width)->copy(strip->c, s->c.steps, strip->addend, s->addend.steps,
+                                    strip->rows, strip->columns);
+            strip->addend = strip->c;
+        }
         a += rows * strip->a_row * job->width;
         if (!job->pack_a)
             prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
-        job->kernels->strip(strip);
+        g->strip(strip);
     }
 }
 
@@ -78,7 +83,6 @@ static void run_pass(const tile_job *job, const pass *s) {
     int64_t tile_columns = job->kernels->tile_columns;
     gemm_strip strip = {.depth = (size_t)(s->depth * job->parts),
                         .c_row = s->c.steps.row * job->parts,
-                        .addend_row = s->addend.steps.row * job->parts,
                         .alpha = &job->alpha,
                         .beta = s->beta};
     /* Kernels read whole vectors, so the ragged end of a row is always packed. */
@@ -88,7 +92,7 @@ static void run_pass(const tile_job *job, const pass *s) {
         strip.b_step = s->b.steps.row;
         strip.b_panel = tile_columns;
         strip.columns = (size_t)in_place;
-        run_strips(job, s, &strip, s->column);
+        run_strips(job, s, kernels_streaming(&s->b, job->dtype), &strip, s->column);
     }
     if (in_place < s->columns) {
         pack_panels(s->b_scratch, job->dtype, &s->b, matrix_at(&s->b, s->k, s->column + in_place),
@@ -97,7 +101,7 @@ static void run_pass(const tile_job *job, const pass *s) {
         strip.b_step = tile_columns;
         strip.b_panel = (ptrdiff_t)strip.depth * tile_columns;
         strip.columns = (size_t)((s->columns - in_place) * job->parts);
-        run_strips(job, s, &strip, s->column + in_place);
+        run_strips(job, s, job->kernels, &strip, s->column + in_place);
     }
 }
 
@@ -150,9 +154,9 @@ static void choose_blocks(tile_job *job) {
     const gemm_problem *p = job->p;
     const gemm_kernels *g = job->kernels;
     int element_bytes = job->parts * job->width;
-    bool plain_b = p->b.dtype == job->dtype && job->parts == 1 && p->b.steps.column == 1;
+    bool plain_b = kernels_streaming(&p->b, job->dtype);
     bool few_rows = p->rows <= 2 * g->tile_rows; /* b is used too few times to repay packing */
-    bool small_b = is_small(&p->b, p->depth, p->columns);
+    bool small_b = p->b.dtype == job->dtype && is_small(&p->b, p->depth, p->columns);
     job->pack_b = !plain_b || !(few_rows || small_b) || (!few_rows && p->columns % g->lanes != 0);
     job->pack_a =
         p->a.dtype != job->dtype ||

@@ -3,7 +3,7 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { STAGE_BYTES = 8 << 10 };
+enum { STAGE_BYTES = 8 << 10, STAGE_ROWS = 32 };
 
 void pack_rows(char *to, ptrdiff_t pitch, tft_dtype dtype, const matrix *m, const char *from,
                int64_t rows, int64_t columns) {
@@ -14,16 +14,23 @@ void pack_rows(char *to, ptrdiff_t pitch, tft_dtype dtype, const matrix *m, cons
     }
     alignas(CACHE_LINE) char stage[STAGE_BYTES];
     map_kernel cast = kernels.of[m->dtype].cast_to[dtype];
-    int64_t piece = STAGE_BYTES / width;
-    for (int64_t row = 0; row < rows; row++) {
+    /* A block is first gathered as it is stored, so that a transpose moves whole vectors. */
+    int64_t piece = min64(columns, STAGE_BYTES / width / min64(rows, STAGE_ROWS));
+    int64_t band = STAGE_BYTES / width / piece;
+    for (int64_t row = 0; row < rows; row += band) {
         for (int64_t column = 0; column < columns; column += piece) {
             const char *run = from + (row * m->steps.row + column * m->steps.column) * width;
-            size_t count = (size_t)min64(piece, columns - column);
+            int64_t height = min64(band, rows - row), count = min64(piece, columns - column);
+            ptrdiff_t step = m->steps.column == 1 ? m->steps.row : count;
             if (m->steps.column != 1) {
-                mover(width)->copy(stage, (steps){0, 1}, run, m->steps, 1, count);
+                mover(width)->copy(stage, (steps){step, 1}, run, m->steps, (size_t)height,
+                                   (size_t)count);
                 run = stage;
             }
-            cast(to + (row * pitch + column) * to_width, run, run, run, count);
+            int64_t together = step == count && pitch == count ? height : 1;
+            for (int64_t i = 0; i < height; i += together, run += step * width)
+                cast(to + ((row + i) * pitch + column) * to_width, run, run, run,
+                     (size_t)(together * count));
         }
     }
 }
@@ -38,9 +45,9 @@ static void expand_panel(char *panel, int64_t row_bytes, tft_dtype dtype, const 
 void pack_panels(char *to, tft_dtype dtype, const matrix *m, const char *from, int64_t rows,
                  int64_t columns, const cell *alpha) {
     tft_dtype part = dtype_part(dtype);
-    const gemm_kernels *g = &kernels.of[part].gemm;
-    if (m->dtype == part && dtype == part && m->steps.column == 1) {
-        g->pack(to, from, m->steps.row, (size_t)rows, (size_t)columns, (size_t)rows);
+    const gemm_kernels *g = &kernels.of[part].gemm, *streaming = kernels_streaming(m, dtype);
+    if (streaming) {
+        streaming->pack(to, from, m->steps.row, (size_t)rows, (size_t)columns, (size_t)rows);
         return;
     }
     int64_t parts = dtype == part ? 1 : 2, panel_columns = g->tile_columns / parts;

@@ -11,6 +11,8 @@
 #define run_masked_scatter ON_HOST
 
 /* ops/ composes these of products and programs instead. */
+#define run_conv ON_HOST
+#define run_conv_weight ON_HOST
 #define run_attention ON_HOST
 #define run_attention_vjp ON_HOST
 #define run_norm ON_HOST

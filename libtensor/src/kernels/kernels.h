@@ -224,6 +224,8 @@ typedef struct {
     const void *alpha;
 } gemm_dots;
 
+/* A 16-bit float has those of float32, but for the operand that they stream, which is its own: a in
+ * `dots`, and b in the others. */
 typedef struct {
     int tile_rows, tile_columns, lanes;
     void (*strip)(const gemm_strip *);
@@ -234,6 +236,50 @@ typedef struct {
     /* Complex only: writes alpha * in and i * alpha * in, the two real rows of one complex row. */
     void (*expand)(void *first, void *second, const void *in, const void *alpha, size_t count);
 } gemm_kernels;
+
+/* ---- Convolutions. Steps and tables count elements. ---- */
+
+/* For i below count and j below length, out[places[i] + j] is the sum over the taps t of
+ * x[starts[i] + offsets[t] + j] * w[t * w_step + j]. An operand that is the same in every lane does
+ * not add j; the others are read in whole vectors. */
+typedef struct {
+    size_t count, taps, length;
+    const ptrdiff_t *starts, *offsets, *places;
+    const void *x, *w;
+    const void *bias; /* NULL, or what to add, which is read as w is */
+    ptrdiff_t w_step;
+    void *out;
+    bool accumulate;
+} tap_sums;
+
+/* Which of the two differ from lane to lane. */
+typedef enum { W_IN_LANES, X_IN_LANES, BOTH_IN_LANES, LANE_USE_COUNT } lane_use;
+
+/* Winograd's F(4x4, 3x3). A transform turns square grids of one side into those of another. */
+enum { WINOGRAD_FILTER = 3, WINOGRAD_RESULT = 4, WINOGRAD_TILE = 6 };
+
+typedef enum {
+    FROM_INPUT,
+    FROM_FILTER,
+    FROM_RESULT,
+    TO_FILTER,
+    TO_RESULT,
+    WINOGRAD_TRANSFORM_COUNT
+} winograd_transform;
+
+/* Each point of a grid is `length` elements, which are read and written in whole vectors. */
+typedef struct {
+    void *data;
+    ptrdiff_t row, column;
+} winograd_grid;
+
+typedef struct {
+    int tile_rows, tile_columns, lanes;
+    void (*sum_taps[LANE_USE_COUNT])(const tap_sums *);
+    /* For float32. bias may be NULL. Those to a filter or result say whether all was finite. */
+    bool (*winograd[WINOGRAD_TRANSFORM_COUNT])(winograd_grid to, winograd_grid from,
+                                               const void *bias, size_t length);
+} convolution_kernels;
 
 /* ---- Quantised weights ---- */
 
@@ -399,6 +445,7 @@ typedef struct {
     void (*combine_taps)(const tap_pass *);
     scan_kernel scans[2]; /* by REDUCE_SUM and REDUCE_PROD */
     gemm_kernels gemm;
+    convolution_kernels convolution;
     /* Turn whole groups of random bits into values, in place. */
     void (*uniform)(void *groups, size_t count);
     void (*normal)(void *groups, size_t count, double deviation);

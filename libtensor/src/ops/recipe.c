@@ -31,20 +31,20 @@ tft_status recipe_end(tft_array *out, recipe *r, tft_array result) {
     return recipe_end_all(r, 1, &out, &result);
 }
 
-static tft_status publish_copy(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {
+tft_status copy_in_order(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {
     view copy;
     TRY(copy_as(&copy, a, dtype, order));
     return handle_publish(out, &copy);
 }
 
 tft_status as_dtype(tft_array *out, const view *a, tft_dtype dtype) {
-    return a->dtype == dtype ? handle_share(out, a) : publish_copy(out, a, dtype, view_order(a));
+    return a->dtype == dtype ? handle_share(out, a) : copy_in_order(out, a, dtype, view_order(a));
 }
 
 tft_status laid_out_like(tft_array *out, const view *a, const view *like, tft_dtype dtype) {
     axis_order order = view_order(like);
     bool is_ready = a->dtype == dtype && a->storage != like->storage && view_is_dense(a, order);
-    return is_ready ? handle_share(out, a) : publish_copy(out, a, dtype, order);
+    return is_ready ? handle_share(out, a) : copy_in_order(out, a, dtype, order);
 }
 
 tft_status full_beside(tft_array *out, const view *like, const shape *s, tft_scalar value) {

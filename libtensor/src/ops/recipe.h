@@ -35,6 +35,7 @@ tft_status recipe_end_all(recipe *r, int count, tft_array *const *outputs,
  * its storage. */
 tft_status as_dtype(tft_array *out, const view *a, tft_dtype dtype);
 tft_status laid_out_like(tft_array *out, const view *a, const view *like, tft_dtype dtype);
+tft_status copy_in_order(tft_array *out, const view *a, tft_dtype dtype, axis_order order);
 tft_status full_beside(tft_array *out, const view *like, const shape *s, tft_scalar value);
 
 /* For the operands of a command: a new array, and `a` computed and without gaps. NULL stays NULL.

@@ -11,6 +11,13 @@ tft_status check_sampled(tft_dim_t value, tft_dim_t least, const char *name) {
                 name, value, least);
 }
 
+tft_status check_window(const tft_window *w) {
+    TRY(check_sampled(w->size, 1, "kernel size"));
+    TRY(check_sampled(w->stride, 1, "stride"));
+    TRY(check_sampled(w->padding, 0, "padding"));
+    return check_sampled(w->dilation, 1, "dilation");
+}
+
 static tft_status check_rank(const view *a, int naxes) {
     if (a->shape.ndims == naxes + 1 || a->shape.ndims == naxes + 2) return TFT_OK;
     return FAIL(TFT_ERR_SHAPE, "needs rank %d or %d, not shape %s", naxes + 1, naxes + 2,
@@ -73,10 +80,7 @@ tft_status grid_of_windows(grid *g, const tft_window *windows, bool ceil_mode) {
     for (int i = 0; i < g->naxes; i++) {
         sampling *s = &g->axes[i];
         tft_window w = s->window = windows[i];
-        TRY(check_sampled(w.size, 1, "kernel size"));
-        TRY(check_sampled(w.stride, 1, "stride"));
-        TRY(check_sampled(w.padding, 0, "padding"));
-        TRY(check_sampled(w.dilation, 1, "dilation"));
+        TRY(check_window(&w));
         tft_dim_t span = (w.size - 1) * w.dilation + 1, padded = s->length + 2 * w.padding;
         tft_dim_t room = padded - span + (ceil_mode ? w.stride - 1 : 0);
         if (room < 0)

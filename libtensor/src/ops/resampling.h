@@ -46,6 +46,7 @@ tft_status grid_begin(grid *g, const tft_array *out, const view *a, int naxes,
                       const tft_dim_t *dims);
 
 tft_status check_sampled(tft_dim_t value, tft_dim_t least, const char *name);
+tft_status check_window(const tft_window *w);
 
 /* Sets the rule and count of each axis to those of a moving window. */
 tft_status grid_of_windows(grid *g, const tft_window *windows, bool ceil_mode);

@@ -401,6 +401,19 @@ static void try_reductions(void) {
     CALL(tft_fold, OUT, ARRAY(3, M), SHAPE(M), WINDOW);
 }
 
+static void try_convolutions(void) {
+    CALL(tft_conv, OUT, X, ARRAY(2, N, 3), OPTIONAL(REAL, 2), rank(1), WINDOW, number(1), NULL);
+    CALL(tft_conv, OUT, X, ARRAY(N, 1, 3), NULL, 1, WINDOW, N, SIZES(M + 1));
+    CALL(tft_conv_transpose, OUT, X, ARRAY(N, 2, 3), OPTIONAL(REAL, 2), rank(1), WINDOW, number(1),
+         NULL);
+    CALL(tft_conv_weight_backward, OUT, X, ARRAY(2, M), rank(1), WINDOW, number(1));
+
+    /* Large enough for Winograd's transforms. */
+    const tft_window square[] = {{3, 1, 1, 1}, {3, 1, 1, 1}};
+    CALL(tft_conv, OUT, ARRAY(32, 16, 16), ARRAY(32, 32, 3, 3), NULL, 2, square, 1, NULL);
+    CALL(tft_conv_weight_backward, OUT, ARRAY(32, 16, 16), ARRAY(32, 16, 16), 2, square, 1);
+}
+
 /* Negates memory that the caller can reach, which is deferred to the end of the scope. */
 static tft_status fuse_around(tft_array a) {
     tft_array negated;
@@ -548,6 +561,7 @@ void try_every_function(void) {
     try_other_operations();
     try_reductions();
     try_deferred_work();
+    try_convolutions();
     try_attention(&tiled);
     try_attention(&dropping);
     try_recurrent_layers();

@@ -69,6 +69,9 @@ ALWAYS_INLINE vbytes pack_masks(const vbytes masks[8]) {
 
 #define HAS_F16
 ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
+ALWAYS_INLINE vf32 load_bf16(const void *from) {
+    return (vf32)((vu32)_mm256_cvtepu16_epi32(_mm_loadu_si128(from)) << 16);
+}
 ALWAYS_INLINE void store_f16(void *to, vf32 v) {
     _mm_storeu_si128(to, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }

@@ -74,6 +74,9 @@ ALWAYS_INLINE void store_first(void *to, vbytes v, size_t bytes) {
 
 #define HAS_F16
 ALWAYS_INLINE vf32 load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
+ALWAYS_INLINE vf32 load_bf16(const void *from) {
+    return (vf32)((vu32)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)) << 16);
+}
 ALWAYS_INLINE void store_f16(void *to, vf32 v) {
     _mm256_storeu_si256(to, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));
 }

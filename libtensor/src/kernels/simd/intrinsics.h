@@ -14,6 +14,7 @@
  *   HAS_MASKS                whether those two are single instructions, and so beat a scalar loop
  *   load_pieces(from, step)  16 bytes from each of from, from + step, ...
  *   load_f16, store_f16      float16 to and from a vector of float32; only where HAS_F16 is defined
+ *   load_bf16                bfloat16 likewise
  *   pack_masks(masks)        a flag for each 64-bit lane of 8 masks; only with HAS_PACK_MASKS
  *   stream_bytes(to, v)      an aligned store that bypasses the caches; stream_fence() orders it
  */

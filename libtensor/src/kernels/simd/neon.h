@@ -25,6 +25,7 @@ ALWAYS_INLINE vu64 multiply_low(vu64 a, vu64 b) {
 ALWAYS_INLINE vf32 load_f16(const void *from) {
     return vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
 }
+ALWAYS_INLINE vf32 load_bf16(const void *from) { return (vf32)vshll_n_u16(vld1_u16(from), 16); }
 ALWAYS_INLINE void store_f16(void *to, vf32 v) {
     vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32(v)));
 }

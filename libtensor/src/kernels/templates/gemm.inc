@@ -1,5 +1,6 @@
 /* Matrix product kernels for `element`. The includer defines the type `vector`, with multiply(a, b)
  * and multiply_add(a, b, c), and plus(a, b) and times(a, b) for single elements. */
+#include "core/half.h"
 
 enum {
     GEMM_LANES = VECTOR_BYTES / sizeof(element),
@@ -9,6 +10,7 @@ enum {
     WIDE_VECTORS = 8, /* for a single row, which needs as many sums to keep busy */
     AHEAD_BYTES = 256,
     DOT_ROWS = 4,
+    DOT_COLUMNS = 3,
 };
 
 ALWAYS_INLINE vector fetch(const element *from) { return (vector)load_bytes(from); }
@@ -22,6 +24,31 @@ ALWAYS_INLINE vector scale_add(vector alpha, vector sum, vector beta, vector add
 
 ALWAYS_INLINE vector fetch_first(const element *from, size_t count) {
     return (vector)load_first(from, count * sizeof(element), (vbytes){0});
+}
+
+/* How the streamed operand is stored. Only float32 has kernels for the last two. */
+typedef enum { AS_ELEMENTS, AS_F16, AS_BF16 } encoding;
+
+ALWAYS_INLINE ptrdiff_t width_of(encoding stored) {
+    return stored == AS_ELEMENTS ? sizeof(element) : sizeof(uint16_t);
+}
+
+ALWAYS_INLINE element read_stored(const char *from, ptrdiff_t at, encoding stored) {
+    if (stored == AS_ELEMENTS) return ((const element *)from)[at];
+    uint16_t half = ((const uint16_t *)from)[at];
+    return (element)(stored == AS_F16 ? widen_f16(half) : widen_bf16(half));
+}
+
+ALWAYS_INLINE vector fetch_stored(const char *from, ptrdiff_t at, encoding stored) {
+    from += at * width_of(stored);
+    if (stored == AS_ELEMENTS) return fetch((const element *)from);
+#ifdef HAS_F16
+    return (vector)(stored == AS_F16 ? load_f16(from) : load_bf16(from));
+#else
+    vector wide;
+    for (int i = 0; i < GEMM_LANES; i++) wide[i] = read_stored(from, i, stored);
+    return wide;
+#endif
 }
 
 /* The last vector of each row of a tile that ends inside it. */
@@ -41,20 +68,21 @@ NEVER_INLINE static void store_edge(const gemm_strip *s, const vector *sums, siz
 }
 
 /* The register tile. rows and vectors are constants, so the sums never leave their registers. */
-ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, int rows,
-                        int vectors) {
+ALWAYS_INLINE void tile(const gemm_strip *s, const char *b, size_t column, int rows, int vectors,
+                        encoding stored) {
     vector sums[TILE_ROWS][WIDE_VECTORS] = {0};
     const element *a = s->a;
     element *c = (element *)s->c + column;
-    ptrdiff_t a_row = s->a_row, a_step = s->a_step, b_step = s->b_step, c_row = s->c_row;
+    ptrdiff_t a_row = s->a_row, a_step = s->a_step, c_row = s->c_row;
+    ptrdiff_t b_step = s->b_step * width_of(stored);
     UNROLLED for (int i = 0; i < rows; i++)
         UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
             __builtin_prefetch((char *)(c + i * c_row) + vectors * VECTOR_BYTES - 1 - j, 1);
     UNROLLED_BY_FOUR for (size_t left = s->depth; left > 0; left--, a += a_step, b += b_step) {
         vector across[WIDE_VECTORS];
-        UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
-            __builtin_prefetch((const char *)b + AHEAD_BYTES + j);
-        UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch(b + j * GEMM_LANES);
+        UNROLLED for (int j = 0; j < vectors * GEMM_LANES * width_of(stored); j += CACHE_LINE)
+            __builtin_prefetch(b + AHEAD_BYTES + j);
+        UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch_stored(b, j * GEMM_LANES, stored);
         UNROLLED for (int i = 0; i < rows; i++) {
             vector down = splat_element(a[i * a_row]);
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
@@ -83,31 +111,33 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const element *b, size_t column, in
     }
 }
 
-ALWAYS_INLINE void strip_of(const gemm_strip *s, int rows) {
-    const element *b = s->b;
+ALWAYS_INLINE void strip_of(const gemm_strip *s, int rows, encoding stored) {
+    const char *b = s->b;
+    ptrdiff_t vector_bytes = GEMM_LANES * width_of(stored);
     size_t column = 0;
     if (rows == 1 && s->b_panel == TILE_COLUMNS)
         for (; column + WIDE_VECTORS * GEMM_LANES <= s->columns;
-             column += WIDE_VECTORS * GEMM_LANES, b += WIDE_VECTORS * GEMM_LANES)
-            tile(s, b, column, 1, WIDE_VECTORS);
-    for (; column + TILE_COLUMNS - GEMM_LANES < s->columns; column += TILE_COLUMNS, b += s->b_panel)
-        tile(s, b, column, rows, TILE_VECTORS);
+             column += WIDE_VECTORS * GEMM_LANES, b += WIDE_VECTORS * vector_bytes)
+            tile(s, b, column, 1, WIDE_VECTORS, stored);
+    for (; column + TILE_COLUMNS - GEMM_LANES < s->columns;
+         column += TILE_COLUMNS, b += s->b_panel * width_of(stored))
+        tile(s, b, column, rows, TILE_VECTORS, stored);
     if (TILE_VECTORS > 2 && column + GEMM_LANES < s->columns) {
-        tile(s, b, column, rows, 2);
+        tile(s, b, column, rows, 2, stored);
         column += 2 * GEMM_LANES;
-        b += 2 * GEMM_LANES;
+        b += 2 * vector_bytes;
     }
-    if (column < s->columns) tile(s, b, column, rows, 1);
+    if (column < s->columns) tile(s, b, column, rows, 1, stored);
 }
 
-static void strip(const gemm_strip *s) {
+ALWAYS_INLINE void any_strip(const gemm_strip *s, encoding stored) {
     switch (s->rows) {
-    case 1: strip_of(s, 1); break;
-    case 2: strip_of(s, 2); break;
-    case 3: strip_of(s, 3); break;
-    case 4: strip_of(s, 4); break;
-    case 5: strip_of(s, 5); break;
-    default: strip_of(s, TILE_ROWS);
+    case 1: strip_of(s, 1, stored); break;
+    case 2: strip_of(s, 2, stored); break;
+    case 3: strip_of(s, 3, stored); break;
+    case 4: strip_of(s, 4, stored); break;
+    case 5: strip_of(s, 5, stored); break;
+    default: strip_of(s, TILE_ROWS, stored);
     }
 }
 
@@ -118,54 +148,77 @@ ALWAYS_INLINE element add_lanes(vector v) {
 }
 
 /* DOT_ROWS rows of a, the last repeated if there are fewer, against `columns` rows of b. */
-ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int columns) {
-    vector sums[DOT_ROWS][2] = {0};
-    const element *a[DOT_ROWS], *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
+ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int columns,
+                            encoding stored) {
+    vector sums[DOT_ROWS][DOT_COLUMNS] = {0};
+    const element *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
+    const char *a[DOT_ROWS];
     int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
+    ptrdiff_t k = 0, depth = (ptrdiff_t)d->depth, row_bytes = d->a_row * width_of(stored);
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
-        (const element *)d->a + ((int64_t)row + min64(i, rows - 1)) * d->a_row;
-    size_t k = 0, depth = d->depth;
-    for (; k + GEMM_LANES <= depth; k += GEMM_LANES)
-        UNROLLED for (int j = 0; j < columns; j++) UNROLLED for (int i = 0; i < DOT_ROWS; i++)
-            sums[i][j] = multiply_add(fetch(a[i] + k), fetch(b + j * d->b_row + k), sums[i][j]);
+        (const char *)d->a + ((int64_t)row + min64(i, rows - 1)) * row_bytes;
+    for (; k + GEMM_LANES <= depth; k += GEMM_LANES) {
+        vector across[DOT_COLUMNS];
+        UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch(b + j * d->b_row + k);
+        UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
+            vector down = fetch_stored(a[i], k, stored);
+            UNROLLED for (int j = 0; j < columns; j++) sums[i][j] =
+                multiply_add(down, across[j], sums[i][j]);
+        }
+    }
     UNROLLED for (int j = 0; j < columns; j++) {
         element *out = (element *)d->out + (ptrdiff_t)row * d->out_row +
                        ((ptrdiff_t)column + j) * d->out_column;
         element totals[DOT_ROWS];
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] = add_lanes(sums[i][j]);
-        for (size_t rest = k; rest < depth; rest++)
+        for (ptrdiff_t rest = k; rest < depth; rest++)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] =
-                plus(totals[i], times(a[i][rest], b[j * d->b_row + (ptrdiff_t)rest]));
+                plus(totals[i], times(read_stored(a[i], rest, stored), b[j * d->b_row + rest]));
         for (int64_t i = 0; i < rows; i++)
             out[i * d->out_row] =
                 plus(out[i * d->out_row], times(*(const element *)d->alpha, totals[i]));
     }
 }
 
-static void dots(const gemm_dots *d) {
+ALWAYS_INLINE void any_dots(const gemm_dots *d, encoding stored) {
     for (size_t row = 0; row < d->rows; row += DOT_ROWS) {
         size_t column = 0;
-        for (; column + 2 <= d->columns; column += 2) dot_tile(d, row, column, 2);
-        if (column < d->columns) dot_tile(d, row, column, 1);
+        for (; d->columns - column >= DOT_COLUMNS && d->columns - column != 4; column += DOT_COLUMNS)
+            dot_tile(d, row, column, DOT_COLUMNS, stored);
+        for (; d->columns - column >= 2; column += 2) dot_tile(d, row, column, 2, stored);
+        if (column < d->columns) dot_tile(d, row, column, 1, stored);
     }
 }
 
-static void pack(void *panels, const void *b, ptrdiff_t b_step, size_t rows, size_t columns,
-                 size_t depth) {
+ALWAYS_INLINE void any_pack(element *panels, const char *b, ptrdiff_t b_step, size_t rows,
+                            size_t columns, size_t depth, encoding stored) {
     for (size_t row = 0; row < rows; row++) {
-        const element *from = (const element *)b + (ptrdiff_t)row * b_step;
-        element *to = (element *)panels + row * TILE_COLUMNS;
+        element *to = panels + row * TILE_COLUMNS;
+        ptrdiff_t at = (ptrdiff_t)row * b_step;
         size_t left = columns;
         for (; left >= TILE_COLUMNS; left -= TILE_COLUMNS) {
             UNROLLED for (int j = 0; j < TILE_COLUMNS; j += GEMM_LANES)
-                store_bytes(to + j, load_bytes(from + j));
-            from += TILE_COLUMNS;
+                store_bytes(to + j, (vbytes)fetch_stored(b, at + j, stored));
+            at += TILE_COLUMNS;
             to += depth * TILE_COLUMNS;
         }
-        for (; left >= GEMM_LANES; left -= GEMM_LANES, from += GEMM_LANES, to += GEMM_LANES)
-            store_bytes(to, load_bytes(from));
-        if (left > 0) store_bytes(to, (vbytes)fetch_first(from, left));
+        for (; left >= GEMM_LANES; left -= GEMM_LANES, at += GEMM_LANES, to += GEMM_LANES)
+            store_bytes(to, (vbytes)fetch_stored(b, at, stored));
+        if (left == 0) continue;
+        size_t bytes = left * (size_t)width_of(stored);
+        vbytes last = load_first(b + at * width_of(stored), bytes, (vbytes){0});
+        store_bytes(to, (vbytes)fetch_stored((const char *)&last, 0, stored));
     }
 }
 
-static const gemm_kernels own_gemm = {TILE_ROWS, TILE_COLUMNS, GEMM_LANES, strip, dots, pack, NULL};
+#define GEMM_KERNELS(name, stored)                                                                 \
+    static void name##_strip(const gemm_strip *s) { any_strip(s, stored); }                        \
+    static void name##_dots(const gemm_dots *d) { any_dots(d, stored); }                           \
+    static void name##_pack(void *panels, const void *b, ptrdiff_t b_step, size_t rows,            \
+                            size_t columns, size_t depth) {                                        \
+        any_pack(panels, b, b_step, rows, columns, depth, stored);                                 \
+    }                                                                                              \
+    static const gemm_kernels name = {TILE_ROWS,   TILE_COLUMNS, GEMM_LANES, name##_strip,         \
+                                      name##_dots, name##_pack,  NULL};
+
+GEMM_KERNELS(own_gemm, AS_ELEMENTS)

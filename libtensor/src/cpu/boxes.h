@@ -1,0 +1,57 @@
+/* Boxes within a batch of images, whose axes are the batch, the channels and three of space. */
+#pragma once
+
+#include "runtime/base.h"
+
+enum { BOX_AXES = 5, BATCH_AXIS = 0, CHANNEL_AXIS = 1, HEIGHT_AXIS = 3, WIDTH_AXIS = 4 };
+
+typedef struct {
+    int64_t along[BOX_AXES];
+} extents;
+
+typedef struct {
+    extents first, count;
+} box;
+
+typedef struct {
+    char *data;
+    int width;
+    ptrdiff_t steps[BOX_AXES]; /* in elements */
+} images;
+
+static inline int64_t volume_of(extents e) {
+    return e.along[0] * e.along[1] * e.along[2] * e.along[3] * e.along[4];
+}
+
+static inline extents with_extent(extents e, int axis, int64_t extent) {
+    e.along[axis] = extent;
+    return e;
+}
+
+static inline images images_from(images a, int axis, int64_t first) {
+    a.data += first * a.steps[axis] * a.width;
+    return a;
+}
+
+static inline images images_at(images a, extents first) {
+    for (int axis = 0; axis < BOX_AXES; axis++) a = images_from(a, axis, first.along[axis]);
+    return a;
+}
+
+/* Without gaps, and row-major but for one axis, which is innermost. */
+images dense_images(char *data, int width, extents e, int innermost);
+
+void copy_box(images to, images from, extents count);
+void zero_box(images to, extents count);
+
+/* The offset of each element of a box, in row-major order. */
+void list_offsets(ptrdiff_t *offsets, extents count, const ptrdiff_t steps[BOX_AXES]);
+
+/* A whole that is cut into boxes. Those at the far ends may be smaller than the rest. */
+typedef struct {
+    extents whole, each, boxes;
+} box_grid;
+
+/* Into boxes of about `most` elements, with rows as long as may be. */
+box_grid cut_into_boxes(extents whole, int64_t most);
+box box_at(const box_grid *grid, int64_t index);

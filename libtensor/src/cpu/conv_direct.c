@@ -1,0 +1,190 @@
+/* A convolution as plain sums over taps. A task is one box of results for one block of outputs.
+ * Vectors run along the outputs; in a depthwise layer along the channels; and if there are few of
+ * either, along the rows of the image. */
+#include <string.h>
+
+#include "cpu/conv_methods.h"
+#include "runtime/allocator.h"
+#include "runtime/pool.h"
+#include "runtime/processor.h"
+#include "runtime/status.h"
+
+enum {
+    MAX_DEPTH = 320, /* taps at a time, whose weights the level 1 cache holds */
+    MAX_DEPTHWISE_BLOCK = 256,
+    MAX_DEPTHWISE_PLANES = 32, /* that are transposed together */
+    LONG_ROW = 64, /* whose ragged end costs less than a copy through a buffer */
+    LEAST_BOX = 48,
+    MOST_BOX = 512,
+    MOST_BOX_OF_ROWS = 8192,
+    TASKS_PER_THREAD = 8,
+};
+
+typedef struct {
+    const conv_problem *p;
+    lane_use use;
+    staging stage;
+    int64_t outputs, blocks; /* of a group; a depthwise layer counts as one */
+    int64_t block, panel;    /* the outputs of a task, and of a kernel's call */
+    int64_t depth;           /* the taps of a result, over all its channels */
+    ptrdiff_t *offsets;
+    char *memory;
+    struct {
+        int64_t weights, inputs, results, starts, places, end;
+    } at; /* in a thread's memory, which begins with a `held` */
+} direct_job;
+
+/* What a thread's last task left in its memory. */
+typedef struct {
+    int64_t block, box, channel;
+    const char *inputs;
+} held;
+
+/* A panel is a row of weights for each tap, and then the biases. */
+static void pack_weights(char *panel, const direct_job *job, int64_t group, int64_t first,
+                         int64_t count) {
+    const conv_problem *p = job->p;
+    int width = p->w.width;
+    images from = p->w;
+    from.data += group * p->w_group * width;
+    if (job->use == BOTH_IN_LANES) from.steps[BATCH_AXIS] = p->w_group;
+    extents e = with_extent(with_extent(p->taps, CHANNEL_AXIS, p->channels), BATCH_AXIS, job->panel);
+    int64_t row_bytes = job->panel * width;
+    if (count < job->panel) memset(panel, 0, (size_t)((job->depth + 1) * row_bytes));
+    copy_box(dense_images(panel, width, e, BATCH_AXIS), images_from(from, BATCH_AXIS, first),
+             with_extent(e, BATCH_AXIS, count));
+    if (p->bias)
+        memcpy(panel + job->depth * row_bytes, p->bias + (group * job->outputs + first) * width,
+               (size_t)(count * width));
+}
+
+/* Results go straight to y if its lanes are contiguous, and otherwise through a buffer. */
+static void run_panel(const direct_job *job, char *memory, const char *panel, tap_sums s,
+                      const box *b, bool is_first) {
+    const conv_problem *p = job->p;
+    int width = p->y.width, lane_axis = job->use == X_IN_LANES ? WIDTH_AXIS : CHANNEL_AXIS;
+    int64_t length = b->count.along[lane_axis], whole = round_up(length, p->kernels->lanes);
+    images y = images_at(p->y, b->first), out = y;
+    bool is_buffered = y.steps[lane_axis] != 1 || (length < whole && length < LONG_ROW);
+    if (is_buffered)
+        out = dense_images(memory + job->at.results, width,
+                           with_extent(b->count, lane_axis, whole), lane_axis);
+    extents rows = with_extent(b->count, lane_axis, 1);
+    ptrdiff_t *starts = (ptrdiff_t *)(memory + job->at.starts);
+    ptrdiff_t *places = (ptrdiff_t *)(memory + job->at.places);
+    if (is_first) {
+        list_offsets(starts, rows, job->stage.result_steps);
+        list_offsets(places, rows, out.steps);
+    }
+    s.count = (size_t)volume_of(rows);
+    s.length = (size_t)(is_buffered ? whole : length);
+    s.starts = starts;
+    s.places = places;
+    s.out = out.data;
+    s.w_step = job->panel;
+    int64_t piece = even_piece(job->depth, MAX_DEPTH, 1), row_bytes = job->panel * width;
+    for (int64_t done = 0; done < job->depth; done += piece) {
+        s.taps = (size_t)min64(piece, job->depth - done);
+        s.offsets = job->offsets + done;
+        s.w = panel + done * row_bytes;
+        s.bias = p->bias && done == 0 ? panel + job->depth * row_bytes : NULL;
+        s.accumulate = done > 0;
+        p->kernels->sum_taps[job->use](&s);
+    }
+    if (is_buffered) copy_box(y, out, b->count);
+}
+
+static void run_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {
+    const direct_job *job = context;
+    const conv_problem *p = job->p;
+    char *memory = job->memory + thread * job->at.end;
+    held *last = (held *)memory;
+    int64_t boxes = volume_of(job->stage.grid.boxes);
+    int64_t panel_bytes = (job->depth + 1) * job->panel * p->w.width;
+    for (int64_t task = first_task; task < last_task; task++) {
+        int64_t block = task / boxes, index = task % boxes, group = block / job->blocks;
+        int64_t first = block % job->blocks * job->block;
+        int64_t count = min64(job->block, job->outputs - first);
+        box b = box_at(&job->stage.grid, index);
+        b = job->use == BOTH_IN_LANES ? with_channels(b, first, count)
+                                      : with_channels(b, group * p->channels, p->channels);
+        int64_t channel = b.first.along[CHANNEL_AXIS];
+        if (last->box != index || last->channel != channel)
+            last->inputs = stage_box(memory + job->at.inputs, &job->stage, &b);
+        char *panel = memory + job->at.weights;
+        for (int64_t done = 0; done < count; done += job->panel, panel += panel_bytes) {
+            int64_t outputs = min64(job->panel, count - done);
+            if (last->block != block) pack_weights(panel, job, group, first + done, outputs);
+            b = with_channels(b, group * job->outputs + first + done, outputs);
+            run_panel(job, memory, panel, (tap_sums){.x = last->inputs}, &b,
+                      done == 0 || outputs < job->panel);
+        }
+        *last = (held){block, index, channel, last->inputs};
+    }
+}
+
+static lane_use choose_lanes(const conv_problem *p) {
+    int64_t lanes = p->kernels->lanes, columns = p->results.along[WIDTH_AXIS];
+    bool is_interleaved = p->x.steps[CHANNEL_AXIS] == 1 && p->y.steps[CHANNEL_AXIS] == 1;
+    if (is_depthwise(p) && (is_interleaved ? 2 * p->groups > lanes : columns < 3 * lanes))
+        return BOTH_IN_LANES;
+    return p->outputs < lanes && p->outputs < columns ? X_IN_LANES : W_IN_LANES;
+}
+
+static void plan(direct_job *job, int threads) {
+    const conv_problem *p = job->p;
+    int64_t wanted = threads > 1 ? TASKS_PER_THREAD * threads : 1, groups = p->groups;
+    int64_t positions = volume_of(p->results), most = MOST_BOX, channels = p->channels;
+    input_need need = SINGLE_ELEMENTS;
+    job->outputs = job->block = p->outputs;
+    job->panel = 1;
+    if (job->use == X_IN_LANES) {
+        need = VECTORS_OF_COLUMNS;
+        most = MOST_BOX_OF_ROWS;
+    } else if (job->use == BOTH_IN_LANES) {
+        need = VECTORS_OF_CHANNELS;
+        job->outputs = groups;
+        groups = 1;
+        int64_t limit = p->x.steps[CHANNEL_AXIS] == 1 ? MAX_DEPTHWISE_BLOCK : MAX_DEPTHWISE_PLANES;
+        job->panel = round_up(even_piece(job->outputs, limit, 1), CACHE_LINE / p->x.width);
+        channels = job->block = min64(job->panel, job->outputs);
+    } else {
+        job->panel = min64(p->kernels->tile_columns, round_up(p->outputs, p->kernels->lanes));
+        int64_t fitting = processor_private_cache() / 3 / (job->depth * job->panel * p->w.width);
+        int64_t panels = ceil_div(p->outputs, job->panel);
+        /* Threads that share out the outputs each stage all inputs, and the other way round. */
+        if (positions < p->outputs * volume_of(p->taps))
+            fitting = min64(fitting, panels * groups / wanted);
+        job->block = even_piece(panels, max64(fitting, 1), 1) * job->panel;
+    }
+    job->blocks = ceil_div(job->outputs, job->block);
+    most = min64(most, ceil_div(positions, ceil_div(wanted, groups * job->blocks)));
+    job->stage = staging_of(p, channels);
+    plan_staging(&job->stage, p->results, need, LEAST_BOX, max64(most, LEAST_BOX));
+}
+
+tft_status convolve_directly(const conv_problem *p) {
+    direct_job job = {p, choose_lanes(p), .depth = p->channels * volume_of(p->taps)};
+    int threads = threads_for_convolution(p), width = p->x.width;
+    plan(&job, threads);
+    extents each = job.stage.grid.each;
+    int64_t table_bytes = volume_of(each) * (int64_t)sizeof(ptrdiff_t), *end = &job.at.end;
+    if (job.use == X_IN_LANES)
+        each.along[WIDTH_AXIS] = round_up(each.along[WIDTH_AXIS], p->kernels->lanes);
+    reserve(end, sizeof(held));
+    job.at.weights = reserve(end, round_up(job.block, job.panel) * (job.depth + 1) * width);
+    job.at.inputs = reserve(end, job.stage.bytes);
+    job.at.results = reserve(end, volume_of(each) * job.panel * width);
+    job.at.starts = reserve(end, table_bytes);
+    job.at.places = reserve(end, table_bytes);
+
+    size_t bytes = (size_t)(threads * *end);
+    TRY(buffer_allocate((void **)&job.memory, bytes + (size_t)job.depth * sizeof(ptrdiff_t), NULL));
+    job.offsets = (ptrdiff_t *)(job.memory + bytes);
+    list_offsets(job.offsets, with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.tap_steps);
+    for (int i = 0; i < threads; i++) *(held *)(job.memory + i * *end) = (held){-1, -1, -1, NULL};
+    int64_t blocks = p->groups * p->outputs / job.outputs * job.blocks;
+    pool_run(threads, blocks * volume_of(job.stage.grid.boxes), run_tasks, &job);
+    buffer_free(job.memory);
+    return TFT_OK;
+}
