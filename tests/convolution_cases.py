@@ -92,7 +92,13 @@ def oracle(case, x, w, y):
     result, of_x, of_w = np.zeros_like(y), np.zeros_like(padded), np.zeros_like(w)
     for tap in itertools.product(*map(range, case.w[2:])):
         starts = [(i * d, s) for i, (_, _, s, _, d) in zip(tap, axes, strict=True)]
-        read = (..., *[slice(a, a + (n - 1) * s + 1, s) for (a, s), n in zip(starts, case.y[2:], strict=True)])
+        read = (
+            ...,
+            *[
+                slice(a, a + (n - 1) * s + 1, s)
+                for (a, s), n in zip(starts, case.y[2:], strict=True)
+            ],
+        )
         inputs, weights = padded[read].reshape(batch, groups, case.w[1], -1), w[(..., *tap)]
         result += weights @ inputs
         of_x[read] += (weights.mT @ y).reshape(padded[read].shape)

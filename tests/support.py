@@ -119,6 +119,13 @@ def run_python(code, **options):
     return run(sys.executable, "-c", prelude + textwrap.dedent(code), **options)
 
 
+def peak_growth(setup, code):
+    """The MiB by which the code raises the peak memory of a new process, on two threads."""
+    peak = 'int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])'
+    lines = "tft.set_num_threads(2)", setup, f"before = {peak}", code, f"print({peak} - before)"
+    return int(run_python("\n".join(lines))) / 1024
+
+
 SAVED_SIZES = [3, 2000, 40_000]  # a tensor is saved by copying; by reference; and deferred besides
 
 

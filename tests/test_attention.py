@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from attention_cases import CALLS, CAUSAL, EMPTY, GROUPED, Call, as_arrays, gradient_for, results
-from support import run_python
+from support import peak_growth
 
 import tftensor as tft
 from tftensor.nn.functional import scaled_dot_product_attention as attend
@@ -155,16 +155,11 @@ def test_the_step_keeps_its_own_values_and_frees_them():
 @pytest.mark.parametrize("dropout_p", [0.0, 0.1])
 def test_memory_is_linear_in_the_length(dropout_p):
     """The scores alone would take 256 MiB."""
-    run_python(f"""
-import tftensor as tft
-def peak():
-    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1024
-tft.set_num_threads(2)
-x = tft.randn((8192, 4), requires_grad=True)
-before = peak()
-tft.nn.functional.scaled_dot_product_attention(x, x, x, None, {dropout_p}, True).sum().backward()
-assert peak() - before < {128 if dropout_p else 16}, peak() - before
-""")
+    attend = f"tft.nn.functional.scaled_dot_product_attention(x, x, x, None, {dropout_p}, True)"
+    growth = peak_growth(
+        "x = tft.randn((8192, 4), requires_grad=True)", f"{attend}.sum().backward()"
+    )
+    assert growth < (128 if dropout_p else 16)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from convolution_cases import (
     oracle,
     with_gradients,
 )
-from support import LAYOUTS, assert_same, laid_out, run_python
+from support import LAYOUTS, assert_same, laid_out, peak_growth, run_python
 
 import tftensor as tft
 from tftensor.nn import functional as F
@@ -117,15 +117,12 @@ def test_empty_operands(x, w):
         assert_same(operand.grad, np.zeros(operand.shape, "float32"))
 
 
-@pytest.mark.unsanitized
+@pytest.mark.unsanitized  # which holds on to freed memory
 def test_no_matrix_of_windows_is_made():
-    code = """
-        x, w = tft.randn((1, 32, 256, 256), requires_grad=True), tft.randn((32, 32, 5, 5), requires_grad=True)
-        tft.set_num_threads(2)
-        tft.nn.functional.conv2d(x, w, padding=2).sum().backward()
-        print(tft.memory_stats()["peak_bytes"] / x.nbytes)
-    """
-    assert float(run_python(code)) < 6  # the windows alone would be 25
+    """It would take 200 MiB, and the input takes 8."""
+    shapes = (1, 32, 256, 256), (32, 32, 5, 5)
+    setup = f"x, w = [tft.randn(shape, requires_grad=True) for shape in {shapes}]"
+    assert peak_growth(setup, "tft.nn.functional.conv2d(x, w, padding=2).sum().backward()") < 40
 
 
 X, W = tft.ones((1, 4, 5, 5)), tft.ones((6, 4, 3, 3))
@@ -170,7 +167,9 @@ def test_random_settings(seed):
     rng = np.random.default_rng(seed)
     naxes, groups = int(rng.integers(1, 4)), int(rng.choice([1, 1, 1, 2, 19]))
     channels, outputs = rng.choice([1, 1, 3, 16, 41][: 3 if groups > 2 else 5], 2).tolist()
-    size, stride, padding, dilation = rng.integers([[1], [1], [0], [1]], [[5], [4], [4], [3]], (4, naxes))
+    size, stride, padding, dilation = rng.integers(
+        [[1], [1], [0], [1]], [[5], [4], [4], [3]], (4, naxes)
+    )
     lengths = (size - 1) * dilation + 1 + rng.integers(0, [300, 40, 8][naxes - 1], naxes)
     x = int(rng.integers(1, 4)), groups * channels, *lengths.tolist()
     w = groups * outputs, channels, *size.tolist()

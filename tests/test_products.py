@@ -45,6 +45,42 @@ def test_matmul(size, dtype, rng):
         assert_same(a @ b, exact_product(x, y))
 
 
+@pytest.mark.parametrize("threads", [1, 2, 7])
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16", "complex64"])
+@pytest.mark.parametrize("shape", [(48, 49), (3, 530, 101), (60, 1500), (8300, 50)], ids=str)
+def test_a_matrix_times_its_own_transpose(shape, dtype, threads, rng):
+    tft.set_num_threads(threads)
+    a, x = laid_out(small(rng, shape, dtype), "contiguous")
+    assert_same(a.mT @ a, exact_product(x.mT, x))
+    assert_same(
+        a[..., :99, :] @ a[..., :99, :].mT, exact_product(x[..., :99, :], x[..., :99, :].mT)
+    )
+    if len(shape) == 3:  # other matrices of the same memory
+        assert_same(a.mT @ a[0], exact_product(x.mT, x[0]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("size", [(1, 1, 1), (3, 3, 3), (4, 4, 4), (3, 3, 1), (1, 8, 5), (7, 2, 5)])
+def test_batches_of_tiny_matrices(size, layout, dtype, rng):
+    a, x = laid_out(small(rng, (2, 133, *size[:2]), dtype), layout)
+    b, y = laid_out(small(rng, (133, *size[:0:-1]), dtype), "contiguous")
+    assert_same(a @ b.mT, x @ y.mT)
+    assert_same(b @ a.mT, y @ x.mT)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("size", SIZES, ids=str)
+def test_halves_are_summed_in_float32_and_rounded_once(size, dtype, rng):
+    x, y, bias = [small(rng, s, "float32") for s in (size[:2], size[1:], size[2:])]
+    for first, second in itertools.product(LAYOUTS[:2], repeat=2):
+        a, b = laid_out(x, first)[0].astype(dtype), laid_out(y, second)[0].astype(dtype)
+        found = tft.tensor(bias).astype(dtype).addmm(a, b, beta=0.5, alpha=3)
+        for product, exact in (a @ b, x @ y), (found, 0.5 * bias + 3 * (x @ y)):
+            assert product.dtype == dtype
+            assert_same(product.float(), tft.tensor(exact).astype(dtype).float())
+
+
 @pytest.mark.parametrize("dtype", INTEGERS)
 def test_integer_products_wrap(dtype, rng):
     x, y = sample(rng, (20, 90), dtype), sample(rng, (90, 70), dtype)

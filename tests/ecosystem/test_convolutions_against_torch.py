@@ -47,7 +47,9 @@ def test_function(case, is_transposed, rng):
     ],
 )
 def test_layer(source, lengths, options, is_batched, rng):
-    ours, theirs = [eval(f"{source[:-1]}, dtype=xp.float64)", {**vars(xp.nn), "xp": xp}) for xp in (tft, torch)]
+    ours, theirs = [
+        eval(f"{source[:-1]}, dtype=xp.float64)", {**vars(xp.nn), "xp": xp}) for xp in (tft, torch)
+    ]
     ours.load_state_dict({name: tft.asarray(p.numpy()) for name, p in theirs.state_dict().items()})
     values, found = rng.standard_normal((2,) * is_batched + (4, *lengths)), []
     for xp, layer in (tft, ours), (torch, theirs):

@@ -181,9 +181,11 @@ def _convolve_transposed(
     limits = map(max, sizes_for(name, stride, naxes), sizes_for(name, dilation, naxes))
     if not all(0 <= extra < limit for extra, limit in zip(extras, limits, strict=True)):
         raise ShapeError(
-            f"{name}: output_padding {output_padding} must be from 0 to below the stride or dilation"
+            f"{name}: output_padding {output_padding} must be from 0 and below stride or dilation"
         )
-    lengths = transposed_lengths(name, operands[0], operands[1].shape[2:], stride, padding, dilation)
+    lengths = transposed_lengths(
+        name, operands[0], operands[1].shape[2:], stride, padding, dilation
+    )
     dims = sizes_for(f"{name}: the output size", list(map(int.__add__, lengths, extras)), naxes)
     return apply(_CONV_TRANSPOSE, operands, how, c_sizes(dims))
 

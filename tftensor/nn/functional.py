@@ -4,7 +4,14 @@ from .._naming import publish as _publish
 from .._ops.activations import gelu, relu, sigmoid, silu
 from .._ops.attention import scaled_dot_product_attention
 from .._ops.channel_norms import batch_norm, group_norm, instance_norm, rms_norm
-from .._ops.convolution import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
+from .._ops.convolution import (
+    conv1d,
+    conv2d,
+    conv3d,
+    conv_transpose1d,
+    conv_transpose2d,
+    conv_transpose3d,
+)
 from .._ops.interpolation import interpolate
 from .._ops.layers import dropout, embedding, linear
 from .._ops.losses import cross_entropy, mse_loss

@@ -58,22 +58,30 @@ static command tiny_as_map(program *p, const command *c) {
     return (command){COMMAND_MAP, c->device, c->outputs, .program = p};
 }
 
-static void print_scaled(text_buffer *out, const cell *factor, tft_dtype dtype, const char *term) {
+static void print_factor(text_buffer *out, const cell *factor, tft_dtype dtype) {
     tft_scalar value = scalar_from_element(factor, dtype);
-    if (!scalar_equals(&value, 1)) {
-        print_constant(out, factor, dtype);
-        text_append(out, " * ");
-    }
-    text_append(out, "%s", term);
+    if (scalar_equals(&value, 1)) return;
+    print_constant(out, factor, dtype);
+    text_append(out, " * ");
 }
 
+/* The inputs of an epilogue are listed first, and the first of them is the product. */
 static void print_matmul(text_buffer *out, const command *c) {
     const matmul_parameters *p = c->parameters;
     tft_dtype dtype = dtype_working(c->outputs.at[0]->dtype);
-    print_scaled(out, &p->alpha, dtype, p->summed ? "sum(a @ b)" : "a @ b");
-    if (!c->inputs.at[2]) return;
-    text_append(out, " + ");
-    print_scaled(out, &p->beta, dtype, "c");
+    int first = c->program ? c->program->input_count : 0;
+    if (c->program) text_append(out, "a = ");
+    print_factor(out, &p->alpha, dtype);
+    text_append(out, p->summed ? "sum(%c @ %c)" : "%c @ %c", input_name(first),
+                input_name(first + 1));
+    if (c->inputs.at[2]) {
+        text_append(out, " + ");
+        print_factor(out, &p->beta, dtype);
+        text_append(out, "%c", input_name(first + 2));
+    }
+    if (!c->program) return;
+    text_append(out, "; ");
+    print_program(out, c->program, NULL);
 }
 
 static const char *function_name(const command *c) {

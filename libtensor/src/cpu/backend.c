@@ -120,10 +120,7 @@ static tft_status run_rows(const command *c) {
                     &norm);
 }
 
-static tft_status run_matmul(const command *c) {
-    const view *const *in = c->inputs.at;
-    return cpu_matmul(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
-}
+static tft_status run_matmul(const command *c) { return cpu_matmul(c); }
 
 static tft_status run_conv(const command *c) {
     const view *const *in = c->inputs.at;

@@ -54,12 +54,11 @@ void copy_box(images to, images from, extents count) {
     for (ptrdiff_t i = 0; i < l[4].count; i++)
         for (ptrdiff_t j = 0; j < l[3].count; j++)
             for (ptrdiff_t k = 0; k < l[2].count; k++)
-                mover(width)->copy(to.data + (i * l[4].to + j * l[3].to + k * l[2].to) * width,
-                                   (steps){l[1].to, l[0].to},
-                                   from.data +
-                                       (i * l[4].from + j * l[3].from + k * l[2].from) * width,
-                                   (steps){l[1].from, l[0].from}, (size_t)l[1].count,
-                                   (size_t)l[0].count);
+                mover(width)->copy(
+                    to.data + (i * l[4].to + j * l[3].to + k * l[2].to) * width,
+                    (steps){l[1].to, l[0].to},
+                    from.data + (i * l[4].from + j * l[3].from + k * l[2].from) * width,
+                    (steps){l[1].from, l[0].from}, (size_t)l[1].count, (size_t)l[0].count);
 }
 
 void zero_box(images to, extents count) {
@@ -67,13 +66,13 @@ void zero_box(images to, extents count) {
     copy_box(to, (images){(char *)&zero, to.width, {0}}, count);
 }
 
-void list_offsets(ptrdiff_t *offsets, extents count, const ptrdiff_t steps[BOX_AXES]) {
+void list_offsets(ptrdiff_t *offsets, extents count, const ptrdiff_t strides[BOX_AXES]) {
     int64_t listed = 1;
     offsets[0] = 0;
     for (int axis = BOX_AXES - 1; axis >= 0; listed *= count.along[axis--])
         for (int64_t i = 1; i < count.along[axis]; i++)
             for (int64_t j = 0; j < listed; j++)
-                offsets[i * listed + j] = offsets[j] + i * steps[axis];
+                offsets[i * listed + j] = offsets[j] + i * strides[axis];
 }
 
 box_grid cut_into_boxes(extents whole, int64_t most) {

@@ -13,7 +13,7 @@ enum {
     MAX_DEPTH = 320, /* taps at a time, whose weights the level 1 cache holds */
     MAX_DEPTHWISE_BLOCK = 256,
     MAX_DEPTHWISE_PLANES = 32, /* that are transposed together */
-    LONG_ROW = 64, /* whose ragged end costs less than a copy through a buffer */
+    LONG_ROW = 64,             /* whose ragged end costs less than a copy through a buffer */
     LEAST_BOX = 48,
     MOST_BOX = 512,
     MOST_BOX_OF_ROWS = 8192,
@@ -48,7 +48,8 @@ static void pack_weights(char *panel, const direct_job *job, int64_t group, int6
     images from = p->w;
     from.data += group * p->w_group * width;
     if (job->use == BOTH_IN_LANES) from.steps[BATCH_AXIS] = p->w_group;
-    extents e = with_extent(with_extent(p->taps, CHANNEL_AXIS, p->channels), BATCH_AXIS, job->panel);
+    extents e =
+        with_extent(with_extent(p->taps, CHANNEL_AXIS, p->channels), BATCH_AXIS, job->panel);
     int64_t row_bytes = job->panel * width;
     if (count < job->panel) memset(panel, 0, (size_t)((job->depth + 1) * row_bytes));
     copy_box(dense_images(panel, width, e, BATCH_AXIS), images_from(from, BATCH_AXIS, first),
@@ -67,8 +68,8 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     images y = images_at(p->y, b->first), out = y;
     bool is_buffered = y.steps[lane_axis] != 1 || (length < whole && length < LONG_ROW);
     if (is_buffered)
-        out = dense_images(memory + job->at.results, width,
-                           with_extent(b->count, lane_axis, whole), lane_axis);
+        out = dense_images(memory + job->at.results, width, with_extent(b->count, lane_axis, whole),
+                           lane_axis);
     extents rows = with_extent(b->count, lane_axis, 1);
     ptrdiff_t *starts = (ptrdiff_t *)(memory + job->at.starts);
     ptrdiff_t *places = (ptrdiff_t *)(memory + job->at.places);

@@ -36,7 +36,7 @@ static extents tiles_of(const conv_problem *p) {
     return tiles;
 }
 
-/* The costs are in multiplications for one channel and one output, as measured. */
+/* Rough costs, in multiplications for one channel and one output. */
 bool suits_winograd(const conv_problem *p) {
     for (int axis = HEIGHT_AXIS; axis <= WIDTH_AXIS; axis++) {
         const sliding_axis *a = &p->axes[axis];
@@ -77,7 +77,7 @@ typedef struct {
     char *memory, *filter_points, *input_points, *result_points;
     struct {
         int64_t staged, starts, results, input_points, result_points, end;
-    } at;                    /* in a thread's memory */
+    } at;                   /* in a thread's memory */
     atomic_bool not_finite; /* relaxed: the pool orders it */
 } winograd_job;
 
@@ -248,7 +248,8 @@ tft_status convolve_by_winograd(bool *is_finite, const conv_problem *p) {
     job.results = point_layout_of(tiles, job.panel);
     job.at.input_points = reserve(&job.at.end, bytes_of(job.inputs));
     job.at.result_points = reserve(&job.at.end, bytes_of(job.results));
-    int64_t bytes = threads * job.at.end, filters = reserve(&bytes, job.panels * bytes_of(job.filters));
+    int64_t bytes = threads * job.at.end,
+            filters = reserve(&bytes, job.panels * bytes_of(job.filters));
 
     TRY(buffer_allocate((void **)&job.memory, (size_t)bytes, NULL));
     job.filter_points = job.memory + filters;
@@ -259,7 +260,8 @@ tft_status convolve_by_winograd(bool *is_finite, const conv_problem *p) {
     return TFT_OK;
 }
 
-/* ---- The weight's gradient: at each point, the products of inputs and results over all tiles ---- */
+/* ---- The weight's gradient: at each point, the products of inputs and results over all tiles ----
+ */
 
 /* The tiles of the round's boxes before this one. */
 static int64_t tiles_before(const winograd_job *job, int64_t index) {
@@ -316,15 +318,16 @@ tft_status weight_gradient_by_winograd(bool *is_finite, const conv_problem *p) {
     job.input_points = job.memory + inputs;
     job.result_points = job.memory + results;
     job.filter_points = job.memory + filters;
-    gemm_problem product = {.rows = p->channels,
-                            .columns = p->outputs,
-                            .terms = 1,
-                            .batch = {1, POINTS},
-                            .a = {job.input_points, TFT_F32, {1, job.inputs.row}, {0, job.inputs.point}},
-                            .b = {job.result_points, TFT_F32, {job.results.row, 1}, {0, job.results.point}},
-                            .c = {job.filter_points, TFT_F32, {job.filters.row, 1}, {0, job.filters.point}},
-                            .alpha = cell_of(1, TFT_F32),
-                            .beta = cell_of(1, TFT_F32)};
+    gemm_problem product = {
+        .rows = p->channels,
+        .columns = p->outputs,
+        .terms = 1,
+        .batch = {1, POINTS},
+        .a = {job.input_points, TFT_F32, {1, job.inputs.row}, {0, job.inputs.point}},
+        .b = {job.result_points, TFT_F32, {job.results.row, 1}, {0, job.results.point}},
+        .c = {job.filter_points, TFT_F32, {job.filters.row, 1}, {0, job.filters.point}},
+        .alpha = cell_of(1, TFT_F32),
+        .beta = cell_of(1, TFT_F32)};
     tft_status status = TFT_OK;
     for (; job.first_box < boxes && status == TFT_OK; job.first_box += round) {
         int64_t count = min64(round, boxes - job.first_box);

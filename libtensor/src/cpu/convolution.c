@@ -85,18 +85,18 @@ static bool is_product_of_planes(const conv_problem *p) {
 
 static tft_status multiply_planes(const conv_problem *p) {
     const ptrdiff_t *w = p->w.steps, *x = p->x.steps, *y = p->y.steps;
-    return cpu_gemm(&(gemm_problem){
-        .rows = p->outputs,
-        .columns = p->results.along[WIDTH_AXIS],
-        .depth = p->channels,
-        .terms = 1,
-        .batch = {p->results.along[BATCH_AXIS], p->groups},
-        .a = {p->w.data, p->dtype, {w[0], w[1]}, {0, p->w_group}},
-        .b = {p->x.data, p->dtype, {x[1], 1}, {x[0], p->channels * x[1]}},
-        .c = {p->y.data, p->dtype, {y[1], 1}, {y[0], p->outputs * y[1]}},
-        .addend = {(char *)p->bias, p->dtype, {1, 0}, {0, p->outputs}},
-        .alpha = cell_of(1, p->dtype),
-        .beta = cell_of(1, p->dtype)});
+    return cpu_gemm(
+        &(gemm_problem){.rows = p->outputs,
+                        .columns = p->results.along[WIDTH_AXIS],
+                        .depth = p->channels,
+                        .terms = 1,
+                        .batch = {p->results.along[BATCH_AXIS], p->groups},
+                        .a = {p->w.data, p->dtype, {w[0], w[1]}, {0, p->w_group}},
+                        .b = {p->x.data, p->dtype, {x[1], 1}, {x[0], p->channels * x[1]}},
+                        .c = {p->y.data, p->dtype, {y[1], 1}, {y[0], p->outputs * y[1]}},
+                        .addend = {(char *)p->bias, p->dtype, {1, 0}, {0, p->outputs}},
+                        .alpha = cell_of(1, p->dtype),
+                        .beta = cell_of(1, p->dtype)});
 }
 
 tft_status cpu_convolve(const view *y, const view *x, const view *w, const view *bias,

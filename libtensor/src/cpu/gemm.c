@@ -49,6 +49,10 @@ static double nanoseconds_for(const gemm_problem *p) {
 
 static tft_status run(const gemm_problem *p) {
     int threads = pool_threads_for(nanoseconds_for(p));
+    if (is_batch_of_tiny(p)) {
+        product_of_tiny(p, threads);
+        return TFT_OK;
+    }
     if (suits_dots(p, MAX_DOT_COLUMNS)) return product_by_dots(p, threads);
     if (p->rows > MAX_TRANSPOSED_DOT_COLUMNS && p->columns > 1) return product_by_tiles(p, threads);
     gemm_problem mirror = mirrored(p);
@@ -76,6 +80,7 @@ static tft_status run_in_slices(const gemm_problem *p) {
     slices.b.batch[1] = each * (by_terms ? p->b.term : p->b.steps.row);
     slices.c = (matrix){partial, dtype, {p->columns, 1}, {0, size}, 0};
     slices.addend.data = NULL;
+    slices.epilogue = NULL;
     tft_status status = run(&slices);
 
     cell one = cell_of(1, dtype);
@@ -127,6 +132,7 @@ tft_status cpu_gemm(const gemm_problem *given) {
     gemm_problem p = *given;
     stack_batch(&p);
     if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {
+        p.epilogue = NULL;
         gemm_problem sides[] = {p, mirrored(&p)};
         for (const gemm_problem *side = sides; side < sides + COUNT_OF(sides); side++) {
             if (is_complex_matrix_by_column(side)) return complex_matrix_by_column(side);

@@ -4,6 +4,8 @@
 #include "core/scalar.h"
 #include "kernels/kernels.h"
 
+typedef struct epilogue epilogue; /* see map.h */
+
 enum { BATCH_AXES = 2 };
 
 /* Any strides, in elements. */
@@ -21,6 +23,7 @@ typedef struct {
     int64_t rows, columns, depth, terms, batch[BATCH_AXES]; /* none of them 0 */
     matrix a, b, c, addend; /* addend has c's dtype; its data may be NULL, or c's */
     cell alpha, beta;       /* for a complex dtype, beta must be real */
+    epilogue *epilogue;     /* NULL, or one on a dense c, which the product may leave undone */
 } gemm_problem;
 
 tft_status cpu_gemm(const gemm_problem *p);

@@ -4,8 +4,12 @@
 
 #include "cpu/gemm.h"
 
-/* Register tiles of outer products, for any operands. */
+/* Register tiles of outer products, for any operands. Of a matrix times its own transpose, they
+ * compute one triangle. */
 tft_status product_by_tiles(const gemm_problem *p, int threads);
+
+bool is_batch_of_tiny(const gemm_problem *p);
+void product_of_tiny(const gemm_problem *p, int threads);
 
 /* Inner products, for a result of few columns. Unless that is one number, kernels must be able to
  * stream a. c is not complex, and may have any strides. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/parameters.h"
+#include "cpu/bytecode.h"
 
 /* There is a target for each output, of the program's shape and that output's dtype. All views must
  * have been acquired, and no write may disturb an input. If it fails, nothing has been written. */
@@ -12,6 +13,17 @@ static inline tft_status cpu_copy(const view *target, const view *source) {
     program_of_copy(&p, source, target->dtype);
     return cpu_map(&p, target);
 }
+
+/* A program with one output, which another kernel runs on its own results while they are in cache.
+ */
+typedef struct epilogue {
+    bytecode bytecode;
+    const view *target;
+    bool is_done;
+} epilogue;
+
+/* Runs it on rows that are `pitch` apart. Positions are row-major. Threads may call it together. */
+void epilogue_run(const epilogue *e, int64_t first, int64_t rows, int64_t columns, int64_t pitch);
 
 /* One kernel over dense operands of `dtype`. Those that are NULL come from `constants`. */
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,

@@ -1,7 +1,6 @@
-/* COMMAND_MATMUL, in the terms of gemm.h. */
+/* COMMAND_MATMUL on the CPU. */
 #pragma once
 
-#include "command/parameters.h"
+#include "command/command.h"
 
-tft_status cpu_matmul(const view *c, const view *a, const view *b, const view *addend,
-                      const matmul_parameters *given);
+tft_status cpu_matmul(const command *call);

@@ -15,7 +15,7 @@ enum {
     BLOCK_DEPTH = 384,
     MANY_ROWS = 48, /* enough to hide the fetching of weights that are not in a core's cache */
     FEW_TURNS = 3,
-    FEW_ROWS = 32, /* of all the turns together */
+    FEW_ROWS = 32,           /* of all the turns together */
     ELEMENT_NANOSECONDS = 1, /* the work on each element of a product, besides the product */
 };
 

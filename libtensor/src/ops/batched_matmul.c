@@ -36,11 +36,35 @@ static tft_status sum_of_products(const view *c, const view *row, view column) {
                          &(reduction_plan){ROW_MAJOR, 1, view_size(row), 1, view_size(row)});
 }
 
+/* The product goes to `wide`, and its epilogue adds the input and rounds. */
+static tft_status multiply_and_round(const view *c, const view *wide, const matmul_operands *m) {
+    matmul_parameters given = {.summed = m->summed};
+    TRY(scalar_to_cell(&given.alpha, &m->alpha, TFT_F32));
+    TRY(acquire(&m->a, READ));
+    TRY(acquire(&m->b, READ));
+    program p;
+    program_begin(&p, &c->shape);
+    int value = program_load(&p, wide);
+    if (m->input && !scalar_equals(&m->beta, 0)) {
+        cell beta;
+        TRY(scalar_to_cell(&beta, &m->beta, TFT_F32));
+        TRY(acquire(m->input, READ));
+        int term = program_cast(&p, program_load(&p, m->input), TFT_F32);
+        if (!scalar_equals(&m->beta, 1))
+            term = program_binary(&p, TFT_OP_MUL, program_constant(&p, &beta, TFT_F32), term);
+        value = program_binary(&p, TFT_OP_ADD, value, term);
+    }
+    program_finish(&p, program_cast(&p, value, c->dtype));
+    return submit(
+        &(command){COMMAND_MATMUL, NULL, VIEWS(wide, c), VIEWS(&m->a, &m->b, NULL), &given, &p});
+}
+
 static tft_status matmul_in_float32(const view *c, const matmul_operands *m) {
     view wide;
     TRY(view_allocate_on(&wide, &c->shape, TFT_F32, ROW_MAJOR, view_device(c)));
-    tft_status status = matmul_into(&wide, m);
-    if (status == TFT_OK) status = assign(c, &wide);
+    bool has_epilogue = !view_device(c) && view_size(&m->a) > 0 && view_size(c) > 1;
+    tft_status status = has_epilogue ? multiply_and_round(c, &wide, m) : matmul_into(&wide, m);
+    if (status == TFT_OK && !has_epilogue) status = assign(c, &wide);
     storage_release(wide.storage);
     return status;
 }

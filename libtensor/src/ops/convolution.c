@@ -104,7 +104,8 @@ static tft_status check_weight(const convolution *c, const view *a, const view *
             return FAIL(TFT_ERR_SHAPE, "the windows are not the size of the weight, of shape %s",
                         SHAPE_TEXT(s));
     tft_dim_t channels = a->shape.dims[c->is_batched], of_all_groups;
-    if (s->dims[0] % c->groups != 0 || __builtin_mul_overflow(s->dims[1], c->groups, &of_all_groups))
+    if (s->dims[0] % c->groups != 0 ||
+        __builtin_mul_overflow(s->dims[1], c->groups, &of_all_groups))
         return FAIL(TFT_ERR_SHAPE, "a weight of shape %s does not divide into %" PRId64 " groups",
                     SHAPE_TEXT(s), c->groups);
     tft_dim_t wanted = transposed ? s->dims[0] : of_all_groups;
@@ -155,7 +156,8 @@ static tft_status convolve(tft_array *out, const view *a, const view *weight, co
     if (bias) bias = STEP(&r, as_dense, bias, working);
     if (r.status == TFT_OK && view_size(x) > 0 && view_size(y) > 0) {
         view grouped = in_groups(w, groups);
-        ACT(&r, (transposed ? convolve_transposed_into : convolve_into)(y, x, &grouped, bias, &c.p));
+        ACT(&r,
+            (transposed ? convolve_transposed_into : convolve_into)(y, x, &grouped, bias, &c.p));
     } else {
         ACT(&r, fill_with_bias(y, bias));
     }
@@ -171,8 +173,8 @@ static tft_status weight_gradient(tft_array *out, const view *a, const view *gra
     TRY(grid_begin(&g, out, gradient, naxes, NULL));
     TRY(join(&c, a, gradient));
     tft_dim_t channels = a->shape.dims[c.is_batched], outputs = gradient->shape.dims[c.is_batched];
-    if (a->shape.ndims != gradient->shape.ndims || channels % groups != 0 || outputs % groups != 0 ||
-        (c.is_batched && a->shape.dims[0] != gradient->shape.dims[0]))
+    if (a->shape.ndims != gradient->shape.ndims || channels % groups != 0 ||
+        outputs % groups != 0 || (c.is_batched && a->shape.dims[0] != gradient->shape.dims[0]))
         return FAIL(TFT_ERR_SHAPE, "with groups=%" PRId64 ", shape %s cannot come of shape %s",
                     groups, SHAPE_TEXT(&gradient->shape), SHAPE_TEXT(&a->shape));
     const tft_window *all = c.p.windows;

@@ -106,8 +106,8 @@ static tft_status for_patches(patch_function run, view *windows, view *y, view *
     return recipe_end(&patches, &r, NULL);
 }
 
-static tft_status by_patches(patch_function run, const view *x, view w, view y,
-                             const view *bias, const conv_parameters *p) {
+static tft_status by_patches(patch_function run, const view *x, view w, view y, const view *bias,
+                             const conv_parameters *p) {
     recipe r = {0};
     tft_array windows = STEP(&r, windows_of, x, &y, p);
     ACT(&r, for_patches(run, windows, &y, &w));
@@ -170,8 +170,10 @@ static tft_status convolve_phases(const view *x, const view *y, const view *w, c
         int64_t reach = last * whole.dilation - whole.padding;
         int64_t first = (reach % stride + stride) % stride;
         if (first >= length) continue;
-        p.windows[i] = (tft_window){taps, 1, (reach - first) / stride, whole.dilation * period / stride};
-        view phase = every_nth(x, FIRST_SPATIAL + i, first, ceil_div(length - first, stride), stride);
+        p.windows[i] =
+            (tft_window){taps, 1, (reach - first) / stride, whole.dilation * period / stride};
+        view phase =
+            every_nth(x, FIRST_SPATIAL + i, first, ceil_div(length - first, stride), stride);
         view filter = every_nth(w, FIRST_TAP + i, last, taps, -period);
         TRY(convolve_phases(&phase, y, &filter, bias, p, i + 1));
     }

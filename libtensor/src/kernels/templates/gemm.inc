@@ -82,7 +82,8 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const char *b, size_t column, int r
         vector across[WIDE_VECTORS];
         UNROLLED for (int j = 0; j < vectors * GEMM_LANES * width_of(stored); j += CACHE_LINE)
             __builtin_prefetch(b + AHEAD_BYTES + j);
-        UNROLLED for (int j = 0; j < vectors; j++) across[j] = fetch_stored(b, j * GEMM_LANES, stored);
+        UNROLLED for (int j = 0; j < vectors; j++) across[j] =
+            fetch_stored(b, j * GEMM_LANES, stored);
         UNROLLED for (int i = 0; i < rows; i++) {
             vector down = splat_element(a[i * a_row]);
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
@@ -183,7 +184,8 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
 ALWAYS_INLINE void any_dots(const gemm_dots *d, encoding stored) {
     for (size_t row = 0; row < d->rows; row += DOT_ROWS) {
         size_t column = 0;
-        for (; d->columns - column >= DOT_COLUMNS && d->columns - column != 4; column += DOT_COLUMNS)
+        for (; d->columns - column >= DOT_COLUMNS && d->columns - column != 4;
+             column += DOT_COLUMNS)
             dot_tile(d, row, column, DOT_COLUMNS, stored);
         for (; d->columns - column >= 2; column += 2) dot_tile(d, row, column, 2, stored);
         if (column < d->columns) dot_tile(d, row, column, 1, stored);

@@ -74,6 +74,19 @@ static void OWN(transpose)(ITEM *to, ptrdiff_t to_row, const ITEM *from, ptrdiff
     }
 }
 
+static void OWN(transpose_narrow)(ITEM *to, ptrdiff_t to_row, const ITEM *from,
+                                  ptrdiff_t from_column, ptrdiff_t rows, ptrdiff_t columns) {
+    enum { WIDTH = sizeof(ITEM), HIGH = VECTOR_BYTES / WIDTH, WIDE = 16 / WIDTH };
+    for (ptrdiff_t row = 0; row < rows; row += HIGH) {
+        for (ptrdiff_t column = 0; column < columns; column += WIDE) {
+            ptrdiff_t i = min64(row, rows - HIGH), j = min64(column, columns - WIDE);
+            transpose_narrow_block((char *)(to + i * to_row + j), to_row * WIDTH,
+                                   (const char *)(from + j * from_column + i), from_column * WIDTH,
+                                   WIDTH);
+        }
+    }
+}
+
 static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t height,
                       size_t width) {
     ITEM *to = target;
@@ -95,6 +108,8 @@ static void OWN(copy)(void *target, steps t, const void *source, steps f, size_t
         OWN(weave)(to, from, f.column, rows, 4);
     } else if (crosswise && height * sizeof(ITEM) >= 16 && bytes >= VECTOR_BYTES) {
         OWN(transpose)(to, t.row, from, f.column, rows, columns);
+    } else if (crosswise && height * sizeof(ITEM) >= VECTOR_BYTES && bytes >= 16) {
+        OWN(transpose_narrow)(to, t.row, from, f.column, rows, columns);
     } else if (t.column == 1 && f.column == 1 && bytes >= 16 && bytes <= 4 * CACHE_LINE) {
         copy_short_rows(target, t.row * item_bytes, source, f.row * item_bytes, height, bytes);
     } else if (t.column == 1 && columns >= SHORT_ROW) {

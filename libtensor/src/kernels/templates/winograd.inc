@@ -1,5 +1,6 @@
 /* The transforms of Winograd's F(4x4, 3x3), which evaluate polynomials at 0, infinity, and plus and
- * minus P and Q. These two lose about half as much to rounding as the usual 1 and 2. */
+ * minus P and Q. Being nearly reciprocal, these two keep the factors closer to 1 than the usual 1
+ * and 2 do, and so lose less to rounding. */
 
 #define P 0.625
 #define Q 1.5

@@ -4,14 +4,10 @@
 
 enum { SHORT_ROW = 8 }; /* below this, setting up a vector loop costs more than it saves */
 
-/* Writes 16 / width rows of one vector each. Within every 16 bytes it is a square transpose, by
- * repeated perfect shuffles; the loads bring the squares side by side. Steps are in bytes. */
-ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from,
-                                   ptrdiff_t from_step, int width) {
+/* Within every 16 bytes of 16 / width vectors, a square transpose by repeated perfect shuffles. */
+ALWAYS_INLINE void transpose_squares(vbytes *rows, int width) {
     int side = 16 / width;
-    vbytes rows[16], zipped[16];
-    UNROLLED for (int i = 0; i < side; i++) rows[i] =
-        load_pieces(from + i * from_step, side * from_step);
+    vbytes zipped[16];
     UNROLLED for (int pass = 1; pass < side; pass *= 2) {
         UNROLLED for (int i = 0; i < side / 2; i++) {
             zipped[2 * i] = zip_low(rows[i], rows[i + side / 2], width);
@@ -19,7 +15,29 @@ ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from
         }
         UNROLLED for (int i = 0; i < side; i++) rows[i] = zipped[i];
     }
+}
+
+/* Writes 16 / width rows of one vector each. Steps are in bytes. */
+ALWAYS_INLINE void transpose_block(char *to, ptrdiff_t to_step, const char *from,
+                                   ptrdiff_t from_step, int width) {
+    int side = 16 / width;
+    vbytes rows[16];
+    UNROLLED for (int i = 0; i < side; i++) rows[i] =
+        load_pieces(from + i * from_step, side * from_step);
+    transpose_squares(rows, width);
     UNROLLED for (int i = 0; i < side; i++) store_bytes(to + i * to_step, rows[i]);
+}
+
+/* The other way round, for a target whose rows are shorter than a vector. */
+ALWAYS_INLINE void transpose_narrow_block(char *to, ptrdiff_t to_step, const char *from,
+                                          ptrdiff_t from_step, int width) {
+    int side = 16 / width;
+    vbytes rows[16];
+    UNROLLED for (int i = 0; i < side; i++) rows[i] = load_bytes(from + i * from_step);
+    transpose_squares(rows, width);
+    UNROLLED for (int piece = 0; piece < VECTOR_BYTES / 16; piece++)
+        UNROLLED for (int i = 0; i < side; i++)
+            memcpy(to + (piece * side + i) * to_step, (char *)&rows[i] + 16 * piece, 16);
 }
 
 /* Rows of 16 bytes up to a few cache lines, for which a call each would cost more than the copy.
