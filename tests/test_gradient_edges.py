@@ -193,3 +193,13 @@ def test_a_half_rule_is_the_float32_rule_rounded_once(case, dtype, monkeypatch):
     for found, exact in zip(gradients(case.source, tft, arrays, dtype=dtype)[1], wide, strict=True):
         limits = tft.finfo(dtype)
         np.testing.assert_allclose(found, exact, rtol=limits.eps * 0.51, atol=1e-6)
+
+
+def test_a_given_gradient_is_never_shared_and_may_be_a_grad():
+    a, b = (tft.zeros(3, requires_grad=True) for _ in range(2))
+    given = tft.ones(3)
+    (a + b).backward(given)
+    given.fill_(7)
+    (a + b).backward(a.grad)
+    (a + b).backward(b.grad)
+    assert (a.grad.tolist(), b.grad.tolist(), given.tolist()) == ([4] * 3, [4] * 3, [7] * 3)

@@ -29,7 +29,7 @@ def as_sequence(name: str, given: Any) -> list[Tensor]:
 
 
 def _seed(name: str, out: Tensor, gradient: Any) -> tuple[Node, Tensor]:
-    """A copy, since it may become a `grad`."""
+    """A copy or a read-only view, since it may become a `grad`."""
     node = node_of(out)
     if node is None:
         raise RuntimeError(f"{name}: the tensor was not computed from any that requires a gradient")
@@ -43,7 +43,11 @@ def _seed(name: str, out: Tensor, gradient: Any) -> tuple[Node, Tensor]:
         raise RuntimeError(
             f"{name}: the gradient has shape {given.shape}, but the tensor {out.shape}"
         )
-    return node, out.new_empty(out.shape).copy_(given) if is_tensor else given
+    if not is_tensor:
+        return node, given
+    if given.dtype is out.dtype and given.device == out.device and node_of(given) is None:
+        return node, result(storage.read_only(given._handle), out)
+    return node, out.new_empty(out.shape).copy_(given)
 
 
 def _find(
@@ -125,6 +129,8 @@ def _accumulate(
 
 def _add_to_grads(found: list[tuple[Tensor | None, Tensor]], graph: bool) -> None:
     taken: set[int] = set()
+    # The caller's gradient, passed on unchanged, may be one of the grads that are about to change.
+    found = [(owner, g.clone() if g._layout.read_only else g) for owner, g in found]
     for owner, gradient in found:
         if owner is None:
             continue
