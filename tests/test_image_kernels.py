@@ -9,7 +9,14 @@ import tftensor as tft
 F = tft.nn.functional
 
 # Runs of less than a vector and of many, few planes and many, and one piece or several.
-SHAPES = [(1, 2, 5, 3), (3, 38, 4, 7), (2, 6, 9, 75), (1, 530, 3, 3), (2, 4, 150, 131)]
+SHAPES = [
+    (1, 2, 5, 3),
+    (3, 38, 4, 7),
+    (2, 6, 9, 75),
+    (1, 530, 4, 4),
+    (1, 2, 3, 1100),
+    (2, 4, 150, 131),
+]
 TOLERANCES = {"float32": 2e-5, "float64": 1e-12}
 
 
@@ -25,20 +32,25 @@ def windows(a, filler):
 def doubled(a):
     for axis in (2, 3):
         n = a.shape[axis]
-        at = np.arange(2 * n) / 2 - 0.25
-        matrix = np.array([np.interp(at, np.arange(n), unit) for unit in np.eye(n)])
-        a = np.moveaxis(np.tensordot(a, matrix, (axis, 0)), -1, axis)
+        at = np.arange(2 * n)
+        neighbours = (at // 2 + np.where(at % 2, 1, -1)).clip(0, n - 1)
+        a = 0.75 * a.take(at // 2, axis) + 0.25 * a.take(neighbours, axis)
     return a
 
 
 LINEAR = {
     "F.avg_pool2d(x, 3, 2, 1)": lambda a: windows(a, 0).mean((4, 5)),
+    "F.avg_pool2d(x, (1, 2))": lambda a: (a[..., :-1:2] + a[..., 1::2]) / 2,
+    "F.avg_pool1d(x.flatten(2), 3)": lambda a: sliding_window_view(
+        a.reshape(*a.shape[:2], -1), 3, 2
+    )[:, :, ::3].mean(3),
     "F.adaptive_avg_pool2d(x, (None, 1))": lambda a: a.mean(3, keepdims=True),
     "F.adaptive_avg_pool2d(x, 1)": lambda a: a.mean((2, 3), keepdims=True),
     "F.interpolate(x, scale_factor=(3, 2))": lambda a: a.repeat(3, 2).repeat(2, 3),
     "F.interpolate(x, scale_factor=2, mode='bilinear')": doubled,
     "F.pad(x, (1, 2, 3, -1))": lambda a: padded(a[:, :, :-1], (3, 0), (1, 2)),
     "F.pad(x, (2, 1, 0, 2), 'reflect')": lambda a: padded(a, (0, 2), (2, 1), mode="reflect"),
+    "F.pad(x, (-1, 2), 'replicate')": lambda a: padded(a[..., 1:], (0, 0), (0, 2), mode="edge"),
     "F.pad(x, (0, 3, 1, 1), 'circular')": lambda a: padded(a, (1, 1), (0, 3), mode="wrap"),
 }
 # The axes of (samples, groups, members, positions) that share their statistics, and the groups.
@@ -127,6 +139,18 @@ def test_norms_and_their_gradients(values, form, offset):
             assert_close(found, exact, form[0])
 
 
+@pytest.mark.kernels
+def test_norms_by_given_statistics(values, form):
+    w, b, mean, root = eighths((4, values.shape[1], 1, 1))
+    given = [mean.ravel().tolist(), (root**2).ravel().tolist()]
+    source = f"F.batch_norm(x, *x.new_tensor({given}), w, b, eps=0.5)"
+    out, g, by_x, by_w, _ = run(source, *form, eighths, x=values, w=w.ravel(), b=b.ravel())
+    scale = (root**2 + 0.5) ** -0.5
+    assert_close(out, (values - mean) * scale * w + b, form[0])
+    assert_close(by_x, g * scale * w, form[0])
+    assert_close(by_w, (g * (values - mean) * scale).sum((0, 2, 3)), form[0])
+
+
 @pytest.mark.parametrize("is_last", [False, True])
 @pytest.mark.parametrize("source", [*NORMS, "F.max_pool2d(x, 3, 2, 1) * w[0] + b[0]"])
 def test_threads_change_no_bit(source, is_last, rng):
@@ -137,3 +161,15 @@ def test_threads_change_no_bit(source, is_last, rng):
         results = run(source, "float32", is_last, eighths, x=x, w=w, b=b)
         found.add(b"".join(each.tobytes() for each in results))
     assert len(found) == 1
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize("is_last", [False, True])
+@pytest.mark.parametrize("source", [*NORMS, "F.batch_norm(x, b, w * w, w, b)"])
+def test_half_precision_is_widened_a_piece_at_a_time(source, is_last, dtype):
+    x, (w, b) = (
+        tft.tensor(eighths(shape), dtype=tft.float32) for shape in ((3, 6, 150, 131), (2, 6))
+    )
+    x = x.contiguous(memory_format=tft.channels_last) if is_last else x
+    found, wide = (eval(source, {"F": F, "x": a, "w": w, "b": b}) for a in (x.astype(dtype), x))
+    assert found.tobytes() == wide.astype(dtype).tobytes()

@@ -64,7 +64,7 @@ def for_each_axis(meaning: str, setting: Any, naxes: int) -> tuple[Any, ...]:
 
 
 def c_integer(meaning: str, value: Any) -> int:
-    if not hasattr(value, "__index__"):
+    if type(value) is not int and not hasattr(value, "__index__"):
         raise TypeError(f"{meaning} takes integers, not {value!r}")
     number = operator.index(value)
     if not -(2**63) <= number < 2**63:
@@ -78,6 +78,9 @@ def sizes_for(meaning: str, setting: Any, naxes: int) -> tuple[int, ...]:
 
 def c_windows(name: str, naxes: int, size: Any, stride: Any, padding: Any, dilation: Any) -> bytes:
     """A tft_window for each axis."""
+    are_plain = type(size) is type(stride) is type(padding) is type(dilation) is int
+    if are_plain and (size | stride | padding | dilation) >> 63 == 0:
+        return struct.pack("4q", size, stride, padding, dilation) * naxes
     fields = {"kernel_size": size, "stride": stride, "padding": padding, "dilation": dilation}
     columns = [sizes_for(f"{name}: {field}", given, naxes) for field, given in fields.items()]
     return b"".join(map(c_sizes, zip(*columns, strict=True)))

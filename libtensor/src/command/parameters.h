@@ -117,7 +117,8 @@ typedef struct {
 /* NORM: result, optional means and variances of the sets <- x, weight, bias, mean, variance.
  * NORM_VJP: the gradients of x, weight and bias <- x, weight, the result's gradient, mean,
  * variance. Weight, bias, mean and variance are optional, with a value for each channel. The last
- * two gradients have a row of those for each sample, or with is_batch a single row. */
+ * two gradients have a row of those for each sample, or with is_batch a single row. NORM alone
+ * may have x and the result in half precision. */
 typedef struct {
     int64_t samples, channels, positions;
     int64_t members; /* the channels of a set, which shares its statistics */
@@ -129,14 +130,15 @@ typedef struct {
 enum { MAX_SAMPLED_AXES = 3 };
 
 /* RESAMPLE: out <- in, then int32 starts, int32 positions and weights, as in a tap_pass. In memory
- * the input is outer x the lengths x the rest. The starts of each axis follow those of the one
- * before. For TAPS_ARGMAX, out holds the places as int64. */
+ * the input is outer x (repeats x length) for each axis x the rest. The first has no repeats. The
+ * starts of each axis follow those of the one before. For TAPS_ARGMAX, out holds the places as
+ * int64. */
 typedef struct {
     int naxes;
     int64_t outer;
     struct {
         tap_combination combination;
-        int64_t length, count, place_step;
+        int64_t repeats, length, count, place_step;
     } axes[MAX_SAMPLED_AXES];
     double filler;
 } resample_parameters;

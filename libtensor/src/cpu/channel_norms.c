@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/packing.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -27,13 +28,17 @@ typedef struct {
     const view *weight, *bias, *mean, *variance;
     const view *set_means, *set_variances, *by_weight, *by_bias;
     const channel_norm_kernels *kernels;
-    int bytes;
+    tft_dtype stored;
+    int bytes;                    /* of the working dtype */
     channel_block whole;          /* the first unit, but for its tables */
     int64_t units, unit_channels; /* units follow each other by channel, then by sample */
     int64_t repeats;              /* columns to a channel */
     int64_t pieces, piece_rows, piece_columns;
     int threads_in_unit;
     double *memory;
+    /* For half precision, each thread has room for a piece of x and of the result, widened. */
+    char *stages;
+    int64_t stage_bytes;
 } norm_job;
 
 typedef struct {
@@ -41,6 +46,7 @@ typedef struct {
     channel_block block;
     double *coefficients;
     int64_t sample, first_channel;
+    int thread; /* 0 if threads share its pieces */
 } unit;
 
 static double get(const view *v, int64_t i, double if_absent) {
@@ -71,7 +77,7 @@ static channel_block piece_of(const unit *u, int64_t piece) {
     if (job->pieces == 1) return b;
     int64_t down = piece % row_pieces(job), row = down * job->piece_rows;
     int64_t column = piece / row_pieces(job) * job->piece_columns;
-    move_on(&b, (row * b.pitch + column * b.run) * job->bytes);
+    move_on(&b, (row * b.pitch + column * b.run) * dtype_width(job->stored));
     b.rows = min64(job->piece_rows, b.rows - row);
     b.columns = min64(job->piece_columns, b.columns - column);
     b.moments += down * MOMENTS * b.table_row + column;
@@ -79,21 +85,37 @@ static channel_block piece_of(const unit *u, int64_t piece) {
     return b;
 }
 
+static channel_block widened(const unit *u, int thread, channel_block b) {
+    const norm_job *job = u->job;
+    if (!job->stages) return b;
+    matrix x = {.dtype = job->stored, .steps = {b.pitch, 1}};
+    char *stage = job->stages + 2 * (u->thread + thread) * job->stage_bytes;
+    b.pitch = b.columns * b.run;
+    int64_t rows = b.pitch == x.steps.row ? 1 : b.rows;
+    pack_rows(stage, b.pitch, TFT_F32, &x, b.x, rows, b.rows / rows * b.pitch);
+    b.x = stage;
+    b.out = stage + job->stage_bytes;
+    return b;
+}
+
 static void measure_pieces(void *context, int thread, int64_t first, int64_t last) {
-    (void)thread;
     const unit *u = context;
     for (int64_t piece = first; piece < last; piece++) {
-        channel_block b = piece_of(u, piece);
+        channel_block b = widened(u, thread, piece_of(u, piece));
         u->job->kernels->measure(&b);
     }
 }
 
 static void transform_pieces(void *context, int thread, int64_t first, int64_t last) {
-    (void)thread;
     const unit *u = context;
     for (int64_t piece = first; piece < last; piece++) {
-        channel_block b = piece_of(u, piece);
-        u->job->kernels->transform(&b);
+        channel_block b = piece_of(u, piece), wide = widened(u, thread, b);
+        u->job->kernels->transform(&wide);
+        if (!u->job->stages) continue;
+        matrix result = {.dtype = TFT_F32, .steps = {wide.pitch, 1}};
+        int64_t rows = b.pitch == wide.pitch ? 1 : b.rows;
+        pack_rows(b.out, b.pitch, u->job->stored, &result, wide.out, rows,
+                  b.rows / rows * wide.pitch);
     }
 }
 
@@ -193,22 +215,48 @@ static void conclude_set(const unit *u, int64_t set) {
     set_coefficient(u, OFFSET, set, members, -gradients * s.share * inverse - rest * scale);
 }
 
-static void run_unit(unit *u) {
+static void get_row(double *to, const view *v, int64_t count, double if_absent) {
+    for (int64_t i = 0; !v && i < count; i++) to[i] = if_absent;
+    if (v && v->dtype == TFT_F64) memcpy(to, view_data(v), (size_t)count * sizeof *to);
+    if (v && v->dtype == TFT_F32) {
+        const void *from = view_data(v);
+        kernels.of[TFT_F32].cast_to[TFT_F64](to, from, from, from, (size_t)count);
+    }
+}
+
+/* Inference has one unit and nothing to measure, so whole rows of coefficients are made at once. */
+static void conclude_given(const unit *u) {
+    const norm_job *job = u->job;
+    int64_t row = u->block.table_row, channels = job->p.channels, repeats = job->repeats;
+    double *scales = u->coefficients + SCALE * row, *roots = u->coefficients + SLOPE * row;
+    get_row(u->coefficients + SHIFT * row, job->mean, channels, 0);
+    get_row(u->coefficients + OFFSET * row, job->bias, channels, 0);
+    get_row(scales, job->weight, channels, 1);
+    get_row(roots, job->variance, channels, 0);
+    for (int64_t c = 0; c < channels; c++) roots[c] += job->p.epsilon;
+    const map_kernel *map = kernels.of[TFT_F64].map;
+    map[TFT_OP_SQRT](roots, roots, roots, roots, (size_t)channels);
+    map[TFT_OP_DIV](scales, scales, roots, roots, (size_t)channels);
+    for (int which = SHIFT; repeats > 1 && which < SLOPE; which++)
+        for (int64_t c = channels - 1; c >= 0; c--)
+            set_coefficient(u, which, c, 1, u->coefficients[which * row + c]);
+}
+
+static void measure_and_conclude(unit *u) {
     const norm_job *job = u->job;
     size_t table_bytes = (size_t)u->block.table_row * sizeof(double);
     memset(u->coefficients + SHIFT * u->block.table_row, 0, table_bytes);
     for (int64_t c = 0; job->mean && c < job->unit_channels; c++)
         set_coefficient(u, SHIFT, c, 1, get(job->mean, u->first_channel + c, 0));
-    if (!job->mean || u->block.gradient) measure(u);
+    measure(u);
     if (!job->mean && recentre_if_coarse(u)) measure(u);
     for (int64_t set = 0; set < job->unit_channels; set += job->p.members) conclude_set(u, set);
-    if (job->mean && u->block.gradient) { /* it is only scaled, whatever x holds */
+    if (job->mean) { /* the gradient is only scaled, whatever x holds */
         u->block.x = u->block.gradient;
         u->block.gradient = NULL;
         memset(u->coefficients + SHIFT * u->block.table_row, 0, table_bytes);
         memset(u->coefficients + OFFSET * u->block.table_row, 0, table_bytes);
     }
-    pool_run(job->threads_in_unit, job->pieces, transform_pieces, u);
 }
 
 static int64_t table_entries(const norm_job *job) {
@@ -221,11 +269,13 @@ static void run_units(void *context, int thread, int64_t first, int64_t last) {
     double *tables = job->memory + thread * table_entries(job);
     for (int64_t index = first; index < last; index++) {
         int64_t channel = index * job->unit_channels;
-        unit u = {job, job->whole, tables, channel / job->p.channels, channel % job->p.channels};
+        unit u = {job,   job->whole, tables, channel / job->p.channels, channel % job->p.channels,
+                  thread};
         u.block.coefficients = tables;
         u.block.moments = tables + COEFFICIENTS * u.block.table_row;
-        move_on(&u.block, channel * job->p.positions * job->bytes);
-        run_unit(&u);
+        move_on(&u.block, channel * job->p.positions * dtype_width(job->stored));
+        job->mean && !u.block.gradient ? conclude_given(&u) : measure_and_conclude(&u);
+        pool_run(job->threads_in_unit, job->pieces, transform_pieces, &u);
     }
 }
 
@@ -258,8 +308,9 @@ tft_status cpu_channel_norm(const view *const *outputs, const view *const *input
                     inputs[1],
                     .mean = inputs[3],
                     .variance = inputs[4],
-                    .kernels = &kernels.of[x->dtype].channel_norm,
-                    .bytes = dtype_width(x->dtype),
+                    .kernels = &kernels.of[dtype_working(x->dtype)].channel_norm,
+                    .stored = x->dtype,
+                    .bytes = dtype_width(dtype_working(x->dtype)),
                     .whole = {view_data(x), .out = view_data(outputs[0])}};
     if (is_backward) {
         job.whole.gradient = view_data(inputs[2]);
@@ -271,12 +322,17 @@ tft_status cpu_channel_norm(const view *const *outputs, const view *const *input
         job.set_variances = outputs[2];
     }
     lay_out(&job);
-    int threads = pool_threads_for((double)view_bytes(x) * (is_backward ? 0.12 : 0.06));
+    int threads =
+        pool_threads_for((double)(view_size(x) * job.bytes) * (is_backward ? 0.12 : 0.06));
     bool shares_units = job.pieces == 1 || 4 * round_up(job.units, threads) <= 5 * job.units;
     job.threads_in_unit = shares_units ? 1 : threads;
     threads = shares_units ? (int)min64(threads, job.units) : 1;
-    TRY(buffer_allocate((void **)&job.memory,
-                        (size_t)(threads * table_entries(&job)) * sizeof(double), NULL));
+    int64_t piece = min64(job.piece_rows, job.whole.rows) * job.piece_columns * job.whole.run;
+    job.stage_bytes = is_half(x->dtype) ? round_up(piece * job.bytes, CACHE_LINE) : 0;
+    int64_t table_bytes = threads * table_entries(&job) * (int64_t)sizeof(double);
+    int64_t stage_bytes = 2 * threads * job.threads_in_unit * job.stage_bytes;
+    TRY(buffer_allocate((void **)&job.memory, (size_t)(table_bytes + stage_bytes), NULL));
+    if (stage_bytes > 0) job.stages = (char *)job.memory + table_bytes;
     pool_run(threads, job.units, run_units, &job);
     buffer_free(job.memory);
     return TFT_OK;

@@ -16,7 +16,7 @@ enum {
 
 typedef struct {
     tap_pass taps;
-    int64_t length;
+    int64_t repeats, length;
     int64_t first_copied, copied; /* results that are a stretch of the input, if worth a copy */
 } axis_pass;
 
@@ -75,22 +75,23 @@ static void combine(const stage *s, const axis_pass *pass, char *to, int64_t fir
     s->job->kernels->combine_taps(&t);
 }
 
-static void run_pass(stage *s, const axis_pass *pass, char *to) {
+/* The same, by a copy where that will do. */
+static void make_results(const stage *s, const axis_pass *pass, char *to, int64_t first,
+                         int64_t count) {
     const tap_pass *t = &pass->taps;
-    if (pass->copied == 0) {
-        combine(s, pass, to, 0, t->count);
-    } else {
-        int64_t width = t->width * s->lanes, run_bytes = width * s->job->bytes;
-        int64_t first = pass->first_copied, end = first + pass->copied;
-        mover(s->job->bytes)
-            ->copy(to + first * run_bytes, (steps){t->count * width, 1},
-                   s->in + t->positions[t->starts[first]] * run_bytes,
-                   (steps){pass->length * width, 1}, (size_t)s->blocks,
-                   (size_t)(pass->copied * width));
-        combine(s, pass, to, 0, first);
-        combine(s, pass, to + end * run_bytes, end, t->count - end);
+    int64_t start = max64(first, pass->first_copied);
+    int64_t end = min64(first + count, pass->first_copied + pass->copied);
+    if (start >= end) {
+        combine(s, pass, to, first, count);
+        return;
     }
-    s->blocks *= t->count;
+    int64_t width = t->width * s->lanes, run_bytes = width * s->job->bytes;
+    mover(s->job->bytes)
+        ->copy(to + (start - first) * run_bytes, (steps){t->count * width, 1},
+               s->in + t->positions[t->starts[start]] * run_bytes, (steps){pass->length * width, 1},
+               (size_t)s->blocks, (size_t)((end - start) * width));
+    combine(s, pass, to, first, start - first);
+    combine(s, pass, to + (end - first) * run_bytes, end, first + count - end);
 }
 
 /* The first pass, for slabs that may begin and end within an outer index. */
@@ -98,13 +99,26 @@ static void make_slabs(stage *s, char *to, int64_t first, int64_t count) {
     const resample_job *job = s->job;
     const axis_pass *pass = &job->passes[0];
     int64_t slab_bytes = pass->taps.width * job->bytes, each = pass->taps.count;
-    s->blocks = 1;
-    for (int64_t slab = first, some; slab < first + count; slab += some) {
-        some = min64(each - slab % each, first + count - slab);
+    for (int64_t slab = first, end = first + count; slab < end;) {
+        int64_t some = min64(each - slab % each, end - slab);
+        s->blocks = some == each ? (end - slab) / each : 1;
         s->in = job->in + slab / each * pass->length * slab_bytes;
-        combine(s, pass, to + (slab - first) * slab_bytes, slab % each, some);
+        make_results(s, pass, to + (slab - first) * slab_bytes, slab % each, some);
+        slab += s->blocks * some;
     }
     s->blocks = count;
+}
+
+/* Where those slabs lie in the input, if the first pass would only copy them. */
+static const char *unchanged_slabs(const resample_job *job, int64_t first, int64_t count) {
+    const axis_pass *pass = &job->passes[0];
+    const tap_pass *t = &pass->taps;
+    int64_t result = first % t->count, into_copied = result - pass->first_copied;
+    bool are_copied = count == 1 ? t->starts[result + 1] == t->starts[result] + 1
+                                 : into_copied >= 0 && into_copied + count <= pass->copied;
+    if (t->combination != TAPS_SUM || !are_copied) return NULL;
+    int64_t slab = first / t->count * pass->length + t->positions[t->starts[result]];
+    return job->in + slab * t->width * job->bytes;
 }
 
 static void run_units(const resample_job *job, char *memory, int64_t first, int64_t count) {
@@ -113,18 +127,24 @@ static void run_units(const resample_job *job, char *memory, int64_t first, int6
     char *out = job->out + first * job->unit_results * out_bytes;
     stage s = {job, job->in, {memory, memory + job->buffer_bytes}, count, 1};
     if (job->turn == 0) s.in += first * passes[0].length * passes[0].taps.width * job->bytes;
-    for (int i = 0; i < job->naxes; i++) {
+    const char *slabs = job->turn > 0 && job->naxes > 1 ? unchanged_slabs(job, first, count) : NULL;
+    if (slabs) s.in = slabs;
+    for (int i = slabs != NULL; i < job->naxes; i++) {
+        s.blocks *= passes[i].repeats;
         if (i == job->turn) {
-            transpose(&s, free_buffer(&s), s.blocks, passes[i].length * passes[i].taps.width);
+            int64_t block = passes[i].length * passes[i].taps.width;
+            if (block > 1) transpose(&s, free_buffer(&s), s.blocks, block);
             s.lanes = s.blocks;
             s.blocks = 1;
         }
         bool is_final = i == job->naxes - 1 && i < job->turn && !job->gives_places;
         char *to = is_final ? out : free_buffer(&s);
-        if (i == 0 && job->turn > 0)
+        if (i == 0 && job->turn > 0) {
             make_slabs(&s, to, first, count);
-        else
-            run_pass(&s, &passes[i], to);
+        } else {
+            make_results(&s, &passes[i], to, 0, passes[i].taps.count);
+            s.blocks *= passes[i].taps.count;
+        }
         s.in = to;
         s.has_places = job->gives_places;
     }
@@ -154,7 +174,7 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
 /* As in padding, whose middle needs neither a table nor a transpose. */
 static void find_copied(axis_pass *pass) {
     const tap_pass *t = &pass->taps;
-    if (t->combination != TAPS_SUM) return;
+    if (t->combination != TAPS_SUM || pass->length == 1) return;
     for (int64_t i = 0, run = 0; i < t->count; i++) {
         int32_t at = t->starts[i];
         bool follows =
@@ -184,6 +204,7 @@ static double size_tasks(resample_job *job, const resample_parameters *p) {
     for (int i = 0; i < job->naxes; i++) {
         const tap_pass *t = &job->passes[i].taps;
         int64_t count = i == 0 && job->turn > 0 ? 1 : t->count;
+        blocks *= job->passes[i].repeats;
         if (i == job->turn) {
             blocks_at_turn = blocks;
             largest = max64(largest, blocks * job->passes[i].length * t->width);
@@ -216,11 +237,12 @@ tft_status cpu_resample(const view *out, const view *const *inputs, const resamp
     const int32_t *starts = (const int32_t *)view_data(inputs[1]);
     int64_t width = view_size(inputs[0]) / p->outer;
     for (int i = 0; i < p->naxes; starts += p->axes[i++].count) {
-        width /= p->axes[i].length;
+        width /= p->axes[i].repeats * p->axes[i].length;
         job.passes[i] =
             (axis_pass){{p->axes[i].combination, starts, (const int32_t *)view_data(inputs[2]),
                          view_data(inputs[3]), .count = p->axes[i].count, .width = width,
                          .filler = p->filler, .place_step = p->axes[i].place_step},
+                        p->axes[i].repeats,
                         p->axes[i].length};
         find_copied(&job.passes[i]);
     }

@@ -61,7 +61,9 @@ static tft_dtype working_dtype(const view *a) { return dtype_working(dtype_inexa
 /* The next value of a running statistic, computed now so that writing it has little to fail on. */
 static tft_array moved(recipe *r, tft_array running, tft_array seen, double scale,
                        double momentum) {
-    tft_array average = STEP(r, tft_mean, seen, 3, over_batch, false);
+    tft_array average = seen && seen->shape.dims[0] == 1
+                            ? STEP(r, tft_flatten, seen, 0, -1)
+                            : STEP(r, tft_mean, seen, 3, over_batch, false);
     tft_array kept = STEP(r, as_dtype, running, dtype_working(running->dtype));
     kept = STEP(r, tft_mul_scalar, kept, tft_float(1 - momentum));
     tft_array next = STEP(r, tft_add_scaled, kept, average, tft_float(momentum * scale));
@@ -106,8 +108,9 @@ static tft_array submitted(recipe *r, const tft_array others[2], tft_array a, tf
                    (view_is_dense(a, order) || view_order(a).axes[last] == 1);
     if (!is_last) order = ROW_MAJOR;
     tft_dtype working = working_dtype(a);
-    tft_array result = STEP(r, empty_beside, a, &a->shape, working, order);
-    tft_array x = STEP(r, acquired_as, a, working, order);
+    tft_dtype stored = is_half(a->dtype) && !gradient ? a->dtype : working;
+    tft_array result = STEP(r, empty_beside, a, &a->shape, stored, order);
+    tft_array x = STEP(r, acquired_as, a, stored, order);
     tft_array weight = STEP(r, acquired_as, n->weight, working, ROW_MAJOR);
     tft_array third =
         STEP(r, acquired_as, gradient ? gradient : n->bias, working, gradient ? order : ROW_MAJOR);

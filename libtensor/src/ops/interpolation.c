@@ -32,6 +32,10 @@ static void choose_nearest(sampling *s, const grid *g, bool is_exact, tft_dtype 
     if (is_small && !is_exact && (s->count == s->length || s->count == 2 * s->length))
         s->scale = (double)s->length / (double)s->count;
     s->shift = is_exact ? 0.5 : 0;
+    /* With these factors and lengths nothing is rounded. */
+    bool is_regular = (s->scale == 0.5 || s->scale == 0.25) && s->count < 1 << 22 &&
+                      (double)s->count * s->scale == (double)s->length;
+    s->repeats = is_regular ? s->length : 1;
     s->rule = is_small           ? nearest
               : dtype == TFT_F64 ? nearest_in_double
               : is_exact         ? nearest_centre

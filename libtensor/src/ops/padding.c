@@ -1,5 +1,6 @@
 /* Extending and cropping axes. */
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "core/scalar.h"
 #include "ops/copy.h"
@@ -7,13 +8,13 @@
 
 static tap shifted(const sampling *s, tft_dim_t result, tft_dim_t which) {
     (void)which;
-    tft_dim_t at = result - s->window.padding;
+    tft_dim_t at = s->skipped + result - s->window.padding;
     return (tap){max64(min64(at, s->length - 1), 0), at < 0 || at >= s->length};
 }
 
 static tap reflected(const sampling *s, tft_dim_t result, tft_dim_t which) {
     (void)which;
-    tft_dim_t at = max64(result - s->window.padding, s->window.padding - result);
+    tft_dim_t at = llabs(s->skipped + result - s->window.padding);
     return (tap){.position = min64(at, 2 * (s->length - 1) - at)};
 }
 
@@ -25,7 +26,8 @@ static tap replicated(const sampling *s, tft_dim_t result, tft_dim_t which) {
 static tap wrapped(const sampling *s, tft_dim_t result, tft_dim_t which) {
     (void)which;
     tft_dim_t before = s->window.padding, kept = s->window.size;
-    return (tap){.position = max64(-before, 0) + (result - max64(before, 0) + kept) % kept};
+    return (tap){.position =
+                     max64(-before, 0) + (s->skipped + result - max64(before, 0) + kept) % kept};
 }
 
 /* A rule for each padded axis, in the order of the axes. */
@@ -80,10 +82,15 @@ static tft_status plan_padding(padding *p, const tft_array *out, const view *a, 
     return TFT_OK;
 }
 
+/* The table of a long axis costs more than copying does, unless many rows share it. */
 static bool is_one_command(grid *g, const view *a, const padding *p) {
+    enum { LONG_AXIS = 1024, MANY_ROWS = 256 };
     if (p->naxes < 1 || p->naxes > MAX_SAMPLED_AXES) return false;
     g->naxes = p->naxes;
-    for (int i = 0; i < p->naxes; i++) g->axes[i] = p->axes[i];
+    for (int i = 0; i < p->naxes; i++) {
+        g->axes[i] = p->axes[i];
+        if (p->axes[i].count > max64(LONG_AXIS, view_size(a) / MANY_ROWS)) return false;
+    }
     return has_tap_tables(a, g);
 }
 
@@ -102,6 +109,41 @@ static tft_status pad_constant(tft_array *out, tft_array a, const padding *p, tf
     }
     ACT(&r, assign(&target, &source));
     return recipe_end(out, &r, whole);
+}
+
+/* The results that come before the input's own positions, or after them. */
+static sampling edge_of(const sampling *s, bool is_after) {
+    sampling edge = *s;
+    tft_dim_t before = max64(s->window.padding, 0);
+    edge.skipped = is_after ? before + s->window.size : 0;
+    edge.count = is_after ? s->count - edge.skipped : before;
+    return edge;
+}
+
+static tft_status extend_axis(tft_array *out, tft_array a, int axis, const sampling *s) {
+    recipe r = {0};
+    sampling before = edge_of(s, false), after = edge_of(s, true);
+    view middle = view_narrowed(a, axis, max64(-s->window.padding, 0), s->window.size);
+    tft_array parts[3];
+    parts[0] = STEP(&r, take_taps, a, axis, &before);
+    parts[1] = STEP(&r, handle_share, &middle);
+    parts[2] = STEP(&r, take_taps, a, axis, &after);
+    tft_array whole = STEP(&r, tft_concat, 3, parts, axis);
+    return recipe_end(out, &r, whole);
+}
+
+static tft_status fold_edges(tft_array *out, tft_array gradient, int axis, const sampling *s) {
+    recipe r = {0};
+    padding middle = {1, axis, {*s}, gradient->shape};
+    middle.result.dims[axis] = s->length;
+    tft_array sums = STEP(&r, pad_constant, gradient, &middle, tft_int(0), true);
+    for (int is_after = 0; is_after < 2; is_after++) {
+        sampling edge = edge_of(s, is_after);
+        view part = view_narrowed(gradient, axis, edge.skipped, edge.count);
+        tft_array taken = STEP(&r, handle_share, &part);
+        ACT(&r, add_back_taps(sums, taken, axis, &edge));
+    }
+    return recipe_end(out, &r, sums);
 }
 
 static tft_status pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *amounts,
@@ -123,7 +165,7 @@ static tft_status pad(tft_array *out, tft_array a, int naxes, const tft_dim_t *a
     tft_array x = STEP(&r, as_dtype, a, adds ? dtype_working(a->dtype) : a->dtype);
     for (int i = naxes - 1; i >= 0; i--)
         if (!changes_nothing(&p.axes[i]))
-            x = STEP(&r, (is_backward ? add_back_taps : take_taps), x, p.first + i, &p.axes[i]);
+            x = STEP(&r, (is_backward ? fold_edges : extend_axis), x, p.first + i, &p.axes[i]);
     x = STEP(&r, laid_out_like, x, a, a->dtype);
     return recipe_end(out, &r, x);
 }

@@ -91,6 +91,8 @@ tft_status grid_of_windows(grid *g, const tft_window *windows, bool ceil_mode) {
         if (ceil_mode && (s->count - 1) * w.stride >= s->length + w.padding) s->count--;
         s->taps = w.size;
         s->rule = in_window;
+        bool tiles = w.stride == span && w.padding == 0 && s->count * span == s->length;
+        s->repeats = tiles ? s->count : 1;
     }
     return TFT_OK;
 }
@@ -105,6 +107,7 @@ void sample_evenly(sampling *s) {
     s->rule = in_part;
     s->weighting = OVER_WEIGHT;
     s->taps = 1;
+    s->repeats = s->count > 0 && s->length % s->count == 0 ? s->count : 1;
     /* The sizes of the parts repeat once one starts on a whole position again. */
     for (tft_dim_t i = 0; i < s->count && (i == 0 || i * s->length % s->count != 0); i++)
         s->taps = max64(s->taps, (tft_dim_t)in_part(s, i, 0).weight);
@@ -196,14 +199,11 @@ tft_status take_taps(tft_array *out, tft_array a, int axis, const sampling *s) {
     return recipe_end(out, &r, taken);
 }
 
-tft_status add_back_taps(tft_array *out, tft_array taken, int axis, const sampling *s) {
+tft_status add_back_taps(tft_array sums, tft_array taken, int axis, const sampling *s) {
     recipe r = {0};
-    shape dims = taken->shape;
-    dims.dims[axis] = s->length;
     tft_array positions = table(&r, taken, s, POSITIONS, 1, 0);
-    tft_array sums = STEP(&r, full_beside, taken, &dims, tft_int(0));
     ACT(&r, tft_index_add(sums, positions, taken, axis, tft_int(1)));
-    return recipe_end(out, &r, sums);
+    return recipe_end(NULL, &r, NULL);
 }
 
 tft_status gather_taps(tft_array *out, tft_array a, int axis, const sampling *s, bool zero_absent) {

@@ -27,7 +27,10 @@ typedef struct sampling {
     tft_dim_t length, count, taps; /* of the input, of the result, and for each result */
     tap (*rule)(const struct sampling *s, tft_dim_t result, tft_dim_t which);
     weighting weighting;
+    /* If above 1, the axis is that many parts, each of which is sampled as the first is. */
+    tft_dim_t repeats;
     /* The rest is the rule's own. */
+    tft_dim_t skipped; /* results before the first */
     tft_window window;
     tft_dim_t divisor;
     bool count_padding;
@@ -58,9 +61,9 @@ tft_status scatter_taps(tft_array *out, tft_array taps, int axis, const sampling
 /* gather_taps for every axis of the grid. */
 tft_status gather_grid(tft_array *out, tft_array a, const grid *g, bool zero_absent);
 
-/* The same two for one tap, with no axis for it, and of any dtype. */
+/* The same two for one tap, with no axis for it, and of any dtype. The sums are updated. */
 tft_status take_taps(tft_array *out, tft_array a, int axis, const sampling *s);
-tft_status add_back_taps(tft_array *out, tft_array taken, int axis, const sampling *s);
+tft_status add_back_taps(tft_array sums, tft_array taken, int axis, const sampling *s);
 
 /* The weighted sums over all axes of the grid, and the transpose of that linear map. */
 tft_status resample(tft_array *out, tft_array a, const grid *g);

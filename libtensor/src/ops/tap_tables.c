@@ -5,8 +5,9 @@
 #include "executor/submit.h"
 
 enum {
-    MOST_TAPS = 1 << 24
-}; /* of an axis. More are evenly spaced as a rule, and so need no table */
+    MOST_TAPS = 1 << 24, /* of an axis. More are evenly spaced as a rule, and so need no table */
+    SHORT_RUN = 4,
+};
 
 bool has_tap_tables(const view *a, const grid *g) {
     if (!device_runs(view_device(a), COMMAND_RESAMPLE) || kind_of(a->dtype) != KIND_FLOAT ||
@@ -51,9 +52,11 @@ static void set_tap(const tables *t, int32_t at, tft_dim_t position, double weig
         ((double *)t->weights)[at] = weight;
 }
 
-static void list_taps(const tables *t, const sampling *s) {
+/* This and the next list only the first of the repeats. */
+static void list_taps(const tables *t, const sampling *s, tft_dim_t repeats) {
+    tft_dim_t count = s->count / repeats;
     int32_t at = t->starts[0];
-    for (tft_dim_t result = 0; result < s->count; t->starts[++result] = at) {
+    for (tft_dim_t result = 0; result < count; t->starts[++result] = at) {
         for (tft_dim_t which = 0; which < s->taps; which++) {
             tap each = s->rule(s, result, which);
             if (!each.is_absent) set_tap(t, at++, each.position, each.weight);
@@ -63,21 +66,22 @@ static void list_taps(const tables *t, const sampling *s) {
 
 /* For each position of the input, the results that read it: a counting sort. While it is filled,
  * a position's next free entry is kept in the start that follows its own. */
-static void list_readers(const tables *t, const sampling *s) {
+static void list_readers(const tables *t, const sampling *s, tft_dim_t repeats) {
+    tft_dim_t count = s->count / repeats, length = s->length / repeats;
     int32_t *next = t->starts + 1;
-    memset(next, 0, (size_t)s->length * sizeof *next);
-    for (tft_dim_t result = 0; result < s->count; result++) {
+    memset(next, 0, (size_t)length * sizeof *next);
+    for (tft_dim_t result = 0; result < count; result++) {
         for (tft_dim_t which = 0; which < s->taps; which++) {
             tap each = s->rule(s, result, which);
             next[each.position] += !each.is_absent;
         }
     }
-    for (int32_t position = 0, at = t->starts[0]; position < s->length; position++) {
+    for (int32_t position = 0, at = t->starts[0]; position < length; position++) {
         int32_t readers = next[position];
         next[position] = at;
         at += readers;
     }
-    for (tft_dim_t result = 0; result < s->count; result++) {
+    for (tft_dim_t result = 0; result < count; result++) {
         for (tft_dim_t which = 0; which < s->taps; which++) {
             tap each = s->rule(s, result, which);
             double weight = s->weighting == OVER_WEIGHT ? 1 / each.weight : each.weight;
@@ -101,16 +105,24 @@ tft_status by_tap_tables(tft_array *out, tft_array a, const grid *g, grid_result
     shape dims = a->shape, starts_shape = {1, {1}}, taps_shape = {1, {0}};
     bool is_backward = wanted == GIVE_GRADIENTS;
     for (int i = 0; i < first; i++) p.outer *= dims.dims[order.axes[i]];
+    /* Runs that are too short for a vector lie side by side in the repeats of the fastest axis. */
+    int64_t run = 1, repeats[MAX_SAMPLED_AXES];
+    for (int i = first + g->naxes; i < dims.ndims; i++) run *= dims.dims[order.axes[i]];
     for (int i = 0; i < g->naxes; i++) {
         int axis = order.axes[first + i];
         const sampling *s = &g->axes[axis - others];
         p.axes[i].combination = combination_for(s, wanted);
-        p.axes[i].length = a->shape.dims[axis];
-        p.axes[i].count = dims.dims[axis] = is_backward ? s->length : s->count;
+        bool is_cut = i == g->naxes - 1 && run <= SHORT_RUN && wanted != GIVE_PLACES;
+        repeats[i] = is_cut ? max64(s->repeats, 1) : 1;
+        dims.dims[axis] = is_backward ? s->length : s->count;
+        p.axes[i].repeats = i > 0 ? repeats[i] : 1;
+        p.outer *= i > 0 ? 1 : repeats[i];
+        p.axes[i].length = a->shape.dims[axis] / repeats[i];
+        p.axes[i].count = dims.dims[axis] / repeats[i];
         p.axes[i].place_step = 1;
         while (++axis < dims.ndims) p.axes[i].place_step *= a->shape.dims[axis];
         starts_shape.dims[0] += p.axes[i].count;
-        taps_shape.dims[0] += s->count * s->taps;
+        taps_shape.dims[0] += s->count / repeats[i] * s->taps;
     }
     recipe r = {0};
     tft_dtype working = dtype_working(a->dtype), dtype = wanted == GIVE_PLACES ? TFT_I64 : a->dtype;
@@ -124,7 +136,8 @@ tft_status by_tap_tables(tft_array *out, tft_array a, const grid *g, grid_result
                 working};
     t.starts[0] = 0;
     for (int i = 0; i < g->naxes; t.starts += p.axes[i++].count)
-        (is_backward ? list_readers : list_taps)(&t, &g->axes[order.axes[first + i] - others]);
+        (is_backward ? list_readers : list_taps)(&t, &g->axes[order.axes[first + i] - others],
+                                                 repeats[i]);
     ACT(&r, submit(&(command){COMMAND_RESAMPLE, view_device(a), VIEWS(result),
                               VIEWS(x, starts, positions, weights), &p}));
     result = STEP(&r, laid_out_like, result, a, dtype);

@@ -113,6 +113,26 @@ ALWAYS_INLINE void combine_runs(const tap_pass *given, tap_combination how, bool
     }
 }
 
+/* The edges of padded rows: single elements in many blocks, so each looks its taps up once. */
+static void sum_down_blocks(const tap_pass *given) {
+    const tap_pass p = *given;
+    for (ptrdiff_t result = 0; result < p.count; result++) {
+        int32_t first = p.starts[result], end = p.starts[result + 1];
+        for (ptrdiff_t j = 0; j < p.width; j++) {
+            real *to = (real *)p.out + result * p.width + j;
+            for (ptrdiff_t block = 0; first == end && block < p.blocks; block++)
+                to[block * p.out_block] = (real)p.filler;
+            for (int32_t i = first; i < end; i++) {
+                const real *from = (const real *)p.in + p.positions[i] * p.width + j;
+                for (ptrdiff_t block = 0; block < p.blocks; block++)
+                    to[block * p.out_block] =
+                        i == first ? from[block * p.in_block]
+                                   : to[block * p.out_block] + from[block * p.in_block];
+            }
+        }
+    }
+}
+
 ALWAYS_INLINE void combine_by_width(const tap_pass *p, tap_combination how, bool has_places) {
     ptrdiff_t vectors = ceil_div(p->width, LANES), wasted = -vectors & (TAP_VECTORS - 1);
     if (p->width >= TAP_VECTORS * LANES && 4 * wasted < vectors)
@@ -121,6 +141,8 @@ ALWAYS_INLINE void combine_by_width(const tap_pass *p, tap_combination how, bool
         combine_runs(p, how, has_places, 2, false);
     else if (p->width >= LANES)
         combine_runs(p, how, has_places, 1, false);
+    else if (how == TAPS_SUM && p->blocks > p->width)
+        sum_down_blocks(p);
     else
         combine_runs(p, how, has_places, 1, true);
 }
