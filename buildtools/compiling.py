@@ -35,6 +35,9 @@ INSTRUCTION_SETS = {
     },
     "aarch64": {"neon": ""},
 }
+# What some processors add to a set: inner products of bytes, which one unit is built again for.
+EXTENSIONS = {"avx2": "-mavxvnni", "avx512": "-mavx512vnni", "neon": "-march=armv8.2-a+dotprod"}
+EXTENDED_UNIT = SOURCES / "kernels/units/block_dots.c"
 INSTRUMENTED = ["-O1", "-g1", "-DTFT_INSTRUMENTED"]
 
 
@@ -61,6 +64,10 @@ class Variant:
                 f"build.py: the C compiler {self.compiler[0]!r} is missing; install it or set CC"
             )
         return subprocess.check_output([*self.compiler, option], text=True).strip()
+
+    def knows(self, flag: str) -> bool:
+        command = [*self.compiler, flag, "-E", "-xc", os.devnull]
+        return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 @dataclass(frozen=True)
@@ -119,13 +126,17 @@ def compile_steps(variant: Variant) -> list[Step]:
         embedded = sorted(SOURCES.rglob("*.cl")) if str(name) == "gpu/sources" else []
         steps.append(Step(variant.folder / f"objects/{name}{suffix}.o", command, embedded))
 
+    def kernel_flags(name: str) -> list[str]:
+        return [*KERNEL_FLAGS, *loops, f"-DBUILD_{name.upper()}", *sets.get(name, "").split()]
+
     for source in sorted(SOURCES.glob("kernels/units/*.c")):
-        for name, flags in {"baseline": "", **sets}.items():
-            add(
-                source,
-                f"-{name}",
-                [*KERNEL_FLAGS, *loops, f"-DBUILD_{name.upper()}", *flags.split()],
-            )
+        for name in ("baseline", *sets):
+            add(source, f"-{name}", kernel_flags(name))
+    for name in sets:
+        # Without its flag, the unit emulates the extension or does as the plain set does.
+        is_native = variant.instruction_sets is None and variant.knows(EXTENSIONS[name])
+        extension = ["-DBUILD_EXTENDED", *([EXTENSIONS[name]] if is_native else [])]
+        add(EXTENDED_UNIT, f"-{name}-extended", [*kernel_flags(name), *extension])
     for source in sorted(SOURCES.glob("*/*.c")):
         add(source, "", [])
     return steps

@@ -76,7 +76,7 @@ def test_devices(arguments: Sequence[str]) -> None:
 
 
 def test_other_targets() -> None:
-    """Clang, AVX-512 through SIMDe, and aarch64 under qemu."""
+    """Clang, AVX-512 and VNNI through SIMDe, and aarch64 under qemu."""
     clang = Variant("clang", ["clang"])
     run_c_tests(clang)
     run_pytest(["-m", "not packaging"], compile_library(clang))
@@ -94,3 +94,4 @@ def test_other_targets() -> None:
     qemu = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
     run_c_tests(arm, "test_*.c", qemu)
     run_c_tests(arm, "test_kernels.c", qemu, TFTENSOR_ISA="baseline")
+    run_c_tests(arm, "test_blocks.c", [*qemu, "-cpu", "cortex-a53"])  # NEON without dotprod

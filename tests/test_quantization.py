@@ -98,7 +98,7 @@ def test_blocks_at_the_ends_of_the_range(format):
 @pytest.mark.kernels
 @every_format
 @pytest.mark.parametrize("rows", [(), (1,), (3,), (2, 4), (9,), (3, 23)])
-@pytest.mark.parametrize(("height", "blocks"), [(1, 1), (7, 3), (67, 8)])
+@pytest.mark.parametrize(("height", "blocks"), [(1, 1), (7, 3), (5, 7), (67, 8)])
 def test_linear(rng, format, rows, height, blocks):
     weight, values = random_weight(rng, format, (height, blocks * FORMATS[format][0]))
     x = rng.standard_normal((*rows, values.shape[1]), "float32")

@@ -3,11 +3,12 @@
 from ctypes import byref, c_int, c_int64, c_void_p
 from typing import NamedTuple
 
+from .calls import fast
 from .prototypes import action, maker
 
 quantize = maker("quantize", c_void_p, c_int)
 dequantize = maker("dequantize", c_void_p, c_int)
-linear = maker("quantized_linear", c_void_p, c_void_p, c_int)
+linear = fast("quantized_linear")
 matmul = maker("quantized_matmul", c_void_p, c_void_p, c_int)
 _block_size = action("block_size", c_void_p, c_void_p, c_int)
 

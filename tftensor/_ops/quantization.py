@@ -113,10 +113,13 @@ def quantize(weight: Operand, format: Literal["q8_0", "q4_0"]) -> QuantizedTenso
 
 
 def quantized_linear(x: Tensor, weight: QuantizedTensor, bias: Tensor | None) -> Tensor:
-    if x.dtype.kind in "biu":
-        x = x.astype(float32)
+    dtype = x.dtype
+    if dtype.kind in "biu":
+        x, dtype = x.astype(float32), float32
     product = apply(_LINEAR, (x, weight._blocks), weight._code)
-    return (product if bias is None else product + bias).astype(x.dtype, copy=False)
+    if bias is not None:
+        return (product + bias).astype(dtype, copy=False)
+    return product if dtype is float32 else product.astype(dtype)
 
 
 def dequantized_rows(weight: QuantizedTensor, indices: Tensor) -> Tensor:

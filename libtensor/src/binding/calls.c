@@ -120,6 +120,8 @@ RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count
 RETURNING(ones, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
           ndims, dims, dtype, place)
 RETURNING(permute, (tft_array a, int naxes, const int *axes), a, naxes, axes)
+RETURNING(quantized_linear, (tft_array a, tft_array blocks, tft_block_format format),
+          a, blocks, format)
 RETURNING(reshape, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
 RETURNING(squeeze, (tft_array a, int naxes, const int *axes), a, naxes, axes)
 RETURNING(stack, (int count, const tft_array *arrays, int axis), count, arrays, axis)

@@ -4,12 +4,11 @@
 #include "cpu/gemm.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
+#include "runtime/processor.h"
 #include "runtime/status.h"
 
 enum {
     MAX_STREAMED_ROWS = 8, /* of the activations; libtensor.h promises this number */
-    TASK_ROWS = 2 *
-        WEIGHT_ROWS, /* of the weight, which stay in cache for every row of activations */
     PANEL_BYTES = 1 << 20,
     PANEL_ROW_STEP = 64, /* a multiple of the product's tile */
 };
@@ -59,19 +58,26 @@ typedef struct {
     const uint8_t *weight;
     const rounded_group *activations;
     float *out;
-    int64_t rows, columns, depth;
+    int64_t rows, columns, depth, task_columns;
 } streamed_product;
 
 static void stream_rows(void *context, int thread, int64_t first, int64_t last) {
     const streamed_product *p = context;
     int64_t blocks = p->depth / p->format->values, groups = p->depth / GROUP_LENGTH;
     (void)thread;
-    for (int64_t at = first * TASK_ROWS; at < last * TASK_ROWS; at += TASK_ROWS)
+    for (int64_t at = first * p->task_columns; at < last * p->task_columns; at += p->task_columns)
         for (int64_t row = 0; row < p->rows; row++)
             p->format->dots(p->out + row * p->columns + at,
                             p->weight + at * blocks * p->format->bytes,
-                            (size_t)min64(TASK_ROWS, p->columns - at), (size_t)blocks,
+                            (size_t)min64(p->task_columns, p->columns - at), (size_t)blocks,
                             p->activations + row * groups);
+}
+
+/* A task's part of the weight is as long as can be, since each starts new streams from memory. But
+ * it stays in cache for every row of activations, and the threads get equally many. */
+static int64_t columns_of_a_task(const view *w, int threads) {
+    int64_t tasks = threads * (view_size(w) / (threads * processor_private_cache() / 2) + 1);
+    return ((w->shape.dims[0] - 1) / (tasks * WEIGHT_ROWS) + 1) * WEIGHT_ROWS;
 }
 
 static tft_status product_by_streaming(const view *c, const view *a, const view *w,
@@ -88,7 +94,8 @@ static tft_status product_by_streaming(const view *c, const view *a, const view 
                           .columns = c->shape.dims[1],
                           .depth = a->shape.dims[1]};
     int threads = pool_threads_for((double)groups * (double)p.columns * 1.5);
-    pool_run(threads, (p.columns + TASK_ROWS - 1) / TASK_ROWS, stream_rows, &p);
+    p.task_columns = columns_of_a_task(w, threads);
+    pool_run(threads, (p.columns + p.task_columns - 1) / p.task_columns, stream_rows, &p);
     buffer_free(rounded);
     return TFT_OK;
 }

@@ -11,12 +11,19 @@ static isa chosen;
     X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) \
     X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
-    X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set)
+    X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
+    X(block_dots, set) /* after blocks, whose traits it completes */
 /* clang-format on */
 
 #define INSTALL_UNIT(unit, set)                                                                    \
     extern void install_##unit##_##set(kernel_table *);                                            \
     install_##unit##_##set(&kernels);
+
+#define INSTALL_SET(set)                                                                           \
+    UNITS(INSTALL_UNIT, set)                                                                       \
+    if (processor_has_byte_dots(chosen)) {                                                         \
+        INSTALL_UNIT(extended_block_dots, set)                                                     \
+    }
 
 ON_LOAD void install_kernels(void) {
     chosen = processor_isa();
@@ -24,14 +31,14 @@ ON_LOAD void install_kernels(void) {
 #if defined(TFT_BASELINE_ONLY) /* no other set was compiled */
 #elif defined(__x86_64__)
     if (chosen == ISA_AVX2) {
-        UNITS(INSTALL_UNIT, avx2)
+        INSTALL_SET(avx2)
     }
     if (chosen == ISA_AVX512) {
-        UNITS(INSTALL_UNIT, avx512)
+        INSTALL_SET(avx512)
     }
 #elif defined(__aarch64__)
     if (chosen == ISA_NEON) {
-        UNITS(INSTALL_UNIT, neon)
+        INSTALL_SET(neon)
     }
 #endif
 }

@@ -4,6 +4,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
 #include "runtime/cgroup.h"
 #include "runtime/environment.h"
 
@@ -33,6 +39,26 @@ isa processor_isa(void) {
     /* A set of the other architecture has only the baseline in common with this one. */
     if ((limit == ISA_NEON) != (best == ISA_NEON)) return ISA_BASELINE;
     return limit < best ? limit : best;
+}
+
+bool processor_has_byte_dots(isa set) {
+#if defined(TFT_EMULATE_AVX512)
+    return set != ISA_BASELINE;
+#elif defined(__x86_64__)
+    /* Older compilers' __builtin_cpu_supports does not know AVX-VNNI. */
+    enum { AVX512_VNNI_IN_C = 1 << 11, AVX_VNNI_IN_A = 1 << 4 };
+    unsigned a, b, c, d;
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d)) return false;
+    if (set == ISA_AVX512) return c & AVX512_VNNI_IN_C;
+    unsigned last_subleaf = a;
+    return set == ISA_AVX2 && last_subleaf >= 1 && __get_cpuid_count(7, 1, &a, &b, &c, &d) &&
+           (a & AVX_VNNI_IN_A);
+#elif defined(__aarch64__)
+    return set == ISA_NEON && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP);
+#else
+    (void)set;
+    return false;
+#endif
 }
 
 int processor_cores(void) {

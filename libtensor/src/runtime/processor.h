@@ -10,6 +10,9 @@ extern const char *const isa_names[ISA_COUNT];
 /* The best set that the processor has and TFTENSOR_ISA allows. */
 isa processor_isa(void);
 
+/* Whether it extends that set, which it has, with inner products of bytes: VNNI or dotprod. */
+bool processor_has_byte_dots(isa set);
+
 /* The cores that this process may use, by its affinity and its container's quota. */
 int processor_cores(void);
 

@@ -1,108 +1,114 @@
-/* Where GGUF's block formats keep their bits. Each unpacks one group of a block into a common form,
+/* Where GGUF's block formats keep their bits. Each unpacks one piece of a group into a common form,
  * from which both its values and its products follow. d and m are float16. */
 #pragma once
 
 #include "kernels/kernels.h"
 #include "kernels/simd/byte_products.h"
 
-/* Value i of a half is scales[half] * codes[half][i] - minimum. */
-typedef struct {
-    i8x16 codes[2];
-    float scales[2], minimum;
-} weight_group;
+enum { PIECES = GROUP_LENGTH / PIECE_BYTES, MOST_GROUPS = 8 };
 
 typedef struct {
     tft_block_format format;
     int values, bytes;
+    uint8_t zero;
     bool has_minimum;
 } block_layout;
 
-/* A field of each of 16 bytes. The shift is of wider lanes, as x86 has none for bytes. */
-ALWAYS_INLINE i8x16 fields(const uint8_t *from, int shift, uint8_t mask) {
-    typedef uint16_t u16x8 __attribute__((vector_size(16)));
-    return (i8x16)((u8x16)((u16x8)load_16(from) >> shift) & mask);
-}
+/* Value i is scales[i / 4] * (codes[i] - zero), less its group's minimum. */
+typedef struct {
+    piece_bytes codes;
+    piece_floats scales;
+} weight_piece;
+
+/* What a block of several groups works out once, for them all. */
+typedef struct {
+    float scales[2 * MOST_GROUPS], minimums[MOST_GROUPS];
+} block_factors;
 
 /* d, and 32 signed bytes. */
-ALWAYS_INLINE weight_group unpack_q8_0(const uint8_t *block) {
-    float d = load_half(block);
-    return (weight_group){{(i8x16)load_16(block + 2), (i8x16)load_16(block + 18)}, {d, d}};
+ALWAYS_INLINE weight_piece unpack_q8_0(const uint8_t *block, int piece) {
+    return (weight_piece){load_piece(block + 2, piece) ^ 128, spread_half(block)};
 }
 
-/* d, and 16 bytes whose low nibbles are the first half. A code is stored plus 8. */
-ALWAYS_INLINE weight_group unpack_q4_0(const uint8_t *block) {
-    float d = load_half(block);
-    return (weight_group){{fields(block + 2, 0, 15) - 8, fields(block + 2, 4, 15) - 8}, {d, d}};
+/* d, and 16 bytes of nibbles. */
+ALWAYS_INLINE weight_piece unpack_q4_0(const uint8_t *block, int piece) {
+    return (weight_piece){nibbles(block + 2, piece), spread_half(block)};
 }
 
-/* -16 for each of 16 bits that is clear, and otherwise 0. */
-ALWAYS_INLINE i8x16 minus_16_unless(const uint8_t *bits) {
-    typedef uint64_t u64x2 __attribute__((vector_size(16)));
-    const uint64_t every_byte = 0x0101010101010101, own_bit = 0x8040201008040201;
-    u64x2 spread = {bits[0] * every_byte, bits[1] * every_byte};
-    return (i8x16)((u8x16)(spread & own_bit) == 0) & -16;
-}
-
-/* d, the 32 fifth bits, and nibbles as in q4_0. A code is stored plus 16. */
-ALWAYS_INLINE weight_group unpack_q5_0(const uint8_t *block) {
-    float d = load_half(block);
-    return (weight_group){{fields(block + 6, 0, 15) + minus_16_unless(block + 2),
-                           fields(block + 6, 4, 15) + minus_16_unless(block + 4)},
-                          {d, d}};
+/* d, the 32 fifth bits, and 16 bytes of nibbles. */
+ALWAYS_INLINE weight_piece unpack_q5_0(const uint8_t *block, int piece) {
+    piece_eights own_bits = (piece_eights)spread_bytes(block + 2, piece) & 0x8040201008040201;
+    piece_bytes fifth = ~(piece_bytes)((piece_bytes)own_bits == 0) & 16;
+    return (weight_piece){nibbles(block + 6, piece) | fifth, spread_half(block)};
 }
 
 /* q4_k and q5_k start with d, m, and 12 bytes that hold a 6-bit factor of each for every group.
- * The last four groups keep their top two bits above those of the first four. In the nibbles, two
- * groups share each 32 bytes. */
-ALWAYS_INLINE weight_group unpack_k(const uint8_t *block, const uint8_t *nibbles, int group) {
-    const uint8_t *packed = block + 4 + group % 4, *own = nibbles + group / 2 * 32;
-    int of_d = group < 4 ? packed[0] & 63 : (packed[8] & 15) | packed[0] >> 6 << 4;
-    int of_m = group < 4 ? packed[4] & 63 : packed[8] >> 4 | packed[4] >> 6 << 4;
-    float scale = load_half(block) * (float)of_d;
-    return (weight_group){{fields(own, group % 2 * 4, 15), fields(own + 16, group % 2 * 4, 15)},
-                          {scale, scale},
-                          load_half(block + 2) * (float)of_m};
+ * The last four groups keep their top two bits above those of the first four. */
+ALWAYS_INLINE void read_factors_k(block_factors *out, const uint8_t *block) {
+    uint32_t packed[3], words[4];
+    memcpy(packed, block + 4, sizeof packed);
+    UNROLLED for (int of_m = 0; of_m < 2; of_m++) {
+        words[2 * of_m] = packed[of_m] & 0x3f3f3f3f;
+        words[2 * of_m + 1] =
+            (packed[2] >> 4 * of_m & 0x0f0f0f0f) | (packed[of_m] >> 2 & 0x30303030);
+    }
+    scale_bytes(out->scales, words, MOST_GROUPS, spread_half(block));
+    scale_bytes(out->minimums, words + 2, MOST_GROUPS, spread_half(block + 2));
+}
+
+/* In their nibbles, two groups share each 32 bytes. */
+ALWAYS_INLINE weight_piece unpack_k(const uint8_t *low, const block_factors *factors, int group,
+                                    int piece) {
+    return (weight_piece){fields(load_piece(low + group / 2 * 32, piece), group % 2 * 4, 15),
+                          factors->scales[group] - (piece_floats){0}};
 }
 
 /* Before its nibbles are 32 bytes, in which bit g is the fifth bit for group g. */
-ALWAYS_INLINE weight_group unpack_q5_k(const uint8_t *block, int group) {
-    weight_group w = unpack_k(block, block + 48, group);
-    UNROLLED for (int half = 0; half < 2; half++) {
-        w.codes[half] |= fields(block + 16 + 16 * half, group, 1) << 4;
-    }
+ALWAYS_INLINE weight_piece unpack_q5_k(const uint8_t *block, const block_factors *factors,
+                                       int group, int piece) {
+    weight_piece w = unpack_k(block + 48, factors, group, piece);
+    w.codes |= moved_fields(load_piece(block + 16, piece), group, 4, 1);
     return w;
 }
 
 /* 128 bytes of nibbles, 64 of the top two bits, a signed factor of d for each 16 values, and d.
- * Four groups share each 64 bytes of the first, and 32 of the second. A code is stored plus 32. */
-ALWAYS_INLINE weight_group unpack_q6_k(const uint8_t *block, int group) {
-    const uint8_t *low = block + group / 4 * 64 + group % 2 * 32;
-    const uint8_t *high = block + 128 + group / 4 * 32;
-    weight_group w = {.minimum = 0};
-    UNROLLED for (int half = 0; half < 2; half++) {
-        i8x16 top = fields(high + 16 * half, group % 4 * 2, 3) << 4;
-        w.codes[half] = (fields(low + 16 * half, group % 4 / 2 * 4, 15) | top) - 32;
-        w.scales[half] = load_half(block + 208) * (float)(int8_t)block[192 + 2 * group + half];
-    }
-    return w;
+ * Four groups share each 64 bytes of the first, and 32 of the second. */
+ALWAYS_INLINE weight_piece unpack_q6_k(const uint8_t *block, const block_factors *factors,
+                                       int group, int piece) {
+    piece_bytes low = load_piece(block + group / 4 * 64 + group % 2 * 32, piece);
+    piece_bytes high = load_piece(block + 128 + group / 4 * 32, piece);
+    return (weight_piece){
+        fields(low, group % 4 / 2 * 4, 15) | moved_fields(high, group % 4 * 2, 4, 3),
+        by_halves(factors->scales[2 * group], factors->scales[2 * group + 1], piece)};
 }
 
-ALWAYS_INLINE weight_group unpack(tft_block_format format, const uint8_t *block, int group) {
-    switch (format) {
-    case TFT_Q8_0: return unpack_q8_0(block);
-    case TFT_Q4_0: return unpack_q4_0(block);
-    case TFT_Q5_0: return unpack_q5_0(block);
-    case TFT_Q4_K: return unpack_k(block, block + 16, group);
-    case TFT_Q5_K: return unpack_q5_k(block, group);
-    default: return unpack_q6_k(block, group);
+ALWAYS_INLINE void read_factors(block_factors *out, block_layout layout, const uint8_t *block) {
+    if (layout.has_minimum) read_factors_k(out, block);
+    if (layout.format == TFT_Q6_K)
+        scale_bytes(out->scales, block + 192, 2 * MOST_GROUPS, spread_half(block + 208));
+    /* A float is spread over a vector for free as it is loaded, but not from a register. */
+    if (layout.values > GROUP_LENGTH) __asm__("" : "+m"(*out));
+}
+
+ALWAYS_INLINE weight_piece unpack(block_layout layout, const uint8_t *block,
+                                  const block_factors *factors, int group, int piece) {
+    switch (layout.format) {
+    case TFT_Q8_0: return unpack_q8_0(block, piece);
+    case TFT_Q4_0: return unpack_q4_0(block, piece);
+    case TFT_Q5_0: return unpack_q5_0(block, piece);
+    case TFT_Q4_K: return unpack_k(block + 16, factors, group, piece);
+    case TFT_Q5_K: return unpack_q5_k(block, factors, group, piece);
+    default: return unpack_q6_k(block, factors, group, piece);
     }
 }
 
 enum { Q8_0_BYTES = 34, Q4_0_BYTES = 18 };
 
-static const block_layout q8_0 = {TFT_Q8_0, 32, Q8_0_BYTES};
-static const block_layout q4_0 = {TFT_Q4_0, 32, Q4_0_BYTES};
-static const block_layout q5_0 = {TFT_Q5_0, 32, 22};
-static const block_layout q4_k = {TFT_Q4_K, 256, 144, true};
-static const block_layout q5_k = {TFT_Q5_K, 256, 176, true};
-static const block_layout q6_k = {TFT_Q6_K, 256, 210};
+static const block_layout q8_0 = {TFT_Q8_0, 32, Q8_0_BYTES, .zero = 128};
+static const block_layout q4_0 = {TFT_Q4_0, 32, Q4_0_BYTES, .zero = 8};
+static const block_layout q5_0 = {TFT_Q5_0, 32, 22, .zero = 16};
+static const block_layout q4_k = {TFT_Q4_K, 256, 144, .has_minimum = true};
+static const block_layout q5_k = {TFT_Q5_K, 256, 176, .has_minimum = true};
+static const block_layout q6_k = {TFT_Q6_K, 256, 210, .zero = 32};
+
+#define BLOCK_LAYOUTS(X) X(q8_0) X(q4_0) X(q5_0) X(q4_k) X(q5_k) X(q6_k)

@@ -1,7 +1,15 @@
-/* The traits of each block format, and the rounding of activations for their integer products. */
+/* Each block format to and from floats, and the rounding of activations for block_dots.c. */
 #include "kernels/templates/block_layouts.h"
 
 /* ---- From floats ---- */
+
+/* A group is read once, so its codes stay in range whoever writes to it. The copy is in whole
+ * vectors, since loading one that was stored in parts stalls. */
+ALWAYS_INLINE void read_group(float *group, const float *in) {
+    UNROLLED for (int at = 0; at < GROUP_LENGTH; at += VECTOR_BYTES / 4) {
+        store_bytes(group + at, load_bytes(in + at));
+    }
+}
 
 /* Sizes compare as their bits do, with NaN above all. */
 ALWAYS_INLINE float largest_size(const float *group) {
@@ -31,8 +39,8 @@ ALWAYS_INLINE float store_scale(uint8_t *block, float scale) {
 
 static void from_float_q8_0(uint8_t *block, const float *in, size_t count) {
     for (; count > 0; count--, block += Q8_0_BYTES, in += GROUP_LENGTH) {
-        float x[GROUP_LENGTH]; /* read once, so the codes stay in range whoever writes to it */
-        memcpy(x, in, sizeof x);
+        float x[GROUP_LENGTH];
+        read_group(x, in);
         float factor = store_scale(block, largest_size(x) / 127);
         if (factor == 0) memset(x, 0, sizeof x);
         for (int i = 0; i < GROUP_LENGTH; i++) block[2 + i] = (uint8_t)nearest(x[i] * factor);
@@ -43,7 +51,7 @@ static void from_float_q8_0(uint8_t *block, const float *in, size_t count) {
 static void from_float_q4_0(uint8_t *block, const float *in, size_t count) {
     for (; count > 0; count--, block += Q4_0_BYTES, in += GROUP_LENGTH) {
         float x[GROUP_LENGTH];
-        memcpy(x, in, sizeof x);
+        read_group(x, in);
         float size = largest_size(x);
         int first = 0;
         while (first < GROUP_LENGTH - 1 && __builtin_fabsf(x[first]) != size) first++;
@@ -60,7 +68,7 @@ static void from_float_q4_0(uint8_t *block, const float *in, size_t count) {
 static void round_groups(rounded_group *out, const float *in, size_t count) {
     for (; count > 0; count--, out++, in += GROUP_LENGTH) {
         float x[GROUP_LENGTH];
-        memcpy(x, in, sizeof x);
+        read_group(x, in);
         float size = largest_size(x);
         int sum = 0;
         *out = (rounded_group){.scale = size / 127};
@@ -75,73 +83,40 @@ static void round_groups(rounded_group *out, const float *in, size_t count) {
     }
 }
 
-/* ---- For any layout ---- */
+/* ---- To floats ---- */
 
 ALWAYS_INLINE void to_float(block_layout layout, float *out, const uint8_t *block, size_t count) {
     for (; count > 0; count--, block += layout.bytes) {
+        block_factors factors;
+        read_factors(&factors, layout, block);
         for (int group = 0; group < layout.values / GROUP_LENGTH; group++) {
-            weight_group w = unpack(layout.format, block, group);
-            UNROLLED for (int half = 0; half < 2; half++, out += 16) {
-                int8_t codes[16];
-                memcpy(codes, &w.codes[half], sizeof codes);
-                for (int i = 0; i < 16; i++) out[i] = w.scales[half] * codes[i] - w.minimum;
+            float minimum = layout.has_minimum ? factors.minimums[group] : 0;
+            UNROLLED for (int piece = 0; piece < PIECES; piece++) {
+                weight_piece w = unpack(layout, block, &factors, group, piece);
+                piece_bytes bytes = signed_codes(w.codes, layout.zero);
+                UNROLLED for (int half = 0; half < PIECE_BYTES / 16; half++, out += 16) {
+                    int8_t codes[16];
+                    memcpy(codes, (const char *)&bytes + 16 * half, sizeof codes);
+                    for (int i = 0; i < 16; i++) out[i] = w.scales[4 * half] * codes[i] - minimum;
+                }
             }
         }
     }
 }
 
-/* Short of WEIGHT_ROWS, the last row is done again, so every row's sum is made in the same way. */
-ALWAYS_INLINE void dots(block_layout layout, float *out, const uint8_t *blocks, size_t rows,
-                        size_t count, const rounded_group *x) {
-    const uint8_t *starts[WEIGHT_ROWS];
-    product_sums sums[WEIGHT_ROWS] = {{0}};
-    float minimums[WEIGHT_ROWS] = {0};
-    size_t row_bytes = count * layout.bytes;
-    for (size_t r = 0; r < WEIGHT_ROWS; r++)
-        starts[r] = blocks + (r < rows ? r : rows - 1) * row_bytes;
-    int groups = layout.values / GROUP_LENGTH;
-    for (size_t at = 0; at < row_bytes; at += layout.bytes, x += groups) {
-        UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
-            UNROLLED for (int group = 0; group < groups; group++) {
-                weight_group w = unpack(layout.format, starts[r] + at, group);
-                sums[r] = add_products(sums[r], w.codes, w.scales, x[group].codes, x[group].scale);
-                if (layout.has_minimum) minimums[r] += w.minimum * x[group].sum;
-            }
-        }
-    }
-    UNROLLED for (size_t r = 0; r < WEIGHT_ROWS; r++) {
-        if (r < rows) out[r] = total_of(sums[r]) - minimums[r];
-    }
-}
-
-#define SPECIALISE(layout)                                                                         \
+#define DEFINE_TO_FLOAT(layout)                                                                    \
     static void to_float_##layout(float *out, const uint8_t *blocks, size_t count) {               \
         to_float(layout, out, blocks, count);                                                      \
-    }                                                                                              \
-    static void dots_##layout(float *out, const uint8_t *blocks, size_t rows, size_t count,        \
-                              const rounded_group *x) {                                            \
-        for (size_t r = 0; r < rows; r += WEIGHT_ROWS)                                             \
-            dots(layout, out + r, blocks + r * count * layout.bytes, rows - r, count, x);          \
     }
+#define INSTALL_TRAITS(layout)                                                                     \
+    table->blocks[layout.format] =                                                                 \
+        (block_traits){#layout, layout.values, layout.bytes, to_float_##layout};
 
-SPECIALISE(q8_0)
-SPECIALISE(q4_0)
-SPECIALISE(q5_0)
-SPECIALISE(q4_k)
-SPECIALISE(q5_k)
-SPECIALISE(q6_k)
-
-#define TRAITS(layout, from_float)                                                                 \
-    (block_traits) {                                                                               \
-        #layout, layout.values, layout.bytes, to_float_##layout, from_float, dots_##layout         \
-    }
+BLOCK_LAYOUTS(DEFINE_TO_FLOAT)
 
 INSTALLER(blocks) {
-    table->blocks[TFT_Q8_0] = TRAITS(q8_0, from_float_q8_0);
-    table->blocks[TFT_Q4_0] = TRAITS(q4_0, from_float_q4_0);
-    table->blocks[TFT_Q5_0] = TRAITS(q5_0, NULL);
-    table->blocks[TFT_Q4_K] = TRAITS(q4_k, NULL);
-    table->blocks[TFT_Q5_K] = TRAITS(q5_k, NULL);
-    table->blocks[TFT_Q6_K] = TRAITS(q6_k, NULL);
+    BLOCK_LAYOUTS(INSTALL_TRAITS)
+    table->blocks[TFT_Q8_0].from_float = from_float_q8_0;
+    table->blocks[TFT_Q4_0].from_float = from_float_q4_0;
     table->round_groups = round_groups;
 }

@@ -1,0 +1,107 @@
+/* Inner products of quantised weights with rounded activations. For each instruction set it is
+ * built a second time, with BUILD_EXTENDED, for processors that add VNNI or NEON's dotprod. */
+#include "kernels/templates/block_layouts.h"
+
+#if defined(BUILD_AVX512) && defined(BUILD_EXTENDED) && defined(__AVX512VNNI__)
+#define HAS_WIDE_Q4_0
+#include "kernels/templates/wide_q4_0.h"
+#endif
+
+enum { PREFETCH_BYTES = 1024 };
+
+typedef struct {
+    const uint8_t *start;
+    piece_floats sums;
+    float minimums;
+} row_state;
+
+/* The address may lie past the weight, which a prefetch allows but a pointer does not. */
+ALWAYS_INLINE void prefetch(const uint8_t *from, int offset, int bytes) {
+    UNROLLED for (int line = 0; line < bytes; line += CACHE_LINE) {
+        __builtin_prefetch((const void *)((uintptr_t)from + offset + line));
+    }
+}
+
+/* Takes one block of each row. */
+ALWAYS_INLINE void add_blocks(block_layout layout, row_state *rows, size_t at,
+                              const rounded_group *x) {
+    block_factors factors[WEIGHT_ROWS];
+    UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
+        prefetch(rows[r].start + at, PREFETCH_BYTES, layout.bytes);
+        read_factors(&factors[r], layout, rows[r].start + at);
+    }
+    UNROLLED for (int group = 0; group < layout.values / GROUP_LENGTH; group++, x++) {
+        UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
+            UNROLLED for (int piece = 0; piece < PIECES; piece++) {
+                weight_piece w = unpack(layout, rows[r].start + at, &factors[r], group, piece);
+                piece_sums sums = byte_products(w.codes, layout.zero, load_piece(x->codes, piece));
+                rows[r].sums = add_scaled(rows[r].sums, __builtin_convertvector(sums, piece_floats),
+                                          w.scales * x->scale);
+            }
+            if (layout.has_minimum) rows[r].minimums += factors[r].minimums[group] * x->sum;
+        }
+    }
+}
+
+#if defined(HAS_WIDE_Q4_0)
+/* Starts each row's sums with as many of its blocks as fill whole vectors, and gives how many. */
+ALWAYS_INLINE size_t start_wide(row_state *rows, size_t count, const rounded_group *x) {
+    __m512 sums[WEIGHT_ROWS] = {0};
+    size_t done = 0;
+    for (; done + WIDE_BLOCKS <= count; done += WIDE_BLOCKS) {
+        wide_groups groups = read_wide_groups(x + done);
+        UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
+            const uint8_t *blocks = rows[r].start + done * Q4_0_BYTES;
+            prefetch(blocks, PREFETCH_BYTES, WIDE_BYTES);
+            sums[r] = add_wide_blocks(sums[r], blocks, &groups);
+        }
+    }
+    UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
+        rows[r].sums = _mm512_castps512_ps256(sums[r]) + _mm512_extractf32x8_ps(sums[r], 1);
+    }
+    return done;
+}
+#endif
+
+/* Memory is fastest in a few long streams, so the rows that are read side by side lie far apart.
+ * A stream that runs short does the last row again, so every row's sum is made in the same way. */
+ALWAYS_INLINE void dots(block_layout layout, float *out, const uint8_t *blocks, size_t height,
+                        size_t count, const rounded_group *x) {
+    size_t row_bytes = count * layout.bytes, apart = (height + WEIGHT_ROWS - 1) / WEIGHT_ROWS;
+    for (size_t row = 0; row < height; row += apart)
+        prefetch(blocks + row * row_bytes, 0, PREFETCH_BYTES);
+    for (size_t first = 0; first < apart; first++) {
+        row_state rows[WEIGHT_ROWS];
+        size_t own[WEIGHT_ROWS];
+        UNROLLED for (size_t r = 0; r < WEIGHT_ROWS; r++) {
+            own[r] = first + r * apart < height ? first + r * apart : height - 1;
+            rows[r] = (row_state){blocks + own[r] * row_bytes};
+        }
+        size_t i = 0;
+#if defined(HAS_WIDE_Q4_0)
+        if (layout.format == TFT_Q4_0) i = start_wide(rows, count, x);
+#endif
+        for (; i < count; i++)
+            add_blocks(layout, rows, i * layout.bytes, x + i * (layout.values / GROUP_LENGTH));
+        UNROLLED for (size_t r = 0; r < WEIGHT_ROWS; r++) {
+            out[own[r]] = total_of(rows[r].sums) - rows[r].minimums;
+        }
+    }
+}
+
+#define DEFINE_DOTS(layout)                                                                        \
+    static void dots_##layout(float *out, const uint8_t *blocks, size_t rows, size_t count,        \
+                              const rounded_group *x) {                                            \
+        dots(layout, out, blocks, rows, count, x);                                                 \
+    }
+#define INSTALL_DOTS(layout) table->blocks[layout.format].dots = dots_##layout;
+
+BLOCK_LAYOUTS(DEFINE_DOTS)
+
+#if defined(BUILD_EXTENDED)
+#define UNIT extended_block_dots
+#else
+#define UNIT block_dots
+#endif
+
+INSTALLER(UNIT) { BLOCK_LAYOUTS(INSTALL_DOTS) }
