@@ -1,5 +1,6 @@
 """The work that is timed."""
 
+import layer_cases
 import standard_cases
 from case import CASES, Shape, add
 
@@ -214,6 +215,7 @@ for family in (
     small,
     fused,
     activations,
+    *layer_cases.FAMILIES,
     *standard_cases.FAMILIES,
     sweep,
 ):

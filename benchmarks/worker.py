@@ -3,6 +3,7 @@
 Each answer is a line: the seconds of one call, or nan if the library has no such operation.
 """
 
+import functools
 import importlib
 import statistics
 import sys
@@ -39,6 +40,30 @@ def put(target: Any, key: Any, values: Any) -> Any:
     return target
 
 
+@functools.lru_cache(maxsize=2)
+def noise(xp: Any, shape: tuple[int, ...]) -> Any:
+    return xp.tensor(np.random.default_rng(1).uniform(-1, 1, shape).astype("float32"))
+
+
+def gradient(xp: Any, function: Callable[[Any], Any], x: Any) -> Any:
+    """Runs the function forward, and backward from a gradient that is laid out as its result."""
+    x = x.detach().requires_grad_()
+    out = function(x)
+    strides = out.eval().strides if xp.__name__ == "tftensor" else out.stride()
+    order = sorted(range(out.ndim), key=lambda axis: -strides[axis])
+    given = noise(xp, tuple(out.shape[axis] for axis in order))
+    return xp.autograd.grad(out, x, given.permute(*map(order.index, range(out.ndim))))[0]
+
+
+@functools.cache
+def recurrent(xp: Any, kind: str, inputs: int, units: int) -> Any:
+    """The layer, with the same fixed weights in every library."""
+    layer = getattr(xp.nn, kind)(inputs, units).requires_grad_(False)
+    for weight in layer.parameters():
+        weight.copy_(noise(xp, tuple(weight.shape)) / units**0.5)
+    return layer
+
+
 def parts_of(result: Any) -> Sequence[Any]:
     return result if isinstance(result, tuple | list) else [result]
 
@@ -50,6 +75,7 @@ def prepare(library: str, source: str | None, case: Case) -> Callable[[], Any] |
     if library != "numpy":
         dtype = xp.bfloat16 if case.dtype == "bfloat16" else None
         scope = {name: xp.tensor(array, dtype=dtype) for name, array in scope.items()}
+        scope |= {"F": xp.nn.functional, "gradient": gradient, "recurrent": recurrent}
     scope |= {"xp": xp, "rng": np.random.default_rng(0), "put": put, "parts_of": parts_of}
     # Deferred work would otherwise go untimed.
     if library == "tftensor" and case.torch is None:
