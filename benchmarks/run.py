@@ -13,12 +13,13 @@ import re
 import statistics
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import chart
 import footprint
+import machine
 import models
+import streaming
 from cases import CASES
 
 import tftensor as tft
@@ -63,18 +64,8 @@ def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
     return speed_ups
 
 
-def machine_limits(folder: Path) -> str:
-    program = folder / "limits"
-    flags = ["-O3", "-march=native", "-ffp-contract=fast", "-pthread"]
-    subprocess.run(["cc", *flags, HERE / "limits.c", "-o", program], check=True)
-    read, copy, flops = subprocess.check_output(
-        [program, str(tft.get_num_threads())], text=True
-    ).split()
-    return f"This machine reads {read} GB/s, copies {copy} GB/s and peaks at {flops} GFLOP/s."
-
-
 def main() -> None:
-    groups = [*dict.fromkeys(case.group for case in CASES), "models"]
+    groups = [*dict.fromkeys(case.group for case in CASES), "streaming", "models"]
     parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)}; default: all but sweep")
     parser.add_argument("--match", default="", help="only cases whose names match this pattern")
@@ -90,13 +81,17 @@ def main() -> None:
         if case.group in wanted and re.search(options.match, case.name)
     ]
     chosen_models = models.matching(options.match) if "models" in wanted else []
-    if not (numbers or chosen_models) or options.rounds < 1:
+    weights = streaming.matching(options.match) if "streaming" in wanted else []
+    if not (numbers or chosen_models or weights) or options.rounds < 1:
         parser.error("nothing to time")
 
     options.chart.parent.mkdir(parents=True, exist_ok=True)
     setting = "{isa}, {threads} threads".format_map(tft.info())
-    with tempfile.TemporaryDirectory() as folder:
-        print(f"tftensor on {setting}. {machine_limits(Path(folder))}")
+    with machine.gauge() as limits:
+        speeds = "reads {:.0f} GB/s, copies {:.0f} GB/s and peaks at {:.0f} GFLOP/s"
+        print(f"tftensor on {setting}. This machine {speeds.format(*limits())}.")
+        if weights:
+            streaming.report(weights, options.rounds, limits)
     if not options.groups and not options.match:
         footprint.report()
     if chosen_models:
