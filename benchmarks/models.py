@@ -1,4 +1,4 @@
-"""Time training steps and a pretrained model beside eager PyTorch, and compare their memory.
+"""Time training steps and pretrained models beside eager PyTorch, and compare their memory.
 
 For each case, each library has a process of its own and all cores, and they take turns. A time is
 the lowest of the rounds' medians. Memory is the peak of what is resident: in the whole process, and
@@ -10,25 +10,25 @@ import contextlib
 import importlib
 import json
 import re
-import runpy
 import statistics
 import subprocess
 import sys
 import time
 import timeit
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pretrained
 
 LIBRARIES = ("torch", "tftensor")
 TRAINING = {
     "Adam step, 784-512-512-10, batch 128": ((784, 512, 512, 10), 128),
     "Adam step, 64-32-10, batch 32": ((64, 32, 10), 32),
 }
-EMBEDDING = "MiniLM, 16 sentences of 64 tokens"
 SECONDS_A_ROUND, SAMPLES = 0.5, 5
 FLAT_STEPS = 10_000  # over which memory must not grow
 
@@ -57,22 +57,6 @@ def training_step(xp: Any, widths: tuple[int, ...], batch: int) -> Callable[[], 
     return step
 
 
-def embedding(xp: Any, example: dict[str, Any], folder: Path) -> Callable[[], Any]:
-    tokens = xp.tensor(np.random.default_rng(0).integers(1000, 30_000, (16, 64)))
-    if xp.__name__ == "tftensor":
-        encoder = example["Encoder"](folder)
-        return lambda: encoder(tokens, tokens > 0).numpy()
-    model = sys.modules["transformers"].BertModel.from_pretrained(folder, add_pooling_layer=False)
-
-    @xp.inference_mode()
-    def embed() -> Any:
-        mask = tokens > 0
-        states = model(tokens, attention_mask=mask).last_hidden_state
-        return xp.nn.functional.normalize((states * mask[..., None]).sum(1)).numpy()
-
-    return embed
-
-
 def megabytes(field: str) -> float:
     found = re.search(rf"{field}:\s+(\d+) kB", Path("/proc/self/status").read_text())
     assert found
@@ -82,22 +66,17 @@ def megabytes(field: str) -> float:
 def work(library: str, case: str) -> None:
     """Answers each line of input with a line of JSON."""
     xp = importlib.import_module(library)
-    if case == EMBEDDING:
-        example = runpy.run_path(str(Path(__file__).parents[1] / "examples/embed_sentences.py"))
-        importlib.import_module("huggingface_hub.utils").disable_progress_bars()
-        folder = example["find_model"](example["MODEL"])
-        if library == "torch":
-            importlib.import_module("transformers.models.bert.modeling_bert")
-            importlib.import_module("transformers").logging.set_verbosity_error()
-    else:
+    if case in TRAINING:
         xp.optim.Adam(xp.nn.Linear(1, 1).parameters())  # PyTorch imports more for the first one
+        load: pretrained.Loader = partial(training_step, xp, *TRAINING[case])
+    else:
+        importlib.import_module("huggingface_hub.utils").disable_progress_bars()
+        load = pretrained.CASES[case](xp)
     imported = megabytes("VmRSS")
-    call = (
-        embedding(xp, example, folder) if case == EMBEDDING else training_step(xp, *TRAINING[case])
-    )
+    call = load()
     for line in sys.stdin:
         if line == "results\n":
-            answer = np.array([call() for _ in range(1 if case == EMBEDDING else 5)]).tolist()
+            answer = np.array([call() for _ in range(5 if case in TRAINING else 1)]).tolist()
         elif line == "time\n":
             number = max(
                 1, int(SECONDS_A_ROUND / SAMPLES / min(timeit.repeat(call, number=1, repeat=2)))
@@ -142,7 +121,7 @@ def measure(case: str, rounds: int) -> None:
 
 
 def matching(pattern: str) -> list[str]:
-    return [case for case in (*TRAINING, EMBEDDING) if re.search(pattern, case)]
+    return [case for case in (*TRAINING, *pretrained.CASES) if re.search(pattern, case)]
 
 
 def report(cases: list[str], rounds: int) -> None:

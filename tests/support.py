@@ -104,14 +104,19 @@ class Growth:
         return tft.memory_stats()["live_bytes"] - self.start
 
 
-def run(*command, cwd=ROOT, succeeds=True, **variables):
+def run(*command, cwd=ROOT, succeeds=True, typed=None, **variables):
     """Returns what it printed, errors included."""
     done = subprocess.run(
         [str(word) for word in command], cwd=cwd, env=os.environ | variables, text=True,
-        capture_output=True, timeout=280, check=False,
+        input=typed, capture_output=True, timeout=280, check=False,
     )  # fmt: skip
     assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
     return done.stdout + done.stderr
+
+
+def run_example(name, *arguments, **options):
+    script = ROOT / "examples" / name
+    return run(sys.executable, script, *arguments, PYTHONPATH=str(ROOT), **options)
 
 
 def run_python(code, **options):

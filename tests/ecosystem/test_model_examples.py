@@ -1,13 +1,12 @@
-"""The two examples that need other packages, run as a user runs them."""
+"""The examples of digits and of embeddings, run as a user runs them."""
 
 import re
-import sys
 
 import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 from sklearn.datasets import load_digits
-from support import ROOT, run
+from support import run_example
 from transformers import AutoModel, AutoTokenizer
 
 import tftensor as tft
@@ -15,13 +14,8 @@ import tftensor as tft
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def example(name, *arguments, **options):
-    script = ROOT / "examples" / name
-    return run(sys.executable, script, *arguments, PYTHONPATH=str(ROOT), **options)
-
-
 def test_digits(tmp_path):
-    printed = example("train_digits.py", "--save", tmp_path / "digits.safetensors")
+    printed = run_example("train_digits.py", "--save", tmp_path / "digits.safetensors")
     assert "epoch 20/20" in printed
     assert float(re.search(r"held-out images: ([\d.]+)%", printed)[1]) >= 96
 
@@ -32,8 +26,8 @@ def test_digits(tmp_path):
 
 
 def test_digits_refuses_bad_options_before_it_trains():
-    assert "--device" in example("train_digits.py", "--device", "cuda:99", succeeds=False)
-    assert "epoch " not in example("train_digits.py", "--save", "digits.pt", succeeds=False)
+    assert "--device" in run_example("train_digits.py", "--device", "cuda:99", succeeds=False)
+    assert "epoch " not in run_example("train_digits.py", "--save", "digits.pt", succeeds=False)
 
 
 def test_embeddings_match_transformers(tmp_path):
@@ -44,7 +38,7 @@ def test_embeddings_match_transformers(tmp_path):
         "Größe, 東京 and 🙂 at 3.14!",
         "This text is cut off, as it is too long. " * 40,
     ]
-    example("embed_sentences.py", *sentences, "--save", tmp_path / "vectors.npy")
+    run_example("embed_sentences.py", *sentences, "--save", tmp_path / "vectors.npy")
 
     tokenizer, model = AutoTokenizer.from_pretrained(MODEL), AutoModel.from_pretrained(MODEL)
     batch = tokenizer(sentences, padding=True, truncation=True, max_length=256, return_tensors="pt")
@@ -57,8 +51,10 @@ def test_embeddings_match_transformers(tmp_path):
 
 def test_embedding_from_a_folder(tmp_path):
     files = ["config.json", "tokenizer.json", "model.safetensors"]
-    printed = example(
+    printed = run_example(
         "embed_sentences.py", "--model", snapshot_download(MODEL, allow_patterns=files)
     )
     assert re.search(r"The cat sleeps on the sofa.\n +0.\d+  A kitten is napping", printed)
-    assert "lacks config.json" in example("embed_sentences.py", "--model", tmp_path, succeeds=False)
+    assert "lacks config.json" in run_example(
+        "embed_sentences.py", "--model", tmp_path, succeeds=False
+    )
