@@ -1,6 +1,6 @@
 """Layers of neural networks, beside PyTorch.
 
-`F` is the library's `nn.functional`. The worker defines `gradient` and `recurrent`.
+`F` is the library's `nn.functional`. The worker defines `gradient`, `recurrent` and `quantized`.
 """
 
 from case import Shape, add
@@ -69,4 +69,15 @@ def recurrences() -> None:
             )
 
 
-FAMILIES = (images, attention, recurrences)
+def quantized_weights() -> None:
+    """PyTorch has neither format, so it gets the same values in bfloat16."""
+    for form in ("q8_0", "q4_0"):
+        for rows, depth, columns in (
+            (1, 576, 1536), (1, 4096, 11_008), (8, 576, 1536), (8, 2048, 8192), (128, 2048, 2048),
+        ):  # fmt: skip
+            expression = f"F.linear(a, quantized(xp, {form!r}, ({columns}, {depth})))"
+            name = f"{form} {rows}x{depth}x{columns}"
+            layer("quantized", name, [(rows, depth)], expression, "bfloat16")
+
+
+FAMILIES = (images, attention, recurrences, quantized_weights)

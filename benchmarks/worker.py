@@ -64,6 +64,14 @@ def recurrent(xp: Any, kind: str, inputs: int, units: int) -> Any:
     return layer
 
 
+@functools.lru_cache(maxsize=2)
+def quantized(xp: Any, form: str, shape: tuple[int, int]) -> Any:
+    """A weight in that format, or for PyTorch its values in bfloat16."""
+    tft = importlib.import_module("tftensor")
+    weight = tft.quantize(tft.randn(shape, seed=1), form)
+    return weight if xp is tft else xp.from_numpy(weight.dequantize().numpy()).bfloat16()
+
+
 def parts_of(result: Any) -> Sequence[Any]:
     return result if isinstance(result, tuple | list) else [result]
 
@@ -76,6 +84,7 @@ def prepare(library: str, source: str | None, case: Case) -> Callable[[], Any] |
         dtype = xp.bfloat16 if case.dtype == "bfloat16" else None
         scope = {name: xp.tensor(array, dtype=dtype) for name, array in scope.items()}
         scope |= {"F": xp.nn.functional, "gradient": gradient, "recurrent": recurrent}
+        scope["quantized"] = quantized
     scope |= {"xp": xp, "rng": np.random.default_rng(0), "put": put, "parts_of": parts_of}
     # Deferred work would otherwise go untimed.
     if library == "tftensor" and case.torch is None:
