@@ -3,8 +3,8 @@
 #include "kernels/templates/block_layouts.h"
 
 #if defined(BUILD_AVX512) && defined(BUILD_EXTENDED) && defined(__AVX512VNNI__)
-#define HAS_WIDE_Q4_0
-#include "kernels/templates/wide_q4_0.h"
+#define HAS_WIDE_BLOCKS
+#include "kernels/templates/wide_blocks.h"
 #endif
 
 enum { PREFETCH_BYTES = 1024 };
@@ -43,17 +43,18 @@ ALWAYS_INLINE void add_blocks(block_layout layout, row_state *rows, size_t at,
     }
 }
 
-#if defined(HAS_WIDE_Q4_0)
+#if defined(HAS_WIDE_BLOCKS)
 /* Starts each row's sums with as many of its blocks as fill whole vectors, and gives how many. */
-ALWAYS_INLINE size_t start_wide(row_state *rows, size_t count, const rounded_group *x) {
+ALWAYS_INLINE size_t start_wide(block_layout layout, row_state *rows, size_t count,
+                                const rounded_group *x) {
     __m512 sums[WEIGHT_ROWS] = {0};
     size_t done = 0;
     for (; done + WIDE_BLOCKS <= count; done += WIDE_BLOCKS) {
-        wide_groups groups = read_wide_groups(x + done);
+        wide_groups groups = read_wide_groups(layout, x + done);
         UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
-            const uint8_t *blocks = rows[r].start + done * Q4_0_BYTES;
-            prefetch(blocks, PREFETCH_BYTES, WIDE_BYTES);
-            sums[r] = add_wide_blocks(sums[r], blocks, &groups);
+            const uint8_t *blocks = rows[r].start + done * layout.bytes;
+            prefetch(blocks, PREFETCH_BYTES, WIDE_BLOCKS * layout.bytes);
+            sums[r] = add_wide_blocks(layout, sums[r], blocks, &groups);
         }
     }
     UNROLLED for (int r = 0; r < WEIGHT_ROWS; r++) {
@@ -78,8 +79,9 @@ ALWAYS_INLINE void dots(block_layout layout, float *out, const uint8_t *blocks, 
             rows[r] = (row_state){blocks + own[r] * row_bytes};
         }
         size_t i = 0;
-#if defined(HAS_WIDE_Q4_0)
-        if (layout.format == TFT_Q4_0) i = start_wide(rows, count, x);
+#if defined(HAS_WIDE_BLOCKS)
+        if (layout.format == TFT_Q8_0 || layout.format == TFT_Q4_0)
+            i = start_wide(layout, rows, count, x);
 #endif
         for (; i < count; i++)
             add_blocks(layout, rows, i * layout.bytes, x + i * (layout.values / GROUP_LENGTH));
