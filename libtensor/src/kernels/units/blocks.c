@@ -85,6 +85,20 @@ static void round_groups(rounded_group *out, const float *in, size_t count) {
 
 /* ---- To floats ---- */
 
+/* GCC vectorises the plain loop well, except for AVX-512, where it takes five times as long. */
+ALWAYS_INLINE void store_16_values(float *out, const int8_t *from, float scale, float minimum) {
+#if defined(BUILD_AVX512)
+    UNROLLED for (int at = 0; at < 16; at += PIECE_BYTES / 4) {
+        piece_floats values = scale * widen_bytes(from + at) - minimum;
+        memcpy(out + at, &values, sizeof values);
+    }
+#else
+    int8_t codes[16];
+    memcpy(codes, from, sizeof codes);
+    for (int i = 0; i < 16; i++) out[i] = scale * codes[i] - minimum;
+#endif
+}
+
 ALWAYS_INLINE void to_float(block_layout layout, float *out, const uint8_t *block, size_t count) {
     for (; count > 0; count--, block += layout.bytes) {
         block_factors factors;
@@ -95,9 +109,8 @@ ALWAYS_INLINE void to_float(block_layout layout, float *out, const uint8_t *bloc
                 weight_piece w = unpack(layout, block, &factors, group, piece);
                 piece_bytes bytes = signed_codes(w.codes, layout.zero);
                 UNROLLED for (int half = 0; half < PIECE_BYTES / 16; half++, out += 16) {
-                    int8_t codes[16];
-                    memcpy(codes, (const char *)&bytes + 16 * half, sizeof codes);
-                    for (int i = 0; i < 16; i++) out[i] = w.scales[4 * half] * codes[i] - minimum;
+                    store_16_values(out, (const int8_t *)&bytes + 16 * half, w.scales[4 * half],
+                                    minimum);
                 }
             }
         }
