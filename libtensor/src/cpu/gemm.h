@@ -23,6 +23,7 @@ typedef struct {
     int64_t rows, columns, depth, terms, batch[BATCH_AXES]; /* none of them 0 */
     matrix a, b, c, addend; /* addend has c's dtype; its data may be NULL, or c's */
     cell alpha, beta;       /* for a complex dtype, beta must be real */
+    bool is_paired;         /* whether a and b are as kernels.bf16_pairs takes them */
     epilogue *epilogue;     /* NULL, or one on a dense c, which the product may leave undone */
 } gemm_problem;
 

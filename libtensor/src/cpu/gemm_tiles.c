@@ -235,7 +235,7 @@ static void choose_blocks(tile_job *job) {
     bool few_rows = p->rows <= 2 * g->tile_rows; /* b is used too few times to repay packing */
     bool small_b = p->b.dtype == job->dtype && is_small(&p->b, p->depth, p->columns);
     job->pack_b = !plain_b || !(few_rows || small_b) || (!few_rows && p->columns % g->lanes != 0);
-    job->pack_b |= job->is_gram;
+    job->pack_b |= job->is_gram || p->is_paired;
     job->pack_a =
         p->a.dtype != job->dtype ||
         (p->a.steps.column != 1 && (job->parts == 2 || !is_small(&p->a, p->rows, p->depth)));
@@ -275,7 +275,7 @@ static void share_out(tile_job *job, int threads) {
 tft_status product_by_tiles(const gemm_problem *p, int threads) {
     tft_dtype dtype = p->c.dtype, part = dtype_part(dtype);
     tile_job job = {.p = p,
-                    .kernels = &kernels.of[part].gemm,
+                    .kernels = p->is_paired ? &kernels.bf16_pairs : &kernels.of[part].gemm,
                     .dtype = dtype,
                     .parts = dtype == part ? 1 : 2,
                     .width = dtype_width(part),

@@ -10,6 +10,7 @@ static isa chosen;
 #define UNITS(X, set) \
     X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) \
     X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
+    X(gemm_f32, set) X(gemm_f64, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
     X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
     X(block_dots, set) /* after blocks, whose traits it completes */

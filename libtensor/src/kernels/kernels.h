@@ -455,6 +455,9 @@ typedef struct {
     dtype_kernels of[DTYPE_SLOTS];
     move_kernels move[5]; /* by log2 of the width */
     key_kernels keys[4];  /* likewise */
+    /* NULL unless the processor has the instruction. They are those of float32, but each element of
+     * a and of b is two bfloat16 that are neighbours in the sum. Subnormals count as zero. */
+    gemm_kernels bf16_pairs;
     position_kernels positions;
     block_traits blocks[BLOCK_FORMAT_SLOTS];
     void (*round_groups)(rounded_group *out, const float *in, size_t count);

@@ -82,5 +82,15 @@ ALWAYS_INLINE void store_f16(void *to, vf32 v) {
 }
 #endif
 
+#ifndef TFT_EMULATE_AVX512
+#define HAS_BF16_PAIRS
+ALWAYS_INLINE bool can_multiply_pairs(void) { return __builtin_cpu_supports("avx512bf16"); }
+/* The intrinsic would need a flag that lets the compiler use the extension anywhere. */
+ALWAYS_INLINE vf32 multiply_add_pairs(vf32 a, vf32 b, vf32 c) {
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(c) : "v"(a), "v"(b));
+    return c;
+}
+#endif
+
 ALWAYS_INLINE void stream_bytes(void *to, vbytes v) { _mm512_stream_si512(to, (__m512i)v); }
 ALWAYS_INLINE void stream_fence(void) { _mm_sfence(); }

@@ -63,10 +63,15 @@ static void install_integer_casts(dtype_kernels *k) {
 #define SATURATE(Type, lowest, highest)                                                            \
     ((Type)WITHIN(lowest, highest) | (-(Type)(a >= (element)(highest)) & (highest)))
 
+ALWAYS_INLINE element clamped(element a, element lowest, element highest) {
+    element above = a < lowest ? lowest : a, within = above > highest ? highest : above;
+    return a == a ? within : 0;
+}
+
 #define OUTSIDE(low, high) (~(-(real_bits)(a > (element)(low)) & -(real_bits)(a < (element)(high))))
+/* For limits that the float holds exactly. */
 #define NARROWING(name, Out, lowest, highest)                                                      \
-    BY_INT32(name, Out, (Out)SATURATE(int32_t, lowest, highest),                                   \
-             OUTSIDE(lowest - 1.0, highest + 1.0))
+    MAP1(name, Out, element, (Out)(int32_t)clamped(a, lowest, highest))
 #define WIDENING(name, Out, lowest, highest)                                                       \
     BY_INT32(name, Out,                                                                            \
              LIKELY(!OUTSIDE(lowest ? -0x1p63 : -1, 0x1p63)) ? (Out)(int64_t)a                     \
@@ -77,7 +82,11 @@ NARROWING(to_u8, uint8_t, 0, UINT8_MAX)
 NARROWING(to_u16, uint16_t, 0, UINT16_MAX)
 NARROWING(to_i8, int8_t, INT8_MIN, INT8_MAX)
 NARROWING(to_i16, int16_t, INT16_MIN, INT16_MAX)
+#if REAL_BITS == 64
 NARROWING(to_i32, int32_t, INT32_MIN, INT32_MAX)
+#else
+BY_INT32(to_i32, int32_t, SATURATE(int32_t, INT32_MIN, INT32_MAX), OUTSIDE(-0x1p31, 0x1p31))
+#endif
 BY_INT32(to_u32, uint32_t, SATURATE(uint32_t, 0, UINT32_MAX), OUTSIDE(-1, 0x1p31))
 WIDENING(to_u64, uint64_t, 0, UINT64_MAX)
 WIDENING(to_i64, int64_t, INT64_MIN, INT64_MAX)

@@ -2,6 +2,10 @@
  * and multiply_add(a, b, c), and plus(a, b) and times(a, b) for single elements. */
 #include "core/half.h"
 
+#ifndef PF
+#define PF ahead
+#define PFL 3
+#endif
 enum {
     GEMM_LANES = VECTOR_BYTES / sizeof(element),
     TILE_VECTORS = VECTOR_REGISTERS / 8,
@@ -10,7 +14,7 @@ enum {
     WIDE_VECTORS = 8, /* for a single row, which needs as many sums to keep busy */
     AHEAD_BYTES = 256,
     DOT_ROWS = 4,
-    DOT_COLUMNS = 3,
+    DOT_COLUMNS = VECTOR_REGISTERS >= 32 ? 4 : 3,
 };
 
 ALWAYS_INLINE vector fetch(const element *from) { return (vector)load_bytes(from); }
@@ -26,22 +30,33 @@ ALWAYS_INLINE vector fetch_first(const element *from, size_t count) {
     return (vector)load_first(from, count * sizeof(element), (vbytes){0});
 }
 
-/* How the streamed operand is stored. Only float32 has kernels for the last two. */
-typedef enum { AS_ELEMENTS, AS_F16, AS_BF16 } encoding;
+/* How the streamed operand is stored. Pairs are the form of both operands. Only float32 has kernels
+ * for more than the first. */
+typedef enum { AS_ELEMENTS, AS_BF16_PAIRS, AS_F16, AS_BF16 } encoding;
+
+ALWAYS_INLINE bool is_widened(encoding stored) { return stored >= AS_F16; }
 
 ALWAYS_INLINE ptrdiff_t width_of(encoding stored) {
-    return stored == AS_ELEMENTS ? sizeof(element) : sizeof(uint16_t);
+    return is_widened(stored) ? sizeof(uint16_t) : sizeof(element);
+}
+
+ALWAYS_INLINE vector add_term(vector a, vector b, vector sum, encoding stored) {
+#ifdef HAS_BF16_PAIRS
+    if (stored == AS_BF16_PAIRS) return (vector)multiply_add_pairs((vf32)a, (vf32)b, (vf32)sum);
+#endif
+    (void)stored;
+    return multiply_add(a, b, sum);
 }
 
 ALWAYS_INLINE element read_stored(const char *from, ptrdiff_t at, encoding stored) {
-    if (stored == AS_ELEMENTS) return ((const element *)from)[at];
+    if (!is_widened(stored)) return ((const element *)from)[at];
     uint16_t half = ((const uint16_t *)from)[at];
     return (element)(stored == AS_F16 ? widen_f16(half) : widen_bf16(half));
 }
 
 ALWAYS_INLINE vector fetch_stored(const char *from, ptrdiff_t at, encoding stored) {
     from += at * width_of(stored);
-    if (stored == AS_ELEMENTS) return fetch((const element *)from);
+    if (!is_widened(stored)) return fetch((const element *)from);
 #ifdef HAS_F16
     return (vector)(stored == AS_F16 ? load_f16(from) : load_bf16(from));
 #else
@@ -49,6 +64,11 @@ ALWAYS_INLINE vector fetch_stored(const char *from, ptrdiff_t at, encoding store
     for (int i = 0; i < GEMM_LANES; i++) wide[i] = read_stored(from, i, stored);
     return wide;
 #endif
+}
+
+ALWAYS_INLINE vector fetch_first_stored(const char *from, ptrdiff_t at, size_t count, encoding stored) {
+    vbytes first = load_first(from + at * width_of(stored), count * (size_t)width_of(stored), (vbytes){0});
+    return fetch_stored((const char *)&first, 0, stored);
 }
 
 /* The last vector of each row of a tile that ends inside it. */
@@ -87,7 +107,7 @@ ALWAYS_INLINE void tile(const gemm_strip *s, const char *b, size_t column, int r
         UNROLLED for (int i = 0; i < rows; i++) {
             vector down = splat_element(a[i * a_row]);
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] =
-                multiply_add(down, across[j], sums[i][j]);
+                add_term(down, across[j], sums[i][j], stored);
         }
     }
     vector alpha = splat_element(*(const element *)s->alpha),
@@ -148,43 +168,78 @@ ALWAYS_INLINE element add_lanes(vector v) {
     return v[0];
 }
 
+ALWAYS_INLINE vector add_zipped(vector a, vector b, int width) {
+    return (vector)zip_low((vbytes)a, (vbytes)b, width) + (vector)zip_high((vbytes)a, (vbytes)b, width);
+}
+
+/* Four vectors of 32-bit lanes share their shuffles. */
+ALWAYS_INLINE void add_lanes_of_rows(element totals[DOT_ROWS], const vector *v) {
+    if (sizeof(element) != 4) {
+        UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] = add_lanes(v[i]);
+        return;
+    }
+    union {
+        vector whole;
+        element __attribute__((vector_size(16))) pieces[VECTOR_BYTES / 16];
+    } sums = {add_zipped(add_zipped(v[0], v[1], 4), add_zipped(v[2], v[3], 4), 8)};
+    UNROLLED for (int half = VECTOR_BYTES / 32; half > 0; half /= 2)
+        UNROLLED for (int i = 0; i < half; i++) sums.pieces[i] += sums.pieces[i + half];
+    memcpy(totals, sums.pieces, DOT_ROWS * sizeof(element));
+}
+
 /* DOT_ROWS rows of a, the last repeated if there are fewer, against `columns` rows of b. */
 ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int columns,
                             encoding stored) {
-    vector sums[DOT_ROWS][DOT_COLUMNS] = {0};
+    vector sums[DOT_COLUMNS][DOT_ROWS] = {0}, across[DOT_COLUMNS];
     const element *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
     const char *a[DOT_ROWS];
     int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
     ptrdiff_t k = 0, depth = (ptrdiff_t)d->depth, row_bytes = d->a_row * width_of(stored);
+    ptrdiff_t ahead = DOT_ROWS * row_bytes;
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
         (const char *)d->a + ((int64_t)row + min64(i, rows - 1)) * row_bytes;
     for (; k + GEMM_LANES <= depth; k += GEMM_LANES) {
-        vector across[DOT_COLUMNS];
         UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch(b + j * d->b_row + k);
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
             vector down = fetch_stored(a[i], k, stored);
-            UNROLLED for (int j = 0; j < columns; j++) sums[i][j] =
-                multiply_add(down, across[j], sums[i][j]);
+#ifndef NOPF
+            __builtin_prefetch(a[i] + k * width_of(stored) + PF, 0, PFL);
+#endif
+            UNROLLED for (int j = 0; j < columns; j++) sums[j][i] =
+                add_term(down, across[j], sums[j][i], stored);
         }
     }
+    if (HAS_MASKS && k < depth) {
+        size_t left = (size_t)(depth - k);
+        UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch_first(b + j * d->b_row + k, left);
+        UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
+            vector down = fetch_first_stored(a[i], k, left, stored);
+            UNROLLED for (int j = 0; j < columns; j++) sums[j][i] =
+                add_term(down, across[j], sums[j][i], stored);
+        }
+    }
+    element alpha = *(const element *)d->alpha;
     UNROLLED for (int j = 0; j < columns; j++) {
         element *out = (element *)d->out + (ptrdiff_t)row * d->out_row +
                        ((ptrdiff_t)column + j) * d->out_column;
         element totals[DOT_ROWS];
-        UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] = add_lanes(sums[i][j]);
-        for (ptrdiff_t rest = k; rest < depth; rest++)
+        add_lanes_of_rows(totals, sums[j]);
+        for (ptrdiff_t rest = k; !HAS_MASKS && rest < depth; rest++)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] =
                 plus(totals[i], times(read_stored(a[i], rest, stored), b[j * d->b_row + rest]));
-        for (int64_t i = 0; i < rows; i++)
-            out[i * d->out_row] =
-                plus(out[i * d->out_row], times(*(const element *)d->alpha, totals[i]));
+        if (rows == DOT_ROWS && d->out_row == 1)
+            for (int i = 0; i < DOT_ROWS; i++) out[i] = plus(out[i], times(alpha, totals[i]));
+        else
+            for (int64_t i = 0; i < rows; i++)
+                out[i * d->out_row] = plus(out[i * d->out_row], times(alpha, totals[i]));
     }
 }
 
+/* A last column on its own would have too few sums. */
 ALWAYS_INLINE void any_dots(const gemm_dots *d, encoding stored) {
     for (size_t row = 0; row < d->rows; row += DOT_ROWS) {
         size_t column = 0;
-        for (; d->columns - column >= DOT_COLUMNS && d->columns - column != 4;
+        for (; d->columns - column >= DOT_COLUMNS && (DOT_COLUMNS == 4 || d->columns - column != 4);
              column += DOT_COLUMNS)
             dot_tile(d, row, column, DOT_COLUMNS, stored);
         for (; d->columns - column >= 2; column += 2) dot_tile(d, row, column, 2, stored);
@@ -206,10 +261,7 @@ ALWAYS_INLINE void any_pack(element *panels, const char *b, ptrdiff_t b_step, si
         }
         for (; left >= GEMM_LANES; left -= GEMM_LANES, at += GEMM_LANES, to += GEMM_LANES)
             store_bytes(to, (vbytes)fetch_stored(b, at, stored));
-        if (left == 0) continue;
-        size_t bytes = left * (size_t)width_of(stored);
-        vbytes last = load_first(b + at * width_of(stored), bytes, (vbytes){0});
-        store_bytes(to, (vbytes)fetch_stored((const char *)&last, 0, stored));
+        if (left > 0) store_bytes(to, (vbytes)fetch_first_stored(b, at, left, stored));
     }
 }
 

@@ -91,15 +91,6 @@ SCALAR_MAP(polygamma, polygamma(a, b))
 /* After the row functions, which it uses. */
 #include "kernels/templates/attention.inc"
 
-typedef vreal vector;
-ALWAYS_INLINE vector multiply(vector a, vector b) { return a * b; }
-ALWAYS_INLINE vector multiply_add(vector a, vector b, vector c) { return fused(a, b, c); }
-#include "kernels/templates/gemm.inc"
-#if REAL_BITS == 32
-GEMM_KERNELS(f16_gemm, AS_F16)
-GEMM_KERNELS(bf16_gemm, AS_BF16)
-#endif
-
 INSTALLER(PRECISION) {
     dtype_kernels *k = &table->of[BY_PRECISION(TFT_F32, TFT_F64)];
     OP_TABLE(FLOAT_KERNELS)
@@ -114,11 +105,6 @@ INSTALLER(PRECISION) {
     k->run_chain = run_chain;
     k->attention = own_attention;
     memcpy(k->gates, own_gates, sizeof own_gates);
-    k->gemm = own_gemm;
-#if REAL_BITS == 32
-    table->of[TFT_F16].gemm = f16_gemm;
-    table->of[TFT_BF16].gemm = bf16_gemm;
-#endif
     k->uniform = uniform;
     k->normal = normal;
 }
