@@ -70,7 +70,7 @@ def test_batches_of_tiny_matrices(size, layout, dtype, rng):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
-@pytest.mark.parametrize("size", SIZES, ids=str)
+@pytest.mark.parametrize("size", [*SIZES, (100, 66, 97), (100, 2, 97), (5, 130, 41)], ids=str)
 def test_halves_are_summed_in_float32_and_rounded_once(size, dtype, rng):
     x, y, bias = [small(rng, s, "float32") for s in (size[:2], size[1:], size[2:])]
     for first, second in itertools.product(LAYOUTS[:2], repeat=2):
@@ -79,6 +79,17 @@ def test_halves_are_summed_in_float32_and_rounded_once(size, dtype, rng):
         for product, exact in (a @ b, x @ y), (found, 0.5 * bias + 3 * (x @ y)):
             assert product.dtype == dtype
             assert_same(product.float(), tft.tensor(exact).astype(dtype).float())
+
+
+@pytest.mark.parametrize("rows", [1, 7, 100])
+@pytest.mark.parametrize("width", [68, 69])
+@pytest.mark.parametrize("start", [0, 1, 2])
+def test_bfloat16_at_any_alignment(start, width, rows, rng):
+    x, y = small(rng, (3, rows, width), "float32"), small(rng, (3, 99, width), "float32")
+    window = np.s_[..., start : start + 66]
+    a, b = [tft.tensor(v).astype("bfloat16").eval()[window] for v in (x, y)]
+    for ours, exact in (a @ b.mT, x[window] @ y[window].mT), (b @ b.mT, y[window] @ y[window].mT):
+        assert_same(ours.float(), tft.tensor(exact).astype("bfloat16").float())
 
 
 @pytest.mark.parametrize("dtype", INTEGERS)

@@ -45,7 +45,7 @@ void copy_box(images to, images from, extents count) {
     int loops = plan_loops(l, &to, &from, &count), width = to.width;
     /* The kernel takes the two innermost loops. It transposes quickly if the second is the
      * source's contiguous one. */
-    for (int i = 2; i < loops && l[0].from != 1; i++) {
+    for (int i = 2; i < loops && l[0].to == 1 && l[0].from != 1; i++) {
         if (l[i].from != 1 || l[i].count < 4) continue;
         copy_loop second = l[1];
         l[1] = l[i];

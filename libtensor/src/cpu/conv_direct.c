@@ -27,18 +27,12 @@ typedef struct {
     int64_t outputs, blocks; /* of a group; a depthwise layer counts as one */
     int64_t block, panel;    /* the outputs of a task, and of a kernel's call */
     int64_t depth;           /* the taps of a result, over all its channels */
-    ptrdiff_t *offsets;
+    ptrdiff_t *offsets; /* of the taps, for each input_place */
     char *memory;
     struct {
         int64_t weights, inputs, results, starts, places, end;
-    } at; /* in a thread's memory, which begins with a `held` */
+    } at; /* in a thread's memory, which begins with the number of the block whose weights it holds */
 } direct_job;
-
-/* What a thread's last task left in its memory. */
-typedef struct {
-    int64_t block, box, channel;
-    const char *inputs;
-} held;
 
 /* A panel is a row of weights for each tap, and then the biases. */
 static void pack_weights(char *panel, const direct_job *job, int64_t group, int64_t first,
@@ -61,7 +55,7 @@ static void pack_weights(char *panel, const direct_job *job, int64_t group, int6
 
 /* Results go straight to y if its lanes are contiguous, and otherwise through a buffer. */
 static void run_panel(const direct_job *job, char *memory, const char *panel, tap_sums s,
-                      const box *b, bool is_first) {
+                      const box *b, input_place place, bool is_first) {
     const conv_problem *p = job->p;
     int width = p->y.width, lane_axis = job->use == X_IN_LANES ? WIDTH_AXIS : CHANNEL_AXIS;
     int64_t length = b->count.along[lane_axis], whole = round_up(length, p->kernels->lanes);
@@ -74,7 +68,7 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     ptrdiff_t *starts = (ptrdiff_t *)(memory + job->at.starts);
     ptrdiff_t *places = (ptrdiff_t *)(memory + job->at.places);
     if (is_first) {
-        list_offsets(starts, rows, job->stage.result_steps);
+        list_offsets(starts, rows, job->stage.apart[place].result);
         list_offsets(places, rows, out.steps);
     }
     s.count = (size_t)volume_of(rows);
@@ -86,7 +80,7 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     int64_t piece = even_piece(job->depth, MAX_DEPTH, 1), row_bytes = job->panel * width;
     for (int64_t done = 0; done < job->depth; done += piece) {
         s.taps = (size_t)min64(piece, job->depth - done);
-        s.offsets = job->offsets + done;
+        s.offsets = job->offsets + place * job->depth + done;
         s.w = panel + done * row_bytes;
         s.bias = p->bias && done == 0 ? panel + job->depth * row_bytes : NULL;
         s.accumulate = done > 0;
@@ -98,29 +92,28 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
 static void run_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {
     const direct_job *job = context;
     const conv_problem *p = job->p;
-    char *memory = job->memory + thread * job->at.end;
-    held *last = (held *)memory;
-    int64_t boxes = volume_of(job->stage.grid.boxes);
-    int64_t panel_bytes = (job->depth + 1) * job->panel * p->w.width;
+    char *memory = job->memory + thread * job->at.end, *panels = memory + job->at.weights;
+    int64_t *held = (int64_t *)memory, boxes = volume_of(job->stage.grid.boxes);
+    int64_t bytes_each = (job->depth + 1) * p->w.width;
     for (int64_t task = first_task; task < last_task; task++) {
-        int64_t block = task / boxes, index = task % boxes, group = block / job->blocks;
+        int64_t block = task / boxes, group = block / job->blocks;
         int64_t first = block % job->blocks * job->block;
         int64_t count = min64(job->block, job->outputs - first);
-        box b = box_at(&job->stage.grid, index);
+        box b = box_at(&job->stage.grid, task % boxes);
         b = job->use == BOTH_IN_LANES ? with_channels(b, first, count)
                                       : with_channels(b, group * p->channels, p->channels);
-        int64_t channel = b.first.along[CHANNEL_AXIS];
-        if (last->box != index || last->channel != channel)
-            last->inputs = stage_box(memory + job->at.inputs, &job->stage, &b);
-        char *panel = memory + job->at.weights;
-        for (int64_t done = 0; done < count; done += job->panel, panel += panel_bytes) {
-            int64_t outputs = min64(job->panel, count - done);
-            if (last->block != block) pack_weights(panel, job, group, first + done, outputs);
-            b = with_channels(b, group * job->outputs + first + done, outputs);
-            run_panel(job, memory, panel, (tap_sums){.x = last->inputs}, &b,
-                      done == 0 || outputs < job->panel);
+        box_part parts[MAX_BOX_PARTS];
+        for (int i = split_box(parts, &job->stage, b) - 1; i >= 0; i--) {
+            tap_sums s = {.x = stage_part(memory + job->at.inputs, &job->stage, &parts[i])};
+            for (int64_t done = 0; done < count; done += job->panel) {
+                int64_t outputs = min64(job->panel, count - done);
+                char *panel = panels + done * bytes_each;
+                if (*held != block) pack_weights(panel, job, group, first + done, outputs);
+                b = with_channels(parts[i].b, group * job->outputs + first + done, outputs);
+                run_panel(job, memory, panel, s, &b, parts[i].place, done == 0 || outputs < job->panel);
+            }
+            *held = block;
         }
-        *last = (held){block, index, channel, last->inputs};
     }
 }
 
@@ -129,6 +122,8 @@ static lane_use choose_lanes(const conv_problem *p) {
     bool is_interleaved = p->x.steps[CHANNEL_AXIS] == 1 && p->y.steps[CHANNEL_AXIS] == 1;
     if (is_depthwise(p) && (is_interleaved ? 2 * p->groups > lanes : columns < 3 * lanes))
         return BOTH_IN_LANES;
+    /* Idle lanes cost less than transposing each small group there and back. */
+    if (is_interleaved && p->groups > 1 && p->outputs > 1) return W_IN_LANES;
     return p->outputs < lanes && p->outputs < columns ? X_IN_LANES : W_IN_LANES;
 }
 
@@ -172,7 +167,7 @@ tft_status convolve_directly(const conv_problem *p) {
     int64_t table_bytes = volume_of(each) * (int64_t)sizeof(ptrdiff_t), *end = &job.at.end;
     if (job.use == X_IN_LANES)
         each.along[WIDTH_AXIS] = round_up(each.along[WIDTH_AXIS], p->kernels->lanes);
-    reserve(end, sizeof(held));
+    reserve(end, sizeof(int64_t));
     job.at.weights = reserve(end, round_up(job.block, job.panel) * (job.depth + 1) * width);
     job.at.inputs = reserve(end, job.stage.bytes);
     job.at.results = reserve(end, volume_of(each) * job.panel * width);
@@ -180,10 +175,11 @@ tft_status convolve_directly(const conv_problem *p) {
     job.at.places = reserve(end, table_bytes);
 
     size_t bytes = (size_t)(threads * *end);
-    TRY(buffer_allocate((void **)&job.memory, bytes + (size_t)job.depth * sizeof(ptrdiff_t), NULL));
+    TRY(buffer_allocate((void **)&job.memory, bytes + INPUT_PLACES * (size_t)job.depth * sizeof(ptrdiff_t), NULL));
     job.offsets = (ptrdiff_t *)(job.memory + bytes);
-    list_offsets(job.offsets, with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.tap_steps);
-    for (int i = 0; i < threads; i++) *(held *)(job.memory + i * *end) = (held){-1, -1, -1, NULL};
+    for (input_place place = 0; place < INPUT_PLACES; place++)
+        list_offsets(job.offsets + place * job.depth, with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.apart[place].tap);
+    for (int i = 0; i < threads; i++) *(int64_t *)(job.memory + i * *end) = -1;
     int64_t blocks = p->groups * p->outputs / job.outputs * job.blocks;
     pool_run(threads, blocks * volume_of(job.stage.grid.boxes), run_tasks, &job);
     buffer_free(job.memory);

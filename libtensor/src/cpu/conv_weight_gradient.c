@@ -22,7 +22,7 @@ typedef struct {
     staging stage;
     box_grid blocks; /* of the groups, the channels and the outputs */
     int64_t panel, slices, size;
-    ptrdiff_t *taps, *places;
+    ptrdiff_t *taps[INPUT_PLACES], *places;
     char *memory, *partial_sums;
     struct {
         int64_t gradient, inputs, results, end;
@@ -34,22 +34,23 @@ static char *sums_of_slice(const gradient_job *job, int64_t slice) {
     return slice == 0 ? w->data : job->partial_sums + (slice - 1) * job->size * w->width;
 }
 
-static void add_box(const gradient_job *job, char *memory, images sums, const box *block, box b,
+static void add_part(const gradient_job *job, char *memory, images sums, const box *block, box_part part,
                     bool accumulate) {
     const conv_problem *p = job->p;
     int64_t group = block->first.along[BATCH_AXIS], channel = block->first.along[CHANNEL_AXIS];
     int64_t first = group * p->outputs + block->first.along[WIDTH_AXIS];
     int64_t channels = block->count.along[CHANNEL_AXIS], outputs = block->count.along[WIDTH_AXIS];
-    box read = job->is_depthwise ? with_channels(b, first, outputs)
+    box b = part.b;
+    part.b = job->is_depthwise ? with_channels(b, first, outputs)
                                  : with_channels(b, group * p->channels + channel, channels);
     ptrdiff_t *results = (ptrdiff_t *)(memory + job->at.results);
-    list_offsets(results, b.count, job->stage.result_steps);
+    list_offsets(results, b.count, job->stage.apart[part.place].result);
     tap_sums s = {.count = (size_t)(channels * volume_of(p->taps)),
                   .taps = (size_t)volume_of(b.count),
-                  .starts = job->taps,
+                  .starts = job->taps[part.place],
                   .offsets = results,
                   .places = job->places,
-                  .x = stage_box(memory + job->at.inputs, &job->stage, &read),
+                  .x = stage_part(memory + job->at.inputs, &job->stage, &part),
                   .w = memory + job->at.gradient,
                   .w_step = job->panel,
                   .accumulate = accumulate};
@@ -73,9 +74,12 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
         int64_t slice = task / blocks, first = slice * boxes / job->slices;
         images sums = job->p->w;
         sums.data = sums_of_slice(job, slice);
-        for (int64_t index = first; index < (slice + 1) * boxes / job->slices; index++)
-            add_box(job, job->memory + thread * job->at.end, sums, &block,
-                    box_at(&job->stage.grid, index), index > first);
+        for (int64_t index = first; index < (slice + 1) * boxes / job->slices; index++) {
+            box_part parts[MAX_BOX_PARTS];
+            int count = split_box(parts, &job->stage, box_at(&job->stage.grid, index));
+            for (int i = 0; i < count; i++)
+                add_part(job, job->memory + thread * job->at.end, sums, &block, parts[i], index > first || i > 0);
+        }
     }
 }
 
@@ -122,14 +126,16 @@ tft_status weight_gradient_directly(const conv_problem *p) {
     job.at.inputs = reserve(&job.at.end, job.stage.bytes);
     job.at.results = reserve(&job.at.end, positions * entry);
     extents rows = with_extent(p->taps, CHANNEL_AXIS, job.blocks.each.along[CHANNEL_AXIS]);
-    int64_t bytes = threads * job.at.end, tables = reserve(&bytes, 2 * volume_of(rows) * entry);
+    int64_t bytes = threads * job.at.end, tables = reserve(&bytes, (INPUT_PLACES + 1) * volume_of(rows) * entry);
     int64_t partial_sums = reserve(&bytes, (job.slices - 1) * job.size * width);
 
     TRY(buffer_allocate((void **)&job.memory, (size_t)bytes, NULL));
-    job.taps = (ptrdiff_t *)(job.memory + tables);
-    job.places = job.taps + volume_of(rows);
+    job.places = (ptrdiff_t *)(job.memory + tables);
     job.partial_sums = job.memory + partial_sums;
-    list_offsets(job.taps, rows, job.stage.tap_steps);
+    for (input_place place = 0; place < INPUT_PLACES; place++) {
+        job.taps[place] = job.places + (place + 1) * volume_of(rows);
+        list_offsets(job.taps[place], rows, job.stage.apart[place].tap);
+    }
     list_offsets(job.places, rows, p->w.steps);
     pool_run(threads, job.slices * volume_of(job.blocks.boxes), run_tasks, &job);
     if (job.slices > 1) pool_run(threads, ceil_div(job.size, SUMMED_PIECE), add_slices, &job);

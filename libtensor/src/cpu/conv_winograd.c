@@ -98,7 +98,7 @@ static void plan(winograd_job *job, int64_t most_tiles, int64_t buffered_outputs
         job->stage.axes[axis].taps = WINOGRAD_TILE;
         job->stage.axes[axis].stride = WINOGRAD_RESULT;
     }
-    plan_staging(&job->stage, tiles_of(p), VECTORS_OF_CHANNELS, most_tiles, most_tiles);
+    plan_staging(&job->stage, tiles_of(p), TILES_OF_CHANNELS, most_tiles, most_tiles);
     extents each = job->stage.grid.each;
     int64_t results = volume_of(results_of_tiles(each, buffered_outputs));
     job->at.staged = reserve(&job->at.end, job->stage.bytes);
@@ -110,9 +110,9 @@ static void transform_inputs(const winograd_job *job, char *memory, box tiles, c
                              int64_t first_row) {
     const staging *s = &job->stage;
     ptrdiff_t *starts = (ptrdiff_t *)(memory + job->at.starts);
-    list_offsets(starts, tiles.count, s->result_steps);
-    box read = with_channels(tiles, 0, s->channels);
-    float *staged = (float *)stage_box(memory + job->at.staged, s, &read);
+    list_offsets(starts, tiles.count, s->apart[IN_BUFFER].result);
+    box_part read = {with_channels(tiles, 0, s->channels), IN_BUFFER};
+    float *staged = (float *)stage_part(memory + job->at.staged, s, &read);
     for (int64_t i = 0; i < volume_of(tiles.count); i++)
         job->p->kernels->winograd[FROM_INPUT](
             points_at(points, job->inputs, first_row + i),

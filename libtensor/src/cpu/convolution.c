@@ -6,7 +6,7 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { LEAST_PLANE = 32 }; /* smaller ones waste too many lanes */
+enum { LEAST_PLANE = 32, TRANSPOSE_COST = 32 /* of a weight, in multiplications */ };
 
 static images images_of(const view *v) {
     images a = {view_data(v), dtype_width(v->dtype), {0}};
@@ -79,8 +79,10 @@ static bool is_product_of_planes(const conv_problem *p) {
             (axis != WIDTH_AXIS && results > 1))
             return false;
     }
-    return p->x.steps[WIDTH_AXIS] == 1 && p->y.steps[WIDTH_AXIS] == 1 && length >= LEAST_PLANE &&
-           p->outputs > 1;
+    /* Idle lanes at the end of each plane may cost more than transposing the weight would. */
+    int64_t idle = round_up(length, p->kernels->lanes) - length;
+    return p->x.steps[WIDTH_AXIS] == 1 && p->y.steps[WIDTH_AXIS] == 1 && p->outputs > 1 &&
+           length >= LEAST_PLANE && (8 * idle <= length || idle * p->results.along[BATCH_AXIS] <= TRANSPOSE_COST);
 }
 
 static tft_status multiply_planes(const conv_problem *p) {

@@ -63,15 +63,10 @@ static void install_integer_casts(dtype_kernels *k) {
 #define SATURATE(Type, lowest, highest)                                                            \
     ((Type)WITHIN(lowest, highest) | (-(Type)(a >= (element)(highest)) & (highest)))
 
-ALWAYS_INLINE element clamped(element a, element lowest, element highest) {
-    element above = a < lowest ? lowest : a, within = above > highest ? highest : above;
-    return a == a ? within : 0;
-}
-
 #define OUTSIDE(low, high) (~(-(real_bits)(a > (element)(low)) & -(real_bits)(a < (element)(high))))
-/* For limits that the float holds exactly. */
 #define NARROWING(name, Out, lowest, highest)                                                      \
-    MAP1(name, Out, element, (Out)(int32_t)clamped(a, lowest, highest))
+    BY_INT32(name, Out, (Out)SATURATE(int32_t, lowest, highest),                                   \
+             OUTSIDE(lowest - 1.0, highest + 1.0))
 #define WIDENING(name, Out, lowest, highest)                                                       \
     BY_INT32(name, Out,                                                                            \
              LIKELY(!OUTSIDE(lowest ? -0x1p63 : -1, 0x1p63)) ? (Out)(int64_t)a                     \
@@ -82,10 +77,25 @@ NARROWING(to_u8, uint8_t, 0, UINT8_MAX)
 NARROWING(to_u16, uint16_t, 0, UINT16_MAX)
 NARROWING(to_i8, int8_t, INT8_MIN, INT8_MAX)
 NARROWING(to_i16, int16_t, INT16_MIN, INT16_MAX)
-#if REAL_BITS == 64
+#if REAL_BITS == 32
 NARROWING(to_i32, int32_t, INT32_MIN, INT32_MAX)
 #else
-BY_INT32(to_i32, int32_t, SATURATE(int32_t, INT32_MIN, INT32_MAX), OUTSIDE(-0x1p31, 0x1p31))
+/* A double holds both limits exactly, so one pass can clamp and convert. */
+KERNEL(to_i32) {
+    typedef int32_t half_vector __attribute__((vector_size(VECTOR_BYTES / 2)));
+    const element *from = first;
+    size_t i = 0;
+    UNROLLED_BY_FOUR for (; i + LANES <= count; i += LANES) {
+        vreal a = load(from + i);
+        a = lesser_of(greater_of(only(a == a, a), splat(INT32_MIN)), splat(INT32_MAX));
+        half_vector converted = __builtin_convertvector(a, half_vector);
+        memcpy((int32_t *)out + i, &converted, sizeof converted);
+    }
+    for (; i < count; i++) {
+        element a = from[i];
+        ((int32_t *)out)[i] = SATURATE(int32_t, INT32_MIN, INT32_MAX);
+    }
+}
 #endif
 BY_INT32(to_u32, uint32_t, SATURATE(uint32_t, 0, UINT32_MAX), OUTSIDE(-1, 0x1p31))
 WIDENING(to_u64, uint64_t, 0, UINT64_MAX)

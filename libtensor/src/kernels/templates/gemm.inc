@@ -2,10 +2,6 @@
  * and multiply_add(a, b, c), and plus(a, b) and times(a, b) for single elements. */
 #include "core/half.h"
 
-#ifndef PF
-#define PF ahead
-#define PFL 3
-#endif
 enum {
     GEMM_LANES = VECTOR_BYTES / sizeof(element),
     TILE_VECTORS = VECTOR_REGISTERS / 8,
@@ -195,16 +191,14 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
     const char *a[DOT_ROWS];
     int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
     ptrdiff_t k = 0, depth = (ptrdiff_t)d->depth, row_bytes = d->a_row * width_of(stored);
-    ptrdiff_t ahead = DOT_ROWS * row_bytes;
+    ptrdiff_t ahead = DOT_ROWS * row_bytes; /* to the next tile, since rows may be short */
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
         (const char *)d->a + ((int64_t)row + min64(i, rows - 1)) * row_bytes;
     for (; k + GEMM_LANES <= depth; k += GEMM_LANES) {
         UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch(b + j * d->b_row + k);
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
             vector down = fetch_stored(a[i], k, stored);
-#ifndef NOPF
-            __builtin_prefetch(a[i] + k * width_of(stored) + PF, 0, PFL);
-#endif
+            __builtin_prefetch(a[i] + k * width_of(stored) + ahead);
             UNROLLED for (int j = 0; j < columns; j++) sums[j][i] =
                 add_term(down, across[j], sums[j][i], stored);
         }
