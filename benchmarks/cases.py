@@ -89,6 +89,7 @@ def layouts() -> None:
         **WHOLE,
     )
     add("layout", "to int32", [M], "a.to(xp.int32)", "a.astype('i')", **WHOLE)
+    add("layout", "to int32", [M], "a.to(xp.int32)", "a.astype('i')", dtype="float64", **WHOLE)
 
 
 def products() -> None:
@@ -102,6 +103,7 @@ def products() -> None:
         (8, 768, 3072),
         (32, 1024, 1024),
         (1, 2000, 2000),
+        (1, 3000, 3000),
         (5000, 500, 10),
     ):
         product(*size)
@@ -111,6 +113,8 @@ def products() -> None:
     add("matmul", "a.T @ b.T 1000", [(1000, 1000)] * 2, "a.T @ b.T")
     add("matmul", "a @ b.T 16x768x3072", [(16, 768), (3072, 768)], "a @ b.T")
     add("matmul", "a.T @ a 100000x16", [(100_000, 16)], "a.T @ a")
+    add("matmul", "a.T @ a 5000x301", [(5000, 301)], "a.T @ a")
+    add("matmul", "batched 20000x3x3x3", [(20_000, 3, 3)] * 2, "a @ b")
     add("matmul", "dot 1e6", [M] * 2, "a @ b")
     add("matmul", "batched 96x128x64x128", [(8, 12, 128, 64), (8, 12, 64, 128)], "a @ b")
     add("matmul", "batched 20000x4x4x4", [(20_000, 4, 4)] * 2, "a @ b")

@@ -37,6 +37,39 @@ def images() -> None:
     both_formats("group norm", (2, 320, 64, 64), "F.group_norm({}, 32, b, b)")
 
 
+def convolutions() -> None:
+    def both_formats(name: str, x: tuple[int, ...], weight: Shape, call: str) -> None:
+        last = (x[0], *x[2:], x[1]), call.format("a.permute(0, 3, 1, 2)")
+        for label, (shape, expression) in {
+            name: (x, call.format("a")),
+            f"{name} last": last,
+        }.items():
+            and_backward("conv", label, [shape, weight], expression)
+            of_weight = f"gradient(xp, lambda b: {expression}, b)"
+            layer("conv", f"{label}, weight", [shape, weight], of_weight)
+
+    padded = "F.conv2d({}, b, padding=1)"
+    both_formats("3x3 64x56", (1, 64, 56, 56), (64, 64, 3, 3), padded)
+    both_formats("3x3 8x256x14", (8, 256, 14, 14), (256, 256, 3, 3), padded)
+    both_formats("3x3 stride 2", (4, 128, 28, 28), (256, 128, 3, 3), "F.conv2d({}, b, None, 2, 1)")
+    both_formats("7x7 stem", (1, 3, 224, 224), (64, 3, 7, 7), "F.conv2d({}, b, None, 2, 3)")
+    both_formats("1x1", (1, 256, 56, 56), (64, 256, 1, 1), "F.conv2d({}, b)")
+    grouped = "F.conv2d({{}}, b, padding=1, groups={})"
+    both_formats("depthwise", (1, 144, 56, 56), (144, 1, 3, 3), grouped.format(144))
+    both_formats("32 groups", (2, 256, 28, 28), (256, 8, 3, 3), grouped.format(32))
+    both_formats(
+        "transposed", (8, 128, 16, 16), (128, 64, 4, 4), "F.conv_transpose2d({}, b, None, 2, 1)"
+    )
+    and_backward("conv", "1-d 80x3000", [(1, 80, 3000), (384, 80, 3)], "F.conv1d(a, b, padding=1)")
+
+
+def half_weights() -> None:
+    for dtype in ("float16", "bfloat16"):
+        for rows, depth, columns in ((1, 1024, 16_384), (8, 576, 1536), (128, 576, 1536)):
+            shapes: list[Shape] = [(rows, depth), (columns, depth)]
+            layer("weights", f"linear {rows}x{depth}x{columns}", shapes, "F.linear(a, b)", dtype)
+
+
 def attention() -> None:
     call = "F.scaled_dot_product_attention(a, b, c, {})"
     and_backward(
@@ -80,4 +113,4 @@ def quantized_weights() -> None:
             layer("quantized", name, [(rows, depth)], expression, "bfloat16")
 
 
-FAMILIES = (images, attention, recurrences, quantized_weights)
+FAMILIES = (convolutions, half_weights, quantized_weights, images, attention, recurrences)

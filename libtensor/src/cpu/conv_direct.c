@@ -27,11 +27,12 @@ typedef struct {
     int64_t outputs, blocks; /* of a group; a depthwise layer counts as one */
     int64_t block, panel;    /* the outputs of a task, and of a kernel's call */
     int64_t depth;           /* the taps of a result, over all its channels */
-    ptrdiff_t *offsets; /* of the taps, for each input_place */
+    ptrdiff_t *offsets;      /* of the taps, for each input_place */
     char *memory;
     struct {
         int64_t weights, inputs, results, starts, places, end;
-    } at; /* in a thread's memory, which begins with the number of the block whose weights it holds */
+    } at; /* in a thread's memory, which begins with the number of the block whose weights it holds
+           */
 } direct_job;
 
 /* A panel is a row of weights for each tap, and then the biases. */
@@ -110,7 +111,8 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
                 char *panel = panels + done * bytes_each;
                 if (*held != block) pack_weights(panel, job, group, first + done, outputs);
                 b = with_channels(parts[i].b, group * job->outputs + first + done, outputs);
-                run_panel(job, memory, panel, s, &b, parts[i].place, done == 0 || outputs < job->panel);
+                run_panel(job, memory, panel, s, &b, parts[i].place,
+                          done == 0 || outputs < job->panel);
             }
             *held = block;
         }
@@ -175,10 +177,12 @@ tft_status convolve_directly(const conv_problem *p) {
     job.at.places = reserve(end, table_bytes);
 
     size_t bytes = (size_t)(threads * *end);
-    TRY(buffer_allocate((void **)&job.memory, bytes + INPUT_PLACES * (size_t)job.depth * sizeof(ptrdiff_t), NULL));
+    TRY(buffer_allocate((void **)&job.memory,
+                        bytes + INPUT_PLACES * (size_t)job.depth * sizeof(ptrdiff_t), NULL));
     job.offsets = (ptrdiff_t *)(job.memory + bytes);
     for (input_place place = 0; place < INPUT_PLACES; place++)
-        list_offsets(job.offsets + place * job.depth, with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.apart[place].tap);
+        list_offsets(job.offsets + place * job.depth,
+                     with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.apart[place].tap);
     for (int i = 0; i < threads; i++) *(int64_t *)(job.memory + i * *end) = -1;
     int64_t blocks = p->groups * p->outputs / job.outputs * job.blocks;
     pool_run(threads, blocks * volume_of(job.stage.grid.boxes), run_tasks, &job);

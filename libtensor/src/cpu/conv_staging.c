@@ -67,9 +67,9 @@ void plan_staging(staging *s, extents results, input_need need, int64_t least, i
     bool channels_last = need == SINGLE_ELEMENTS ? is_interleaved : has_channels_in_lanes(need);
     s->grid = cut_into_boxes(results, most);
     int64_t row_bytes = s->axes[CHANNEL_AXIS].length * s->source.width;
-    bool is_readable = steps[CHANNEL_AXIS] == 1 &&
-                       (need == SINGLE_ELEMENTS ||
-                        (need == VECTORS_OF_CHANNELS && row_bytes % CACHE_LINE == 0));
+    bool is_readable =
+        steps[CHANNEL_AXIS] == 1 &&
+        (need == SINGLE_ELEMENTS || (need == VECTORS_OF_CHANNELS && row_bytes % CACHE_LINE == 0));
     box inner = interior_of(s);
     bool is_all = is_readable && volume_of(inner.count) == volume_of(results);
     if (is_all || (is_readable && inner.count.along[WIDTH_AXIS] >= LEAST_INTERIOR)) {
@@ -114,17 +114,22 @@ static void stage_axis(const staging *s, const box *b, int axis, images to, imag
 int split_box(box_part parts[MAX_BOX_PARTS], const staging *s, box b) {
     int count = 0;
     for (int axis = CHANNEL_AXIS + 1; axis < BOX_AXES; axis++) {
-        int64_t *first = &b.first.along[axis], *length = &b.count.along[axis], end = *first + *length;
+        int64_t *first = &b.first.along[axis], *length = &b.count.along[axis],
+                end = *first + *length;
         int64_t start = s->interior.first.along[axis];
-        int64_t low = max64(*first, start), high = min64(end, start + s->interior.count.along[axis]);
+        int64_t low = max64(*first, start),
+                high = min64(end, start + s->interior.count.along[axis]);
         if (low >= high) {
             parts[count] = (box_part){b, IN_BUFFER};
             return count + 1;
         }
         if (low > *first)
-            parts[count++] = (box_part){{b.first, with_extent(b.count, axis, low - *first)}, IN_BUFFER};
+            parts[count++] =
+                (box_part){{b.first, with_extent(b.count, axis, low - *first)}, IN_BUFFER};
         if (high < end)
-            parts[count++] = (box_part){{with_extent(b.first, axis, high), with_extent(b.count, axis, end - high)}, IN_BUFFER};
+            parts[count++] = (box_part){
+                {with_extent(b.first, axis, high), with_extent(b.count, axis, end - high)},
+                IN_BUFFER};
         *first = low;
         *length = high - low;
     }

@@ -34,15 +34,15 @@ static char *sums_of_slice(const gradient_job *job, int64_t slice) {
     return slice == 0 ? w->data : job->partial_sums + (slice - 1) * job->size * w->width;
 }
 
-static void add_part(const gradient_job *job, char *memory, images sums, const box *block, box_part part,
-                    bool accumulate) {
+static void add_part(const gradient_job *job, char *memory, images sums, const box *block,
+                     box_part part, bool accumulate) {
     const conv_problem *p = job->p;
     int64_t group = block->first.along[BATCH_AXIS], channel = block->first.along[CHANNEL_AXIS];
     int64_t first = group * p->outputs + block->first.along[WIDTH_AXIS];
     int64_t channels = block->count.along[CHANNEL_AXIS], outputs = block->count.along[WIDTH_AXIS];
     box b = part.b;
     part.b = job->is_depthwise ? with_channels(b, first, outputs)
-                                 : with_channels(b, group * p->channels + channel, channels);
+                               : with_channels(b, group * p->channels + channel, channels);
     ptrdiff_t *results = (ptrdiff_t *)(memory + job->at.results);
     list_offsets(results, b.count, job->stage.apart[part.place].result);
     tap_sums s = {.count = (size_t)(channels * volume_of(p->taps)),
@@ -78,7 +78,8 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
             box_part parts[MAX_BOX_PARTS];
             int count = split_box(parts, &job->stage, box_at(&job->stage.grid, index));
             for (int i = 0; i < count; i++)
-                add_part(job, job->memory + thread * job->at.end, sums, &block, parts[i], index > first || i > 0);
+                add_part(job, job->memory + thread * job->at.end, sums, &block, parts[i],
+                         index > first || i > 0);
         }
     }
 }
@@ -126,7 +127,8 @@ tft_status weight_gradient_directly(const conv_problem *p) {
     job.at.inputs = reserve(&job.at.end, job.stage.bytes);
     job.at.results = reserve(&job.at.end, positions * entry);
     extents rows = with_extent(p->taps, CHANNEL_AXIS, job.blocks.each.along[CHANNEL_AXIS]);
-    int64_t bytes = threads * job.at.end, tables = reserve(&bytes, (INPUT_PLACES + 1) * volume_of(rows) * entry);
+    int64_t bytes = threads * job.at.end,
+            tables = reserve(&bytes, (INPUT_PLACES + 1) * volume_of(rows) * entry);
     int64_t partial_sums = reserve(&bytes, (job.slices - 1) * job.size * width);
 
     TRY(buffer_allocate((void **)&job.memory, (size_t)bytes, NULL));

@@ -82,7 +82,8 @@ static bool is_product_of_planes(const conv_problem *p) {
     /* Idle lanes at the end of each plane may cost more than transposing the weight would. */
     int64_t idle = round_up(length, p->kernels->lanes) - length;
     return p->x.steps[WIDTH_AXIS] == 1 && p->y.steps[WIDTH_AXIS] == 1 && p->outputs > 1 &&
-           length >= LEAST_PLANE && (8 * idle <= length || idle * p->results.along[BATCH_AXIS] <= TRANSPOSE_COST);
+           length >= LEAST_PLANE &&
+           (8 * idle <= length || idle * p->results.along[BATCH_AXIS] <= TRANSPOSE_COST);
 }
 
 static tft_status multiply_planes(const conv_problem *p) {

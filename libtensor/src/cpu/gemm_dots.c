@@ -59,7 +59,10 @@ static void add_dots(const gemm_problem *p, const matrix *a, const matrix *b, co
             pack_rows(packed + VECTORS_BYTES / 2, depth, c->dtype, a, dots.a, 1, depth);
             dots.a = packed + VECTORS_BYTES / 2;
         }
-        (p->is_paired ? &kernels.bf16_pairs : pack_a ? &kernels.of[c->dtype].gemm : streaming)->dots(&dots);
+        (p->is_paired ? &kernels.bf16_pairs
+         : pack_a     ? &kernels.of[c->dtype].gemm
+                      : streaming)
+            ->dots(&dots);
     }
 }
 

@@ -15,7 +15,8 @@ bool is_batch_of_tiny(const gemm_problem *p) {
     return p->batch[1] >= LEAST_BATCH && max64(max64(p->rows, p->columns), p->depth) <= MAX_SIDE &&
            (p->rows + p->columns) * p->depth + p->rows * p->columns <= MAX_ELEMENTS &&
            kind_of(dtype) == KIND_FLOAT && p->a.dtype == dtype && p->b.dtype == dtype &&
-           p->terms == 1 && !p->is_paired && !p->addend.data && !memcmp(&p->alpha, &one, (size_t)dtype_width(dtype));
+           p->terms == 1 && !p->is_paired && !p->addend.data &&
+           !memcmp(&p->alpha, &one, (size_t)dtype_width(dtype));
 }
 
 /* The matrices of one operand where they lie, and side by side in a buffer. */

@@ -43,7 +43,8 @@ static tft_status pair_up(matrix *m, view *copy, const view *v, int depth_axis, 
         v = copy;
     }
     view halved = *v;
-    for (int axis = 0; axis < MATMUL_RANK; axis++) halved.strides[axis] /= axis == depth_axis ? 1 : 2;
+    for (int axis = 0; axis < MATMUL_RANK; axis++)
+        halved.strides[axis] /= axis == depth_axis ? 1 : 2;
     *m = matrix_of(&halved, summed);
     m->dtype = TFT_F32;
     return TFT_OK;

@@ -62,8 +62,10 @@ ALWAYS_INLINE vector fetch_stored(const char *from, ptrdiff_t at, encoding store
 #endif
 }
 
-ALWAYS_INLINE vector fetch_first_stored(const char *from, ptrdiff_t at, size_t count, encoding stored) {
-    vbytes first = load_first(from + at * width_of(stored), count * (size_t)width_of(stored), (vbytes){0});
+ALWAYS_INLINE vector fetch_first_stored(const char *from, ptrdiff_t at, size_t count,
+                                        encoding stored) {
+    vbytes first =
+        load_first(from + at * width_of(stored), count * (size_t)width_of(stored), (vbytes){0});
     return fetch_stored((const char *)&first, 0, stored);
 }
 
@@ -165,7 +167,8 @@ ALWAYS_INLINE element add_lanes(vector v) {
 }
 
 ALWAYS_INLINE vector add_zipped(vector a, vector b, int width) {
-    return (vector)zip_low((vbytes)a, (vbytes)b, width) + (vector)zip_high((vbytes)a, (vbytes)b, width);
+    return (vector)zip_low((vbytes)a, (vbytes)b, width) +
+           (vector)zip_high((vbytes)a, (vbytes)b, width);
 }
 
 /* Four vectors of 32-bit lanes share their shuffles. */
@@ -205,7 +208,8 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
     }
     if (HAS_MASKS && k < depth) {
         size_t left = (size_t)(depth - k);
-        UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch_first(b + j * d->b_row + k, left);
+        UNROLLED for (int j = 0; j < columns; j++) across[j] =
+            fetch_first(b + j * d->b_row + k, left);
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
             vector down = fetch_first_stored(a[i], k, left, stored);
             UNROLLED for (int j = 0; j < columns; j++) sums[j][i] =
