@@ -33,6 +33,7 @@ try:
     from ._ops.creation_like import *
     from ._ops.dlpack import *
     from ._ops.exponential import *
+    from ._ops.generators import *
     from ._ops.joining import *
     from ._ops.logic import *
     from ._ops.normalization import *
@@ -76,6 +77,7 @@ if _typing.TYPE_CHECKING:
     from . import nn as nn
     from . import optim as optim
     from . import ppx as ppx
+    from . import torch as torch
     from ._io import *
     from ._ops.data_types import *
     from ._ops.einstein import *
@@ -87,7 +89,7 @@ if _typing.TYPE_CHECKING:
     from ._profiling import *
     from .autograd._function import *
 else:
-    _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx")
+    _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx", "torch")
     _LATE_FAMILIES = (
         "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
         "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",

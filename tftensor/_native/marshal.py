@@ -107,7 +107,7 @@ _DTYPE_OF_PYTHON: dict[type, Dtype] = {
 
 def as_dtype(spec: DtypeLike) -> Dtype:
     if isinstance(spec, Dtype):
-        return spec
+        return DTYPE_OF_VALUE[spec.c_api_value]  # a dialect has objects of its own
     if isinstance(spec, str) and spec == dtypes.bfloat16.name:
         return dtypes.bfloat16
     try:

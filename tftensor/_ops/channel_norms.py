@@ -33,7 +33,7 @@ def _grouped(x: Tensor, how: _Settings) -> tuple[Tensor, tuple[int, ...]]:
 
 
 def _by_channel(g: Tensor, values: Tensor) -> Tensor:
-    return like_gradient(g, values).reshape(values.size, *[1] * (g.ndim - 2))
+    return like_gradient(g, values).reshape(values.numel(), *[1] * (g.ndim - 2))
 
 
 def _composed_rule(g: Tensor, call: JointCall, how: _Settings) -> list[Tensor | None]:
@@ -41,7 +41,7 @@ def _composed_rule(g: Tensor, call: JointCall, how: _Settings) -> list[Tensor | 
     x, scaled = like_gradient(g, x), g if weight is None else g * _by_channel(g, weight)
     if how.training:
         (scaled, axes), (grouped, _) = _grouped(scaled, how), _grouped(x, how)
-        scale = (grouped.var(axes, True) + how.eps).rsqrt().eval()
+        scale = (var(grouped, axes, True) + how.eps).rsqrt().eval()
         normal = (grouped - grouped.mean(axes, True)) * scale
         if call.wanted[0]:
             scaled = scaled - scaled.mean(axes, True) - normal * (scaled * normal).mean(axes, True)

@@ -21,7 +21,7 @@ _as_lists = memory.retrying_without_cache(np.ndarray.tolist)
 
 
 def has_numpy_twin(dtype: Dtype) -> bool:
-    return dtype is not dtypes.bfloat16
+    return dtype._twin is not None
 
 
 def _readable(x: Tensor) -> np.ndarray[Any, Any]:
@@ -89,7 +89,7 @@ def reprstr(x: Tensor, /, spacing_size: int = 0) -> str:
     """The nested rows, with continuation lines indented by that much and long axes elided."""
     options = np.get_printoptions()
     shown, threshold, edge = x.detach(), options["threshold"], options["edgeitems"]
-    if x.size > threshold and x.ndim:
+    if x.numel() > threshold and x.ndim:
         # Only the edges are read, with one position between them for NumPy to elide.
         ends = [np.r_[: edge + 1, n - edge : n] if n > 2 * edge else np.r_[:n] for n in x.shape]
         shown, threshold = shown[np.ix_(*ends)], 0

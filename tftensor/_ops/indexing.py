@@ -78,7 +78,7 @@ def _not_overwritten(g: Tensor, entries: Entries) -> Tensor:
 def _written(g: Tensor, entries: Entries) -> Tensor:
     """Where an index repeats, only the value that stayed has an effect."""
     share = _gathered(g, entries)
-    turns = arange(share.size, device=g.device).reshape(share.shape)
+    turns = arange(share.numel(), device=g.device).reshape(share.shape)
     last = g.new_empty(g.shape, dtype=int64)
     apply_into(last, _SCATTER, (last, turns), entries)
     return share.where(_gathered(last, entries) == turns, 0.0)

@@ -122,7 +122,7 @@ def _cofactors_from_minors(x: Tensor) -> Tensor:
 
 def _cofactors(x: Tensor, determinants: Tensor) -> Tensor:
     limits = finfo(x)
-    if is_recorded(x) and x.size:  # the derivative of an inverse cancels near a singular matrix
+    if is_recorded(x) and x.numel():  # the derivative of an inverse cancels near a singular matrix
         values = apply(SVDVALS, (x.detach(),))
         if (values[..., -1] <= values[..., 0] * math.sqrt(limits.eps)).any():
             return _cofactors_from_minors(x)

@@ -11,6 +11,7 @@ from ..autograd._primitive import OUT, SAME, Primitive, Vjp, X, Y, apply
 from ..dtypes import CShape
 from .arguments import last_unless
 from .operands import Operand, as_real, as_tensor, like_gradient
+from .reductions import var
 from .ternary import where
 
 __all__ = ["layer_norm", "log_softmax", "softmax"]
@@ -66,7 +67,7 @@ def _by_input(g: Tensor, x: Tensor, weight: Tensor | None, dims: CShape, eps: fl
     normal = layer_norm(x, dims, eps=eps)
     g = g if weight is None else g * weight
     centred = g - g.mean(axes, True) - normal * (g * normal).mean(axes, True)
-    return centred * (x.var(axes, True) + eps).rsqrt()
+    return centred * (var(x, axes, True) + eps).rsqrt()
 
 
 def _by_weight(g: Tensor, x: Tensor, dims: CShape, eps: float) -> Tensor:

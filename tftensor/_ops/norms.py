@@ -8,6 +8,7 @@ from .._base import Tensor
 from .._native.devices import CPU
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_flag
 from ..autograd._primitive import OUT, Primitive, Vjp, X, apply, on_tensors
+from . import reductions
 from .arguments import either
 from .operands import as_number, narrowed, widened
 from .reductions import Axes, kept
@@ -31,8 +32,8 @@ def _root(total: Tensor, order: float) -> Tensor:
 
 def _is_in_range(totals: Tensor) -> bool:
     """Whether no term has overflowed, and those that have underflowed do not matter."""
-    lowest = float(totals.min() if totals.ndim else totals)
-    highest = float(totals.max()) if totals.ndim else lowest
+    lowest = float(reductions.min(totals) if totals.ndim else totals)
+    highest = float(reductions.max(totals)) if totals.ndim else lowest
     return _LEAST_SAFE[totals.itemsize] < lowest and highest < math.inf
 
 
@@ -44,7 +45,7 @@ def _power_norm(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:
         if is_empty or _is_in_range(totals):
             return _root(totals, order)
     sizes = x.abs()
-    scale = sizes.max(axes, True) if order > 0 else sizes.min(axes, True)
+    scale = reductions.max(sizes, axes, True) if order > 0 else reductions.min(sizes, axes, True)
     scale = where(scale.isfinite() & (scale != 0.0), scale, 1.0)
     roots = _root(_sum_of_powers(sizes / scale, axes, keep, order), order)
     return roots * scale.reshape(roots.shape)
@@ -72,9 +73,9 @@ def _norm(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:
     sizes = x.abs()
     if order == 0:  # not count_nonzero, so that the result has a gradient, which is 0
         return sizes.where(sizes == 0, 1).sum(axes, keep)
-    if order == 1 or (order == math.inf and x.size == 0):  # no elements have the norm 0
+    if order == 1 or (order == math.inf and x.numel() == 0):  # no elements have the norm 0
         return sizes.sum(axes, keep)
-    return sizes.max(axes, keep) if order > 0 else sizes.min(axes, keep)
+    return reductions.max(sizes, axes, keep) if order > 0 else reductions.min(sizes, axes, keep)
 
 
 def norm(

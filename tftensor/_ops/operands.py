@@ -55,9 +55,9 @@ def as_indices(values: Operand, source: Tensor) -> Tensor:
     if isinstance(values, Tensor):
         return values
     indices = result(share(values), source)
-    if indices.size and source._layout.device == indices._layout.device:
+    if indices.numel() and source._layout.device == indices._layout.device:
         return indices
-    dtype = dtypes.int64 if indices.size == 0 and is_python_data(values) else None
+    dtype = dtypes.int64 if indices.numel() == 0 and is_python_data(values) else None
     return indices.to(dtype=dtype, device=source.device)
 
 

@@ -109,7 +109,7 @@ def _for_numpy(data: Any, seen: set[Dtype | None]) -> Any:
     """The same nest with tensors that NumPy can read: on the CPU, and float32 for bfloat16."""
     if isinstance(data, list | tuple):
         return [_for_numpy(item, seen) for item in data]
-    dtype = data.dtype if isinstance(data, Tensor) else None
+    dtype = data._layout.dtype if isinstance(data, Tensor) else None
     seen.add(dtype)
     if dtype is None:
         return data

@@ -119,7 +119,7 @@ def quantized_linear(x: Tensor, weight: QuantizedTensor, bias: Tensor | None) ->
     product = apply(_LINEAR, (x, weight._blocks), weight._code)
     if bias is not None:
         return (product + bias).astype(dtype, copy=False)
-    return product if dtype is float32 else product.astype(dtype)
+    return product if dtype == float32 else product.astype(dtype)
 
 
 def dequantized_rows(weight: QuantizedTensor, indices: Tensor) -> Tensor:

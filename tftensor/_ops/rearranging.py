@@ -25,7 +25,7 @@ _IN_ORDER = c_axes(range(8))[1]
 
 def _untiled(g: Tensor, layout: Layout, *counts: Any) -> Tensor:
     """One axis at a time, which keeps the rank within its limit."""
-    if g.size == 0:
+    if g.numel() == 0:
         return g.new_zeros(layout.shape)
     wanted, tiled = (1,) * (g.ndim - len(layout.shape)) + tuple(layout.shape), g.shape
     for axis, (n, length) in enumerate(zip(wanted, tiled, strict=True)):

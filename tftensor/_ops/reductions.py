@@ -115,7 +115,7 @@ def _logsumexp_rule(g: Tensor, x: Tensor, axes: Axes, *options: Any) -> Tensor:
 
     Positive infinities share the gradient. A row of negative ones has no terms, and gets none.
     """
-    if x.size == 0:
+    if x.numel() == 0:
         return x.new_zeros(x.shape)
     top = max(x.detach(), axes, True)
     weights = where(x.isinf() & (x == top), top.clip(max=0.0), x - top).exp()

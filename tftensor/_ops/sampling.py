@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from typing import Any, SupportsIndex
 
 from .. import dtypes
@@ -11,16 +10,15 @@ from .._devices import c_device
 from .._native import sampling
 from .._native.marshal import DtypeLike, ShapeLike, c_flag, c_int64, c_seed, c_shape
 from ..autograd._primitive import ZERO, Primitive, apply
-from ..errors import ShapeError
 from .arguments import optional_dtype
 from .copies import copy_
 from .creation import finished, tensor
-from .operands import Operand, T, as_tensor, require_tensor, widened
+from .generators import ProcessStream, state_from_tensor
+from .operands import Operand, T, as_tensor, widened
 
 __all__ = ["bernoulli", "get_rng_state", "multinomial", "randint", "randperm", "set_rng_state"]
 
 _BERNOULLI = Primitive("bernoulli", sampling.bernoulli, ZERO, keeps_half=True)
-_STATE_LAYOUT = "<QQ"
 
 
 def _placed(dtype: DtypeLike | None, device: str | None) -> tuple[int, int]:
@@ -103,15 +101,9 @@ def multinomial(
 
 def get_rng_state() -> Tensor:
     """Where the stream of `manual_seed` stands, for every device, as 16 bytes of uint8."""
-    state = sampling.get_rng_state()
-    return tensor(list(struct.pack(_STATE_LAYOUT, state.seed, state.draws)), dtypes.uint8)
+    return ProcessStream().get_state()
 
 
 def set_rng_state(new_state: Tensor) -> None:
     """Go back to what `get_rng_state` gave, so that the draws from there repeat."""
-    state = require_tensor("set_rng_state", new_state)
-    if state.dtype != dtypes.uint8:
-        raise TypeError(f"set_rng_state: the state must be uint8, not {state.dtype}")
-    if state.shape != (16,):
-        raise ShapeError(f"set_rng_state: the state must have shape (16,), not {state.shape}")
-    sampling.set_rng_state(sampling.RngState(*struct.unpack(_STATE_LAYOUT, bytes(state.tolist()))))
+    sampling.set_rng_state(sampling.RngState(*state_from_tensor("set_rng_state", new_state)))

@@ -119,7 +119,7 @@ def cumprod(
 
 
 def _diff_rule(g: Tensor, layout: Layout, axis: int, order: int) -> Tensor:
-    if g.size == 0:
+    if g.numel() == 0:
         return g.new_zeros(layout.shape)
     for _ in range(order):
         g = -diff(g, 1, axis, prepend=0.0, append=0.0)

@@ -42,7 +42,7 @@ def _into_used(share: Tensor, layout: Layout) -> Tensor | PartialGradient:
 
 
 def _turns(index: Tensor, like: Tensor) -> Tensor:
-    return arange(index.size, device=like.device).reshape(index.shape)
+    return arange(index.numel(), device=like.device).reshape(index.shape)
 
 
 def _scattered(g: Tensor, layout: Layout, index: Tensor, axis: int) -> Any:
@@ -63,7 +63,7 @@ def _copied(g: Tensor, index: Tensor, axis: int) -> Tensor:
 
 def _not_copied_over(g: Tensor, index: Tensor, axis: int) -> Tensor:
     shape = [*g.shape]
-    shape[axis] = index.size
+    shape[axis] = index.numel()
     return index_copy(g, axis, index, g.new_zeros(()).expand(shape))
 
 

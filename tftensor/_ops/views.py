@@ -14,10 +14,11 @@ from .._base import Tensor, view_result
 from .._native import calls, standard
 from .._native.calls import fast_reshape_dense
 from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis, c_shape, packed_axes
+from ..autograd._modes import call_in_mode
 from ..autograd._primitive import LAYOUT, SAME, ZERO, Gives, Primitive, Vjp, apply
 from ..autograd._state import become_view
 from ..errors import ShapeError
-from .arguments import ROW_MAJOR, from_zero, resolve_axes
+from .arguments import ROW_MAJOR, from_zero, resolve_axes, resolve_axis
 from .elementwise import Unary, unary
 from .operands import Operand, T, as_tensor
 
@@ -83,7 +84,7 @@ def _strides_allow(x: Tensor, shape: tuple[int, ...]) -> bool:
     for (dim, stride), (next_dim, next_stride) in itertools.pairwise(axes):
         leading *= dim
         if stride != next_dim * next_stride and leading not in boundaries:
-            return x.size == 0
+            return x.numel() == 0
     return True
 
 
@@ -103,6 +104,13 @@ def view(x: Tensor, /, shape: ShapeLike, *more: SupportsIndex) -> Tensor:
 def flatten(x: Tensor, /, start_dim: SupportsIndex = 0, end_dim: SupportsIndex = -1) -> Tensor:
     """Merge the axes from start_dim to end_dim, both included. A view if the strides allow."""
     return apply(_FLATTEN, (x,), c_axis(start_dim), c_axis(end_dim))
+
+
+def unflatten(x: Tensor, /, dim: SupportsIndex, sizes: ShapeLike) -> Tensor:
+    """A view with one axis split into several, of which one size may be -1."""
+    axis = resolve_axis("unflatten", dim, x.ndim)
+    parts = x.new_empty(()).expand(x.shape[axis]).reshape(sizes).shape
+    return reshape(x, (*x.shape[:axis], *parts, *x.shape[axis + 1 :]))
 
 
 def squeeze_where_possible(x: Tensor, axes: ShapeLike | None) -> Tensor:
@@ -263,6 +271,14 @@ def flip(x: Operand, /, axis: ShapeLike | None = None) -> Tensor:
 _WHOLE = Primitive("real", calls.retain, SAME, gives=Gives.VIEW)
 _PART = Primitive("complex_part", calls.complex_part, gives=Gives.VIEW)
 _NO_PART = Unary("imag", ZERO)
+
+
+def in_class(x: Tensor, cls: type[T]) -> T:
+    """A view of the whole that has its history, as an instance of another dialect or subclass."""
+    made, view = call_in_mode(True, apply, _WHOLE, (x,)), object.__new__(cls)
+    view._adopt(made._handle)
+    view._aliases, view._node, view._basis = made._aliases, made._node, made._aliases.node
+    return view
 
 
 def real(x: Operand, /) -> Tensor:

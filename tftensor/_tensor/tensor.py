@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import math
 import sys
 from collections.abc import Collection, Iterator
 from types import ModuleType
@@ -23,18 +24,23 @@ from .._ops import (
     contractions,
     conversion,
     copies,
+    counting,
     creation,
     creation_like,
+    diagonals,
     dlpack,
     exponential,
+    formulas,
     importing,
     indexing,
     logic,
     normalization,
     norms,
     pickling,
+    placing,
     products,
     random,
+    random_fills,
     rearranging,
     reductions,
     sampling,
@@ -169,7 +175,7 @@ class Tensor(TensorBase, dialect=True):
 
     def numel(self) -> int:
         """The number of elements."""
-        return self.size
+        return math.prod(self._layout.shape)
 
     @property
     def itemsize(self) -> int:
@@ -179,12 +185,20 @@ class Tensor(TensorBase, dialect=True):
     @property
     def nbytes(self) -> int:
         """The bytes in all the elements, whether or not they share memory."""
-        return self.size * self.dtype.itemsize
+        return self.numel() * self.dtype.itemsize
 
     @property
     def base(self) -> None:
         """None. Views share their storage as equals, so no tensor is the base of another."""
         return None
+
+    def is_floating_point(self) -> bool:
+        """Whether its elements are real floats."""
+        return self._layout.dtype.kind == "f"
+
+    def is_complex(self) -> bool:
+        """Whether its elements are complex."""
+        return self._layout.dtype.kind == "c"
 
     @property
     def is_cuda(self) -> bool:
@@ -492,6 +506,17 @@ class Tensor(TensorBase, dialect=True):
     addcdiv = ternary.addcdiv
     addcdiv_ = ternary.addcdiv_
     where_ = ternary.where_
+    lerp = formulas.lerp
+    lerp_ = formulas.lerp_
+    fmod = formulas.fmod
+    frac = formulas.frac
+    logit = formulas.logit
+    xlogy = formulas.xlogy
+    sinc = formulas.sinc
+    erfinv = formulas.erfinv
+    nan_to_num = formulas.nan_to_num
+    isclose = formulas.isclose
+    allclose = formulas.allclose
 
     def where(self, condition: Operand, other: Operand) -> Tensor:
         """This tensor where the bool condition holds, otherwise the other."""
@@ -554,6 +579,11 @@ class Tensor(TensorBase, dialect=True):
     bernoulli = sampling.bernoulli
     bernoulli_ = sampling.bernoulli_
     multinomial = sampling.multinomial
+    uniform_ = random_fills.uniform_
+    normal_ = random_fills.normal_
+    exponential_ = random_fills.exponential_
+    random_ = random_fills.random_
+    bincount = counting.bincount
 
     # ---- Products ----
 
@@ -581,6 +611,8 @@ class Tensor(TensorBase, dialect=True):
     permute = views.permute
     transpose = views.transpose
     movedim = moveaxis = views.moveaxis
+    unflatten = views.unflatten
+    select = placing.select
     diagonal = splitting.diagonal
     narrow = splitting.narrow
     unfold = splitting.unfold
@@ -680,6 +712,17 @@ class Tensor(TensorBase, dialect=True):
     index_copy_ = scattering.index_copy_
     masked_fill = selection.masked_fill
     masked_fill_ = selection.masked_fill_
+    masked_select = placing.masked_select
+    masked_scatter = placing.masked_scatter
+    masked_scatter_ = placing.masked_scatter_
+    index_fill = placing.index_fill
+    index_fill_ = placing.index_fill_
+    index_put = placing.index_put
+    index_put_ = placing.index_put_
+    diag = diagonals.diag
+    diag_embed = diagonals.diag_embed
+    trace = diagonals.trace
+    fill_diagonal_ = diagonals.fill_diagonal_
     count_nonzero = selection.count_nonzero
 
     def __len__(self) -> int:
@@ -821,7 +864,7 @@ class Tensor(TensorBase, dialect=True):
         return self.__copy__()
 
     def __bool__(self) -> bool:
-        if self.size != 1:
+        if self.numel() != 1:
             raise ValueError(
                 f"the truth of a tensor of shape {self.shape} is ambiguous; use any() or all()"
             )

@@ -34,7 +34,7 @@ def _seed(name: str, out: Tensor, gradient: Any) -> tuple[Node, Tensor]:
     if node is None:
         raise RuntimeError(f"{name}: the tensor was not computed from any that requires a gradient")
     if gradient is None:
-        if out.size != 1:
+        if out.numel() != 1:
             raise RuntimeError(f"{name}: a tensor of shape {out.shape} needs a gradient")
         return node, out.new_ones(out.shape)
     is_tensor = isinstance(gradient, Tensor)
@@ -45,7 +45,7 @@ def _seed(name: str, out: Tensor, gradient: Any) -> tuple[Node, Tensor]:
         )
     if not is_tensor:
         return node, given
-    if given.dtype is out.dtype and given.device == out.device and node_of(given) is None:
+    if given.dtype == out.dtype and given.device == out.device and node_of(given) is None:
         return node, result(storage.read_only(given._handle), out)
     return node, out.new_empty(out.shape).copy_(given)
 

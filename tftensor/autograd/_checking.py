@@ -43,7 +43,7 @@ def _differences(
     func: Callable[..., Any], arguments: list[Any], x: Tensor, outs: list[Tensor], eps: float
 ) -> list[np.ndarray[Any, Any]]:
     """For each result, the matrix of its central differences by the elements of x."""
-    matrices = [np.zeros((out.size, x.size)) for out in outs]
+    matrices = [np.zeros((out.numel(), x.numel())) for out in outs]
     for column, index in enumerate(np.ndindex(*x.shape)):
         element = x.detach()[index]
         middle = element.clone()

@@ -162,7 +162,7 @@ class BackwardPass:
             is_reported, overwrites = self._is_reported(node), node.overwrites_gradient
             if is_reported or node.hooks or not overwrites:
                 gradient = self._sums[node]
-                if node.layout is not None and gradient.dtype is not node.layout.dtype:
+                if node.layout is not None and gradient._layout.dtype is not node.layout.dtype:
                     gradient = gradient.astype(node.layout.dtype)
                 if node.hooks:
                     gradient = _through_hooks(node, gradient)

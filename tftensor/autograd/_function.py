@@ -32,6 +32,7 @@ class Context:
         self._snapshots: list[Saved | None] = []
         self._recalled: tuple[Tensor | None, ...] | None = None
         self._constant: tuple[Tensor, ...] = ()
+        self._dialects: list[type[Tensor]] = []  # of what is saved
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
         """Keep the values that these have now."""
@@ -40,6 +41,7 @@ class Context:
                 raise TypeError(f"save_for_backward: needs tensors, not {type(tensor).__name__}")
         if any(self.needs_input_grad):
             self._to_save = tensors
+            self._dialects = [getattr(t, "_dialect", Tensor) for t in tensors]
             self._snapshots = [None if t is None else save(t.detach()) for t in tensors]
 
     def mark_non_differentiable(self, *results: Tensor) -> None:
@@ -51,7 +53,8 @@ class Context:
         """What `save_for_backward` was given, read-only."""
         if self._recalled is not None:
             return self._recalled
-        return tuple(kept and recall(kept, Tensor) for kept in self._snapshots)  # type: ignore[arg-type]
+        pairs = zip(self._snapshots, self._dialects, strict=True)
+        return tuple(kept and recall(kept, like) for kept, like in pairs)  # type: ignore[arg-type]
 
 
 def _broadcasts(shape: tuple[int, ...], wider: tuple[int, ...]) -> bool:
@@ -178,13 +181,17 @@ class Function:
         raise NotImplementedError("a Function must define backward")
 
     @classmethod
+    def _run_forward(cls, context: Context, *args: Any) -> Any:
+        return cls.forward(context, *args)
+
+    @classmethod
     def apply(cls, *args: Any) -> Any:
         """Call `forward`, and record the call if an argument needs a gradient."""
         recording = modes.stack[-1]
         nodes = [node_of(a) if isinstance(a, Tensor) else None for a in args]
         context = Context(tuple(recording and node is not None for node in nodes))
         plain = [_read_only(a) if node else a for a, node in zip(args, nodes, strict=True)]
-        made = cls.forward(context, *plain)
+        made = cls._run_forward(context, *plain)
         outs = list(made) if isinstance(made, tuple) else [made]
         if recording and any(isinstance(out, Tensor) and node_of(out) for out in outs):
             raise RuntimeError(

@@ -139,7 +139,12 @@ class set_grad_enabled(_Scope):
     def __init__(self, enabled: bool, /) -> None:
         stack = modes.stack
         self._leave = functools.partial(stack.__setitem__, -1, stack[-1])
-        stack[-1] = bool(enabled)
+        stack[-1] = self._enabled = bool(enabled)
+
+    def __call__(self, function: F) -> F:
+        """As a decorator, it sets the mode only within the function."""
+        self._leave()
+        return (enable_grad if self._enabled else no_grad)(function)
 
 
 def is_grad_enabled() -> bool:

@@ -184,7 +184,7 @@ def check_write(name: str, target: Tensor) -> None:
     whole = target._layout if aliases is ALONE else calls.layout_of(aliases.handle)
     if whole.dtype.kind == "c":
         raise RuntimeError(f"{name}: a complex tensor cannot have a gradient; use detach()")
-    if target.size and any(
+    if target.numel() and any(
         step == 0 and n > 1 for n, step in zip(whole.shape, whole.strides, strict=True)
     ):
         raise ValueError(f"{name}: the target overlaps itself, or is part of a tensor that does")

@@ -28,7 +28,7 @@ def jacobian_blocks(
     out: Tensor, inputs: list[Tensor], create_graph: bool = False, strict: bool = False
 ) -> list[Tensor]:
     """For each input, the derivatives of the result's elements, one backward pass for each."""
-    blocks = [x.new_zeros(out.size, x.size) for x in inputs]
+    blocks = [x.new_zeros(out.numel(), x.numel()) for x in inputs]
     if strict and not out.requires_grad:
         raise RuntimeError("a result does not depend on the inputs, which strict=True forbids")
     for row, element in enumerate(out.flatten() if out.requires_grad else ()):
@@ -66,7 +66,7 @@ def hessian(
 
     def gradient(*sources: Tensor) -> Any:
         out = func(*sources)
-        if not isinstance(out, Tensor) or out.size != 1:
+        if not isinstance(out, Tensor) or out.numel() != 1:
             raise RuntimeError("hessian: the function must give a tensor with one element")
         found = jacobian_blocks(out.reshape(()), list(sources), True, strict)
         return found[0] if isinstance(inputs, Tensor) else tuple(found)

@@ -1,0 +1,126 @@
+"""Element-wise functions that are short formulas of others."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .. import dtypes
+from .._base import Tensor
+from .copies import copy_
+from .operands import Operand, T, as_tensor, narrowed, widened
+from .ternary import where
+
+_LARGEST = {
+    "float16": 65504.0,
+    "bfloat16": (2 - 2**-7) * 2.0**127,
+    "float32": (2 - 2**-23) * 2.0**127,
+    "float64": (2 - 2**-52) * 2.0**1023,
+}
+
+
+def lerp(x: Tensor, /, end: Operand, weight: Any) -> Tensor:
+    """x + weight * (end - x), which is exact at both ends.
+
+    >>> tft.tensor([0.0, 2.0]).lerp(10.0, 0.25).tolist()
+    [2.5, 4.0]
+    """
+    start, stop = widened(x), widened(as_tensor(end, x))
+    gap = stop - start
+    if isinstance(weight, Tensor):
+        weight = widened(weight)
+        return narrowed(where(weight < 0.5, start + weight * gap, stop - gap * (1 - weight)), x)
+    return narrowed(
+        start + gap * float(weight) if weight < 0.5 else stop - gap * float(1 - weight), x
+    )
+
+
+def lerp_(x: T, /, end: Operand, weight: Any) -> T:
+    """`lerp` in place. Returns this tensor."""
+    return copy_(x, lerp(x, end, weight))
+
+
+def fmod(x: Tensor, /, other: Any) -> Tensor:
+    """The remainder with the sign of x, as in C."""
+    if x.dtype.kind == "f":
+        size = x.abs() % abs(other)
+        return where(x.signbit(), -size, size)
+    rest = x % other
+    return where((rest != 0) & ((rest < 0) != (x < 0)), rest - other, rest)
+
+
+def frac(x: Tensor, /) -> Tensor:
+    """x less its whole part, and so with its sign."""
+    return x - x.trunc()
+
+
+def logit(x: Tensor, /, eps: float | None = None) -> Tensor:
+    """The inverse of `sigmoid`, after keeping x at least `eps` from 0 and 1."""
+    p = widened(x) if eps is None else widened(x).clip(eps, 1 - eps)
+    return narrowed((p / (1 - p)).log(), x)
+
+
+def xlogy(x: Tensor, /, other: Operand) -> Tensor:
+    """x * log(other), or 0 where x is 0 and the other is a number."""
+    y = other if isinstance(other, Tensor) else widened(x).new_tensor(other)
+    return x * where((x == 0) & (y <= 0) | (x == 0) & y.isinf(), 1.0, y).log()
+
+
+def sinc(x: Tensor, /) -> Tensor:
+    """sin(pi x) / (pi x), and 1 at 0."""
+    angle = where(x == 0, 1.0, widened(x)) * math.pi
+    return narrowed(where(x == 0, 1.0, angle.sin() / angle), x)
+
+
+def erfinv(x: Tensor, /) -> Tensor:
+    """The inverse of `erf`."""
+    given = widened(x)
+    y = given.astype(dtypes.float64, copy=False)
+    size = y.detach().abs()
+    is_inside = size < 1
+    size = where(is_inside, size, 0.0)
+    # Winitzki's approximation has three digits, and each of Newton's steps doubles them.
+    log = (-size).log1p() + size.log1p()
+    middle = 2 / (math.pi * 0.147) + log / 2
+    root = (-log / 0.147 / ((middle.square() - log / 0.147).sqrt() + middle)).sqrt()
+    sign = where(y.signbit(), -1.0, 1.0)
+    size = where(is_inside, y * sign, 0.0)  # through which the steps pass the gradient
+    for _ in range(5):
+        excess = where(size < 0.5, root.erf() - size, (1 - size) - root.erfc())
+        root = root - excess * root.square().exp() * (math.sqrt(math.pi) / 2)
+    edge = where(y.abs() == 1, math.inf, math.nan)
+    return narrowed((where(is_inside, root, edge) * sign).astype(given.dtype, copy=False), x)
+
+
+def nan_to_num(
+    x: Tensor, /, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Tensor:
+    """With numbers for NaN and the infinities: by default 0 and the dtype's extremes."""
+    if x.dtype.kind != "f":
+        return (
+            x.clone()
+            if x.dtype.kind != "c"
+            else x.real.nan_to_num(nan, posinf, neginf)
+            + 1j * x.imag.nan_to_num(nan, posinf, neginf)
+        )
+    largest = _LARGEST[x.dtype.name]
+    x = where(x == math.inf, largest if posinf is None else posinf, x)
+    x = where(x == -math.inf, -largest if neginf is None else neginf, x)
+    return where(x.isnan(), nan or 0.0, x)
+
+
+def isclose(
+    x: Tensor, /, other: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Tensor:
+    """Where the two are equal, or finite and within atol + rtol * abs(other)."""
+    a, b = x.detach(), as_tensor(other, x).detach()
+    gap = (widened(a) - widened(b)).abs()
+    close = (a == b) | (gap.isfinite() & (gap <= atol + rtol * widened(b).abs()))
+    return close | (a.isnan() & b.isnan()) if equal_nan else close
+
+
+def allclose(
+    x: Tensor, /, other: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds everywhere."""
+    return bool(isclose(x, other, rtol, atol, equal_nan).all())

@@ -1,0 +1,115 @@
+"""Gives the dialect's class its methods, most of which follow from a name in a table."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+from .._ops import arithmetic, logic
+from .._ops.elementwise import binary
+from .._tensor import Tensor
+from ..autograd import _state
+from . import _methods, _promotion, _reductions
+from ._promotion import promoting
+
+_OPERATORS = {
+    "add": arithmetic.ADD, "sub": arithmetic.SUB, "mul": arithmetic.MUL, "truediv": arithmetic.DIV,
+    "floordiv": arithmetic.FLOOR_DIVIDE, "mod": arithmetic.REMAINDER, "pow": arithmetic.POW,
+    "and": logic.BITWISE_AND, "or": logic.BITWISE_OR, "xor": logic.BITWISE_XOR,
+    "lshift": logic.BITWISE_LEFT_SHIFT, "rshift": logic.BITWISE_RIGHT_SHIFT,
+    "eq": logic.EQ, "ne": logic.NE, "lt": logic.LT, "le": logic.LE, "gt": logic.GT, "ge": logic.GE,
+}  # fmt: skip
+PROMOTING = """
+    add sub subtract mul multiply floor_divide remainder pow maximum minimum copysign nextafter
+    logaddexp atan2 arctan2 hypot eq ne not_equal lt less le less_equal gt greater ge greater_equal
+    bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_shift clip clamp addcmul
+    addcdiv lerp true_divide
+""".split()
+_ALIASES = {
+    "divide": "div", "swapdims": "transpose", "nelement": "numel", "ndimension": "dim",
+    "ger": "outer", "fix": "trunc", "sgn": "sign", "conj_physical": "conj",
+}  # fmt: skip
+_COPIED_IN_PLACE = """
+    div divide round sign clamp_min clamp_max fmod frac logit erfinv nan_to_num baddbmm cumsum
+    cumprod
+""".split()
+_VIEWED_IN_PLACE = "squeeze unsqueeze transpose t".split()
+OF_LINALG = {
+    "inverse": "inv", "det": "det", "slogdet": "slogdet", "matrix_power": "matrix_power",
+    "pinverse": "pinv", "cholesky": "cholesky", "logdet": "_logdet", "cross": "_cross",
+}  # fmt: skip
+
+
+def _with_factor_first(method: Callable[..., Tensor], count: int, name: str) -> Any:
+    """Old code gives the factor before the `count` operands, as in `add_(-lr, gradient)`."""
+
+    def call(x: Tensor, /, *operands: Any, **options: Any) -> Tensor:
+        if len(operands) > count:
+            return method(x, *operands[1:], **{name: operands[0]}, **options)
+        return method(x, *operands, **options)
+
+    call.__name__, call.__doc__ = method.__name__, method.__doc__
+    return call
+
+
+def _copied_in_place(method: Callable[..., Tensor]) -> Any:
+    def call(x: Tensor, /, *args: Any, **options: Any) -> Tensor:
+        made = method(x, *args, **options)
+        if made.shape != x.shape or (made.dtype.kind in "fc" and x.dtype.kind not in "fc"):
+            raise RuntimeError(
+                f"{made.dtype} of shape {made.shape} does not fit {x.dtype} of shape {x.shape}"
+            )
+        return x.copy_(made)
+
+    return call
+
+
+def _viewed_in_place(method: Callable[..., Tensor]) -> Any:
+    def call(x: Tensor, /, *args: Any, **options: Any) -> Tensor:
+        _state.become_view(
+            x, f"{method.__name__}_", lambda source: method(source, *args, **options)
+        )
+        return x
+
+    return call
+
+
+def _from_linalg(name: str) -> Any:
+    return lambda *args, **options: getattr(importlib.import_module(".linalg", __package__), name)(
+        *args, **options
+    )
+
+
+def add_methods(cls: type) -> None:
+    made: dict[str, Any] = {}
+    for module in (_reductions, _methods):
+        functions = vars(module).items()
+        made |= {
+            n: f
+            for n, f in functions
+            if type(f) is FunctionType and n[0] != "_" and f.__module__ == module.__name__
+        }
+    for name, op in _OPERATORS.items():
+        made[f"__{name}__"] = _promotion.operator(op.operator, functools.partial(binary, op))
+        if hasattr(Tensor, f"__r{name}__"):
+            made[f"__r{name}__"] = _promotion.operator(
+                op.reflected, lambda y, x, op=op: binary(op, x, y)
+            )
+    for name in PROMOTING:
+        made |= {each: promoting(getattr(Tensor, each)) for each in (name, f"{name}_")}
+    for name, count, factor in (
+        ("add", 1, "alpha"),
+        ("sub", 1, "alpha"),
+        ("addcmul", 2, "value"),
+        ("addcdiv", 2, "value"),
+    ):
+        made |= {each: _with_factor_first(made[each], count, factor) for each in (name, f"{name}_")}
+    made |= {alias: made.get(name) or getattr(Tensor, name) for alias, name in _ALIASES.items()}
+    for names, twin in (_COPIED_IN_PLACE, _copied_in_place), (_VIEWED_IN_PLACE, _viewed_in_place):
+        made |= {f"{name}_": twin(made.get(name) or getattr(Tensor, name)) for name in names}
+    made |= {name: _from_linalg(function) for name, function in OF_LINALG.items()}
+    for name, method in made.items():
+        setattr(cls, name, method)
