@@ -14,7 +14,7 @@ class Device(str):
     @property
     def type(self) -> str:
         """One of "cpu", "cuda" and "opencl"."""
-        return self.partition(":")[0]
+        return str(self).partition(":")[0]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, str) and self.removesuffix(":0") == other.removesuffix(":0")

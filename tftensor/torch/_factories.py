@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from .._base import TensorBase
+from .._base import Tensor as TensorBase
+from .._base import result
 from .._native.marshal import as_dtype, as_tuple
 from .._ops import creation, data_types, dlpack, random, sampling, views
 from .._ops.arguments import MemoryFormat
@@ -77,12 +78,12 @@ def _copied(data: Any, dtype: Any, device: Any) -> Any:
     return creation.tensor(data, dtype, device)
 
 
-def tensor(data: Any, **options: Any) -> Tensor:
+def tensor(data: Any, **options: Any) -> Any:
     """A copy of the data, as a leaf."""
     return _made(_copied, data, **options)
 
 
-def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Any:
     """It shares the memory of an array, and of a tensor the history too, where it can."""
     if isinstance(data, np.ndarray):
         data = from_numpy(data)
@@ -98,22 +99,22 @@ def asarray(
     device: Any = None,
     copy: bool | None = None,
     requires_grad: bool | None = None,
-) -> Tensor:
+) -> Any:
     made = as_dialect(creation.asarray(obj, dtype, device=device_name(device), copy=copy))
     return made if requires_grad is None else made.requires_grad_(requires_grad)
 
 
-def from_numpy(array: np.ndarray[Any, Any], /) -> Tensor:
+def from_numpy(array: np.ndarray[Any, Any], /) -> Any:
     return own(creation.from_numpy(array)._handle)
 
 
-def from_dlpack(source: Any, /, **options: Any) -> Tensor:
+def from_dlpack(source: Any, /, **options: Any) -> Any:
     return own(dlpack.from_dlpack(source, **options)._handle)
 
 
 def frombuffer(
     buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False
-) -> Tensor:
+) -> Any:
     bits = np.frombuffer(buffer, np.uint8, count * dtype.itemsize if count >= 0 else -1, offset)
     return from_numpy(bits).view(dtype).requires_grad_(requires_grad)
 
@@ -211,7 +212,7 @@ def complex(real: Tensor, imag: Tensor) -> Any:
     return made
 
 
-def polar(abs: Tensor, angle: Tensor) -> Any:
+def polar(abs: Any, angle: Any) -> Any:
     return complex(abs * angle.cos(), abs * angle.sin())
 
 
@@ -279,7 +280,7 @@ def _like(
         made = made.contiguous(memory_format)
     elif not layout.is_row_major and has_no_gaps(layout) and 0 not in layout.strides:
         made = made.new_empty_strided(layout.shape, layout.strides).copy_(made)
-    made = own(made._handle, x if isinstance(x) else Tensor)
+    made = result(made._handle, x if isinstance(x, Tensor) else Tensor)
     return made.requires_grad_() if requires_grad else made
 
 

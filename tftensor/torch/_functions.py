@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import dtypes
-from .._base import TensorBase
+from .._base import Tensor as TensorBase
 from .._ops import contractions, data_types, einstein, joining, sets, views
 from .._ops.arguments import either
 from .._ops.reinterpreting import bits_as
@@ -126,7 +126,7 @@ def view_as_complex(input: Tensor) -> Any:
 
 
 def cat(
-    tensors: Sequence[Tensor], dim: int | None = None, *, axis: int | None = None, out: Any = None
+    tensors: Sequence[TensorBase], dim: int | None = None, *, axis: int | None = None, out: Any = None
 ) -> Any:
     """An empty vector fits any shape, so that a loop can start from one."""
     parts = [*tensors]
@@ -141,7 +141,7 @@ concat = concatenate = cat
 
 
 def stack(
-    tensors: Sequence[Tensor], dim: int | None = None, *, axis: int | None = None, out: Any = None
+    tensors: Sequence[TensorBase], dim: int | None = None, *, axis: int | None = None, out: Any = None
 ) -> Any:
     made = as_dialect(joining.stack(tensors, either(dim, axis) or 0))
     return made if out is None else written_to(out, made)
@@ -169,22 +169,22 @@ def atleast_3d(*tensors: Any) -> Any:
     return _at_least(tensors, [(None, None, None), (None, ..., None), (..., None)])
 
 
-def hstack(tensors: Sequence[Tensor], *, out: Any = None) -> Any:
+def hstack(tensors: Sequence[TensorBase], *, out: Any = None) -> Any:
     return cat(atleast_1d(tensors), int(tensors[0].ndim > 1), out=out)
 
 
-def vstack(tensors: Sequence[Tensor], *, out: Any = None) -> Any:
+def vstack(tensors: Sequence[TensorBase], *, out: Any = None) -> Any:
     return cat(atleast_2d(tensors), 0, out=out)
 
 
 row_stack = vstack
 
 
-def dstack(tensors: Sequence[Tensor], *, out: Any = None) -> Any:
+def dstack(tensors: Sequence[TensorBase], *, out: Any = None) -> Any:
     return cat(atleast_3d(tensors), 2, out=out)
 
 
-def column_stack(tensors: Sequence[Tensor], *, out: Any = None) -> Any:
+def column_stack(tensors: Sequence[TensorBase], *, out: Any = None) -> Any:
     return cat([x if x.ndim > 1 else x.reshape(-1, 1) for x in tensors], 1, out=out)
 
 
@@ -247,7 +247,7 @@ def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str | None = Non
 
 def searchsorted(
     sorted_sequence: Tensor, input: Any, *, out_int32: bool = False, right: bool = False,
-    side: str | None = None, sorter: Tensor | None = None, out: Any = None,
+    side: Any = None, sorter: Tensor | None = None, out: Any = None,
 ) -> Any:  # fmt: skip
     table = (
         sorted_sequence.detach() if sorter is None else sorted_sequence.detach().gather(-1, sorter)

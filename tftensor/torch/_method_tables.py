@@ -8,12 +8,14 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
+import numpy as np
+
 from .._ops import arithmetic, logic
-from .._ops.elementwise import binary
+from .._ops.elementwise import Binary, binary
 from .._tensor import Tensor
 from ..autograd import _state
-from . import _methods, _promotion, _reductions
-from ._promotion import promoting
+from . import _methods, _reductions
+from ._promotion import operator, promoting
 
 _OPERATORS = {
     "add": arithmetic.ADD, "sub": arithmetic.SUB, "mul": arithmetic.MUL, "truediv": arithmetic.DIV,
@@ -77,6 +79,10 @@ def _viewed_in_place(method: Callable[..., Tensor]) -> Any:
     return call
 
 
+def _swapped(op: Binary, y: Any, x: Any) -> Tensor:
+    return binary(op, x, y)
+
+
 def _from_linalg(name: str) -> Any:
     return lambda *args, **options: getattr(importlib.import_module(".linalg", __package__), name)(
         *args, **options
@@ -93,11 +99,12 @@ def add_methods(cls: type) -> None:
             if type(f) is FunctionType and n[0] != "_" and f.__module__ == module.__name__
         }
     for name, op in _OPERATORS.items():
-        made[f"__{name}__"] = _promotion.operator(op.operator, functools.partial(binary, op))
-        if hasattr(Tensor, f"__r{name}__"):
-            made[f"__r{name}__"] = _promotion.operator(
-                op.reflected, lambda y, x, op=op: binary(op, x, y)
-            )
+        # Arithmetic with an array is left to NumPy, and so has NumPy's promotion.
+        is_arithmetic = hasattr(Tensor, f"__r{name}__")
+        declined = np.ndarray if is_arithmetic else ()
+        made[f"__{name}__"] = operator(op.operator, functools.partial(binary, op), declined)
+        if is_arithmetic:
+            made[f"__r{name}__"] = operator(op.reflected, functools.partial(_swapped, op), declined)
     for name in PROMOTING:
         made |= {each: promoting(getattr(Tensor, each)) for each in (name, f"{name}_")}
     for name, count, factor in (

@@ -89,6 +89,10 @@ def fmod(x: Tensor, /, other: Any) -> Tensor:
     )
 
 
+def xlogy(x: Tensor, /, other: Any) -> Tensor:
+    return formulas.xlogy(*weakened(x, other))
+
+
 def heaviside(x: Tensor, /, values: Tensor) -> Tensor:
     return values.where(x == 0, (x > 0).astype(x.dtype))
 

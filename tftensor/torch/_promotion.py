@@ -48,7 +48,7 @@ def weakened(*operands: Any) -> list[Any]:
     ]
 
 
-def operator(core: Callable[[Any, Any], Any], general: Callable[[Any, Any], Any]) -> Any:
+def operator(core: Callable[..., Any], general: Callable[..., Any], declined: Any) -> Any:
     """`core` for the usual operands. `general` also takes a number first."""
 
     def call(x: Tensor, y: Any, /) -> Any:
@@ -59,7 +59,7 @@ def operator(core: Callable[[Any, Any], Any], general: Callable[[Any, Any], Any]
             ) and x._dialect is y._dialect:
                 return core(x, y)
         elif not isinstance(y, np.generic):
-            return core(x, y)
+            return NotImplemented if isinstance(y, declined) else core(x, y)
         return general(*weakened(x, y))
 
     return call

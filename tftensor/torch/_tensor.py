@@ -10,10 +10,12 @@ import numpy as np
 
 from .. import _tensor as core
 from .. import dtypes
-from .._base import TensorBase, result
+from .._base import Tensor as TensorBase
+from .._base import result
 from .._devices import device_of
 from .._native import memory, storage
 from .._native.handle import Handle
+from .._native.marshal import as_dtype
 from .._ops import importing, pickling
 from .._ops.creation import empty
 from .._ops.views import in_class
@@ -53,9 +55,9 @@ def own(handle: Handle) -> Any:
     return result(handle, Tensor)
 
 
-def constructed(arguments: tuple[Any, ...], dtype: dtypes.Dtype, device: Any) -> Tensor:
+def constructed(arguments: tuple[Any, ...], dtype: dtypes.Dtype, device: Any) -> Any:
     """What the old constructors make: of sizes an empty tensor, and of data a cast."""
-    first = arguments[0] if arguments else 0
+    first, dtype = arguments[0] if arguments else 0, as_dtype(dtype)
     if isinstance(first, TensorBase) and len(arguments) == 1:
         return as_dialect(first)
     if isinstance(first, Size) or not isinstance(first, list | tuple | range | np.ndarray):
@@ -90,7 +92,7 @@ class Tensor(core.Tensor, dialect=True):
             )
         super().__init_subclass__(dialect=dialect)
 
-    def __new__(cls, *arguments: Any, device: Any = None, **options: Any) -> Self:
+    def __new__(cls, *arguments: Any, device: Any = None, **options: Any) -> Any:
         if hasattr(cls, "__torch_function__") or hasattr(cls, "__torch_dispatch__"):
             raise missing(f"__torch_function__, which {cls.__name__} defines")
         if cls.__init__ is not Tensor.__init__ and cls._dialect is not cls:
@@ -110,9 +112,9 @@ class Tensor(core.Tensor, dialect=True):
 
     @staticmethod
     def _make_subclass(cls: Any, data: Tensor, require_grad: bool = False) -> Any:
-        return data.detach().as_subclass(cls).detach_().requires_grad_(require_grad)
+        return as_dialect(data.detach()).as_subclass(cls).detach_().requires_grad_(require_grad)
 
-    def new(self, *arguments: Any, device: Any = None) -> Tensor:
+    def new(self, *arguments: Any, device: Any = None) -> Any:
         """As the constructor, in this dtype and on this device."""
         return constructed(arguments, self._layout.dtype, self.device if device is None else device)
 
@@ -172,7 +174,7 @@ class Tensor(core.Tensor, dialect=True):
         raise ValueError(f"type: {dtype!r} is no type of tensor")
 
     @property
-    def data(self) -> Tensor:
+    def data(self) -> core.Tensor:
         """`detach()`. Assigning to it points this tensor at other memory."""
         return self.detach()
 
@@ -187,7 +189,7 @@ class Tensor(core.Tensor, dialect=True):
             self._adopt(fresh._handle)._node = node
 
     @property
-    def mH(self) -> Tensor:
+    def mH(self) -> Any:
         return self.adjoint()
 
     H = mH
@@ -228,7 +230,7 @@ class Tensor(core.Tensor, dialect=True):
             raise TypeError(f"an index is one integer, not {self.dtype} of shape {self.shape}")
         return int(self)
 
-    def __copy__(self) -> Self:
+    def __copy__(self) -> Any:
         """It shares the memory."""
         twin = self._make_subclass(type(self), self, self.requires_grad)
         vars(twin).update(vars(self))
@@ -258,8 +260,9 @@ class Tensor(core.Tensor, dialect=True):
         """
         reflected = _REFLECTED.get(ufunc) if method == "__call__" and not options else None
         if reflected and not isinstance(inputs[0], TensorBase):
-            first = inputs[0]  # a scalar may have become an array on its way here
-            return getattr(self, reflected)(first[()] if isinstance(first, np.ndarray) else first)
+            first = np.asarray(inputs[0])[()]  # a scalar may have become an array on its way here
+            if (made := getattr(self, reflected)(first)) is not NotImplemented:
+                return made
         for name in options.keys() & {"out"}:
             options[name] = tuple(map(np.asarray, options[name]))
         arrays = [np.asarray(x) if isinstance(x, TensorBase) else x for x in inputs]

@@ -13,7 +13,7 @@ class _TensorType(type):
     type_name: str
     is_cuda: bool
 
-    def __call__(cls, *arguments: Any, device: Any = None) -> Tensor:
+    def __call__(cls, *arguments: Any, device: Any = None) -> Any:
         made = constructed(
             arguments, cls.dtype, "cuda" if cls.is_cuda and device is None else device
         )

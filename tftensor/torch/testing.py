@@ -32,7 +32,8 @@ def _differences(
         yield f"the {wrong[0]} is {getattr(a, wrong[0])}, and not {getattr(b, wrong[0])}"
         return
     usual = max(_TOLERANCES.get(x.dtype.name, (0, 0)) for x in (a, b))
-    close = a.cpu().isclose(b.cpu(), *(usual if rtol is None else (rtol, atol)), equal_nan)
+    relative, absolute = usual if rtol is None else (rtol, atol)
+    close = a.cpu().isclose(b.cpu(), relative, absolute, equal_nan)
     if not close.all():
         yield f"{int((~close).sum())} of {close.numel()} elements are not close"
 

@@ -403,7 +403,7 @@ static void try_reductions(void) {
 
 static void try_convolutions(void) {
     CALL(tft_conv, OUT, X, ARRAY(2, N, 3), OPTIONAL(REAL, 2), rank(1), WINDOW, number(1), NULL);
-    CALL(tft_conv, OUT, X, ARRAY(N, 1, 3), NULL, 1, WINDOW, N, SIZES(M + 1));
+    CALL(tft_conv, OUT, X, ARRAY(N, 1, 3), NULL, 1, WINDOW, N, (tft_dim_t[]){number(M + 1)});
     CALL(tft_conv_transpose, OUT, X, ARRAY(N, 2, 3), OPTIONAL(REAL, 2), rank(1), WINDOW, number(1),
          NULL);
     CALL(tft_conv_weight_backward, OUT, X, ARRAY(2, M), rank(1), WINDOW, number(1));
