@@ -74,8 +74,12 @@ def assert_alike(ours, theirs, path=()):
     elif isinstance(theirs, tuple):
         assert ours[:3] == theirs[:3], path
         kind = theirs[1]
-        tolerance = kind if type(kind) is float else TOLERANCES.get(kind.removeprefix("torch."), 1e-6)
-        np.testing.assert_allclose(ours[3], theirs[3], tolerance, tolerance, err_msg=str(path), strict=True)
+        tolerance = (
+            kind if type(kind) is float else TOLERANCES.get(kind.removeprefix("torch."), 1e-6)
+        )
+        np.testing.assert_allclose(
+            ours[3], theirs[3], tolerance, tolerance, err_msg=str(path), strict=True
+        )
     else:
         assert ours == theirs or (ours != ours and theirs != theirs), path
 
@@ -92,7 +96,11 @@ def test_line(line):
 @pytest.mark.parametrize("name", UNARY)
 def test_unary(name):
     inside = "p + 1" if "cosh" in name else "p"
-    compare(f"torch.{name}({inside}), x.detach().{name}(), torch.{name}(n)" if name != "frac" else "x.frac()")
+    compare(
+        f"torch.{name}({inside}), x.detach().{name}(), torch.{name}(n)"
+        if name != "frac"
+        else "x.frac()"
+    )
 
 
 @pytest.mark.parametrize("name", BINARY)
@@ -104,9 +112,20 @@ def test_binary(name):
 
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_operator_promotes(operator):
-    floats = ["p.detach()", "p.detach().half()", "torch.tensor(1.5).double()", "np.float64(1.5)", "1.5"]
+    floats = [
+        "p.detach()",
+        "p.detach().half()",
+        "torch.tensor(1.5).double()",
+        "np.float64(1.5)",
+        "1.5",
+    ]
     kinds = [*floats, "(u + 1)", "(u + 1).int()", "torch.tensor(2)", "np.int64(2)", "2"]
-    pairs = [(a, b) for a in kinds for b in kinds if "(" in a + b and not {a[:2], b[:2]} <= {"np", "1.", "2"}]
+    pairs = [
+        (a, b)
+        for a in kinds
+        for b in kinds
+        if "(" in a + b and not {a[:2], b[:2]} <= {"np", "1.", "2"}
+    ]
     compare(", ".join(f"{a} {operator} {b}" for a, b in pairs))
 
 
@@ -130,7 +149,8 @@ class Marked(torch.Tensor):
     def __init__(self, data, mark):
         self.mark = mark
 w = Marked([1.0, 2.0, 3.0, 4.0], 'a')
-made = w + 1, x * w, w[1:], w.sum(), torch.cat([w, w]), x.as_subclass(Marked).exp(), torch.ones_like(w)
+made = [w + 1, x * w, w[1:], w.sum(), torch.cat([w, w]), torch.ones_like(w)]
+made.append(x.as_subclass(Marked).exp())
 w.mark, repr(w), [type(each).__name__ for each in made], made
 """
 FUNCTION = """
@@ -155,6 +175,8 @@ a.equal(torch.rand(3))
 """
 
 
-@pytest.mark.parametrize("program", [SUBCLASS, FUNCTION, FORKED], ids=["subclass", "function", "fork"])
+@pytest.mark.parametrize(
+    "program", [SUBCLASS, FUNCTION, FORKED], ids=["subclass", "function", "fork"]
+)
 def test_program(program):
     compare(program)

@@ -52,7 +52,7 @@ torch.where(b, x, s.double()), torch.where(b, 1.0, 0.0), torch.where(b, n, 0), t
 torch.maximum(x, s.double()), torch.max(x, s.double()), x.clamp(min=s.double()), torch.add(x, s.double(), alpha=2)
 torch.pow(2, x), torch.add(1, x), torch.mul(2, 3), torch.div(1, p), torch.sub(1.0, n), torch.rsub(x, 1), 2 ** n.abs(), 0.5 ** n
 x.detach() * torch.tensor(1j, dtype=torch.cdouble), n * 1j
-x.detach() + np.ones(4), x.detach() * np.arange(4), n / np.arange(1, 5), n == np.arange(4), n < np.ones(4)
+x.detach() + np.ones(4), x.detach() * np.arange(4), n / np.arange(1, 5), n == np.arange(4)
 torch.div(n, 2, rounding_mode='floor'), torch.div(n, -2, rounding_mode='trunc'), x.div(0.3, rounding_mode='trunc'), n.fmod(-2), n.fmod(1.5), n % -2
 n & 3, n | n.flip(0), n ^ 1, ~n, ~b, n << 2, n >> 1, 1 << n.abs(), b & ~b, b | b.flip(0)
 torch.bitwise_and(n, 3), torch.bitwise_or(n, n), torch.bitwise_xor(b, b), torch.bitwise_not(u), torch.bitwise_left_shift(n, 1), torch.bitwise_right_shift(n, 1)

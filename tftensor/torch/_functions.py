@@ -126,7 +126,11 @@ def view_as_complex(input: Tensor) -> Any:
 
 
 def cat(
-    tensors: Sequence[TensorBase], dim: int | None = None, *, axis: int | None = None, out: Any = None
+    tensors: Sequence[TensorBase],
+    dim: int | None = None,
+    *,
+    axis: int | None = None,
+    out: Any = None,
 ) -> Any:
     """An empty vector fits any shape, so that a loop can start from one."""
     parts = [*tensors]
@@ -141,7 +145,11 @@ concat = concatenate = cat
 
 
 def stack(
-    tensors: Sequence[TensorBase], dim: int | None = None, *, axis: int | None = None, out: Any = None
+    tensors: Sequence[TensorBase],
+    dim: int | None = None,
+    *,
+    axis: int | None = None,
+    out: Any = None,
 ) -> Any:
     made = as_dialect(joining.stack(tensors, either(dim, axis) or 0))
     return made if out is None else written_to(out, made)

@@ -44,7 +44,7 @@ class _AbsentModules:
             return None
         if _is_for_a_member():
             return None
-        return ModuleSpec(name, self, is_package=True)
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -59,7 +59,7 @@ class _Aliases:
     ) -> ModuleSpec | None:
         if name.partition(".")[0] != "torch" or not importlib.util.find_spec(f"tftensor.{name}"):
             return None
-        return ModuleSpec(name, self)
+        return ModuleSpec(name, self)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

@@ -45,7 +45,7 @@ def div(x: Any, /, other: Any, *, rounding_mode: str | None = None) -> Tensor:
         return floor
     if floor.dtype.kind == "f":
         return arithmetic.div(x, other).trunc()
-    return floor + ((floor < 0) & (floor * other != x))
+    return floor + ((floor < 0) & (floor * other != x))  # type: ignore[no-any-return]
 
 
 def round(x: Tensor, /, *, decimals: int = 0) -> Tensor:

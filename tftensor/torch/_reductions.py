@@ -33,7 +33,7 @@ def _fold(function: Any, x: Tensor, axes: Any, keep: bool, **options: Any) -> Te
     """Rank 0 counts as having one axis."""
     if axes is not None and not x._layout.shape:
         x, keep = x[None], False
-    return function(x, axes, keep, **options)
+    return function(x, axes, keep, **options)  # type: ignore[no-any-return]
 
 
 def sum(

@@ -136,7 +136,7 @@ class Tensor(core.Tensor, dialect=True):
     def is_cpu(self) -> bool:
         return self.device.type == "cpu"
 
-    def size(self, dim: int | None = None) -> Any:
+    def size(self, dim: int | None = None) -> Any:  # type: ignore[override]
         """The shape, or one dim of it."""
         return self.shape if dim is None else (self._known or self._layout).shape[dim]
 
@@ -217,10 +217,10 @@ class Tensor(core.Tensor, dialect=True):
         return bool(self.item())
 
     def __int__(self) -> int:
-        return int(self.item())
+        return int(self.item())  # type: ignore[arg-type]
 
     def __float__(self) -> float:
-        return float(self.item())
+        return float(self.item())  # type: ignore[arg-type]
 
     def __complex__(self) -> complex:
         return complex(self.item())

@@ -107,7 +107,7 @@ class device(Device):
         return str.__new__(cls, name)
 
     @property
-    def index(self) -> int | None:
+    def index(self) -> int | None:  # type: ignore[override]
         """Which one of its type, if the name says."""
         number = self.partition(":")[2]
         return int(number) if number else None
