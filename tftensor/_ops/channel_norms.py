@@ -12,6 +12,7 @@ from .._native.handle import Handle
 from .._native.marshal import ShapeLike, as_shape
 from ..autograd._joint import JointCall, JointPrimitive, apply_joint
 from ..autograd._primitive import Primitive, Vjp, X, Y, apply
+from . import reductions
 from .operands import Operand, as_real, as_tensor, constant, like_gradient, require_tensor
 
 
@@ -41,7 +42,7 @@ def _composed_rule(g: Tensor, call: JointCall, how: _Settings) -> list[Tensor | 
     x, scaled = like_gradient(g, x), g if weight is None else g * _by_channel(g, weight)
     if how.training:
         (scaled, axes), (grouped, _) = _grouped(scaled, how), _grouped(x, how)
-        scale = (var(grouped, axes, True) + how.eps).rsqrt().eval()
+        scale = (reductions.var(grouped, axes, True) + how.eps).rsqrt().eval()
         normal = (grouped - grouped.mean(axes, True)) * scale
         if call.wanted[0]:
             scaled = scaled - scaled.mean(axes, True) - normal * (scaled * normal).mean(axes, True)
