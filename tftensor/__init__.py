@@ -78,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from . import optim as optim
     from . import ppx as ppx
     from . import torch as torch
+    from . import utils as utils
     from ._io import *
     from ._ops.data_types import *
     from ._ops.einstein import *
@@ -89,7 +90,7 @@ if _typing.TYPE_CHECKING:
     from ._profiling import *
     from .autograd._function import *
 else:
-    _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx", "torch")
+    _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx", "torch", "utils")
     _LATE_FAMILIES = (
         "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
         "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",
