@@ -1,5 +1,6 @@
 /* Prints what this machine can do at best, on as many threads as the argument says: memory read and
- * copy bandwidth in GB/s, and float32 multiply-add throughput in GFLOP/s. Built for the host. */
+ * copy bandwidth in GB/s, and float32 multiply-add throughput in GFLOP/s. Built for the host.
+ * With a second argument, it stops after the first. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,7 +70,8 @@ int main(int count, char **arguments) {
     if (!memory) return 1;
     madvise(memory, size, MADV_HUGEPAGE);
     memset(memory, 1, size);
-    printf("%.0f ", best_rate(read_memory, BYTES, memory, threads));
+    printf("%.1f ", best_rate(read_memory, BYTES, memory, threads));
+    if (count > 2) return 0;
     printf("%.0f ", best_rate(copy_memory, BYTES, memory, threads));
     printf("%.0f\n", best_rate(multiply_add, 2.0 * STEPS * CHAINS * VECTOR_BYTES / 4, memory, threads));
     return 0;

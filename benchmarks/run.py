@@ -13,14 +13,15 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import chart
 import footprint
-import machine
 import models
 import streaming
 from cases import CASES
+from machine import Machine
 
 import tftensor as tft
 
@@ -87,11 +88,11 @@ def main() -> None:
 
     options.chart.parent.mkdir(parents=True, exist_ok=True)
     setting = "{isa}, {threads} threads".format_map(tft.info())
-    with machine.gauge() as limits:
-        speeds = "reads {:.0f} GB/s, copies {:.0f} GB/s and peaks at {:.0f} GFLOP/s"
-        print(f"tftensor on {setting}. This machine {speeds.format(*limits())}.")
+    with tempfile.TemporaryDirectory() as folder:
+        machine = Machine(Path(folder))
+        print(f"tftensor on {setting}. {machine.describe()}")
         if weights:
-            streaming.report(weights, options.rounds, limits)
+            streaming.report(weights, options.rounds, machine)
     if not options.groups and not options.match:
         footprint.report()
     if chosen_models:

@@ -1,21 +1,22 @@
 """Time one row against a large weight, as in decoding, beside the machine's read bandwidth.
 
-Each weight takes 256 MB as it is stored, so that it comes from memory. Every round measures the
-bandwidth and then each case, and a figure is the best of the rounds' medians.
+Each weight takes 512 MB as it is stored, so that it comes from memory. A round measures the
+bandwidth and then the product, each at the best of 9 passes. The figures are medians of the rounds.
 """
 
 import re
+import timeit
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from machine import Limits
-from worker import seconds
+from machine import Machine
 
 import tftensor as tft
 from tftensor.nn import functional as F
 
-BYTES = 256_000_000
+BYTES = 512_000_000
+PASSES = 9
 DISTINCT_ROWS = 61  # of a weight, which repeats them, since drawing them all would be slow
 FLOATS = ("float32", "float16", "bfloat16")
 BLOCKS = {  # the values in a block, and its bytes
@@ -57,13 +58,13 @@ def matching(pattern: str) -> list[str]:
     return [case for case in CASES if re.search(pattern, case)]
 
 
-def report(cases: list[str], rounds: int, limits: Callable[[], Limits]) -> None:
-    bandwidth, rates = 0.0, dict.fromkeys(cases, 0.0)
-    for _ in range(rounds):
-        bandwidth = max(bandwidth, limits().read)
-        for case in cases:
-            call, size = product(*CASES[case])
-            rates[case] = max(rates[case], size / seconds(call) / 1e9)
-    print(f"| weight | GB/s | of the {bandwidth:.0f} GB/s that are read |\n| --- | --- | --- |")
-    for case, rate in rates.items():
-        print(f"| {case} | {rate:.1f} | {rate / bandwidth:.0%} |", flush=True)
+def report(cases: list[str], rounds: int, machine: Machine) -> None:
+    print("| weight | GB/s | read bandwidth | share |\n| --- | --- | --- | --- |")
+    for case in cases:
+        call, size = product(*CASES[case])
+        turns = []
+        for _ in range(rounds):
+            bandwidth = machine.read_bandwidth()
+            rate = size / min(timeit.repeat(call, number=1, repeat=PASSES)) / 1e9
+            turns.append((rate, bandwidth, rate / bandwidth))
+        print("| {} | {:.1f} | {:.1f} | {:.0%} |".format(case, *np.median(turns, 0)), flush=True)
