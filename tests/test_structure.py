@@ -56,6 +56,21 @@ def test_imports_make_no_circle_and_point_down_the_layers():
     assert upward == []
 
 
+def test_the_core_calls_no_method_that_the_dialect_gives_another_meaning():
+    """It is handed the dialect's tensors too. These are the usual names of its tensors."""
+    tensors = {"x", "y", "g", "input", "weight", "out", "gradient", "tensor", "parameter", "target"}
+    found = [
+        f"{module}:{node.lineno}"
+        for module, path in SOURCES.items()
+        if not module.startswith(("tftensor.torch", "tftensor._interop.numpy_calls", "tftensor._native"))
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Attribute)
+        and node.attr in ("size", "max", "min", "var", "std")
+        and getattr(node.value, "id", None) in tensors
+    ]
+    assert found == []
+
+
 def test_the_class_is_flat():
     assert len(tft.Tensor.__mro__) == 3
 

@@ -17,6 +17,14 @@ def test_rule(case):
         np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-13, strict=True)
 
 
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_rule_in_the_dialect(case):
+    """The rules are handed the dialect's tensors, whose methods differ."""
+    found = [gradients(case.torch or case.source, xp, case.arrays()) for xp in (tft.torch, torch)]
+    for ours, theirs in zip(*[(value, *rest) for value, rest in found], strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-11, atol=1e-13, strict=True)
+
+
 def network(nn):
     return nn.Sequential(
         nn.Embedding(9, 6), nn.LayerNorm(6), nn.Linear(6, 8), nn.GELU(),

@@ -162,6 +162,10 @@ torch.set_default_dtype(torch.float32); torch.set_default_device(None); torch.se
 c = torch.cuda.amp.GradScaler(enabled=False); c.update(); c.scale(s), c.state_dict(), c.get_scale(), torch.GradScaler('cpu', enabled=False).is_enabled(), torch.autocast('cpu', enabled=False)(torch.mm)(x, m), torch.amp.autocast('cuda')(torch.mm)(x, m)
 torch.jit.is_scripting(), torch.jit.is_tracing(), torch.jit.annotate(int, 1), torch.compiler.is_compiling(), torch.distributed.is_initialized(), torch.jit.unused(lambda: 0) is None
 torch.testing.assert_close({'a': [x, 1.0]}, {'a': [x + 1e-7, 1.0]})
+torch.trapezoid(x), torch.trapz(x, v), torch.trapezoid(x, dx=2, dim=0), torch.logcumsumexp(x, 1), torch._assert(True, '')
+U, S, V = torch.svd(x.detach()); U * S @ V.T, torch.OutOfMemoryError is None
+torch.vmap(torch.dot)(x, y), torch.vmap(lambda a, c: (a * c, a.sum()), (1, None))(x, s), torch.vmap(torch.exp, out_dims=1)(x)
+w = [x.detach() * 1, v.detach() * 1]; torch._foreach_mul_(w, 2); torch._foreach_add_(w, w, alpha=3); torch._foreach_addcmul_(w, w, w, [1, 2]); w, torch._foreach_norm(w), torch._foreach_div(w, [2, 3])
 x.to_sparse().to_dense()
 repr(x), repr(n), repr(b), repr(u), repr(s.detach()), repr(t.detach().double()), repr(x.detach().half()), str(x.sum()), repr(x * y)
 [repr(torch.tensor(w)) for w in ([1.0, 20.0], [1e-5, 1.0], [1e9, 1.0], [0.0, float('nan'), -float('inf'), 1.5], [], [[], []], 1.0, [0.0], [1 + 2j, -1.5j], [1000.5, 0.25], [-1.0, float('inf')])]

@@ -29,6 +29,7 @@ from . import importing
 from .arguments import optional_dtype
 from .operands import as_number
 from .parsing import is_python_data
+from .views import in_class
 
 __all__ = [
     "arange", "asarray", "empty", "eye", "from_numpy", "full", "linspace", "ones", "tensor",
@@ -121,6 +122,15 @@ def asarray(
 
     copy=True always copies, and copy=False raises ValueError where it would have to.
     """
+    made = to_tensor(obj, dtype, device=device, copy=copy)
+    return made if made._dialect is Tensor._dialect else in_class(made, Tensor._dialect)
+
+
+def to_tensor(
+    obj: Any, /, dtype: DtypeLike | None = None, *, device: str | None = None,
+    copy: bool | None = None,
+) -> Tensor:  # fmt: skip
+    """`asarray`, but a tensor stays in its dialect."""
     if dtype is None and device is None and not copy and isinstance(obj, Tensor):
         return obj
     wanted = optional_dtype(dtype)

@@ -73,6 +73,9 @@ def _input_nodes(name: str, inputs: list[Tensor]) -> list[Node]:
 def _as_own(gradient: Tensor, owner: Tensor, taken: set[int]) -> Tensor:
     """With memory that no other has, laid out as its owner is, so that updates run in step."""
     own, wanted = gradient._layout, owner._layout
+    if gradient._dialect is not owner._dialect:
+        history, gradient = node_of(gradient), result(gradient._handle, owner)
+        gradient._node = history
     if node_of(gradient) is not None:
         return gradient.clone()
     identity = storage.identity(gradient._handle)

@@ -14,9 +14,11 @@ from .._ops.normalization import layer_norm as layer_norm
 from .._ops.settings import get_num_threads as get_num_threads
 from .._ops.settings import set_num_threads as set_num_threads
 from ..autograd._modes import *
-from . import _functions, _importing, _missing, _types
+from . import _functions, _importing, _loops, _missing, _types
 from ._factories import *
 from ._functions import *
+from ._functions import _assert as _assert
+from ._loops import vmap as vmap
 from ._printing import set_printoptions as set_printoptions
 from ._settings import *
 from ._tensor import Tensor as Tensor
@@ -34,11 +36,17 @@ from .random import *
 from .version import __version__ as __version__
 
 pi, e, inf, nan, newaxis = _math.pi, _math.e, _math.inf, _math.nan, None
-globals().update(_types.DTYPES_BY_NAME | _functions.TWINS | _typed_tensors(__name__))
+OutOfMemoryError = MemoryError
+globals().update(_types.DTYPES_BY_NAME | _functions.TWINS | _loops.FOR_EACH | _typed_tensors(__name__))
 
 _SUBMODULES = """
     amp autograd backends compiler cuda distributed distributions fft jit linalg mps nn optim
     serialization special testing utils xpu
+""".split()
+
+_OF_FUNCTIONAL = """
+    celu conv1d conv2d conv3d conv_transpose1d conv_transpose2d cosine_similarity pairwise_distance
+    pixel_shuffle pixel_unshuffle prelu selu
 """.split()
 
 _importing.stand_in_for_absent_modules()
@@ -47,4 +55,5 @@ __getattr__ = _missing.missing_names(
     __name__,
     *_SUBMODULES,
     autocast="amp", GradScaler="amp", save="serialization", load="serialization",
+    **dict.fromkeys(_OF_FUNCTIONAL, "nn.functional"),
 )  # fmt: skip

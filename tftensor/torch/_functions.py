@@ -38,7 +38,8 @@ _TWINS = """
     reshape roll rot90 round rsqrt scatter scatter_add scatter_reduce select sgn sigmoid sigmoid_
     sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square squeeze std std_mean sum
     swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split tile topk trace transpose
-    tril triu trunc unbind unflatten unique unique_consecutive unsqueeze var var_mean vsplit xlogy
+    tril triu trunc
+    logcumsumexp unbind unflatten unique unique_consecutive unsqueeze var var_mean vsplit xlogy
 """.split()
 
 
@@ -75,12 +76,26 @@ __all__ = [
     "bucketize", "can_cast", "cartesian_prod", "cat", "cdist", "column_stack", "combinations",
     "concat", "concatenate", "dstack", "einsum", "hstack", "imag", "is_tensor", "isin", "meshgrid",
     "polygamma", "promote_types", "real", "result_type", "row_stack", "rsub", "searchsorted",
-    "split", "stack", "tensordot", "view_as_complex", "view_as_real", "vstack", "where",
+    "split", "stack", "tensordot", "view_as_complex", "view_as_real", "vstack", "where", "trapezoid", "trapz",
 ]  # fmt: skip
 
 
 def is_tensor(obj: object, /) -> bool:
     return isinstance(obj, Tensor)
+
+
+def _assert(condition: Any, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)
+
+
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Any:
+    rows = y.movedim(dim, -1)
+    widths = dx if x is None else (x.movedim(dim, -1) if x.ndim > 1 else x).diff()
+    return ((rows[..., 1:] + rows[..., :-1]) * widths).sum(-1) / 2
+
+
+trapz = trapezoid
 
 
 def real(input: Tensor) -> Any:

@@ -42,6 +42,7 @@ _VIEWED_IN_PLACE = "squeeze unsqueeze transpose t".split()
 OF_LINALG = {
     "inverse": "inv", "det": "det", "slogdet": "slogdet", "matrix_power": "matrix_power",
     "pinverse": "pinv", "cholesky": "cholesky", "logdet": "_logdet", "cross": "_cross",
+    "svd": "_svd",
 }  # fmt: skip
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import dtypes
 from .._base import Tensor
-from .._ops import arithmetic, counting, normalization, reductions, scans, sets
+from .._ops import arithmetic, counting, joining, normalization, reductions, scans, sets
 from .._ops import order_statistics as ordered
 from .._ops.arguments import either
 from .._ops.sorting import SortResult
@@ -231,6 +231,15 @@ def cumprod(
     x: Tensor, /, dim: int | None = None, *, dtype: Any = None, axis: int | None = None
 ) -> Tensor:
     return scans.cumprod(x, dim, axis=axis, dtype=_total_dtype(x, dtype))
+
+
+def logcumsumexp(x: Tensor, /, dim: int) -> Tensor:
+    """Each round adds the totals of a stretch twice as long."""
+    totals, span = x.movedim(dim, -1), 1
+    while span < totals.shape[-1]:
+        later = totals[..., span:].logaddexp(totals[..., :-span])
+        totals, span = joining.concat([totals[..., :span], later], -1), 2 * span
+    return totals.movedim(-1, dim).clone()
 
 
 def cummax(x: Tensor, /, dim: int) -> SortResult:

@@ -19,6 +19,7 @@ from ._missing import missing_names, require_default
 from ._tensor import Tensor
 
 matmul = Tensor.matmul
+_OldSvd = namedtuple("_OldSvd", "U S V")
 _Slogdet = namedtuple("_Slogdet", "sign logabsdet")
 
 
@@ -82,6 +83,12 @@ def solve_triangular(
 
 def svd(A: Tensor, full_matrices: bool = True) -> Any:
     return linalg.svd(A, full_matrices=full_matrices)
+
+
+def _svd(input: Tensor, some: bool = True) -> Any:
+    """The old form, which gives V and not its transpose."""
+    left, values, right = linalg.svd(input, full_matrices=not some)
+    return _OldSvd(left, values, right.mT.conj())
 
 
 def qr(A: Tensor, mode: str = "reduced") -> Any:
