@@ -49,8 +49,9 @@ def test_importing_it_leaves_the_name_torch_alone():
 
 
 def test_what_is_missing_can_be_named():
-    from tftensor.torch import sparse_coo_tensor
     from tftensor.torch.fx import Tracer
+
+    from tftensor.torch import sparse_coo_tensor
 
     class Mine(Tracer):
         kind: torch.jit.ScriptModule | None

@@ -62,7 +62,9 @@ def test_the_core_calls_no_method_that_the_dialect_gives_another_meaning():
     found = [
         f"{module}:{node.lineno}"
         for module, path in SOURCES.items()
-        if not module.startswith(("tftensor.torch", "tftensor._interop.numpy_calls", "tftensor._native"))
+        if not module.startswith(
+            ("tftensor.torch", "tftensor._interop.numpy_calls", "tftensor._native")
+        )
         for node in ast.walk(ast.parse(path.read_text()))
         if isinstance(node, ast.Attribute)
         and node.attr in ("size", "max", "min", "var", "std")

@@ -17,7 +17,7 @@ import numpy as np
 from . import dtypes
 from ._native.marshal import DtypeLike, ShapeLike, as_dtype, as_tuple
 from ._ops.arguments import resolve_axes, resolve_axis
-from ._ops.creation import arange, asarray
+from ._ops.creation import arange, to_tensor
 from ._ops.data_types import result_type
 from ._ops.delegation import in_numpy
 from ._ops.operands import Operand, widened
@@ -38,7 +38,7 @@ _OF_REAL_INPUT = ("rfft", "rfftn", "ihfft")
 
 
 def _signal(name: str, x: Operand) -> Tensor:
-    signal = widened(asarray(x))
+    signal = widened(to_tensor(x))
     if name in _OF_REAL_INPUT and signal.dtype.kind == "c":
         raise TypeError(f"{name}: needs real values, not {signal.dtype}")
     return signal
@@ -184,7 +184,7 @@ def rfftfreq(
 
 
 def _shifted(name: str, x: Operand, axes: ShapeLike | None, direction: int) -> Tensor:
-    spectrum = asarray(x)
+    spectrum = to_tensor(x)
     positions = resolve_axes(name, axes, spectrum.ndim)
     return spectrum.roll([direction * (spectrum.shape[axis] // 2) for axis in positions], positions)
 

@@ -19,7 +19,7 @@ from ._native.marshal import DtypeLike, ShapeLike
 from ._ops import lapack
 from ._ops.arguments import resolve_axis
 from ._ops.contractions import tensordot, vecdot
-from ._ops.creation import asarray, eye
+from ._ops.creation import eye, to_tensor
 from ._ops.data_types import finfo, result_type
 from ._ops.joining import stack
 from ._ops.lapack import in_lapack
@@ -73,7 +73,7 @@ class SVDResult(NamedTuple):
 
 
 def _matrices(name: str, x: Operand) -> Tensor:
-    tensor = asarray(x)
+    tensor = to_tensor(x)
     if tensor.ndim < 2:
         raise ShapeError(f"{name}: needs matrices, not shape {tensor.shape}")
     return tensor
@@ -176,7 +176,7 @@ def _significant(values: Tensor, source: Tensor, rtol: Operand | None) -> Tensor
     if rtol is None:
         rtol = max(source.shape[-2:]) * finfo(values).eps
     elif not is_number(rtol):
-        rtol = asarray(rtol, device=values.device).unsqueeze(-1)
+        rtol = to_tensor(rtol, device=values.device).unsqueeze(-1)
     return values > values[..., :1] * rtol
 
 
@@ -262,7 +262,7 @@ def vector_norm(
     if isinstance(ord, str):
         raise ValueError(f"vector_norm: ord must be a number, not {ord!r}")
     order: Any = 2 if ord is None else as_number(ord, "vector_norm: ord")
-    return asarray(x).norm(order, axis, keepdims)
+    return to_tensor(x).norm(order, axis, keepdims)
 
 
 def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fro") -> Tensor:

@@ -4,6 +4,7 @@ import ast
 import copy
 import pickle
 import re
+from inspect import ismodule
 
 import numpy as np
 import pytest
@@ -136,9 +137,10 @@ def test_reduction(name):
 
 def test_every_name_is_compared():
     words = {*re.findall(r"\w+", " ".join(LINES)), *UNARY, *BINARY, *REDUCTIONS}
-    elsewhere = {"nn", "optim", "utils", "distributions", "serialization"}
-    names = {name for name in vars(dialect) if name[0] != "_"}
-    assert sorted(names - words - elsewhere) == []
+    names = {
+        name for name, value in vars(dialect).items() if name[0] != "_" and not ismodule(value)
+    }
+    assert sorted(names - words) == []
     assert [name for name in names if not hasattr(torch, name)] == []
 
 

@@ -119,7 +119,8 @@ def as_dtype(spec: DtypeLike) -> Dtype:
     found = _DTYPE_OF_NUMPY.get(twin if twin.isnative else twin.newbyteorder())
     if found is None:
         names = ", ".join(dtype.name for dtype in dtypes.supported_dtypes)
-        raise TypeError(f"the dtype {twin} is not supported; these are: {names}")
+        named = repr(spec) if twin.hasobject and spec is not object else twin
+        raise TypeError(f"the dtype {named} is not supported; these are: {names}")
     return found
 
 

@@ -37,7 +37,9 @@ from .version import __version__ as __version__
 
 pi, e, inf, nan, newaxis = _math.pi, _math.e, _math.inf, _math.nan, None
 OutOfMemoryError = MemoryError
-globals().update(_types.DTYPES_BY_NAME | _functions.TWINS | _loops.FOR_EACH | _typed_tensors(__name__))
+globals().update(
+    _types.DTYPES_BY_NAME | _functions.TWINS | _loops.FOR_EACH | _typed_tensors(__name__)
+)
 
 _SUBMODULES = """
     amp autograd backends compiler cuda distributed distributions fft jit linalg mps nn optim

@@ -31,15 +31,15 @@ _TWINS = """
     erf erfc erfinv exp exp2 expm1 fix flatten flip fliplr flipud floor fmax fmin fmod frac gather
     ger heaviside histc hsplit index_add index_copy index_fill index_put index_select inner
     is_complex is_floating_point isclose isfinite isinf isnan isneginf isposinf kron kthvalue lgamma
-    log log10 log1p log2 log_softmax logical_and logical_not logical_or logical_xor logit logsumexp
-    masked_fill masked_scatter masked_select matmul max mean median min mm mode moveaxis movedim
-    multinomial mv nan_to_num nan_to_num_ nanmean nansum narrow neg negative nonzero norm numel
-    outer permute positive prod quantile rad2deg ravel reciprocal relu relu_ repeat_interleave
-    reshape roll rot90 round rsqrt scatter scatter_add scatter_reduce select sgn sigmoid sigmoid_
-    sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square squeeze std std_mean sum
-    swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split tile topk trace transpose
-    tril triu trunc
-    logcumsumexp unbind unflatten unique unique_consecutive unsqueeze var var_mean vsplit xlogy
+    log log10 log1p log2 log_softmax logcumsumexp logical_and logical_not logical_or logical_xor
+    logit logsumexp masked_fill masked_scatter masked_select matmul max mean median min mm mode
+    moveaxis movedim multinomial mv nan_to_num nan_to_num_ nanmean nansum narrow neg negative
+    nonzero norm numel outer permute positive prod quantile rad2deg ravel reciprocal relu relu_
+    repeat_interleave reshape roll rot90 round rsqrt scatter scatter_add scatter_reduce select sgn
+    sigmoid sigmoid_ sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square squeeze
+    std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split tile topk
+    trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze var
+    var_mean vsplit xlogy
 """.split()
 
 
@@ -76,7 +76,8 @@ __all__ = [
     "bucketize", "can_cast", "cartesian_prod", "cat", "cdist", "column_stack", "combinations",
     "concat", "concatenate", "dstack", "einsum", "hstack", "imag", "is_tensor", "isin", "meshgrid",
     "polygamma", "promote_types", "real", "result_type", "row_stack", "rsub", "searchsorted",
-    "split", "stack", "tensordot", "view_as_complex", "view_as_real", "vstack", "where", "trapezoid", "trapz",
+    "split", "stack", "tensordot", "trapezoid", "trapz", "view_as_complex", "view_as_real",
+    "vstack", "where",
 ]  # fmt: skip
 
 

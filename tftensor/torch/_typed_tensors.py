@@ -36,5 +36,5 @@ def typed_tensors(module: str) -> dict[str, type]:
             "__module__": module, "dtype": DTYPES_BY_NAME[name], "is_cuda": module.endswith("cuda"),
             "type_name": f"{module.removeprefix('tftensor.')}.{word}Tensor",
         })
-        for name, word in TYPE_WORDS.items()
+        for name, word in TYPE_WORDS.items() if "complex" not in name
     }  # fmt: skip
