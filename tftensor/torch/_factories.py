@@ -151,7 +151,9 @@ def full(size: Any, fill_value: Any, **options: Any) -> Any:
 def arange(start: Any = None, end: Any = None, step: Any = 1, **options: Any) -> Any:
     if start is None or end is None:
         start, end = 0, end if start is None else start
-    return _made(creation.arange, *map(_number, (start, end, step)), **options)
+    bounds = [_number(each) for each in (start, end, step)]
+    is_whole = options.get("dtype") is not None and as_dtype(options["dtype"]) is dtypes.int64
+    return _made(creation.arange, *(map(int, bounds) if is_whole else bounds), **options)
 
 
 def linspace(start: Any, end: Any, steps: int, **options: Any) -> Any:

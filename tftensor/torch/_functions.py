@@ -27,19 +27,19 @@ _TWINS = """
     arccos arccosh arcsin arcsinh arctan arctanh argmax argmin argsort argwhere as_strided asin
     asinh atan atanh baddbmm bernoulli bincount bitwise_not bmm broadcast_to ceil chunk clamp_
     clamp_max clamp_min clone conj conj_physical corrcoef cos cosh count_nonzero cov cummax cummin
-    cumprod cumsum deg2rad detach diag diag_embed diagonal diff digamma dist div divide dot equal
-    erf erfc erfinv exp exp2 expm1 fix flatten flip fliplr flipud floor fmax fmin fmod frac gather
-    ger heaviside histc hsplit index_add index_copy index_fill index_put index_select inner
+    cumprod cumsum deg2rad detach diag diag_embed diagflat diagonal diff digamma dist div divide dot
+    equal erf erfc erfinv exp exp2 expm1 fix flatten flip fliplr flipud floor fmax fmin fmod frac
+    gather ger heaviside histc hsplit index_add index_copy index_fill index_put index_select inner
     is_complex is_floating_point isclose isfinite isinf isnan isneginf isposinf kron kthvalue lgamma
     log log10 log1p log2 log_softmax logcumsumexp logical_and logical_not logical_or logical_xor
     logit logsumexp masked_fill masked_scatter masked_select matmul max mean median min mm mode
-    moveaxis movedim multinomial mv nan_to_num nan_to_num_ nanmean nansum narrow neg negative
+    moveaxis movedim msort multinomial mv nan_to_num nan_to_num_ nanmean nansum narrow neg negative
     nonzero norm numel outer permute positive prod quantile rad2deg ravel reciprocal relu relu_
-    repeat_interleave reshape roll rot90 round rsqrt scatter scatter_add scatter_reduce select sgn
-    sigmoid sigmoid_ sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square squeeze
-    std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split tile topk
-    trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze var
-    var_mean vsplit xlogy
+    renorm repeat_interleave reshape roll rot90 round rsqrt scatter scatter_add scatter_reduce
+    select sgn sigmoid sigmoid_ sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square
+    squeeze std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split
+    tile topk trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze
+    var var_mean vdot vsplit xlogy
 """.split()
 
 

@@ -38,6 +38,7 @@ _COPIED_IN_PLACE = """
     div divide round sign clamp_min clamp_max fmod frac logit erfinv nan_to_num baddbmm cumsum
     cumprod
 """.split()
+_ALONG_AN_AXIS = "argmax argmin cumprod cumsum log_softmax logsumexp softmax squeeze".split()
 _VIEWED_IN_PLACE = "squeeze unsqueeze transpose t".split()
 OF_LINALG = {
     "inverse": "inv", "det": "det", "slogdet": "slogdet", "matrix_power": "matrix_power",
@@ -80,6 +81,18 @@ def _viewed_in_place(method: Callable[..., Tensor]) -> Any:
     return call
 
 
+def _granting_an_axis(method: Callable[..., Tensor]) -> Any:
+    """In PyTorch, rank 0 counts as having the axis 0."""
+
+    @functools.wraps(method)
+    def call(x: Tensor, /, *args: Any, **options: Any) -> Tensor:
+        if (x._known or x._layout).shape:
+            return method(x, *args, **options)
+        return method(x[None], *args, **options).reshape(())
+
+    return call
+
+
 def _swapped(op: Binary, y: Any, x: Any) -> Tensor:
     return binary(op, x, y)
 
@@ -116,6 +129,9 @@ def add_methods(cls: type) -> None:
     ):
         made |= {each: _with_factor_first(made[each], count, factor) for each in (name, f"{name}_")}
     made |= {alias: made.get(name) or getattr(Tensor, name) for alias, name in _ALIASES.items()}
+    made |= {
+        name: _granting_an_axis(made.get(name) or getattr(Tensor, name)) for name in _ALONG_AN_AXIS
+    }
     for names, twin in (_COPIED_IN_PLACE, _copied_in_place), (_VIEWED_IN_PLACE, _viewed_in_place):
         made |= {f"{name}_": twin(made.get(name) or getattr(Tensor, name)) for name in names}
     made |= {name: _from_linalg(function) for name, function in OF_LINALG.items()}

@@ -141,6 +141,15 @@ def baddbmm(
     return narrowed(product if beta == 0 else product.add(half_as_float32(x), alpha=beta), batch1)
 
 
+def vdot(x: Tensor, /, other: Tensor) -> Tensor:
+    return x.conj().dot(other)
+
+
+def renorm(x: Tensor, /, p: float, dim: int, maxnorm: float) -> Tensor:
+    sizes = x.norm(p, [axis for axis in range(x.ndim) if axis != dim % x.ndim], True)
+    return x * (maxnorm / (sizes + 1e-7)).where(sizes > maxnorm, 1.0)
+
+
 def inner(x: Tensor, /, other: Tensor) -> Tensor:
     return contractions.tensordot(x, other, ([-1], [-1])) if x.ndim and other.ndim else x * other
 
@@ -258,6 +267,14 @@ def repeat_interleave(
     return rearranging.repeat(x, repeats, either(dim, axis))
 
 
+def diagflat(x: Tensor, /, offset: int = 0) -> Tensor:
+    return x.flatten().diag(offset)
+
+
+def msort(x: Tensor, /) -> Tensor:
+    return x.sort(0).values
+
+
 def argwhere(x: Tensor, /) -> Tensor:
     return x.nonzero()
 
@@ -345,6 +362,12 @@ def bernoulli(
 
 def bernoulli_(x: Tensor, /, p: Any = 0.5, *, generator: Generator | None = None) -> Tensor:
     return sampling.bernoulli_(x, p, seed=next_seed(generator))
+
+
+def log_normal_(
+    x: Tensor, /, mean: float = 1, std: float = 2, *, generator: Generator | None = None
+) -> Tensor:
+    return x.normal_(mean, std, generator=generator).exp_()
 
 
 def multinomial(

@@ -136,6 +136,10 @@ class Tensor(core.Tensor, dialect=True):
     def is_cpu(self) -> bool:
         return self.device.type == "cpu"
 
+    @property
+    def retains_grad(self) -> bool:
+        return self.grad_fn is not None and self.grad_fn.owner is not None
+
     def size(self, dim: int | None = None) -> Any:  # type: ignore[override]
         """The shape, or one dim of it."""
         return self.shape if dim is None else (self._known or self._layout).shape[dim]
