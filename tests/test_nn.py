@@ -212,7 +212,7 @@ def test_memory_is_flat_without_the_cycle_collector(steps):
         ("F.mse_loss(x, x, reduction='avg')", ValueError, "'avg'"),
         ("optim.SGD(x)", TypeError, "not one tensor"),
         ("optim.SGD([])", ValueError, "no parameters"),
-        ("optim.SGD([('x', x)])", TypeError, "not tuple"),
+        ("optim.SGD([(x, x)])", TypeError, "not tuple"),
         ("optim.SGD([x * 2])", ValueError, "not a leaf"),
         ("optim.SGD([x, x])", ValueError, "twice"),
         ("optim.SGD([x], nesterov=True)", ValueError, "momentum"),
