@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
+from .._native.formulas import Term
 from .._ops.creation import tensor
 from ..dtypes import float32
-from .._native.formulas import Term
 from ._elementwise import ElementwiseOptimizer, Plan, Terms
 from ._optimizer import Group, Params, State
 

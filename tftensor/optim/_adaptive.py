@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .._tensor import Tensor
 from .._native.formulas import Term
+from .._tensor import Tensor
 from ._elementwise import ElementwiseOptimizer, Plan, Terms
 from ._optimizer import Group, Params, State
 

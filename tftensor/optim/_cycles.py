@@ -115,7 +115,9 @@ class CyclicLR(_CyclesMomentum):
         height *= self.scale_fn(int(cycles) + 1 if self.scale_mode == "cycle" else self.last_epoch)
         if self.cycle_momentum:
             groups = self.optimizer.param_groups
-            for group, low, high in zip(groups, self.base_momentums, self.max_momentums, strict=True):
+            for group, low, high in zip(
+                groups, self.base_momentums, self.max_momentums, strict=True
+            ):
                 self._set_momentum(group, high - (high - low) * height)
         bounds = zip(self.base_lrs, self.max_lrs, strict=True)
         return [low + (high - low) * height for low, high in bounds]

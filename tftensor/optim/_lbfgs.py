@@ -95,9 +95,7 @@ class LBFGS(Optimizer):
             parameter.add_(part.reshape(parameter.shape), alpha=distance)
             start += parameter.numel()
 
-    def _search(
-        self, closure: Callable[[], Any], state: State, start: Trial, budget: int
-    ) -> Trial:
+    def _search(self, closure: Callable[[], Any], state: State, start: Trial, budget: int) -> Trial:
         direction, origin = state["d"], [parameter.clone() for parameter in self._parameters()]
 
         def try_at(distance: float) -> Trial:
@@ -132,7 +130,10 @@ class LBFGS(Optimizer):
             if slope > -tolerance:
                 break
             if group["line_search_fn"]:
-                start, budget = Trial(0, loss, slope, gradient), last_evaluation - state["func_evals"]
+                start, budget = (
+                    Trial(0, loss, slope, gradient),
+                    last_evaluation - state["func_evals"],
+                )
                 state["t"], loss, _, gradient = self._search(closure, state, start, budget)
             self._move(direction, state["t"])
             if not group["line_search_fn"] and iteration < group["max_iter"]:

@@ -41,7 +41,7 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, Tensor]]:
 
 
 def _step_with_hooks(optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
-    arguments = optimizer, *args
+    arguments: tuple[Any, ...] = optimizer, *args
     for hook in optimizer._hooks_at("before step"):
         arguments, kwargs = hook(optimizer, arguments, kwargs) or (arguments, kwargs)
     loss = type(optimizer).step(*arguments, **kwargs)
