@@ -18,7 +18,7 @@ MODULES = [
     tft,
     *(importlib.import_module(m.name) for m in pkgutil.walk_packages(tft.__path__, "tftensor.")),
 ]
-SUBMODULES = ["fft", "linalg", "nn", "optim", "ppx"]
+SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx"]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 

@@ -144,3 +144,76 @@ def test_a_set_of_parameters_warns(make, kind, wrap):
     with pytest.warns(UserWarning, match="no order") as caught:
         make(wrap(kind([tft.ones(2, requires_grad=True)])))
     assert [warning.filename for warning in caught] == [__file__]
+
+
+class Averaging(optim.Optimizer):
+    def __init__(self, params):
+        super().__init__(params, {"lr": 0.1})
+
+    @tft.no_grad()
+    def step(self, closure):
+        tft.enable_grad(closure)()
+        for parameter in self.param_groups[0]["params"]:
+            state = self.state[parameter]
+            state["step"] = state.get("step", 0) + 1
+            state["total"] = state.get("total", 0) + parameter.grad
+            parameter -= 0.01 * state["total"] / state["step"]
+
+
+def descend(optimizer, w, steps):
+    def closure():
+        optimizer.zero_grad()
+        loss = (w.cumsum(0) - 1).cosh().sum()
+        loss.backward()
+        return loss
+
+    for _ in range(steps):
+        optimizer.step(closure)
+    return closure().item()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        optim.Adamax, optim.NAdam, optim.RAdam, optim.Adagrad, optim.Adadelta, Averaging,
+        lambda params: optim.RMSprop(params, momentum=0.5, centered=True),
+        lambda params: optim.LBFGS(params, max_iter=3, line_search_fn="strong_wolfe"),
+    ],
+)  # fmt: skip
+def test_each_descends_and_resumes_from_a_file_or_a_pickle(make, tmp_path):
+    w = tft.zeros(20, requires_grad=True)
+    optimizer = make([w])
+    start, midway = descend(optimizer, w, 0), descend(optimizer, w, 5)
+    tft.save(tmp_path / "state.safetensors", optimizer.state_dict())
+    twin, unpickled = w.detach().clone().requires_grad_(), pickle.loads(pickle.dumps(optimizer))
+    resumed = make([twin])
+    resumed.load_state_dict(tft.load(tmp_path / "state.safetensors"))
+    end = descend(optimizer, w, 3)
+    assert end < midway < start
+    assert descend(resumed, twin, 3) == end
+    assert descend(unpickled, unpickled.param_groups[0]["params"][0], 3) == end
+
+
+@pytest.mark.parametrize(
+    ("source", "error", "message"),
+    [
+        ("Adam(p, differentiable=True)", NotImplementedError, "differentiable"),
+        ("RMSprop(p, alpha=-1)", ValueError, "alpha"),
+        ("Adadelta(p, rho=2)", ValueError, "rho"),
+        ("LBFGS(p, line_search_fn='exact')", ValueError, "exact"),
+        ("LBFGS(p).step()", TypeError, "closure"),
+        ("LBFGS([{'params': p}, {'params': []}])", ValueError, "one group"),
+        ("StepLR(p, 1)", TypeError, "needs an Optimizer"),
+        ("StepLR(SGD(p), 1, last_epoch=3)", KeyError, "initial_lr"),
+        ("LambdaLR(SGD(p), [abs, abs])", ValueError, "needs 1 of lr_lambda"),
+        ("OneCycleLR(SGD(p), 0.1)", ValueError, "total_steps"),
+        ("OneCycleLR(SGD(p), 0.1, 10).step(11)", ValueError, "past"),
+        ("CyclicLR(Adagrad(p), 0.1, 1)", ValueError, "momentum"),
+        ("SequentialLR(SGD(p), [StepLR(SGD(p), 1)], [])", ValueError, "one optimiser"),
+        ("ChainedScheduler([ReduceLROnPlateau(SGD(p))])", ValueError, "metric"),
+    ],
+)
+def test_bad_settings(source, error, message):
+    names = {**vars(optim), **vars(optim.lr_scheduler), "p": [tft.ones(1, requires_grad=True)]}
+    with pytest.raises(error, match=message):
+        eval(source, names)

@@ -72,6 +72,7 @@ _naming.publish_methods(Tensor)
 # These load on first use, to keep `import tftensor` quick. A type checker follows the imports, as a
 # `__getattr__` would make it accept any misspelt name.
 if _typing.TYPE_CHECKING:
+    from . import distributions as distributions
     from . import fft as fft
     from . import linalg as linalg
     from . import nn as nn
@@ -90,7 +91,7 @@ if _typing.TYPE_CHECKING:
     from ._profiling import *
     from .autograd._function import *
 else:
-    _SUBMODULES = ("fft", "linalg", "nn", "optim", "ppx", "torch", "utils")
+    _SUBMODULES = ("distributions", "fft", "linalg", "nn", "optim", "ppx", "torch", "utils")
     _LATE_FAMILIES = (
         "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
         "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",

@@ -1,6 +1,7 @@
 """The dialect's optimisers and schedulers beside PyTorch's, and checkpoints between the two."""
 
 import copy
+import importlib
 import inspect
 import pickle
 
@@ -150,8 +151,10 @@ def test_lbfgs_tries_the_same_points(settings, line_search_fn):
 
 
 def custom(xp):
+    required = importlib.import_module(f"{xp.__name__}.optim.optimizer").required
+
     class Signs(xp.optim.Optimizer):
-        def __init__(self, params, lr=xp.optim.optimizer.required, eps=(1e-30, 1e-3), decay=None):
+        def __init__(self, params, lr=required, eps=(1e-30, 1e-3), decay=None):
             super().__init__(params, {"lr": lr, "eps": eps, "weight_decay": decay})
 
         def __setstate__(self, state):

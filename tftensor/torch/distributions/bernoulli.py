@@ -1,0 +1,12 @@
+"""Bernoulli, with the dialect's tensors and sizes."""
+
+from ... import distributions
+from .._missing import missing_names
+from .distribution import Distribution
+
+
+class Bernoulli(Distribution, distributions.Bernoulli):
+    pass
+
+
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,12 @@
+"""MultivariateNormal, with the dialect's tensors and sizes."""
+
+from ... import distributions
+from .._missing import missing_names
+from .distribution import Distribution
+
+
+class MultivariateNormal(Distribution, distributions.MultivariateNormal):
+    pass
+
+
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,12 @@
+"""TransformedDistribution, with the dialect's tensors and sizes."""
+
+from ... import distributions
+from .._missing import missing_names
+from .distribution import Distribution
+
+
+class TransformedDistribution(Distribution, distributions.TransformedDistribution):
+    pass
+
+
+__getattr__ = missing_names(__name__)
