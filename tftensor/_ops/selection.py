@@ -85,10 +85,12 @@ def gather(x: Tensor, /, dim: SupportsIndex, index: Operand) -> Tensor:
     return take_along_axis(x[tuple(map(slice, used))], indices, axis)
 
 
-def _kept_and_filler(x: Tensor, mask: Operand, value: Operand) -> tuple[Tensor, Tensor]:
+def _kept_and_filler(x: Tensor, mask: Operand, value: Operand) -> tuple[Tensor, Operand]:
     filled = as_indices(mask, x)
     if filled.dtype != dtypes.bool:
         raise TypeError(f"masked_fill: the mask must be bool, not {filled.dtype}")
+    if type(value) in (int, float) and x.dtype.kind == "f":
+        return ~filled, value
     filler = value if isinstance(value, Tensor) else x.new_tensor(value)
     return ~filled, filler.astype(x.dtype, copy=False)
 

@@ -59,8 +59,13 @@ def _is_basic(key: Any) -> bool:
     return type(key) in _BASIC or (type(key) is tuple and _BASIC.issuperset(map(type, key)))
 
 
+def _is_usual(index: Tensor, x: Tensor) -> bool:
+    own = index._layout
+    return bool(own.shape) and own.dtype.kind != "u" and own.device == x._layout.device
+
+
 def get_item(x: Tensor, key: Any, /) -> Tensor:
-    if _is_basic(key):
+    if _is_basic(key) or (type(key) is type(x) and _is_usual(key, x)):
         return indexing.get_item(x, key)
     view, rest = _narrowed(x, key)
     return indexing.get_item(view, rest[0] if len(rest) == 1 else rest)

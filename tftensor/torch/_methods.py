@@ -127,7 +127,10 @@ def equal(x: Tensor, /, other: Tensor) -> bool:
 
 
 def where(x: Any, /, condition: Tensor, other: Any) -> Tensor:
-    return ternary.where(condition.bool(), *weakened(x, other))
+    return ternary.where(
+        condition if condition._layout.dtype is dtypes.bool else condition.bool(),
+        *weakened(x, other),
+    )
 
 
 # ---- Products ----

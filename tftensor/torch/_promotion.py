@@ -29,8 +29,22 @@ def _beside(x: Any, dtype: Any, place: Any) -> Any:
     return x.item() if is_half(dtype) and not is_recorded(x) else x.astype(dtype)
 
 
+def are_alike(x: Any, *others: Any) -> bool:
+    """Whether there is nothing to weaken, as is usual."""
+    for y in others:
+        if isinstance(y, np.generic):
+            return False
+        if isinstance(y, Tensor) and isinstance(x, Tensor):
+            a, b = x._known or x._layout, y._known or y._layout
+            if a.dtype is not b.dtype or a.device != b.device or x._dialect is not y._dialect:
+                return False
+    return isinstance(x, Tensor)
+
+
 def weakened(*operands: Any) -> list[Any]:
     """Operands on which tftensor's promotion gives PyTorch's dtype, in the most derived class."""
+    if are_alike(*operands):
+        return [*operands]
     given = [x.item() if isinstance(x, np.generic) else x for x in operands]
     tensors = [x for x in given if isinstance(x, Tensor)]
     if len(tensors) < 2:
@@ -71,6 +85,8 @@ def promoting(method: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def call(x: Tensor, /, *args: Any, **options: Any) -> Any:
+        if are_alike(x, *args, *options.values()):
+            return method(x, *args, **options)
         first, *rest = weakened(x, *args, *options.values())
         named = dict(zip(options, rest[len(args) :], strict=True))
         return method(x if is_in_place else first, *rest[: len(args)], **named)

@@ -135,8 +135,8 @@ def set_default_device(place: Any) -> None:
 
 def device_name(place: Any) -> str | None:
     """As the core takes it."""
-    if place is None:
-        return None
+    if place is None or place == "cpu":
+        return place and "cpu"
     found = device(place)
     if found.type in ("mps", "xpu", "meta"):
         raise missing(f"the device {found}")
