@@ -471,6 +471,8 @@ LAYERS = [
     case("recur(xp.nn.GRUCell(2, 2, False), a, b[0], b)", real(2), real(6, 2)),
     case("recur(xp.nn.LSTMCell(2, 2, False), a, (b, b), c)[0]", real(1, 2), real(1, 2), real(8, 2)),
     case("F.silu(a)", real(5)),
+    case("F.hardtanh(a) * F.relu6(a * 4, inplace=True)", real(9)),
+    case("F.binary_cross_entropy(a, b)", between(0.2, 0.8, 4), between(0.2, 0.8, 4)),
     case("F.dropout(a, 1.0) + F.dropout(a, 0.5, False)", real(5)),
     *(
         case(f"F.{call}, reduction={reduction!r})", *inputs)

@@ -1,4 +1,4 @@
-"""Batch, instance, group and RMS norms."""
+"""Batch, instance, group, RMS and local response norms."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from .._native.handle import Handle
 from .._native.marshal import ShapeLike, as_shape
 from ..autograd._joint import JointCall, JointPrimitive, apply_joint
 from ..autograd._primitive import Primitive, Vjp, X, Y, apply
+from ..errors import ShapeError
 from . import reductions
 from .operands import Operand, as_real, as_tensor, constant, like_gradient, require_tensor
+from .patches import pad
 
 
 class _Settings(NamedTuple):
@@ -169,3 +171,15 @@ def rms_norm(
         eps = 2.0**-52 if x.dtype == dtypes.float64 else 2.0**-23
     dims = tuple(as_shape(normalized_shape))
     return apply(_RMS_NORM, (x, *_optional(x, weight)), dims, as_real(eps, "rms_norm", "eps"))
+
+
+def local_response_norm(
+    input: Operand, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """x / (k + alpha * mean(x * x)) ** beta, over that many adjacent channels of (N, C, ...)."""
+    x = as_tensor(input)
+    if x.ndim < 3 or size < 1:
+        raise ShapeError(f"local_response_norm: shape {x.shape} does not fit the size {size}")
+    squares = pad(x.square(), (*[0, 0] * (x.ndim - 2), size // 2, (size - 1) // 2))
+    first, *others = (squares.narrow(1, start, x.shape[1]) for start in range(size))
+    return x / (sum(others, first) * (alpha / size) + k).pow(beta)

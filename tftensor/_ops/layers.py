@@ -1,4 +1,4 @@
-"""The layers of neural networks that are more than one element-wise operation."""
+"""The linear layers of neural networks."""
 
 from __future__ import annotations
 
@@ -16,8 +16,7 @@ from ..errors import ShapeError
 from .creation import asarray
 from .operands import Operand, as_tensor, require_tensor
 from .products import ONE, as_rows
-from .quantization import QuantizedTensor, dequantized_rows, quantized_linear
-from .random import rand
+from .quantization import QuantizedTensor, quantized_linear
 
 _matmul, _reshape = calls.fast("matmul", gil=True), calls.fast("reshape")
 _transpose, _addmm = calls.fast("transpose", gil=True), calls.products["addmm"]
@@ -70,33 +69,16 @@ def linear(input: Operand, weight: Tensor | QuantizedTensor, bias: Tensor | None
     return apply(_LINEAR, (x, weight, bias), shape, dims[0])
 
 
-def lowest_index(name: str, indices: Tensor) -> int:
-    if indices.dtype.kind not in "iu":
-        raise TypeError(f"{name}: needs integers, not {indices.dtype}")
-    return int(indices.min()) if indices.size else 0
-
-
-def embedding(input: Operand, weight: Tensor | QuantizedTensor) -> Tensor:
-    """The rows that the integers name, of a weight that may be quantised. None may be negative."""
-    if not isinstance(weight, QuantizedTensor):
-        weight = as_parameter("embedding: the weight", weight)
-    indices = on_device_of(weight, input)
-    if (lowest := lowest_index("embedding", indices)) < 0:
-        raise IndexError(f"embedding: {lowest} is out of range for {weight.shape[0]} rows")
-    if isinstance(weight, QuantizedTensor):
-        return dequantized_rows(weight, indices)
-    return weight.take(indices, 0)
-
-
-def probability(p: float) -> float:
-    if not 0 <= p <= 1:
-        raise ValueError(f"dropout: p must be from 0 to 1, not {p}")
-    return float(p)
-
-
-def dropout(input: Operand, p: float = 0.5, training: bool = True) -> Tensor:
-    """In training, each element is 0 with probability p, and otherwise divided by 1 - p."""
-    x, p = as_tensor(input), probability(p)
-    if not training or p == 0:
-        return x
-    return x.where(rand(x.shape, device=x.device) >= p, 0) * (1 / (1 - p) if p < 1 else 0.0)
+def bilinear(
+    input1: Operand, input2: Operand, weight: Tensor, bias: Tensor | None = None
+) -> Tensor:
+    """input1 @ weight[k] @ input2 + bias[k] for each output k, along the inputs' last axes."""
+    weight = as_parameter("bilinear: the weight", weight)
+    x, y = on_device_of(weight, input1), on_device_of(weight, input2)
+    if weight.ndim != 3 or (*x.shape[-1:], *y.shape[-1:]) != weight.shape[1:]:
+        raise ShapeError(
+            f"bilinear: shapes {x.shape} and {y.shape} do not fit a weight of shape {weight.shape}"
+        )
+    halfway = linear(y, weight.flatten(0, 1)).reshape(*y.shape[:-1], *weight.shape[:2])
+    out = (halfway @ x.unsqueeze(-1)).squeeze(-1)
+    return out if bias is None else out + bias

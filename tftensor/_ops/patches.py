@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from .._base import Tensor
@@ -10,6 +11,8 @@ from .._native.calls import Layout
 from .._native.images import c_integer, c_sizes, c_windows, sizes_for
 from .._native.marshal import CScalar, Number, ShapeLike, as_tuple, c_scalar
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, apply
+from ..errors import ShapeError
+from .arguments import ROW_MAJOR
 from .operands import Operand, as_number, as_tensor
 
 _PAD_MODES = ("constant", "reflect", "replicate", "circular")  # in tft_pad_mode's order
@@ -49,15 +52,17 @@ def pad(
     return apply(_PAD, (as_tensor(input),), *how)
 
 
-def _unshuffled(g: Tensor, layout: Layout, factor: int) -> Tensor:
-    height, width = layout.shape[-2:]
-    split = g.flatten(0, -3)
-    split = split.reshape(split.shape[0], height, factor, width, factor)
-    return split.permute(0, 2, 4, 1, 3).reshape(layout.shape)
+def _unshuffled(x: Tensor, shape: tuple[int, ...], factor: int) -> Tensor:
+    height, width = shape[-2:]
+    split = x.reshape(math.prod(x.shape[:-2]), height, factor, width, factor)
+    return split.permute(0, 2, 4, 1, 3).contiguous().reshape(shape)
 
 
 _PIXEL_SHUFFLE = Primitive(
-    "pixel_shuffle", images.pixel_shuffle, Vjp(_unshuffled, LAYOUT), keeps_half=True
+    "pixel_shuffle",
+    images.pixel_shuffle,
+    Vjp(lambda g, layout, factor: _unshuffled(g, layout.shape, factor), LAYOUT),
+    keeps_half=True,
 )
 
 
@@ -65,6 +70,24 @@ def pixel_shuffle(input: Operand, upscale_factor: int) -> Tensor:
     """Turns (..., C * r * r, H, W) into (..., C, H * r, W * r), where r is the factor."""
     factor = c_integer("pixel_shuffle: upscale_factor", upscale_factor)
     return apply(_PIXEL_SHUFFLE, (as_tensor(input),), factor)
+
+
+def pixel_unshuffle(input: Operand, downscale_factor: int) -> Tensor:
+    """The inverse of `pixel_shuffle`."""
+    x, r = as_tensor(input), c_integer("pixel_unshuffle: downscale_factor", downscale_factor)
+    if x.ndim < 3 or r < 1 or x.shape[-2] % r or x.shape[-1] % r:
+        raise ShapeError(f"pixel_unshuffle: shape {x.shape} does not fit the factor {r}")
+    *batch, channels, height, width = x.shape
+    return _unshuffled(x, (*batch, channels * r * r, height // r, width // r), r)
+
+
+def channel_shuffle(input: Operand, groups: int) -> Tensor:
+    """Deals the channels of (N, C, ...) out from that many groups in turn."""
+    x = as_tensor(input)
+    if x.ndim < 3 or groups < 1 or x.shape[1] % groups:
+        raise ShapeError(f"channel_shuffle: shape {x.shape} does not fit {groups} groups")
+    grouped = x.reshape(x.shape[0], groups, x.shape[1] // groups, math.prod(x.shape[2:]))
+    return grouped.transpose(1, 2).clone(memory_format=ROW_MAJOR).reshape(x.shape)
 
 
 def _folded(g: Tensor, layout: Layout, windows: bytes) -> Tensor:

@@ -84,6 +84,15 @@ def max_pool2d(
     return _largest(as_tensor(input), _MOVING, return_indices, 2, windows, bool(ceil_mode))
 
 
+def max_pool3d(
+    input: Operand, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
+    dilation: ShapeLike = 1, ceil_mode: bool = False, return_indices: bool = False,
+) -> Any:  # fmt: skip
+    """`max_pool1d` over three axes."""
+    windows = _windows("max_pool3d", 3, kernel_size, stride, padding, dilation)
+    return _largest(as_tensor(input), _MOVING, return_indices, 3, windows, bool(ceil_mode))
+
+
 def adaptive_max_pool1d(
     input: Operand, output_size: OutputSize, return_indices: bool = False
 ) -> Any:
@@ -100,6 +109,15 @@ def adaptive_max_pool2d(
     x = as_tensor(input)
     dims = _output_dims("adaptive_max_pool2d", x, 2, output_size)
     return _largest(x, _ADAPTIVE, return_indices, 2, dims)
+
+
+def adaptive_max_pool3d(
+    input: Operand, output_size: OutputSize, return_indices: bool = False
+) -> Any:
+    """`adaptive_max_pool1d` over three axes. A size of None keeps that axis as it is."""
+    x = as_tensor(input)
+    dims = _output_dims("adaptive_max_pool3d", x, 3, output_size)
+    return _largest(x, _ADAPTIVE, return_indices, 3, dims)
 
 
 # ---- Averages ----
@@ -136,17 +154,34 @@ def avg_pool1d(
     return apply(_AVG_POOL, (as_tensor(input),), 1, windows, *flags, 0)
 
 
+def _avg_pool(
+    input: Operand, naxes: int, window: tuple[Any, Any, Any], ceil_mode: bool,
+    count_include_pad: bool, divisor_override: int | None,
+) -> Tensor:  # fmt: skip
+    name = f"avg_pool{naxes}d"
+    if divisor_override == 0:
+        raise ValueError(f"{name}: divisor_override must not be 0")
+    divisor = c_integer(f"{name}: divisor_override", divisor_override or 0)
+    windows, flags = _windows(name, naxes, *window, 1), (bool(ceil_mode), bool(count_include_pad))
+    return apply(_AVG_POOL, (as_tensor(input),), naxes, windows, *flags, divisor)
+
+
 def avg_pool2d(
     input: Operand, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
     ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None,
 ) -> Tensor:  # fmt: skip
     """`avg_pool1d` over two axes. `divisor_override` divides each sum in place of its count."""
-    if divisor_override == 0:
-        raise ValueError("avg_pool2d: divisor_override must not be 0")
-    divisor = c_integer("avg_pool2d: divisor_override", divisor_override or 0)
-    windows = _windows("avg_pool2d", 2, kernel_size, stride, padding, 1)
-    flags = bool(ceil_mode), bool(count_include_pad)
-    return apply(_AVG_POOL, (as_tensor(input),), 2, windows, *flags, divisor)
+    window = kernel_size, stride, padding
+    return _avg_pool(input, 2, window, ceil_mode, count_include_pad, divisor_override)
+
+
+def avg_pool3d(
+    input: Operand, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
+    ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None,
+) -> Tensor:  # fmt: skip
+    """`avg_pool1d` over three axes, with the `divisor_override` of `avg_pool2d`."""
+    window = kernel_size, stride, padding
+    return _avg_pool(input, 3, window, ceil_mode, count_include_pad, divisor_override)
 
 
 def adaptive_avg_pool1d(input: Operand, output_size: OutputSize) -> Tensor:
@@ -161,3 +196,10 @@ def adaptive_avg_pool2d(input: Operand, output_size: OutputSize) -> Tensor:
     x = as_tensor(input)
     dims = _output_dims("adaptive_avg_pool2d", x, 2, output_size)
     return apply(_ADAPTIVE_AVG_POOL, (x,), 2, dims)
+
+
+def adaptive_avg_pool3d(input: Operand, output_size: OutputSize) -> Tensor:
+    """`adaptive_avg_pool1d` over three axes. A size of None keeps that axis as it is."""
+    x = as_tensor(input)
+    dims = _output_dims("adaptive_avg_pool3d", x, 3, output_size)
+    return apply(_ADAPTIVE_AVG_POOL, (x,), 3, dims)

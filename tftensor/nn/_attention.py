@@ -2,17 +2,14 @@
 
 import math
 
-from .._native.marshal import DtypeLike, as_dtype
-from .._ops.creation import zeros
+from .._native.marshal import DtypeLike
+from .._ops.dropouts import probability
 from .._ops.joining import concat
-from .._ops.layers import probability
 from .._ops.operands import require_tensor
-from .._ops.random import rand, randn
 from .._ops.ternary import where
 from .._tensor import Tensor
-from ..dtypes import bfloat16, float16, float32
 from ..errors import ShapeError
-from . import functional
+from . import functional, init
 from ._layers import Linear
 from ._module import Module
 from ._parameter import Parameter
@@ -25,6 +22,14 @@ class MultiheadAttention(Module):
     >>> [each.shape for each in layer(x, x, x)]
     [(3, 5, 8), (3, 5, 5)]
     """
+
+    in_proj_weight: Parameter | None
+    q_proj_weight: Parameter | None
+    k_proj_weight: Parameter | None
+    v_proj_weight: Parameter | None
+    in_proj_bias: Parameter | None
+    bias_k: Parameter | None
+    bias_v: Parameter | None
 
     def __init__(
         self,
@@ -50,31 +55,30 @@ class MultiheadAttention(Module):
         self.vdim = embed_dim if vdim is None else vdim
         self.dropout = probability(dropout)
         self.add_zero_attn, self.batch_first = add_zero_attn, batch_first
-        is_half = dtype is not None and as_dtype(dtype) in (float16, bfloat16)
-        drawn_in = float32 if is_half else dtype
+        is_packed = self._qkv_same_embed_dim = self.kdim == self.vdim == embed_dim
+        for name, shape, is_wanted in (
+            ("in_proj_weight", (3 * embed_dim, embed_dim), is_packed),
+            ("q_proj_weight", (embed_dim, embed_dim), not is_packed),
+            ("k_proj_weight", (embed_dim, self.kdim), not is_packed),
+            ("v_proj_weight", (embed_dim, self.vdim), not is_packed),
+            ("in_proj_bias", (3 * embed_dim,), bias),
+            ("bias_k", (1, 1, embed_dim), add_bias_kv),
+            ("bias_v", (1, 1, embed_dim), add_bias_kv),
+        ):
+            self._add_parameter(name, shape if is_wanted else None, device, dtype)
+        self.out_proj = self._layer_class(Linear)(embed_dim, embed_dim, bias, device, dtype)
+        self._reset_parameters()
 
-        def weight(rows: int, columns: int) -> Parameter:
-            values = rand((rows, columns), dtype=drawn_in, device=device)
-            values.sub_(0.5).mul_(2 * math.sqrt(6 / (rows + columns)))  # Xavier's bound
-            return Parameter(values.to(dtype=dtype).eval())
-
-        def extra_position() -> Parameter:
-            values = randn((1, 1, embed_dim), dtype=drawn_in, device=device) / math.sqrt(embed_dim)
-            return Parameter(values.to(dtype=dtype).eval())
-
-        def offsets(count: int) -> Parameter | None:
-            return Parameter(zeros(count, dtype=dtype, device=device)) if bias else None
-
-        is_packed = self.kdim == self.vdim == embed_dim
-        self.in_proj_weight = weight(3 * embed_dim, embed_dim) if is_packed else None
-        self.q_proj_weight = None if is_packed else weight(embed_dim, embed_dim)
-        self.k_proj_weight = None if is_packed else weight(embed_dim, self.kdim)
-        self.v_proj_weight = None if is_packed else weight(embed_dim, self.vdim)
-        self.in_proj_bias = offsets(3 * embed_dim)
-        self.bias_k = extra_position() if add_bias_kv else None
-        self.bias_v = extra_position() if add_bias_kv else None
-        self.out_proj = Linear(embed_dim, embed_dim, bias, device, dtype)
-        self.out_proj.bias = offsets(embed_dim)
+    def _reset_parameters(self) -> None:
+        weights = self.in_proj_weight, self.q_proj_weight, self.k_proj_weight, self.v_proj_weight
+        for draw, parameters in (
+            (init.xavier_uniform_, weights),
+            (init.zeros_, (self.in_proj_bias, self.out_proj.bias)),
+            (init.xavier_normal_, (self.bias_k, self.bias_v)),
+        ):
+            for parameter in parameters:
+                if parameter is not None:
+                    draw(parameter)
 
     def forward(
         self,
@@ -117,7 +121,11 @@ class MultiheadAttention(Module):
         else:
             heads = functional.scaled_dot_product_attention(q, k, v, mask, p, is_causal)
         order = (0, 2, 1, 3) if self.batch_first and is_batched else (2, 0, 1, 3)
-        return self.out_proj(heads.permute(order).reshape(query.shape)), weights
+        joined = heads.permute(order).reshape(query.shape)
+        return self._projected_out(joined), weights
+
+    def _projected_out(self, joined: Tensor) -> Tensor:
+        return self.out_proj(joined)
 
     def _check(self, query: Tensor, key: Tensor, value: Tensor) -> None:
         q, k, v = (require_tensor("MultiheadAttention", x).shape for x in (query, key, value))
@@ -175,9 +183,6 @@ class MultiheadAttention(Module):
         padding = _addend("key_padding_mask", padding, q, (batch, keys) if is_batched else (keys,))
         padding = padding.reshape(batch, 1, 1, keys)
         return padding if mask is None else mask + padding
-
-    def _settings(self) -> str:
-        return f"{self.embed_dim}, {self.num_heads}"
 
 
 def _addend(name: str, mask: Tensor, like: Tensor, *shapes: tuple[int, ...]) -> Tensor:

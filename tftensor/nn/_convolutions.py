@@ -1,6 +1,5 @@
 """Convolutions as modules."""
 
-import math
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -12,11 +11,10 @@ from .._ops.operands import Operand
 from .._tensor import Tensor
 from ..errors import ShapeError
 from . import functional
-from ._layers import uniform_parameter
-from ._module import Module
+from ._layers import _Weighted
 
 
-class _Convolution(Module):
+class _Convolution(_Weighted):
     _naxes: ClassVar[int]
     transposed: ClassVar[bool] = False
     _padding_modes: ClassVar[tuple[str, ...]] = ("zeros", "reflect", "replicate", "circular")
@@ -48,28 +46,36 @@ class _Convolution(Module):
         self.padding_mode = padding_mode
         first, second = (in_channels, out_channels)[:: 1 if self.transposed else -1]
         shape = (first, second // groups, *self.kernel_size)
-        fan_in = math.prod(shape[1:])
-        self.weight = uniform_parameter(shape, fan_in, device, dtype)
-        self.bias = uniform_parameter((out_channels,), fan_in, device, dtype) if bias else None
+        self.output_padding = getattr(self, "output_padding", (0,) * self._naxes)
+        self._add_parameter("weight", shape, device, dtype)
+        self._add_parameter("bias", (out_channels,) if bias else None, device, dtype)
+        self.reset_parameters()
 
     def _for_each_axis(self, meaning: str, setting: ShapeLike | str) -> tuple[int, ...]:
         return sizes_for(f"{type(self).__name__}: {meaning}", setting, self._naxes)
 
-    def _settings(self) -> str:
-        names = "kernel_size", "stride", "padding", "dilation", "groups", "padding_mode"
-        listed = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
-        return f"{self.in_channels}, {self.out_channels}, {listed}, bias={self.bias is not None}"
+    def extra_repr(self) -> str:
+        usual = {
+            "padding": (0,) * self._naxes, "dilation": (1,) * self._naxes,
+            "output_padding": (0,) * self._naxes, "groups": 1, "bias": True,
+            "padding_mode": "zeros",
+        }  # fmt: skip
+        values = {name: getattr(self, name) for name in usual} | {"bias": self.bias is not None}
+        changed = "".join(f", {name}={v}" for name, v in values.items() if v != usual[name])
+        windows = f"kernel_size={self.kernel_size}, stride={self.stride}"
+        return f"{self.in_channels}, {self.out_channels}, {windows}{changed}"
 
 
 class _Conv(_Convolution):
     def forward(self, input: Operand) -> Tensor:
+        return self._conv_forward(input, self.weight, self.bias)
+
+    def _conv_forward(self, input: Operand, weight: Tensor, bias: Tensor | None) -> Tensor:
         convolve = (functional.conv1d, functional.conv2d, functional.conv3d)[self._naxes - 1]
         padding: ShapeLike | str = self.padding
         if self.padding_mode != "zeros":
             input, padding = self._padded(input), 0
-        return convolve(
-            input, self.weight, self.bias, self.stride, padding, self.dilation, self.groups
-        )
+        return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
     def _padded(self, input: Operand) -> Tensor:
         if isinstance(self.padding, str):
@@ -113,11 +119,11 @@ class _ConvTranspose(_Convolution):
         dilation: ShapeLike = 1, padding_mode: str = "zeros", device: str | None = None,
         dtype: DtypeLike | None = None,
     ) -> None:  # fmt: skip
+        self.output_padding = self._for_each_axis("output_padding", output_padding)
         super().__init__(
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias,
             padding_mode, device, dtype,
         )  # fmt: skip
-        self.output_padding = self._for_each_axis("output_padding", output_padding)
 
     def forward(self, input: Operand, output_size: Sequence[int] | None = None) -> Tensor:
         """`output_size` chooses among the lengths that the stride allows."""
@@ -138,9 +144,6 @@ class _ConvTranspose(_Convolution):
         ):
             raise ShapeError(f"{name}: output_size is {output_size}, but must be {least} to {most}")
         return tuple(length - low for length, low in zip(wanted, least, strict=True))
-
-    def _settings(self) -> str:
-        return f"{super()._settings()}, output_padding={self.output_padding}"
 
 
 class ConvTranspose1d(_ConvTranspose):

@@ -23,7 +23,7 @@ class _WithSettings(Module):
     def _arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._setting_names}
 
-    def _settings(self) -> str:
+    def extra_repr(self) -> str:
         return ", ".join(f"{name}={value!r}" for name, value in self._arguments().items())
 
 
@@ -52,6 +52,13 @@ class MaxPool2d(_MaxPool):
         return functional.max_pool2d(input, **self._arguments())
 
 
+class MaxPool3d(_MaxPool):
+    """`functional.max_pool3d`."""
+
+    def forward(self, input: Operand) -> Any:
+        return functional.max_pool3d(input, **self._arguments())
+
+
 class AvgPool1d(_WithSettings):
     """`functional.avg_pool1d`."""
 
@@ -68,9 +75,7 @@ class AvgPool1d(_WithSettings):
         return functional.avg_pool1d(input, **self._arguments())
 
 
-class AvgPool2d(_WithSettings):
-    """`functional.avg_pool2d`."""
-
+class _AvgPool(_WithSettings):
     def __init__(
         self, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
         ceil_mode: bool = False, count_include_pad: bool = True,
@@ -82,48 +87,71 @@ class AvgPool2d(_WithSettings):
             divisor_override=divisor_override,
         )  # fmt: skip
 
+
+class AvgPool2d(_AvgPool):
+    """`functional.avg_pool2d`."""
+
     def forward(self, input: Operand) -> Tensor:
         return functional.avg_pool2d(input, **self._arguments())
 
 
-class AdaptiveMaxPool1d(_WithSettings):
-    """`functional.adaptive_max_pool1d`."""
+class AvgPool3d(_AvgPool):
+    """`functional.avg_pool3d`."""
 
+    def forward(self, input: Operand) -> Tensor:
+        return functional.avg_pool3d(input, **self._arguments())
+
+
+class _AdaptiveMaxPool(_WithSettings):
     def __init__(self, output_size: OutputSize, return_indices: bool = False) -> None:
         super().__init__(output_size=output_size, return_indices=return_indices)
+
+
+class AdaptiveMaxPool1d(_AdaptiveMaxPool):
+    """`functional.adaptive_max_pool1d`."""
 
     def forward(self, input: Operand) -> Any:
         return functional.adaptive_max_pool1d(input, **self._arguments())
 
 
-class AdaptiveMaxPool2d(_WithSettings):
+class AdaptiveMaxPool2d(_AdaptiveMaxPool):
     """`functional.adaptive_max_pool2d`."""
-
-    def __init__(self, output_size: OutputSize, return_indices: bool = False) -> None:
-        super().__init__(output_size=output_size, return_indices=return_indices)
 
     def forward(self, input: Operand) -> Any:
         return functional.adaptive_max_pool2d(input, **self._arguments())
 
 
-class AdaptiveAvgPool1d(_WithSettings):
-    """`functional.adaptive_avg_pool1d`."""
+class AdaptiveMaxPool3d(_AdaptiveMaxPool):
+    """`functional.adaptive_max_pool3d`."""
 
+    def forward(self, input: Operand) -> Any:
+        return functional.adaptive_max_pool3d(input, **self._arguments())
+
+
+class _AdaptiveAvgPool(_WithSettings):
     def __init__(self, output_size: OutputSize) -> None:
         super().__init__(output_size=output_size)
+
+
+class AdaptiveAvgPool1d(_AdaptiveAvgPool):
+    """`functional.adaptive_avg_pool1d`."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.adaptive_avg_pool1d(input, **self._arguments())
 
 
-class AdaptiveAvgPool2d(_WithSettings):
+class AdaptiveAvgPool2d(_AdaptiveAvgPool):
     """`functional.adaptive_avg_pool2d`."""
-
-    def __init__(self, output_size: OutputSize) -> None:
-        super().__init__(output_size=output_size)
 
     def forward(self, input: Operand) -> Tensor:
         return functional.adaptive_avg_pool2d(input, **self._arguments())
+
+
+class AdaptiveAvgPool3d(_AdaptiveAvgPool):
+    """`functional.adaptive_avg_pool3d`."""
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.adaptive_avg_pool3d(input, **self._arguments())
 
 
 class Upsample(_WithSettings):
@@ -143,6 +171,24 @@ class Upsample(_WithSettings):
         return functional.interpolate(input, **self._arguments())
 
 
+class UpsamplingNearest2d(Upsample):
+    """`Upsample` with the mode "nearest"."""
+
+    def __init__(
+        self, size: ShapeLike | None = None, scale_factor: float | Sequence[float] | None = None
+    ) -> None:
+        super().__init__(size, scale_factor)
+
+
+class UpsamplingBilinear2d(Upsample):
+    """`Upsample` with the mode "bilinear", and aligned corners."""
+
+    def __init__(
+        self, size: ShapeLike | None = None, scale_factor: float | Sequence[float] | None = None
+    ) -> None:
+        super().__init__(size, scale_factor, "bilinear", True)
+
+
 class PixelShuffle(_WithSettings):
     """`functional.pixel_shuffle`."""
 
@@ -151,6 +197,26 @@ class PixelShuffle(_WithSettings):
 
     def forward(self, input: Operand) -> Tensor:
         return functional.pixel_shuffle(input, **self._arguments())
+
+
+class PixelUnshuffle(_WithSettings):
+    """`functional.pixel_unshuffle`."""
+
+    def __init__(self, downscale_factor: int) -> None:
+        super().__init__(downscale_factor=downscale_factor)
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.pixel_unshuffle(input, **self._arguments())
+
+
+class ChannelShuffle(_WithSettings):
+    """`functional.channel_shuffle`."""
+
+    def __init__(self, groups: int) -> None:
+        super().__init__(groups=groups)
+
+    def forward(self, input: Operand) -> Tensor:
+        return functional.channel_shuffle(input, **self._arguments())
 
 
 class Unfold(_WithSettings):
@@ -193,7 +259,7 @@ class _Pad(Module):
     def forward(self, input: Operand) -> Tensor:
         return functional.pad(input, self.padding, self._mode, self.value)
 
-    def _settings(self) -> str:
+    def extra_repr(self) -> str:
         return str(self.padding)
 
 
@@ -201,6 +267,9 @@ class _ConstantPad(_Pad):
     def __init__(self, padding: ShapeLike, value: Number) -> None:
         super().__init__(padding)
         self.value = value
+
+    def extra_repr(self) -> str:
+        return f"padding={self.padding}, value={self.value}"
 
 
 class ZeroPad1d(_Pad):
@@ -215,6 +284,12 @@ class ZeroPad2d(_Pad):
     _naxes = 2
 
 
+class ZeroPad3d(_Pad):
+    """Pads the last three axes with zeros."""
+
+    _naxes = 3
+
+
 class ConstantPad1d(_ConstantPad):
     """Pads the last axis with a value."""
 
@@ -225,6 +300,12 @@ class ConstantPad2d(_ConstantPad):
     """Pads the last two axes with a value."""
 
     _naxes = 2
+
+
+class ConstantPad3d(_ConstantPad):
+    """Pads the last three axes with a value."""
+
+    _naxes = 3
 
 
 class ReflectionPad1d(_Pad):
@@ -239,6 +320,12 @@ class ReflectionPad2d(_Pad):
     _naxes, _mode = 2, "reflect"
 
 
+class ReflectionPad3d(_Pad):
+    """Pads the last three axes with their mirror images."""
+
+    _naxes, _mode = 3, "reflect"
+
+
 class ReplicationPad1d(_Pad):
     """Pads the last axis with its end elements."""
 
@@ -251,6 +338,12 @@ class ReplicationPad2d(_Pad):
     _naxes, _mode = 2, "replicate"
 
 
+class ReplicationPad3d(_Pad):
+    """Pads the last three axes with their end elements."""
+
+    _naxes, _mode = 3, "replicate"
+
+
 class CircularPad1d(_Pad):
     """Pads the last axis from its other end."""
 
@@ -261,3 +354,9 @@ class CircularPad2d(_Pad):
     """Pads the last two axes from their other ends."""
 
     _naxes, _mode = 2, "circular"
+
+
+class CircularPad3d(_Pad):
+    """Pads the last three axes from their other ends."""
+
+    _naxes, _mode = 3, "circular"

@@ -9,16 +9,15 @@ from typing import Any, TypeVar
 
 from .._native.marshal import DtypeLike
 from .._native.recurrent import GATES, Options
-from .._ops.creation import zeros
+from .._ops.dropouts import dropout as drop
 from .._ops.joining import concat, stack
-from .._ops.layers import dropout as drop
 from .._ops.layers import on_device_of
 from .._ops.operands import as_real, require_tensor
 from .._ops.recurrent import recurrent_layer
+from .._ops.selection import take
 from .._tensor import Tensor
-from ..autograd._modes import no_grad
 from ..errors import ShapeError
-from ._layers import uniform_parameter
+from ._layers import draw_uniform
 from ._module import Module
 from ._parameter import Parameter
 from .utils.rnn import PackedSequence
@@ -60,13 +59,11 @@ class _Recurrent(Module):
         shapes = (gates, inputs), (gates, projected or units), bias, bias, projection
         for name, shape in zip(_WEIGHTS, shapes, strict=True):
             if shape is not None:
-                setattr(self, name + suffix, Parameter(zeros(shape, dtype=dtype, device=device)))
+                self._add_parameter(name + suffix, shape, device, dtype)
 
-    @no_grad()
     def reset_parameters(self) -> None:
         """Draw every parameter afresh, uniform in ±1/sqrt(hidden_size)."""
-        for each in self.parameters():
-            each.copy_(uniform_parameter(each.shape, self.hidden_size, each.device, each.dtype))
+        draw_uniform(self.hidden_size, *self.parameters())
 
     def _checked_input(self, input: Any, suffix: str, ranks: tuple[int, ...]) -> Tensor:
         x = on_device_of(getattr(self, "weight_ih" + suffix), input)
@@ -99,7 +96,7 @@ class _Recurrent(Module):
         options = Options(self._kind, relu, suffix.endswith("_reverse"))
         return recurrent_layer((x, h, c, *weights, batch_sizes), options)
 
-    def _settings(self) -> str:
+    def extra_repr(self) -> str:
         defaults = {
             "proj_size": 0, "num_layers": 1, "bias": True, "batch_first": False, "dropout": 0,
             "bidirectional": False, "nonlinearity": "tanh",
@@ -203,10 +200,10 @@ class RNNBase(_Recurrent):
         x = self._checked_input(data, "_l0", (2,))
         state = self._first_state(hx, tuple(sizes[:1].tolist()))
         if order is not None:
-            state = [part.take(order, 1) for part in state]
+            state = [take(part, order, 1) for part in state]
         out, last = self._through_layers(x, state, sizes)
         if inverse is not None:
-            last = [part.take(inverse, 1) for part in last]
+            last = [take(part, inverse, 1) for part in last]
         return PackedSequence(out, sizes, order, inverse), last
 
     def _forward(self, input: Any, hx: Any) -> tuple[Any, list[Tensor]]:

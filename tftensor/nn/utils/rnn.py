@@ -13,6 +13,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, SupportsIndex
 
+from ..._base import result
+from ..._ops import reductions
 from ..._ops.creation import arange, asarray
 from ..._ops.joining import concat
 from ..._ops.operands import require_tensor
@@ -34,7 +36,7 @@ def invert_permutation(permutation: Tensor | None) -> Tensor | None:
     if permutation is None:
         return None
     inverse = permutation.new_zeros(permutation.shape)
-    inverse[permutation] = arange(permutation.size, dtype=inverse.dtype, device=inverse.device)
+    inverse[permutation] = arange(permutation.numel(), dtype=inverse.dtype, device=inverse.device)
     return inverse
 
 
@@ -117,19 +119,17 @@ class PackedSequence(_Fields):
 
 
 def _checked_lengths(name: str, lengths: Lengths, padded: Tensor, batch_first: bool) -> Tensor:
-    """As int64 on the CPU."""
+    """As int64 on the CPU, in the dialect of the sequences."""
     if require_tensor(name, padded).ndim < 2:
         raise ShapeError(f"{name}: needs axes of steps and of sequences, not shape {padded.shape}")
     steps, batch = padded.shape[batch_first], padded.shape[not batch_first]
     counts = asarray(lengths).cpu().to(int64)
     if counts.shape != (batch,):
         raise ShapeError(f"{name}: {batch} sequences cannot have lengths of shape {counts.shape}")
-    if batch and not 0 <= int(counts.min()) <= int(counts.max()) <= steps:
-        raise ValueError(
-            f"{name}: lengths from {int(counts.min())} to {int(counts.max())} do not fit "
-            f"{steps} steps"
-        )
-    return counts
+    least, most = (int(reductions.min(counts)), int(reductions.max(counts))) if batch else (0, 0)
+    if least < 0 or most > steps:
+        raise ValueError(f"{name}: lengths from {least} to {most} do not fit {steps} steps")
+    return result(counts._handle, padded)
 
 
 def _places(present: Tensor, order: Tensor | None, batch_first: bool) -> tuple[Tensor, Tensor]:
@@ -146,14 +146,14 @@ def pack_padded_sequence(
     """Drop the padding of (steps, batch, ...). With `enforce_sorted` no length may rise."""
     name, batch_first = "pack_padded_sequence", bool(batch_first)
     counts = _checked_lengths(name, lengths, input, batch_first)
-    if counts.size == 0 or int(counts.min()) == 0:
+    if counts.numel() == 0 or int(reductions.min(counts)) == 0:
         raise ValueError(f"{name}: needs at least one sequence, and at least one step in each")
     order = None if enforce_sorted else counts.argsort(descending=True, stable=True)
     if order is not None:
         counts = counts[order]
     elif (counts[1:] > counts[:-1]).any():
         raise ValueError(f"{name}: the lengths must never rise; or pass enforce_sorted=False")
-    present = arange(int(counts[0]))[:, None] < counts
+    present = counts > arange(int(counts[0]))[:, None]
     data = input[_places(present, order, batch_first)]
     return PackedSequence(data, present.sum(1), None if order is None else order.to(input.device))
 
@@ -167,12 +167,12 @@ def pad_packed_sequence(
     if not isinstance(sequence, PackedSequence):
         raise TypeError(f"{name}: needs a PackedSequence, not {type(sequence).__name__}")
     data, sizes, order, inverse = sequence
-    if total_length is not None and total_length < sizes.size:
+    if total_length is not None and total_length < sizes.numel():
         raise ValueError(
-            f"{name}: total_length is {total_length}, but the longest sequence has {sizes.size}"
+            f"{name}: total_length is {total_length}, but the longest sequence has {sizes.numel()}"
         )
-    steps, batch = sizes.size if total_length is None else total_length, int(sizes[0])
-    present = arange(batch) < sizes[:, None]
+    steps, batch = sizes.numel() if total_length is None else total_length, int(sizes[0])
+    present = sizes[:, None] > arange(batch)
     places = _places(present, order, batch_first)
     if data.shape[:1] != places[0].shape:
         raise ShapeError(f"{name}: data of shape {data.shape} does not fit the batch_sizes")
@@ -202,7 +202,7 @@ def pad_sequence(
                 "in nothing else"
             )
     lengths = asarray([each.shape[0] for each in parts])[:, None]
-    longest = int(lengths.max())
+    longest = max(each.shape[0] for each in parts)
     steps = arange(longest)
     present = steps < lengths if padding_side == "right" else steps >= longest - lengths
     front = present.shape if batch_first else present.shape[::-1]

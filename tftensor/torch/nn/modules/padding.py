@@ -1,0 +1,8 @@
+"""Padding."""
+
+from ....nn import _images as core
+from ..._missing import missing_names
+from .._twins import twins_in
+
+globals().update(twins_in(core))
+__getattr__ = missing_names(__name__)

@@ -1,0 +1,8 @@
+"""Recurrent layers."""
+
+from ....nn import _recurrent as core
+from ..._missing import missing_names
+from .._twins import twins_in
+
+globals().update(twins_in(core))
+__getattr__ = missing_names(__name__)

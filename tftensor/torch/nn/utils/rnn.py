@@ -1,0 +1,6 @@
+"""tftensor's own, whose results keep the dialect of what they are given."""
+
+from ....nn.utils.rnn import *  # noqa: F403
+from ..._missing import missing_names
+
+__getattr__ = missing_names(__name__)
