@@ -54,16 +54,18 @@ def linear(input: Operand, weight: Tensor | QuantizedTensor, bias: Tensor | None
     >>> tft.nn.functional.linear([1.0, 2.0], tft.ones((3, 2)), tft.ones(3)).tolist()
     [4.0, 4.0, 4.0]
     """
-    if not isinstance(weight, QuantizedTensor):
+    if not isinstance(weight, (Tensor, QuantizedTensor)):
         weight = as_parameter("linear: the weight", weight)
-    bias = None if bias is None else as_parameter("linear: the bias", bias)
-    dims = tuple(weight.shape)
-    x = on_device_of(weight, input)
-    shape = x.shape
+    if not (bias is None or isinstance(bias, Tensor)):
+        bias = as_parameter("linear: the bias", bias)
+    x = input if isinstance(input, Tensor) else on_device_of(weight, input)
+    # Plain tuples, which compare quickly: a small layer's time is all in this call.
+    dims = weight.shape[:] if isinstance(weight, QuantizedTensor) else weight._layout.shape[:]
+    shape = x._layout.shape[:]
     if len(dims) != 2 or shape[-1:] != dims[1:]:
         raise ShapeError(f"linear: shape {shape} does not fit a weight of shape {dims}")
-    if bias is not None and dims[:1] != tuple(bias.shape):
-        raise ShapeError(f"linear: the weight has shape {dims}, but the bias {bias.shape}")
+    if bias is not None and dims[:1] != bias._layout.shape[:]:
+        raise ShapeError(f"linear: the weight has shape {dims}, but the bias {bias._layout.shape}")
     if isinstance(weight, QuantizedTensor):
         return quantized_linear(x, weight, bias)
     return apply(_LINEAR, (x, weight, bias), shape, dims[0])
