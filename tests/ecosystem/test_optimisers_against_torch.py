@@ -309,3 +309,36 @@ def test_a_custom_scheduler():
         return follow(Warmup(started(xp, "SGD", {})[0]), range(4))
 
     assert_alike(rates(dialect), rates(torch))
+
+
+@pytest.mark.parametrize(
+    ("average", "schedule"),
+    [
+        ("", "0.01, 3"),
+        ("use_buffers=True", "0.01, 0"),
+        ("multi_avg_fn=get_ema_multi_avg_fn(0.9), use_buffers=True", "[0.5], 3, 'linear'"),
+        ("avg_fn=get_ema_avg_fn(0.5)", "0.01"),
+    ],
+)
+def test_averaged_weights(average, schedule):
+    def results(xp):
+        swa, rng = xp.optim.swa_utils, np.random.default_rng(0)
+        model = xp.nn.Sequential(xp.nn.Linear(3, 2), xp.nn.BatchNorm1d(2)).double()
+        for parameter in model.parameters():
+            parameter.data = xp.tensor(rng.standard_normal(tuple(parameter.shape)))
+        batches = list(xp.tensor(rng.standard_normal((5, 4, 3))))
+        optimizer = xp.optim.SGD(model.parameters(), 0.1)
+        source = f"AveragedModel(model, {average}), SWALR(o, {schedule})"
+        averaged, scheduler = eval(source, {**vars(swa), "model": model, "o": optimizer})
+        for batch in batches:
+            optimizer.zero_grad()
+            model(batch).exp().sum().backward()
+            optimizer.step()
+            scheduler.step()
+            averaged.update_parameters(model)
+        assert isinstance(averaged, xp.nn.Module)
+        before = copy.deepcopy(averaged.state_dict())
+        swa.update_bn(batches, averaged.eval())
+        return before, averaged.state_dict(), averaged(batches[0]), scheduler.state_dict()
+
+    assert_alike(results(dialect), results(torch))
