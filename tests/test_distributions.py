@@ -123,3 +123,15 @@ def test_validation_can_be_turned_off():
         assert made("Uniform(0.0, 1.0).log_prob(t(2.0))").item() == -np.inf
     finally:
         distributions.Distribution.set_default_validate_args(True)
+
+
+def test_a_subclass_that_shifts_both_kinds_of_draw_shifts_each_once():
+    class Shifted(distributions.Normal):
+        def sample(self, sample_shape=()):
+            return super().sample(sample_shape) + 5
+
+        def rsample(self, sample_shape=()):
+            return super().rsample(sample_shape) + 5
+
+    tft.manual_seed(1)
+    assert_mean(Shifted(0.0, 1.0).sample((100,)), 5)

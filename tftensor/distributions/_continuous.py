@@ -9,6 +9,7 @@ from .._ops.data_types import finfo
 from .._ops.formulas import erfinv
 from .._ops.random import rand_like, randn_like
 from .._tensor import Tensor
+from ..autograd._modes import call_in_mode
 from . import constraints
 from ._distribution import Distribution, Shape, Value, broadcast_all
 from .constraints import Constraint
@@ -57,6 +58,10 @@ class Normal(_LocationAndScale):
     @property
     def stddev(self) -> Tensor:
         return self.scale
+
+    def sample(self, sample_shape: Shape = ()) -> Tensor:
+        """Not by a subclass's `rsample`, since a subclass may squash the results of both."""
+        return call_in_mode(False, Normal.rsample, self, sample_shape)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
         noise = randn_like(self.loc.detach().expand(self._extended_shape(sample_shape)))
@@ -156,7 +161,7 @@ class Uniform(Distribution):
 
     def log_prob(self, value: Tensor) -> Tensor:
         inside = (self.low <= self._checked(value)) & (self.high > value)
-        return inside.to(self.low.dtype).log() - self.entropy()
+        return inside.to(self.low.dtype).log() - (self.high - self.low).log()
 
     def cdf(self, value: Tensor) -> Tensor:
         return ((self._checked(value) - self.low) / (self.high - self.low)).clamp(0, 1)
