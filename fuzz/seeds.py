@@ -1,17 +1,21 @@
 """Writes valid inputs for a fuzz target to start from: seeds.py TARGET FOLDER."""
 
+import argparse
+import collections
 import hashlib
 import io
 import itertools
 import json
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 
 import flatbuffers
 import gguf
 import numpy as np
 import safetensors.numpy
+from checkpoint_cases import archive_of, opcodes, pickled_tensor, stream_of
 
 import tftensor as tft
 
@@ -65,6 +69,18 @@ def gguf_seeds(array):
             writer.write_tensors_to_file()
             writer.close()
             yield file.read()
+
+
+def checkpoints_seeds(array):
+    torch = tft.torch
+    x = torch.tensor(array)
+    noted, state = torch.ones(2, dtype=torch.uint16), collections.OrderedDict(a=x, b=x[None])
+    noted.note = state._metadata = {"": 1}
+    plain = [x.shape, x.dtype, x.device, {1}, 1j, argparse.Namespace(a=b"b"), array, array.sum()]
+    for content in (state, [torch.nn.Parameter(x.float()), noted], plain):
+        yield written(lambda file, content: torch.save(content, file), content)
+    yield archive_of(pickled_tensor(), zipfile.ZIP_DEFLATED)
+    yield stream_of(pickled_tensor(1, (2,), (1,), view=opcodes(("1", 2, 3))))
 
 
 def npy_seeds(array):

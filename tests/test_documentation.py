@@ -18,14 +18,15 @@ MODULES = [
     tft,
     *(importlib.import_module(m.name) for m in pkgutil.walk_packages(tft.__path__, "tftensor.")),
 ]
-SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx"]
+SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx", "utils"]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
 def public_names():
     """Each with its owner's name before it."""
     public = {f"tft.{name}": getattr(tft, name) for name in (*tft.__all__, *SUBMODULES)}
-    for module in (tft.autograd, tft.autograd.functional, *(getattr(tft, n) for n in SUBMODULES)):
+    nested = tft.autograd, tft.autograd.functional, tft.utils.data
+    for module in (*nested, *(getattr(tft, name) for name in SUBMODULES)):
         public |= {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
     for cls in (tft.Tensor, tft.Dtype, tft.CShape):
         members = (name for name in dir(cls) if name[0] != "_")

@@ -22,9 +22,11 @@ _INDEX = "safetensors.index.json"
 _HOLDS_NAMES = {
     "npy": False, "npz": True, "safetensors": True, "ppx": False, _INDEX: True, "gguf": True,
 }  # fmt: skip
+_PYTORCH = ("pt", "pth", "bin")  # which may hold anything
+_MODULES = {_INDEX: "shards", **dict.fromkeys(_PYTORCH, "pytorch")}
 _SUFFIXES = {
-    "save": ("npy", "npz", "safetensors", "ppx"),
-    "load": tuple(_HOLDS_NAMES),
+    "save": ("npy", "npz", "safetensors", "ppx", "pt", "pth"),
+    "load": (*_HOLDS_NAMES, *_PYTORCH),
     "load_metadata": ("safetensors", "gguf"),
 }
 _BAD_VALUE = (TypeError, ValueError, OverflowError, BufferError)
@@ -41,7 +43,7 @@ def _format_of(path: str, operation: str) -> str:
 
 def _codec(suffix: str) -> Any:
     """Its module, imported on first use because json and zipfile are slow to import."""
-    return importlib.import_module(f"{__package__}.{'shards' if suffix == _INDEX else suffix}")
+    return importlib.import_module(f"{__package__}.{_MODULES.get(suffix, suffix)}")
 
 
 def _values_of(data: Any) -> Tensor:
@@ -62,15 +64,20 @@ def _values_by_name(data: Mapping[str, Any]) -> dict[str, Tensor]:
     return tensors
 
 
-def save(path: str | os.PathLike[str], data: Operand | Mapping[str, Operand]) -> None:
+def save(path: str | os.PathLike[str], data: Operand | Mapping[Any, Any]) -> None:
     """Write a tensor to a .npy or .ppx file, or a dict of them to a .npz or .safetensors file.
 
-    Only values are stored, not gradients. If it fails, a file that was there stays as it was.
+    A .pt or .pth file is PyTorch's, and holds tensors and plain values in any nest of containers.
+
+    Gradients are not stored. If it fails, a file that was there stays as it was.
     """
     if isinstance(path, Tensor | Mapping):
         raise TypeError("save: the path comes first, and then the data")
     path = os.fsdecode(path)
     suffix = _format_of(path, "save")
+    if suffix in _PYTORCH:
+        with located("save", _BAD_VALUE):
+            return replace_file(path, lambda file: _codec(suffix).write(file, data))
     if isinstance(data, Mapping) != _HOLDS_NAMES[suffix]:
         wanted = "a dict of tensors" if _HOLDS_NAMES[suffix] else "one tensor"
         raise TypeError(f"save: a .{suffix} file holds {wanted}, not a {type(data).__name__}")
@@ -90,18 +97,21 @@ def load(path: str | os.PathLike[str], names: Iterable[str] | None = None) -> An
     A .safetensors or .gguf file is mapped into memory; writing to its tensors does not change the
     file. What a .gguf file stores in blocks comes as a `QuantizedTensor`.
 
-    Nothing is ever unpickled, and a malformed file raises `FormatError`.
+    A .pt, .pth or .bin file is PyTorch's, and gives whatever was saved, usually a dict.
+
+    No file can run code, and a malformed one raises `FormatError`.
     """
     path = os.fsdecode(path)
     suffix = _format_of(path, "load")
+    takes_names = suffix in _PYTORCH or _HOLDS_NAMES[suffix]
     with located(f"load: {path}", (FormatError, KeyError, TypeError)):
         if names is not None:
-            if not _HOLDS_NAMES[suffix]:
+            if not takes_names:
                 raise TypeError(f"a .{suffix} file holds one tensor, and no names")
             names = [names] if isinstance(names, str) else list(map(_checked_name, names))
         with open(path, "rb") as file:
             size = os.fstat(file.fileno()).st_size
-            return _codec(suffix).read(file, size, *([names] if _HOLDS_NAMES[suffix] else []))
+            return _codec(suffix).read(file, size, *([names] if takes_names else []))
 
 
 def load_metadata(path: str | os.PathLike[str]) -> dict[str, Any]:

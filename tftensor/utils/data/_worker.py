@@ -123,7 +123,7 @@ def serve(
         try:
             request = unpacked(parts)
             if unprepared:
-                answer, unprepared = unprepared, None
+                answer = unprepared
             elif not request.is_streamed:
                 answer = fetcher.fetch(request.indices)
             else:
