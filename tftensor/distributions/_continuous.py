@@ -5,13 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from .._ops.data_types import finfo
 from .._ops.formulas import erfinv
 from .._ops.random import rand_like, randn_like
 from .._tensor import Tensor
 from ..autograd._modes import call_in_mode
 from . import constraints
-from ._distribution import Distribution, Shape, Value, broadcast_all
+from ._distribution import Distribution, Shape, Value, broadcast_all, limits_of
 from .constraints import Constraint
 
 EULER = 0.5772156649015329
@@ -20,7 +19,7 @@ LOG_ROOT_TAU = math.log(math.tau) / 2
 
 def open_uniform(like: Tensor, shape: Shape) -> Tensor:
     """Uniform draws that are neither 0 nor 1."""
-    eps = finfo(like.dtype).eps
+    eps = limits_of(like.dtype).eps
     return rand_like(like.detach().expand(shape)).clamp(eps / 4, 1 - eps / 2)
 
 

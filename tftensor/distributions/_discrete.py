@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import math
 
-from .._ops.data_types import finfo
 from .._ops.sampling import bernoulli, multinomial
+from .._ops.views import broadcast_shapes
 from .._tensor import Tensor
 from ..dtypes import int64
 from . import constraints
-from ._distribution import Distribution, Shape, Value, broadcast_all, clamp_probs, lazy_property
+from ._distribution import (
+    Distribution,
+    Shape,
+    Value,
+    broadcast_all,
+    clamp_probs,
+    lazy_property,
+    limits_of,
+)
 from .constraints import Constraint
 
 
@@ -131,15 +139,17 @@ class _Categories(_Outcomes):
     def _drawn_positions(self, sample_shape: Shape) -> Tensor:
         rows = self.probs.detach().reshape(-1, self.param_shape[-1])
         drawn = multinomial(rows, math.prod(sample_shape), True)
-        return drawn.mT.reshape((*sample_shape, *self.batch_shape))
+        return (drawn.mT if sample_shape else drawn).reshape((*sample_shape, *self.batch_shape))
 
     def _log_prob_at(self, positions: Tensor) -> Tensor:
-        positions, _ = broadcast_all(positions, self.logits.detach()[..., 0])
-        logits = self.logits.expand((*positions.shape, self.param_shape[-1]))
+        logits = self.logits
+        if positions.shape != self.batch_shape:
+            positions = positions.expand(broadcast_shapes(positions.shape, self.batch_shape))
+            logits = logits.expand((*positions.shape, logits.shape[-1]))
         return logits.gather(-1, positions.unsqueeze(-1)).squeeze(-1)
 
     def entropy(self) -> Tensor:
-        finite = self.logits.clamp(finfo(self.logits.dtype).min)
+        finite = self.logits.clamp(limits_of(self.logits.dtype).min)
         return -(finite * self.probs).sum(-1)
 
 

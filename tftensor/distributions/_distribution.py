@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 Shape = Sequence[int]
 Value = Tensor | float
 R = TypeVar("R")
+
+limits_of = functools.cache(finfo)  # of a dtype
 
 
 class lazy_property(Generic[R]):
@@ -58,7 +61,7 @@ def sum_last(x: Tensor, axes: int) -> Tensor:
 
 def clamp_probs(probs: Tensor) -> Tensor:
     """Just inside 0 and 1, so that logarithms stay finite."""
-    eps = finfo(probs.dtype).eps
+    eps = limits_of(probs.dtype).eps
     return probs.clamp(eps, 1 - eps)
 
 
@@ -107,7 +110,8 @@ class Distribution:
         return NotImplementedError(f"{type(self).__name__} does not define {what}")
 
     def _require_within(self, constraint: Constraint, value: Tensor, name: str) -> None:
-        if not constraint.check(value).all():
+        valid = constraint.check(value.detach() if isinstance(value, Tensor) else value)
+        if not (valid if valid.numel() == 1 else valid.all()).item():
             raise ValueError(f"{type(self).__name__}: {name} must be {constraint}, but is {value}")
 
     def _validate_sample(self, value: Tensor) -> None:

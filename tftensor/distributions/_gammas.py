@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._ops.data_types import finfo
 from .._ops.formulas import xlogy
 from .._ops.joining import stack
 from .._ops.ternary import where
 from .._tensor import Tensor
 from . import constraints
-from ._distribution import Distribution, Shape, Value, broadcast_all
+from ._distribution import Distribution, Shape, Value, broadcast_all, limits_of
 from ._gamma_draws import log_gamma_draws
 
 
@@ -52,7 +51,7 @@ class Gamma(Distribution):
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
         logs = log_gamma_draws(self.concentration.expand(self._extended_shape(sample_shape)))
         draws = logs.exp().to(self.concentration.dtype) / self.rate
-        return draws.clamp(finfo(draws.dtype).smallest_normal)
+        return draws.clamp(limits_of(draws.dtype).smallest_normal)
 
     def log_prob(self, value: Tensor) -> Tensor:
         value = self._checked(value if isinstance(value, Tensor) else self.rate.new_tensor(value))
@@ -96,7 +95,7 @@ class Dirichlet(Distribution):
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
         logs = log_gamma_draws(self.concentration.expand(self._extended_shape(sample_shape)))
-        limits = finfo(self.concentration.dtype)
+        limits = limits_of(self.concentration.dtype)
         shares = logs.softmax(-1).to(self.concentration.dtype)
         return shares.clamp(limits.smallest_normal, 1 - limits.eps / 2)
 

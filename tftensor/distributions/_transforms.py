@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from .._ops.data_types import finfo
 from .._ops.views import broadcast_shapes
 from .._tensor import Tensor
 from . import constraints
 from ._discrete import softplus
-from ._distribution import Shape, Value, sum_last
+from ._distribution import Shape, Value, limits_of, sum_last
 from .constraints import Constraint
 
 
@@ -125,7 +124,7 @@ class ExpTransform(_Rising):
 
 
 def _inside_unit_interval(y: Tensor) -> Tensor:
-    limits = finfo(y.dtype)
+    limits = limits_of(y.dtype)
     return y.clamp(limits.smallest_normal, 1 - limits.eps)
 
 

@@ -32,7 +32,7 @@ class Constraint:
 
 class _Real(Constraint):
     def check(self, value: Tensor) -> Tensor:
-        return ~value.isnan()
+        return value == value
 
 
 class _Boolean(Constraint):
