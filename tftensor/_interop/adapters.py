@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
-import numpy as np
-
 from .._base import Tensor
-from .._ops.creation import arange, asarray, from_numpy
+from .._ops import joining, reductions
+from .._ops.creation import arange, from_numpy
 from .after_import import after_import
 
 
@@ -26,7 +25,7 @@ def _add_size(dask_sizeof: ModuleType) -> None:
 
 
 class _EinopsMethods:
-    """Those that einops leaves to a back end. NumPy's functions hand each back to tftensor."""
+    """Those that einops leaves to a back end, or whose defaults would not serve both dialects."""
 
     framework_name = "tftensor"
 
@@ -48,17 +47,25 @@ class _EinopsMethods:
     def add_axis(self, x: Tensor, new_position: int) -> Tensor:
         return x.unsqueeze(new_position)
 
-    def tile(self, x: Tensor, repeats: Sequence[int]) -> Any:
-        return np.tile(x, repeats)
+    def transpose(self, x: Tensor, axes: Sequence[int]) -> Tensor:
+        return x.permute(axes)
 
-    def stack_on_zeroth_dimension(self, tensors: Sequence[Tensor]) -> Any:
-        return np.stack(tensors)
+    def reduce(self, x: Tensor, operation: str, axes: Sequence[int]) -> Any:
+        return getattr(reductions, operation)(x, axes)
 
-    def concat(self, tensors: Sequence[Tensor], axis: int) -> Any:
-        return np.concatenate(tensors, axis)
+    def tile(self, x: Tensor, repeats: Sequence[int]) -> Tensor:
+        return x.tile(repeats)
+
+    def stack_on_zeroth_dimension(self, tensors: Sequence[Tensor]) -> Tensor:
+        return joining.stack(tensors)
+
+    def concat(self, tensors: Sequence[Tensor], axis: int) -> Tensor:
+        return joining.concat(tensors, axis)
 
     def einsum(self, pattern: str, *operands: Any) -> Any:
-        return asarray(np.einsum(pattern, *operands))  # which NumPy computes
+        from .._ops.einstein import einsum  # which loads on first use
+
+        return einsum(pattern, *operands)
 
 
 def _add_einops_backend(backends: ModuleType) -> None:

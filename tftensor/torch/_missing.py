@@ -48,8 +48,28 @@ class _StandIn(type):
         return f"<{cls._missing_name}, which tftensor.torch does not have>"
 
 
+def unchanged(obj: Any = None, /, *args: Any, **options: Any) -> Any:
+    """A decorator, with brackets or without, that gives back what it decorates."""
+    return obj if callable(obj) else unchanged
+
+
+# Modules call these as they load, to tell a missing part how to treat them. That is no use of it.
+_DECLARATIONS = """
+    _dynamo.allow_in_graph _dynamo.assume_constant_result _dynamo.disable _dynamo.mark_static
+    _dynamo.mark_static_address fx.wrap
+    library.register_autograd library.register_fake utils._pytree.register_pytree_node
+    utils._pytree._register_pytree_node
+""".split()
+
+
 @functools.cache
 def _stand_in(name: str) -> Any:
+    if name.removeprefix("torch.") in _DECLARATIONS:
+        return unchanged
+    if name == "torch.library.custom_op":
+        return lambda *args, **options: lambda function: _stand_in(f"{name} {function.__name__}")
+    if name.startswith("torch.library.custom_op ") and ".register_" in name:
+        return unchanged
     return _StandIn(name.rpartition(".")[2], (), {"_missing_name": name})
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from dataclasses import astuple
+from types import SimpleNamespace
 from typing import Any
 
 from .. import dtypes
@@ -158,15 +159,25 @@ class layout:
 strided = layout()
 
 
+# No tensor has these dtypes, but modules ask for their limits as they load.
+_NARROW_FLOATS: dict[str, Any] = {
+    name: SimpleNamespace(bits=8, eps=eps, max=most, min=-most, smallest_normal=tiny, dtype=name)
+    for name, eps, most, tiny in [
+        ("float8_e4m3fn", 2**-3, 448.0, 2**-6),
+        ("float8_e5m2", 2**-2, 57344.0, 2**-14),
+    ]
+}
+
+
 class finfo:
     """The limits of a float dtype."""
 
     def __init__(self, type: Any = dtypes.float32) -> None:
-        limits = data_types.finfo(type)
+        limits = _NARROW_FLOATS.get(getattr(type, "__name__", "")) or data_types.finfo(type)
         self.bits, self.eps, self.max, self.min = limits.bits, limits.eps, limits.max, limits.min
         self.tiny = self.smallest_normal = limits.smallest_normal
         self.resolution = 10.0 ** -math.floor(-math.log10(self.eps))
-        self.dtype = limits.dtype.name
+        self.dtype = getattr(limits.dtype, "name", limits.dtype)
 
 
 class iinfo:

@@ -3,15 +3,10 @@
 from typing import Any
 from typing import Final as Final
 
-from .._missing import missing_names
+from .._missing import missing_names, unchanged
 
 
-def script(obj: Any = False, **options: Any) -> Any:
-    """Gives the function or module itself. With brackets, it gives a decorator that does."""
-    return obj if callable(obj) else script
-
-
-ignore = unused = export = interface = script_if_tracing = _script_if_tracing = script
+script = ignore = unused = export = interface = script_if_tracing = _script_if_tracing = unchanged
 
 
 def annotate(the_type: Any, the_value: Any) -> Any:
