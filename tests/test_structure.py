@@ -18,7 +18,8 @@ SOURCES = {
 LAYERS = [
     ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_profiling"],
     ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
-    ["tftensor_core", "linalg", "fft", "ppx", "nn", "optim"], ["_io", "utils", "distributions"], ["torch"],
+    ["tftensor_core", "linalg", "fft", "ppx", "nn", "optim"],
+    ["_io", "utils", "distributions"], ["torch"],
 ]  # fmt: skip
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
 

@@ -9,6 +9,8 @@ def publish(module: str, members: Iterable[object]) -> None:
     for member in members:
         if isinstance(member, FunctionType | type) and "._" in member.__module__:
             member.__module__ = module
+            if isinstance(member, type) and "__annotations__" in vars(member):
+                member.__annotations__ = {}  # get_type_hints() would seek their names there
 
 
 def publish_methods(cls: type) -> None:

@@ -4,11 +4,13 @@ import ast
 import copy
 import pickle
 import re
+import sys
 from inspect import ismodule
 
 import numpy as np
 import pytest
 import torch
+from support import ROOT, run
 from torch_lines import BINARY, LINES, OPERATORS, REDUCTIONS, UNARY
 
 import tftensor.torch as dialect
@@ -142,6 +144,31 @@ def test_every_name_is_compared():
     }
     assert sorted(names - words) == []
     assert [name for name in names if not hasattr(torch, name)] == []
+
+
+LIBRARIES = """
+import sys, numpy as np, torch, einops.layers.torch, safetensors.torch, transformers
+config = transformers.LlamaConfig(
+    vocab_size=50, hidden_size=32, intermediate_size=48, num_hidden_layers=2, num_attention_heads=4
+)
+model = transformers.LlamaForCausalLM(config)
+if torch.__name__ == "torch":
+    safetensors.torch.save_file(model.state_dict(), "weights.safetensors")
+model.load_state_dict(safetensors.torch.load_file("weights.safetensors"))
+tokens = torch.arange(18).view(2, 9)
+out = model(tokens, labels=tokens)
+out.loss.backward()
+logits = einops.layers.torch.Reduce("b t v -> t v", "max")(out.logits).detach()
+np.save(torch.__name__ + ".npy", torch.cat([logits.flatten(), model.lm_head.weight.grad.flatten()]))
+"""
+
+
+def test_libraries_that_import_torch(tmp_path):
+    (tmp_path / "program.py").write_text(LIBRARIES)
+    for runner in [], ["-m", "tftensor.torch"]:
+        run(sys.executable, *runner, "program.py", cwd=tmp_path, PYTHONPATH=str(ROOT))
+    ours, theirs = (np.load(tmp_path / f"{xp.__name__}.npy") for xp in (dialect, torch))
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-6, strict=True)
 
 
 SUBCLASS = """

@@ -26,7 +26,7 @@ __all__ = [
     "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "hamming_window", "hann_window",
     "linspace", "logspace", "normal", "ones", "ones_like", "polar", "rand", "rand_like", "randint",
     "randint_like", "randn", "randn_like", "randperm", "scalar_tensor", "tensor", "tril_indices",
-    "triu_indices", "zeros", "zeros_like",
+    "triu_indices", "UntypedStorage", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
@@ -117,6 +117,28 @@ def frombuffer(
 ) -> Any:
     bits = np.frombuffer(buffer, np.uint8, count * dtype.itemsize if count >= 0 else -1, offset)
     return from_numpy(bits).view(dtype).requires_grad_(requires_grad)
+
+
+class UntypedStorage:
+    """Only the way in which the safetensors package maps a file."""
+
+    _bytes: Any
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        raise missing("storages, other than UntypedStorage.from_file")
+
+    @classmethod
+    def from_file(cls, filename: str, shared: bool = False, nbytes: int = 0) -> UntypedStorage:
+        """Unless it is `shared`, writes do not reach the file."""
+        storage = object.__new__(cls)
+        storage._bytes = np.memmap(filename, np.uint8, "r+" if shared else "c", shape=nbytes)
+        return storage
+
+    def untyped(self) -> UntypedStorage:
+        return self
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._bytes[key]
 
 
 def scalar_tensor(value: Any, /, *, dtype: Any = dtypes.float32, **options: Any) -> Any:

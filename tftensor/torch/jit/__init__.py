@@ -5,7 +5,6 @@ from typing import Final as Final
 
 from .._missing import missing_names, unchanged
 
-
 script = ignore = unused = export = interface = script_if_tracing = _script_if_tracing = unchanged
 
 
