@@ -15,7 +15,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
+import numpy.random  # before the fork, or each worker would import it again
 
 from ..._ops.random import manual_seed
 from ..._ops.settings import set_num_threads
@@ -92,7 +92,7 @@ def _prepare(info: WorkerInfo, initialise: Callable[[int], None] | None) -> None
     set_num_threads(1)
     manual_seed(info.seed)
     random.seed(info.seed)
-    np.random.seed(divmod(info.seed, 2**32))
+    numpy.random.seed(divmod(info.seed, 2**32))
     if initialise is not None:
         initialise(info.id)
 
