@@ -194,7 +194,7 @@ def ctc_loss(
     given = as_tensor(log_probs)
     logs = half_as_float32(given if given.ndim == 3 else given.unsqueeze(1))
     labels, steps, lengths = (
-        on_device_of(logs, each).to(logs.device, int64)
+        as_tensor(each, logs).to(logs.device, int64)
         for each in (targets, input_lengths, target_lengths)
     )
     steps, lengths = steps.reshape(-1, 1), lengths.reshape(-1, 1)
@@ -203,7 +203,7 @@ def ctc_loss(
     if ((steps < 0) | (steps > len(logs)) | (lengths < 0)).any():
         raise ValueError(f"ctc_loss: a length is negative, or beyond the {len(logs)} steps")
     places = arange(max(lengths.flatten().tolist(), default=0), device=logs.device)
-    is_used = places < lengths
+    is_used = lengths > places
     if labels.ndim == 1:
         labels = take(labels, where(is_used, lengths.cumsum(0) - lengths + places, 0))
     alpha = _alignments(logs, labels[:, : len(places)].where(is_used, blank), steps, blank)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._base import Tensor
+from .._base import Tensor, result
 from ..errors import ShapeError
 from .activations import SELU_ALPHA, SELU_SCALE, written
 from .operands import Operand, as_tensor
@@ -18,7 +18,8 @@ def probability(p: float) -> float:
 def _with_dropped(x: Tensor, p: float, naxes: int, filler: float) -> Tensor:
     """There is one draw for each position of the first axes."""
     shape = (*x.shape[:naxes], *[1] * (x.ndim - naxes))
-    return x.where(rand(shape, device=x.device) >= p, filler)
+    draws = result(rand(shape, device=x.device)._handle, x)
+    return x.where(draws >= p, filler)
 
 
 def _dropout(x: Tensor, p: float, training: bool, inplace: bool, naxes: int) -> Tensor:
@@ -31,7 +32,7 @@ def _dropout(x: Tensor, p: float, training: bool, inplace: bool, naxes: int) -> 
 def dropout(input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
     """In training, each element is 0 with probability p, and otherwise divided by 1 - p."""
     x = as_tensor(input)
-    return x if p == 0 else _dropout(x, p, training, inplace, x.ndim if training else 0)
+    return _dropout(x, p, training, inplace, x.ndim)
 
 
 def _channel_axes(name: str, x: Tensor, naxes: int) -> int:

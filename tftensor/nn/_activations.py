@@ -55,12 +55,18 @@ class Hardsigmoid(_MayOverwrite):
     def forward(self, input: Operand) -> Tensor:
         return functional.hardsigmoid(input, self.inplace)
 
+    def extra_repr(self) -> str:
+        return ""
+
 
 class Hardswish(_MayOverwrite):
     """`functional.hardswish`."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.hardswish(input, self.inplace)
+
+    def extra_repr(self) -> str:
+        return ""
 
 
 class Hardtanh(Module):

@@ -74,17 +74,17 @@ class _Conv(_Convolution):
         convolve = (functional.conv1d, functional.conv2d, functional.conv3d)[self._naxes - 1]
         padding: ShapeLike | str = self.padding
         if self.padding_mode != "zeros":
-            input, padding = self._padded(input), 0
+            input, padding = self._padded(on_device_of(weight, input)), 0
         return convolve(input, weight, bias, self.stride, padding, self.dilation, self.groups)
 
-    def _padded(self, input: Operand) -> Tensor:
+    def _padded(self, x: Tensor) -> Tensor:
         if isinstance(self.padding, str):
             settings = self.kernel_size, self.stride, self.dilation
             totals = same_padding(type(self).__name__, self.padding, *settings)
         else:
             totals = [2 * amount for amount in self.padding]
         amounts = [end for total in reversed(totals) for end in (total // 2, total - total // 2)]
-        return functional.pad(on_device_of(self.weight, input), amounts, self.padding_mode)
+        return functional.pad(x, amounts, self.padding_mode)
 
 
 class Conv1d(_Conv):
@@ -127,11 +127,12 @@ class _ConvTranspose(_Convolution):
 
     def forward(self, input: Operand, output_size: Sequence[int] | None = None) -> Tensor:
         """`output_size` chooses among the lengths that the stride allows."""
-        x, f = on_device_of(self.weight, input), functional
+        weight, f = self.weight, functional  # read once, as a parametrization computes it each time
+        x = on_device_of(weight, input)
         convolve = (f.conv_transpose1d, f.conv_transpose2d, f.conv_transpose3d)[self._naxes - 1]
         extras = self.output_padding if output_size is None else self._extras(x, output_size)
         return convolve(
-            x, self.weight, self.bias, self.stride, self.padding, extras, self.groups, self.dilation
+            x, weight, self.bias, self.stride, self.padding, extras, self.groups, self.dilation
         )
 
     def _extras(self, x: Tensor, output_size: Sequence[int]) -> tuple[int, ...]:

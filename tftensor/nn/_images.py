@@ -11,9 +11,13 @@ from .._tensor import Tensor
 from . import functional
 from ._module import Module
 
+_AVERAGING = "ceil_mode", "count_include_pad", "divisor_override"
+
 
 class _WithSettings(Module):
     """Its attributes are the keyword arguments of its function."""
+
+    _unshown: tuple[str, ...] = ("return_indices",)
 
     def __init__(self, **settings: Any) -> None:
         self._setting_names = tuple(settings)
@@ -24,7 +28,9 @@ class _WithSettings(Module):
         return {name: getattr(self, name) for name in self._setting_names}
 
     def extra_repr(self) -> str:
-        return ", ".join(f"{name}={value!r}" for name, value in self._arguments().items())
+        shown = [name for name in self._setting_names if name not in self._unshown]
+        values = {name: getattr(self, name) for name in shown}
+        return ", ".join(f"{name}={value!r}" for name, value in values.items() if value is not None)
 
 
 class _MaxPool(_WithSettings):
@@ -62,13 +68,17 @@ class MaxPool3d(_MaxPool):
 class AvgPool1d(_WithSettings):
     """`functional.avg_pool1d`."""
 
+    _unshown = _AVERAGING
+
     def __init__(
         self, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
         ceil_mode: bool = False, count_include_pad: bool = True,
     ) -> None:  # fmt: skip
+        window = kernel_size, kernel_size if stride is None else stride, padding
+        kernel_size, stride, padding = (for_each_axis("AvgPool1d", each, 1) for each in window)
         super().__init__(
-            kernel_size=kernel_size, stride=kernel_size if stride is None else stride,
-            padding=padding, ceil_mode=ceil_mode, count_include_pad=count_include_pad,
+            kernel_size=kernel_size, stride=stride, padding=padding, ceil_mode=ceil_mode,
+            count_include_pad=count_include_pad,
         )  # fmt: skip
 
     def forward(self, input: Operand) -> Tensor:
@@ -76,6 +86,8 @@ class AvgPool1d(_WithSettings):
 
 
 class _AvgPool(_WithSettings):
+    _unshown = _AVERAGING
+
     def __init__(
         self, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0,
         ceil_mode: bool = False, count_include_pad: bool = True,
@@ -157,11 +169,14 @@ class AdaptiveAvgPool3d(_AdaptiveAvgPool):
 class Upsample(_WithSettings):
     """`functional.interpolate`."""
 
+    _unshown = "align_corners", "recompute_scale_factor"
+
     def __init__(
         self, size: ShapeLike | None = None, scale_factor: float | Sequence[float] | None = None,
         mode: str = "nearest", align_corners: bool | None = None,
         recompute_scale_factor: bool | None = None,
     ) -> None:  # fmt: skip
+        scale_factor = float(scale_factor) if isinstance(scale_factor, int) else scale_factor
         super().__init__(
             size=size, scale_factor=scale_factor, mode=mode, align_corners=align_corners,
             recompute_scale_factor=recompute_scale_factor,

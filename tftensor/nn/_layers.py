@@ -131,10 +131,12 @@ class _Table(Module):
         layer = cls(*arguments, **named)
         return layer.requires_grad_(not freeze)
 
-    def extra_repr(self) -> str:
-        names = "padding_idx", "max_norm", "norm_type", "scale_grad_by_freq"
+    def _changed(self, *names: str) -> str:
         changed = [name for name in names if getattr(self, name) != getattr(_Table, name)]
-        options = "".join(f", {name}={getattr(self, name)}" for name in changed)
+        return "".join(f", {name}={getattr(self, name)}" for name in changed)
+
+    def extra_repr(self) -> str:
+        options = self._changed("padding_idx", "max_norm", "norm_type", "scale_grad_by_freq")
         return f"{self.num_embeddings}, {self.embedding_dim}{options}"
 
 
@@ -173,7 +175,9 @@ class EmbeddingBag(_Table):
         )  # fmt: skip
 
     def extra_repr(self) -> str:
-        return f"{super().extra_repr()}, mode={self.mode!r}"
+        options = self._changed("max_norm", "norm_type", "scale_grad_by_freq")
+        options += f", mode={self.mode!r}{self._changed('padding_idx')}"
+        return f"{self.num_embeddings}, {self.embedding_dim}{options}"
 
 
 class Identity(Module):

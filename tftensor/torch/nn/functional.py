@@ -88,8 +88,17 @@ def layer_norm(
     return _core.layer_norm(input, normalized_shape, weight, bias, eps)
 
 
-def one_hot(tensor: Tensor, num_classes: int = -1) -> Any:
-    return _core.one_hot(tensor, num_classes)
+def linear(input: Tensor, weight: Any, bias: Tensor | None = None) -> Any:
+    """The weight may be a vector, and the bias may broadcast."""
+    shape = weight.shape
+    if len(shape) == 2 and (bias is None or bias.shape == (shape[0],)):
+        return _core.linear(input, weight, bias)
+    product = input @ weight if len(shape) == 1 else _core.linear(input, weight)
+    return product if bias is None else product + bias
+
+
+def one_hot(input: Tensor, num_classes: int = -1) -> Any:
+    return _core.one_hot(input, num_classes)
 
 
 def normalize(
