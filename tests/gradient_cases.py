@@ -471,6 +471,7 @@ LAYERS = [
     case("recur(xp.nn.GRUCell(2, 2, False), a, b[0], b)", real(2), real(6, 2)),
     case("recur(xp.nn.LSTMCell(2, 2, False), a, (b, b), c)[0]", real(1, 2), real(1, 2), real(8, 2)),
     case("F.silu(a)", real(5)),
+    case("F.hardswish(a * 2) * F.leaky_relu(a, 0.2) * F.silu(a * 1, inplace=True)", real(9)),
     case("F.hardtanh(a) * F.relu6(a * 4, inplace=True)", real(9)),
     case("F.binary_cross_entropy(a, b)", between(0.2, 0.8, 4), between(0.2, 0.8, 4)),
     case("F.dropout(a, 1.0) + F.dropout(a, 0.5, False)", real(5)),
@@ -482,6 +483,7 @@ LAYERS = [
             (f"cross_entropy(a, {CLASSES}", real(3, 4)),
             (f"cross_entropy(a, {CLASSES}, ignore_index=0", real(3, 4)),
             ("cross_entropy(a, xp.tensor([[1, -100], [0, 2]])", real(2, 3, 2)),
+            (f"nll_loss(a, {CLASSES}, ignore_index=0", real(3, 4)),
             ("cross_entropy(a, xp.tensor(1)", real(3)),
             ("cross_entropy(a, b.softmax(1)", real(3, 4), real(3, 4)),
         )

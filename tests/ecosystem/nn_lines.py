@@ -4,6 +4,7 @@
 `n(count, *shape)` holds integers below a count. `L(layer)` gives the layer fixed weights.
 """
 
+# ruff: noqa: E501
 KINKS = "leaf([-1e4, -30, -6, -3, -1, -.5, 0, .5, 1, 3, 6, 30, 1e4])"
 OVERWRITING = "ReLU ReLU6 SiLU Mish SELU ELU CELU Hardtanh Hardsigmoid Hardswish LeakyReLU".split()
 ACTIVATIONS = [
@@ -106,6 +107,11 @@ LAYERS = [
         AdaptiveMaxPool3d((1,2,3)) ZeroPad3d(1) ConstantPad3d(1,2.) ReflectionPad3d(1)
         ReplicationPad3d(1) CircularPad3d(1)
     """.split()),
+    *(
+        (f"MaxUnpool{d}d(2)", f"*F.max_pool{d}d(r(1, 2, *[5] * {d}), 2, return_indices=True){size}")
+        for d, size in ((1, ", (1, 2, 5)"), (2, ", (5, 5)"), (3, ", (5, 5, 5)"))
+    ),
+    ("MaxUnpool2d(2, 2, 1)", "*F.max_pool2d(r(1, 2, 4, 4), 2, 2, 1, return_indices=True)"),
     ("Fold(3, 2)", "r(1, 4, 4)"),
     ("Bilinear(3, 4, 2)", "r(2, 5, 3), r(2, 5, 4)"),
     ("CosineSimilarity()", "r(3, 4), r(1, 4)"),
@@ -202,6 +208,16 @@ FUNCTIONS = [
     "m = L(nn.Linear(2, 2)); nn.utils.parametrize.register_parametrization(m, 'bias', nn.Tanh());"
     " m(r(2)), m.state_dict(), nn.utils.parametrize.is_parametrized(m, 'weight')",
     "e = nn.Embedding.from_pretrained(w(3, 2), padding_idx=0); e(n(3, 4)), e.weight.requires_grad",
+    *(
+        f"m = nn.{layer}; first = m.weight; x = r(3, 4, *[2] * {d}); {start}; L(m)(x),"
+        " type(m).__name__, first is m.weight"
+        for layer, d in (
+            ("LazyLinear(3)", 1), ("LazyConv1d(2, 1, groups=2)", 1), ("LazyConv2d(2, 2)", 2),
+            ("LazyConv3d(2, 1, bias=False)", 3), ("LazyBatchNorm1d()", 0),
+            ("LazyBatchNorm2d(.1)", 2), ("LazyBatchNorm3d()", 3),
+        )
+        for start in ("m(x)", f"other = nn.{layer}; other(x); m.load_state_dict(other.state_dict())")
+    ),
     "nn.Embedding(3, 2, 1).weight[1].detach()",
     "m = L(nn.Transformer(4, 2, 1, 1, 8, batch_first=True).encoder).eval();"
     f" torch.no_grad()(m)(r(2, 5, 4), None, {MASK}), torch.no_grad()(m)(r(2, 5, 4), None, {MASK}.flip(1))",

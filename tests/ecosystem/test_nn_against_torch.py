@@ -115,7 +115,10 @@ def assert_alike(source):
     for ours, theirs in zip(outcome(dialect, source), outcome(pytorch, source), strict=True):
         if isinstance(theirs, pytorch.Tensor):
             assert isinstance(ours, dialect.Tensor)
-            assert (str(ours.dtype), ours.requires_grad) == (str(theirs.dtype), theirs.requires_grad)
+            assert (str(ours.dtype), ours.requires_grad) == (
+                str(theirs.dtype),
+                theirs.requires_grad,
+            )
             values = ours.detach().numpy(), theirs.detach().numpy()
             np.testing.assert_allclose(*values, rtol=2e-4, atol=2e-5, strict=True)
         else:
@@ -176,5 +179,5 @@ def test_random_values_are_distributed_alike(source):
 
 
 def test_every_layer_is_in_a_table():
-    tried = set(re.findall(r"\w+", str([LAYERS, LOSSES, MODULES])))
+    tried = set(re.findall(r"\w+", str([LAYERS, LOSSES, FUNCTIONS, MODULES])))
     assert set(dialect.nn.modules.__all__) - tried == {"Module", "RNNCellBase"}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from .._base import Tensor
+from .._native.formulas import Formula, Term
 from ..autograd._primitive import (
     OUT,
     Primitive,
@@ -100,13 +102,31 @@ def _silu_rule(g: Tensor, x: Tensor) -> Tensor:
     return g * (gate * (x * (1.0 - gate) + 1.0))
 
 
-_SILU = Primitive("silu", on_tensors(_silu), Vjp(_silu_rule, X))
+def _in_one_pass(numbers: int, rule: Callable[..., Term]) -> Callable[..., None]:
+    """The `compute_into` of a function of floats. Composed, it would need a temporary."""
+    formula = Formula(1, numbers)
+    formula.stores({formula.arrays[0]: rule(*formula.arrays, *formula.numbers)})
+    return lambda target, _, *values: formula.run([target], values)
+
+
+def _activate(primitive: Primitive, input: Operand, inplace: bool, *numbers: float) -> Tensor:
+    x = as_tensor(input)
+    if inplace and x.dtype.kind != "f":
+        raise TypeError(f"{primitive.name}: cannot work in place on {x.dtype}")
+    return apply_into(x, primitive, (x,), *numbers) if inplace else apply(primitive, (x,), *numbers)
+
+
+_SILU = Primitive(
+    "silu",
+    on_tensors(_silu),
+    Vjp(_silu_rule, X),
+    compute_into=_in_one_pass(0, lambda x: x * x.apply("sigmoid")),
+)
 
 
 def silu(input: Operand, inplace: bool = False) -> Tensor:
     """x * sigmoid(x)."""
-    x = as_tensor(input)
-    return written(x, apply(_SILU, (x,)), inplace)
+    return _activate(_SILU, input, inplace)
 
 
 def written(x: Tensor, values: Tensor, inplace: bool) -> Tensor:
@@ -154,16 +174,46 @@ def hardsigmoid(input: Operand, inplace: bool = False) -> Tensor:
     return _finished(x, (hardtanh(widened(x), -3.0, 3.0) + 3.0) / 6.0, inplace)
 
 
+def _hardswish(x: Tensor, zero: float, three: float, sixth: float) -> Tensor:
+    wide = widened(x)
+    return narrowed(wide * ((wide.minimum(three) + three).maximum(zero) * sixth), x)
+
+
+def _hardswish_term(x: Term, zero: Term, three: Term, sixth: Term) -> Term:
+    return x * ((x.apply("minimum", three) + three).apply("maximum", zero) * sixth)
+
+
+def _hardswish_rule(g: Tensor, x: Tensor, *numbers: float) -> Tensor:
+    return where(x <= -3.0, 0.0, where(x >= 3.0, g, g * (x * (1 / 3) + 0.5)))
+
+
+_HARDSWISH = Primitive(
+    "hardswish",
+    on_tensors(_hardswish),
+    Vjp(_hardswish_rule, X),
+    compute_into=_in_one_pass(3, _hardswish_term),
+)
+
+
 def hardswish(input: Operand, inplace: bool = False) -> Tensor:
     """x * hardsigmoid(x)."""
-    wide = widened(x := as_tensor(input))
-    return _finished(x, wide * hardsigmoid(wide), inplace)
+    return _activate(_HARDSWISH, input, inplace, 0.0, 3.0, 1 / 6)
+
+
+_LEAKY_RELU = Primitive(
+    "leaky_relu",
+    on_tensors(lambda x, zero, slope: where(x > zero, x, x * slope)),
+    Vjp(lambda g, x, zero, slope: where(x > zero, g, g * slope), X),
+    compute_into=_in_one_pass(
+        2, lambda x, zero, slope: x.apply("maximum", zero) + x.apply("minimum", zero) * slope
+    ),
+    keeps_half=True,
+)
 
 
 def leaky_relu(input: Operand, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """x where it is positive, otherwise x times the slope."""
-    x = as_tensor(input)
-    return written(x, where(x > 0.0, x, x * float(negative_slope)), inplace)
+    return _activate(_LEAKY_RELU, input, inplace, 0.0, float(negative_slope))
 
 
 def prelu(input: Operand, weight: Operand) -> Tensor:

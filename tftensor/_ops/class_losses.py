@@ -8,19 +8,26 @@ from __future__ import annotations
 import math
 
 from .._base import Tensor
-from ..autograd._primitive import Primitive, Vjp, X, Y, Z, apply, on_tensors
+from .._native.calls import Layout
+from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, Z, apply, on_tensors
 from ..dtypes import int64
 from ..errors import ShapeError
+from . import reductions
+from .arithmetic import div, mul
 from .creation import arange
 from .embeddings import explain_if_negative, unsigned
 from .joining import stack
 from .layers import on_device_of
+from .logic import ne
 from .losses import reduced
-from .normalization import zero_if_unused
+from .normalization import softmax, zero_if_unused
 from .operands import Operand, as_tensor, half_as_float32, narrowed
 from .patches import pad
+from .scattering import scatter_add_
 from .selection import take, take_along_axis
 from .ternary import where
+from .unary import neg
+from .views import unsqueeze
 
 
 def _along(axis: int, x: Tensor, vector: Tensor) -> Tensor:
@@ -30,30 +37,59 @@ def _along(axis: int, x: Tensor, vector: Tensor) -> Tensor:
 
 def _picked(name: str, x: Tensor, classes: Tensor, counts: Tensor, axis: int) -> Tensor:
     """The value of each class that counts, and otherwise 0. All three have the axis."""
-    classes = where(counts, classes, 0)
+    classes = mul(classes, counts)
     try:
-        return take_along_axis(x, unsigned(name, classes), axis).where(counts, 0.0)
+        return where(counts, take_along_axis(x, unsigned(name, classes), axis), 0.0)
     except IndexError:
         explain_if_negative(name, classes, f"{x.shape[axis]} classes")
         raise
 
 
-def _nll(logits: Tensor, classes: Tensor, counts: Tensor, axis: int, averaged: bool) -> Tensor:
-    picked = _picked("cross_entropy", logits.log_softmax(axis), classes, counts, axis)
+def _nll(
+    x: Tensor, classes: Tensor, counts: Tensor, axis: int, averaged: bool, of_logits: bool
+) -> Tensor:
+    name, logs = ("cross_entropy", x.log_softmax(axis)) if of_logits else ("nll_loss", x)
+    picked = _picked(name, logs, classes, counts, axis)
     return -(picked.sum() / counts.sum() if averaged else picked)
 
 
-def _nll_rule(
-    g: Tensor, x: Tensor, classes: Tensor, counts: Tensor, axis: int, averaged: bool
+# The rules call functions, since for small tensors a dialect's operators cost several times more.
+
+
+def _shares(g: Tensor, counts: Tensor, averaged: bool) -> Tensor:
+    """The gradient of each target's loss."""
+    return where(counts, div(g, reductions.sum(counts)) if averaged else g, 0.0)
+
+
+def _by_logs(
+    g: Tensor, layout: Layout, classes: Tensor, counts: Tensor, axis: int, averaged: bool, _: bool
 ) -> Tensor:
-    is_right = classes == _along(axis, x, arange(x.shape[axis], device=x.device))
+    shares = _shares(g, counts, averaged)
+    return scatter_add_(g.new_zeros(layout.shape), axis, mul(classes, counts), neg(shares))
+
+
+def _by_logits(
+    g: Tensor, x: Tensor, classes: Tensor, counts: Tensor, axis: int, averaged: bool, _: bool
+) -> Tensor:
+    shares, probabilities = _shares(g, counts, averaged), softmax(x, axis)
     if averaged:
-        return where(counts, (x.softmax(axis) - is_right) * (g / counts.sum()), 0.0)
-    g = where(counts, g, 0.0)
-    return (zero_if_unused(x.softmax(axis), g) - is_right) * g
+        spread = where(counts, mul(probabilities, shares), 0.0)
+    else:
+        spread = mul(zero_if_unused(probabilities, shares), shares)
+    return scatter_add_(spread, axis, mul(classes, counts), neg(shares))
 
 
-_NLL_OF_LOGITS = Primitive("cross_entropy", on_tensors(_nll), Vjp(_nll_rule, X, Y, Z), None)
+_NLL = Primitive("nll_loss", on_tensors(_nll), Vjp(_by_logs, LAYOUT, Y, Z), None)
+_NLL_OF_LOGITS = Primitive("cross_entropy", on_tensors(_nll), Vjp(_by_logits, X, Y, Z), None)
+
+
+def _unweighted(
+    primitive: Primitive, x: Tensor, labels: Tensor, axis: int, ignore_index: int, reduction: str
+) -> Tensor:
+    classes, averaged = unsqueeze(labels, axis), reduction == "mean"
+    operands = x, classes, ne(classes, ignore_index)
+    losses = apply(primitive, operands, axis, averaged, primitive is _NLL_OF_LOGITS)
+    return losses if averaged else reduced(primitive.name, losses.squeeze(axis), reduction)
 
 
 def _class_axis(name: str, x: Tensor, labels: Tensor, takes_probabilities: bool = False) -> int:
@@ -134,9 +170,9 @@ def cross_entropy(
         return narrowed(
             _against_classes(name, wide.log_softmax(axis), labels, axis, *options), logits
         )
-    classes, averaged = labels.unsqueeze(axis), reduction == "mean"
-    losses = apply(_NLL_OF_LOGITS, (wide, classes, classes != ignore_index), axis, averaged)
-    return narrowed(losses if averaged else reduced(name, losses.squeeze(axis), reduction), logits)
+    return narrowed(
+        _unweighted(_NLL_OF_LOGITS, wide, labels, axis, ignore_index, reduction), logits
+    )
 
 
 def nll_loss(
@@ -145,8 +181,11 @@ def nll_loss(
 ) -> Tensor:  # fmt: skip
     """`cross_entropy` of class numbers, given the logarithms of the probabilities."""
     labels = on_device_of(logs := as_tensor(input), target)
-    options = _class_axis("nll_loss", logs, labels), weight, ignore_index, reduction
-    return narrowed(_against_classes("nll_loss", half_as_float32(logs), labels, *options), logs)
+    wide, axis = half_as_float32(logs), _class_axis("nll_loss", logs, labels)
+    if weight is None:
+        return narrowed(_unweighted(_NLL, wide, labels, axis, ignore_index, reduction), logs)
+    options = axis, weight, ignore_index, reduction
+    return narrowed(_against_classes("nll_loss", wide, labels, *options), logs)
 
 
 def multi_margin_loss(

@@ -7,6 +7,7 @@ from ..errors import ShapeError
 from .activations import SELU_ALPHA, SELU_SCALE, written
 from .operands import Operand, as_tensor
 from .random import rand
+from .ternary import where
 
 
 def probability(p: float) -> float:
@@ -19,7 +20,7 @@ def _with_dropped(x: Tensor, p: float, naxes: int, filler: float) -> Tensor:
     """There is one draw for each position of the first axes."""
     shape = (*x.shape[:naxes], *[1] * (x.ndim - naxes))
     draws = result(rand(shape, device=x.device)._handle, x)
-    return x.where(draws >= p, filler)
+    return where(draws >= p, x, filler)
 
 
 def _dropout(x: Tensor, p: float, training: bool, inplace: bool, naxes: int) -> Tensor:

@@ -6,6 +6,7 @@ from .._base import Tensor
 from ..autograd._primitive import is_recorded
 from ..dtypes import int64, uint64
 from ..errors import ShapeError
+from .copies import astype
 from .creation import arange
 from .layers import as_parameter, on_device_of
 from .operands import Operand, require_tensor
@@ -19,7 +20,7 @@ def unsigned(name: str, indices: Tensor) -> Tensor:
     """A negative index becomes one that C refuses as too large, so none has to be read here."""
     if indices.dtype.kind not in "iu":
         raise TypeError(f"{name}: needs integers, not {indices.dtype}")
-    return indices.astype(uint64)
+    return astype(indices, uint64)
 
 
 def explain_if_negative(name: str, indices: Tensor, extent: str) -> None:

@@ -65,6 +65,42 @@ class MaxPool3d(_MaxPool):
         return functional.max_pool3d(input, **self._arguments())
 
 
+class _MaxUnpool(_WithSettings):
+    _naxes: int
+
+    def __init__(
+        self, kernel_size: ShapeLike, stride: ShapeLike | None = None, padding: ShapeLike = 0
+    ) -> None:
+        window = kernel_size, kernel_size if stride is None else stride, padding
+        size, stride, padding = (for_each_axis("MaxUnpool", each, self._naxes) for each in window)
+        super().__init__(kernel_size=size, stride=stride, padding=padding)
+
+    def forward(
+        self, input: Operand, indices: Tensor, output_size: Sequence[int] | None = None
+    ) -> Tensor:
+        f = functional
+        unpool = (f.max_unpool1d, f.max_unpool2d, f.max_unpool3d)[self._naxes - 1]
+        return unpool(input, indices, output_size=output_size, **self._arguments())
+
+
+class MaxUnpool1d(_MaxUnpool):
+    """`functional.max_unpool1d`."""
+
+    _naxes = 1
+
+
+class MaxUnpool2d(_MaxUnpool):
+    """`functional.max_unpool2d`."""
+
+    _naxes = 2
+
+
+class MaxUnpool3d(_MaxUnpool):
+    """`functional.max_unpool3d`."""
+
+    _naxes = 3
+
+
 class AvgPool1d(_WithSettings):
     """`functional.avg_pool1d`."""
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def draw_uniform(fan_in: int, *parameters: Tensor | None) -> None:
     """In ±1/sqrt(fan_in)."""
-    bound = 1 / math.sqrt(max(fan_in, 1))
+    bound = 1 / math.sqrt(fan_in) if fan_in else 0.0
     for parameter in parameters:
         if parameter is not None:
             init.uniform_(parameter, -bound, bound)

@@ -63,8 +63,12 @@ def load_own(
         else:
             found.missing_keys.append(prefix + EXTRA_STATE)
     below = tuple(f"{prefix}{name}." for name, _ in module._children(()))
-    for key in map(str, state):
-        if key.startswith(prefix) and key[len(prefix) :] not in known and not key.startswith(below):
+    for key, name in zip(state, map(str, state), strict=True):
+        if (
+            name.startswith(prefix)
+            and name[len(prefix) :] not in known
+            and not name.startswith(below)
+        ):
             found.unexpected_keys.append(key)
     if WRITES in metadata:
         metadata[WRITES] += writes

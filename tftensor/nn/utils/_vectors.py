@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TypeAlias
 
+from ..._base import result
 from ..._ops.creation import zeros
 from ..._ops.joining import concat, stack
 from ..._ops.operands import narrowed, widened
@@ -20,10 +21,18 @@ def _listed(tensors: Tensors) -> list[Tensor]:
 
 
 def _gradients(parameters: Tensors) -> list[Tensor]:
-    return [each.grad for each in _listed(parameters) if each.grad is not None]
+    return [gradient for each in _listed(parameters) if (gradient := each.grad) is not None]
 
 
-@no_grad()
+def _plain(x: Tensor) -> Tensor:
+    """Its memory, without history and in tftensor's own class, whose calls are the cheapest."""
+    return result(x._handle)
+
+
+def _beside(other: Tensor, x: Tensor) -> Tensor:
+    return x if x._layout.device == other._layout.device else x.to(other.device)
+
+
 def get_total_norm(
     tensors: Tensors, norm_type: float = 2.0, error_if_nonfinite: bool = False,
     foreach: bool | None = None,
@@ -32,24 +41,23 @@ def get_total_norm(
     given, order = _listed(tensors), float(norm_type)
     if not given:
         return zeros(())
-    place = given[0].device
-    if order == 2:  # unlike `norm`, this never waits for a value
-        total = stack([widened(each).square().sum().to(place) for each in given]).sum().sqrt()
-    else:
-        total = stack([widened(each).norm(order).to(place) for each in given]).norm(order)
+    wide = [widened(_plain(each)) for each in given]
+    # Unlike `norm`, a sum of squares never waits for a value.
+    parts = [each.square().sum() if order == 2 else each.norm(order) for each in wide]
+    joined = stack([_beside(parts[0], part) for part in parts])
+    total = joined.sum().sqrt() if order == 2 else joined.norm(order)
     if error_if_nonfinite and not total.isfinite():
         raise RuntimeError(f"the total norm of order {order} is non-finite: {float(total)}")
-    return narrowed(total, *given)
+    return result(narrowed(total, *given)._handle, given[0])
 
 
-@no_grad()
 def clip_grads_with_norm_(
     parameters: Tensors, max_norm: float, total_norm: Tensor, foreach: bool | None = None
 ) -> None:
     """Scale the gradients, whose norm is known, down to `max_norm`."""
-    factor = (float(max_norm) / (widened(total_norm) + 1e-6)).clip(None, 1.0)
+    factor = (float(max_norm) / (widened(_plain(total_norm)) + 1e-6)).clip(None, 1.0)
     for gradient in _gradients(parameters):
-        gradient.mul_(factor.to(gradient.device))
+        _plain(gradient).mul_(_beside(gradient, factor))
 
 
 def clip_grad_norm_(
