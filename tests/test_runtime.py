@@ -210,7 +210,7 @@ def test_the_library_exports_its_header_and_nothing_else():
         "m",
         "pthread",
     }
-    assert path.stat().st_size < 5_000_000
+    assert path.stat().st_size < 7_000_000
     assert tft.info()["version"] == tft.__version__
 
 

@@ -42,8 +42,8 @@ globals().update(
 )
 
 _SUBMODULES = """
-    amp autograd backends compiler cuda distributed distributions fft jit linalg mps nn optim
-    serialization special testing utils xpu
+    accelerator amp autograd backends compiler cuda distributed distributions fft jit linalg mps nn
+    optim serialization special testing utils xpu
 """.split()
 
 _OF_FUNCTIONAL = """

@@ -14,9 +14,9 @@ from ._missing import missing_names
 PACKAGE = "tftensor.torch"
 ABSENT = """
     _C _dynamo _inductor _utils _VF ao autograd.forward_ad autograd.graph autograd.profiler
-    distributed export func futures fx hub jit library masked multiprocessing nested
-    nn.attention nn.intrinsic nn.parallel nn.qat nn.quantized nn.utils.prune onnx ops overrides
-    package profiler quantization signal sparse utils._pytree utils.benchmark utils.bottleneck
+    distributed export func futures fx hub jit library masked multiprocessing nested nn.attention
+    nn.intrinsic nn.parallel nn.qat nn.quantized nn.utils.prune onnx ops overrides package profiler
+    quantization signal sparse types utils._pytree utils.benchmark utils.bottleneck
     utils.cpp_extension utils.data.distributed utils.flop_counter utils.mobile_optimizer
     utils.model_zoo utils.tensorboard
 """.split()
