@@ -33,7 +33,8 @@ def test_the_runner_gives_a_script_the_name_torch(tmp_path):
         "import sys, beside, torch, torch.backends.cudnn as cudnn, torch.utils.checkpoint\n"
         "import torch.distributed.fsdp.wrap, torch.cuda.amp\n"
         "from torch.nn.parallel import DistributedDataParallel\n"
-        "import tftensor.torch\n"
+        "import torch.nn.utils.weight_norm, tftensor.torch\n"
+        "assert callable(torch.nn.utils.weight_norm)\n"
         "assert torch is tftensor.torch and beside.L is torch.linalg and __name__ == '__main__'\n"
         "print(sys.argv[1:], torch.ones(2))\n"
     )

@@ -13,7 +13,11 @@ def test_the_function(call):
     *arrays, mask = call.arrays()
     leaves = [torch.tensor(array, requires_grad=True) for array in arrays]
     mask = None if mask is None else torch.tensor(mask)
-    out = torch.nn.functional.scaled_dot_product_attention(*leaves, mask, **call.options)
+    options = dict(call.options)
+    if mask is not None and options.pop("is_causal", False):  # PyTorch takes both only at rank 4
+        seen = torch.ones(leaves[0].shape[-2], leaves[1].shape[-2], dtype=torch.bool).tril()
+        mask = mask & seen if mask.dtype == torch.bool else mask.where(seen, -np.inf)
+    out = torch.nn.functional.scaled_dot_product_attention(*leaves, mask, **options)
     expected = [out, *torch.autograd.grad(out, leaves, torch.tensor(gradient_for(out.shape)))]
     for found, exact in zip(as_arrays(results(call)), expected, strict=True):
         np.testing.assert_allclose(found, exact.detach().numpy(), 1e-11, 1e-11, strict=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import dtypes
 from .._base import Tensor as TensorBase
-from .._ops import contractions, data_types, einstein, joining, sets, views
+from .._ops import contractions, data_types, joining, sets, views
 from .._ops.arguments import either
 from .._ops.reinterpreting import bits_as
 from ..errors import ShapeError
@@ -248,6 +248,8 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> A
 
 
 def einsum(equation: str, *operands: Any) -> Any:
+    from .._ops import einstein  # on first use, to keep the import quick
+
     return as_dialect(einstein.einsum(equation, *_unpacked(operands)))
 
 

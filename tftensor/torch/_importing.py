@@ -65,8 +65,15 @@ class _Aliases:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        """What `import` gives is whatever is then under the name."""
-        sys.modules[module.__name__] = importlib.import_module(f"tftensor.{module.__name__}")
+        """What `import` gives is whatever is then under the name.
+
+        Loaded submodules get theirs too, as importing one again would overwrite a function that
+        its package has under the same name.
+        """
+        importlib.import_module(f"tftensor.{module.__name__}")
+        for name, loaded in list(sys.modules.items()):
+            if f"{name}.".startswith(f"{PACKAGE}."):
+                sys.modules[name.removeprefix("tftensor.")] = loaded
 
 
 def stand_in_for_absent_modules() -> None:

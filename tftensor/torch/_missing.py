@@ -55,6 +55,7 @@ def unchanged(obj: Any = None, /, *args: Any, **options: Any) -> Any:
 
 # Modules call these as they load, to tell a missing part how to treat them. That is no use of it.
 _DECLARATIONS = """
+    _C._log_api_usage_once jit._overload jit._overload_method
     _dynamo.allow_in_graph _dynamo.assume_constant_result _dynamo.disable _dynamo.mark_static
     _dynamo.mark_static_address fx.wrap library.register_autograd library.register_fake
     utils._pytree.register_pytree_node utils._pytree._register_pytree_node

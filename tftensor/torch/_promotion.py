@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base import Tensor, is_half
 from .._native import devices, standard
+from .._native.calls import Layout
 from .._ops.views import in_class
 from ..autograd._primitive import is_recorded
 
@@ -29,6 +30,10 @@ def _beside(x: Any, dtype: Any, place: Any) -> Any:
     return x.item() if is_half(dtype) and not is_recorded(x) else x.astype(dtype)
 
 
+def _promote_alike(a: Layout, b: Layout) -> bool:
+    return a.device == b.device and (a.dtype is b.dtype or bool(a.shape and b.shape))
+
+
 def are_alike(x: Any, *others: Any) -> bool:
     """Whether there is nothing to weaken, as is usual."""
     for y in others:
@@ -36,7 +41,7 @@ def are_alike(x: Any, *others: Any) -> bool:
             return False
         if isinstance(y, Tensor) and isinstance(x, Tensor):
             a, b = x._known or x._layout, y._known or y._layout
-            if a.dtype is not b.dtype or a.device != b.device or x._dialect is not y._dialect:
+            if not _promote_alike(a, b) or x._dialect is not y._dialect:
                 return False
     return isinstance(x, Tensor)
 
@@ -68,9 +73,7 @@ def operator(core: Callable[..., Any], general: Callable[..., Any], declined: An
     def call(x: Tensor, y: Any, /) -> Any:
         if isinstance(y, Tensor):
             a, b = x._known or x._layout, y._known or y._layout
-            if (
-                a is b or (a.dtype is b.dtype and a.device == b.device)
-            ) and x._dialect is y._dialect:
+            if (a is b or _promote_alike(a, b)) and x._dialect is y._dialect:
                 return core(x, y)
         elif not isinstance(y, np.generic):
             return NotImplemented if isinstance(y, declined) else core(x, y)

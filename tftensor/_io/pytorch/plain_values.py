@@ -43,7 +43,7 @@ def _as_bytes(data: Any) -> bytes:
 def _numpy_dtype(code: Any, align: Any = False, copy: Any = True) -> np.dtype[Any]:
     if not re.fullmatch(r"[biufc]\d\d?", expect(code, str)):
         raise TypeError(f"NumPy's dtype {code[:20]!r} does not hold numbers")
-    return np.dtype(code, False, True)  # a copy, as its byte order is set next
+    return np.dtype(code, False, True)  # a copy, as its byte order is set next  # type: ignore[no-any-return]
 
 
 def _numpy_array(data: Any, dtype: Any, shape: Any, order: Any = "C") -> Any:

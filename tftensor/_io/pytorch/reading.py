@@ -77,7 +77,7 @@ class _Records:
     def __init__(self, source: _Source) -> None:
         self._source = source
         try:
-            self._archive = Archive(source)  # type: ignore[call-overload]
+            self._archive = Archive(source)
         except DAMAGE as error:
             raise damaged(error) from None
         members = sorted(self._archive.infolist(), key=lambda member: member.header_offset)

@@ -45,7 +45,7 @@ def write_checkpoint(file: IO[bytes], pickler: Pickler, content: object) -> None
         header = _HEADER_BYTES + len(member.filename) + _PADDING.size + is_large * _ZIP64_BYTES
         gap = -(sink.tell() + header) % _ALIGNMENT
         member.extra = _PADDING.pack(b"FB", gap) + bytes(gap)
-        return archive.open(member, "w", force_zip64=is_large)
+        return archive.open(member, "w", force_zip64=is_large)  # type: ignore[no-any-return]
 
     for name, data in {"data.pkl": pickled, "byteorder": b"little", "version": b"3\n"}.items():
         with opened(name, len(data)) as record:

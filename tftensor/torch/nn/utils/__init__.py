@@ -1,8 +1,5 @@
 """Helpers for layers and their parameters."""
 
-import sys
-from types import ModuleType
-
 from ....nn.utils import clip_grads_with_norm_, get_total_norm
 from ..._missing import missing_names
 from . import parametrizations, parametrize, rnn
@@ -18,14 +15,4 @@ __all__ = [
     "weight_norm",
 ]  # fmt: skip
 
-
-class _Package(ModuleType):
-    """Importing `weight_norm` anew, as `torch.`, must not replace the function of that name."""
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if not (isinstance(value, ModuleType) and callable(vars(self).get(name))):
-            super().__setattr__(name, value)
-
-
-sys.modules[__name__].__class__ = _Package
 __getattr__ = missing_names(__name__)

@@ -3,9 +3,9 @@
 # ruff: noqa: F403
 from ....utils.data import *
 from ..._missing import missing_names
-from .dataloader import DataLoader as DataLoader  # type: ignore[assignment]
+from .dataloader import DataLoader as DataLoader
 from .dataloader import default_collate as default_collate
 from .dataloader import default_convert as default_convert
-from .sampler import WeightedRandomSampler as WeightedRandomSampler  # type: ignore[assignment]
+from .sampler import WeightedRandomSampler as WeightedRandomSampler
 
 __getattr__ = missing_names(__name__, "_utils", "dataset")
