@@ -27,6 +27,14 @@ def test_a_gradient_is_in_its_leafs_dialect():
     assert type(leaf.grad) is torch.Tensor
 
 
+def test_a_buffer_is_the_tensor_that_was_given():
+    module, first, second = torch.nn.Module(), torch.ones(2), torch.ones(2)
+    module.register_buffer("kept", first)
+    assert module.kept is first
+    module.kept = second
+    assert module.kept is second
+
+
 def test_the_runner_gives_a_script_the_name_torch(tmp_path):
     (tmp_path / "beside.py").write_text("import torch.linalg as L")
     (tmp_path / "train.py").write_text(

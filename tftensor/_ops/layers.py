@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from .._base import Tensor
 from .._native import calls
-from .._native.handle import Handle, made
-from .._native.marshal import c_dims
 from ..autograd._primitive import SAME, Primitive, Vjp, X, Y, apply
 from ..errors import ShapeError
 from .creation import asarray
 from .operands import Operand, as_tensor, require_tensor
-from .products import ONE, as_rows
+from .products import as_rows
 from .quantization import QuantizedTensor, quantized_linear
-
-_matmul, _reshape = calls.fast("matmul", gil=True), calls.fast("reshape")
-_transpose, _addmm = calls.fast("transpose", gil=True), calls.products["addmm"]
 
 
 def on_device_of(other: Tensor | QuantizedTensor, values: Operand) -> Tensor:
@@ -30,19 +24,11 @@ def as_parameter(name: str, values: Any) -> Tensor:
     return as_tensor(values) if isinstance(values, np.ndarray) else require_tensor(name, values)
 
 
-def _linear(x: Handle, weight: Handle, bias: Handle | None, shape: Any, width: int) -> Handle:
-    columns = made(_transpose(weight))
-    if len(shape) != 2:
-        x = made(_reshape(x, *c_dims(math.prod(shape[:-1]), shape[-1])))
-    product = _matmul(x, columns) if bias is None else _addmm(bias, x, columns, ONE, ONE)
-    return product if len(shape) == 2 else _reshape(made(product), *c_dims(*shape[:-1], width))
-
-
 _LINEAR = Primitive(
     "linear",
-    _linear,
-    Vjp(lambda g, weight, *shapes: g @ weight, Y),
-    Vjp(lambda g, x, *shapes: as_rows(g).T @ as_rows(x), X),
+    calls.fast("linear"),
+    Vjp(lambda g, weight: g @ weight, Y),
+    Vjp(lambda g, x: as_rows(g).T @ as_rows(x), X),
     SAME,
     keeps_half=True,
 )
@@ -60,15 +46,19 @@ def linear(input: Operand, weight: Tensor | QuantizedTensor, bias: Tensor | None
         bias = as_parameter("linear: the bias", bias)
     x = input if isinstance(input, Tensor) else on_device_of(weight, input)
     # Plain tuples, which compare quickly: a small layer's time is all in this call.
-    dims = weight.shape[:] if isinstance(weight, QuantizedTensor) else weight._layout.shape[:]
+    dims = (
+        weight.shape[:]
+        if isinstance(weight, QuantizedTensor)
+        else (weight._known or weight._layout).shape[:]
+    )
     shape = x._layout.shape[:]
     if len(dims) != 2 or shape[-1:] != dims[1:]:
         raise ShapeError(f"linear: shape {shape} does not fit a weight of shape {dims}")
-    if bias is not None and dims[:1] != bias._layout.shape[:]:
+    if bias is not None and dims[:1] != (bias._known or bias._layout).shape[:]:
         raise ShapeError(f"linear: the weight has shape {dims}, but the bias {bias._layout.shape}")
     if isinstance(weight, QuantizedTensor):
         return quantized_linear(x, weight, bias)
-    return apply(_LINEAR, (x, weight, bias), shape, dims[0])
+    return apply(_LINEAR, (x, weight, bias))
 
 
 def bilinear(

@@ -13,7 +13,7 @@ from .._native import storage
 from ._engine import BackwardPass, has_no_gaps
 from ._graph import Leaf, Node
 from ._modes import call_in_mode
-from ._views import node_of
+from ._views import in_dialect, node_of
 
 Tensors = Tensor | Sequence[Tensor]
 
@@ -73,9 +73,7 @@ def _input_nodes(name: str, inputs: list[Tensor]) -> list[Node]:
 def _as_own(gradient: Tensor, owner: Tensor, taken: set[int]) -> Tensor:
     """With memory that no other has, laid out as its owner is, so that updates run in step."""
     own, wanted = gradient._layout, owner._layout
-    if gradient._dialect is not owner._dialect:
-        history, gradient = node_of(gradient), result(gradient._handle, owner)
-        gradient._node = history
+    gradient = in_dialect(gradient, owner)
     if node_of(gradient) is not None:
         return gradient.clone()
     identity = storage.identity(gradient._handle)

@@ -13,6 +13,7 @@ from .._native import storage
 from .._native.calls import Layout
 from ..dtypes import Dtype, float32
 from ._graph import Node, PartialGradient
+from ._views import in_dialect
 
 # Each view that a share passes is made again, by one more nested call.
 _MOST_VIEWS_PASSED = 6
@@ -100,6 +101,8 @@ class BackwardPass:
     """Finds the gradients of the `inputs`, or with None, of each node that has an owner."""
 
     def __init__(self, seeds: list[tuple[Node, Tensor]], inputs: Collection[Node] | None) -> None:
+        # Rules run quicker, and have one meaning, on tftensor's own tensors.
+        seeds = [(root, in_dialect(seed, Tensor)) for root, seed in seeds]
         self._like = seeds[0][1]
         self._inputs = inputs
         self._wanted = None if inputs is None else _leading_to(inputs, [root for root, _ in seeds])
@@ -107,6 +110,7 @@ class BackwardPass:
         self._buffered: set[Node] = set()  # whose sums nobody else has, so that they may be written
         self._waiting: list[tuple[int, Node]] = []
         self._seeds = seeds
+        self._found: list[tuple[Node, Tensor]] = []
 
     def _is_reported(self, node: Node) -> bool:
         return node.owner is not None if self._inputs is None else node in self._inputs
@@ -152,32 +156,50 @@ class BackwardPass:
         if is_buffer:
             self._buffered.add(node)
 
+    def _finish(self, node: Node, is_reported: bool) -> None:
+        """Rounds its sum and passes it through its hooks, after which others may hold it."""
+        gradient = self._sums[node]
+        if node.layout is not None and gradient._layout.dtype is not node.layout.dtype:
+            gradient = gradient.astype(node.layout.dtype)
+        if node.hooks:
+            gradient = _through_hooks(node, gradient)
+        if is_reported:
+            self._found.append((node, gradient))
+        self._sums[node] = gradient
+        self._buffered.discard(node)
+
     def run(self, retain: bool) -> list[tuple[Node, Tensor]]:
         """The newest node that waits has always had all its shares."""
-        found, wanted, waiting = [], self._wanted, self._waiting
+        wanted, waiting, sums, inputs = self._wanted, self._waiting, self._sums, self._inputs
         for root, seed in self._seeds:
             self._add(root, seed)
         while waiting:
             node = heapq.heappop(waiting)[1]
-            is_reported, overwrites = self._is_reported(node), node.overwrites_gradient
-            if is_reported or node.hooks or not overwrites:
-                gradient = self._sums[node]
-                if node.layout is not None and gradient._layout.dtype is not node.layout.dtype:
-                    gradient = gradient.astype(node.layout.dtype)
-                if node.hooks:
-                    gradient = _through_hooks(node, gradient)
-                if is_reported:
-                    found.append((node, gradient))
-                self._sums[node] = gradient
-                self._buffered.discard(node)
+            is_reported = node.owner is not None if inputs is None else node in inputs
+            overwrites, layout = node.overwrites_gradient, node.layout
+            is_rounded = layout is not None and layout.dtype.itemsize == 2 and not overwrites
+            if is_reported or node.hooks or is_rounded:
+                self._finish(node, is_reported)
             if overwrites:
                 self._buffer(node, node.needs_strides)
-                self._buffered.discard(node)
-            gradient = self._sums.pop(node)
+            self._buffered.discard(node)
+            gradient = sums.pop(node)
             if wanted is not None and wanted.isdisjoint(node.parents):
                 continue
-            shares = node.backward(gradient, wanted, retain)
-            for parent, share in zip(node.parents, shares, strict=True):
-                if share is not None and (wanted is None or parent in wanted):
+            for parent, share in zip(
+                node.parents, node.backward(gradient, wanted, retain), strict=True
+            ):
+                if share is None or (wanted is not None and parent not in wanted):
+                    continue
+                # The usual share is its parent's first, and fits it.
+                if (
+                    not overwrites
+                    and parent not in sums
+                    and isinstance(share, Tensor)
+                    and (share._known or share._layout) is parent.layout
+                ):
+                    sums[parent] = share
+                    heapq.heappush(waiting, (parent.order, parent))
+                else:
                     self._add(parent, share, overwrites and share is gradient)
-        return found
+        return self._found

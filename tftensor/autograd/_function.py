@@ -11,7 +11,7 @@ from .._native import storage
 from ._graph import Node, OneResult, Saved, Shares, already_freed, recall
 from ._modes import modes
 from ._primitive import save
-from ._views import node_of
+from ._views import in_dialect, node_of
 
 __all__ = ["Function"]
 
@@ -108,7 +108,7 @@ class _Call(Node):
     def _answer(self, context: Context, shares: Shares) -> Any:
         """A result that was not used has zeros."""
         gradients = [
-            _read_only(shares[i], node_of(shares[i])) if i in shares
+            _read_only(in_dialect(shares[i], made[1]), node_of(shares[i])) if made and i in shares
             else made and made[1].new_zeros(made[0])
             for i, made in enumerate(self.results)
         ]  # fmt: skip

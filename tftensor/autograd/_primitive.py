@@ -294,17 +294,32 @@ class Step(Node):
         saved, params = self.saved, self.params
         if saved is _FREED:
             raise already_freed(self)
-        if widens := self._widens():
+        widens = self.layout.dtype.itemsize == 2 and self._widens()
+        if widens:
             gradient = gradient.astype(float32, copy=False)
-        known = self._recalled(gradient, widens) if saved else {}
-        if not retain and tuple in map(type, saved.values()):
-            self.saved = _FREED
-        shares: list[Any] = [None] * len(self.rules)
-        for i in reversed(range(len(shares))):
-            if wanted is None or self.parents[i] in wanted:
-                vjp, known[POSITION] = self.rules[i]
-                known[LAYOUT] = self.parents[i].layout
-                shares[i] = vjp.function(gradient, *[known[need] for need in vjp.needs], *params)
+        known = saved
+        if tuple in map(type, saved.values()):
+            known = self._recalled(gradient, widens)
+            if not retain:
+                self.saved = _FREED
+        shares: list[Any] = []
+        for (vjp, position), parent in zip(self.rules[::-1], self.parents[::-1], strict=True):
+            if wanted is not None and parent not in wanted:
+                shares.append(None)
+            elif vjp is SAME:
+                shares.append(gradient)
+            else:
+                needed = []
+                for need in vjp.needs:
+                    needed.append(
+                        known[need]
+                        if need >= OUT
+                        else parent.layout
+                        if need == LAYOUT
+                        else position
+                    )
+                shares.append(vjp.function(gradient, *needed, *params))
+        shares.reverse()
         return shares
 
     def pass_on(self, share: PartialGradient) -> PartialGradient | None:

@@ -12,7 +12,7 @@ from . import _backward
 from ._engine import check_alike
 from ._graph import Leaf, Node
 from ._modes import call_in_mode, modes
-from ._views import check_write, leave_as_leaf, node_of
+from ._views import check_write, in_dialect, leave_as_leaf, node_of
 
 T = TypeVar("T", bound=Tensor)
 
@@ -152,7 +152,8 @@ def register_hook(self: Tensor, hook: Callable[[Tensor], Tensor | None]) -> Hook
         raise TypeError(f"register_hook: needs a function, not {type(hook).__name__}")
     if node.hooks is None:
         node.hooks = {}
-    node.hooks[key] = hook
+    dialect = self._dialect
+    node.hooks[key] = lambda gradient: hook(in_dialect(gradient, dialect))
     return HookHandle(node.hooks, key)
 
 

@@ -135,6 +135,15 @@ def node_of(x: Tensor) -> Node | None:
     return x._node
 
 
+def in_dialect(x: Tensor, like: Tensor | type[Tensor]) -> Tensor:
+    """A gradient and its history in another's dialect. It is not to be written to."""
+    if x._dialect is like._dialect:
+        return x
+    same = result(x._handle, like)
+    same._node = node_of(x)
+    return same
+
+
 def record_view(view: Tensor, source: Tensor, node: Node | None) -> None:
     """Joins a new view to its source. `node` is its history, if that has been recorded."""
     if node is not None:

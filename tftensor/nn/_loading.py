@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .._ops.creation import asarray
+from .._ops.creation import to_tensor
 from .._tensor import Tensor
 from ..autograd._modes import no_grad
 from ._registries import BUFFERS, PARAMETERS
@@ -49,7 +49,7 @@ def load_own(
         if prefix + name not in state:
             found.missing_keys.append(prefix + name)
             continue
-        values = module._own_tensor(asarray(state[prefix + name]))
+        values = module._own_tensor(to_tensor(state[prefix + name]))
         if values.shape != tensor.shape or (values.dtype.kind == "c") > (tensor.dtype.kind == "c"):
             errors.append(module._misfit(prefix + name, values, tensor))
         else:

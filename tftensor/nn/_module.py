@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, TypeVar
 from .. import dtypes
 from .._native.marshal import DtypeLike, ShapeLike
 from .._ops.arguments import MemoryFormat
-from .._ops.creation import asarray, zeros
+from .._ops.creation import to_tensor, zeros
 from .._tensor import Tensor
 from ..autograd._modes import no_grad
 from ..autograd._state import HookHandle, clear_gradients, replace_values
@@ -138,7 +138,7 @@ class Module:
                 "nor saved; assign an nn.Parameter, or copy_() into it under no_grad()"
             )
         if name in self._buffer_names:
-            value = value if isinstance(value, Module | None) else asarray(value)
+            value = value if isinstance(value, Module | None) else to_tensor(value)
         elif value is not None:  # what it is decides from now on
             self._unregister(name)
         super().__setattr__(name, value)
@@ -189,7 +189,7 @@ class Module:
 
         It is not learned. While it is None, it is left out.
         """
-        setattr(self, name, None if tensor is None else self._own_tensor(asarray(tensor)))
+        setattr(self, name, None if tensor is None else self._own_tensor(to_tensor(tensor)))
         if name not in self._buffer_names:
             self._unregister(name)
             self._buffer_names += (name,)

@@ -6,6 +6,7 @@
 #include "core/op_table.h"
 #include "core/view.h"
 #include "ops/indexing.h"
+#include "ops/recipe.h"
 #include "runtime/status.h"
 
 PRIVATE(int tft_private_last_status(void)) { return (int)last_failure(); }
@@ -163,4 +164,20 @@ PRIVATE(tft_status tft_private_assign_at(tft_array a, int count, const tft_index
     resolved_key key;
     TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
     return tft_assign(&key.kept, source);
+}
+
+/* input @ weight.T + bias along the last axis, for shapes that fit. bias may be NULL. */
+PRIVATE(tft_array tft_private_linear(tft_array input, tft_array weight, tft_array bias)) {
+    shape s = input->shape, leading = s;
+    leading.ndims--;
+    recipe r = {0};
+    tft_array columns = STEP(&r, tft_transpose, weight), x = input, out = NULL;
+    if (s.ndims != 2)
+        x = STEP(&r, tft_reshape, x, 2, (tft_dim_t[]){shape_size(&leading), s.dims[s.ndims - 1]});
+    x = bias ? STEP(&r, tft_addmm, bias, x, columns, tft_int(1), tft_int(1))
+             : STEP(&r, tft_matmul, x, columns);
+    s.dims[s.ndims - 1] = weight->shape.dims[0];
+    if (s.ndims != 2) x = STEP(&r, tft_reshape, x, s.ndims, s.dims);
+    recipe_end(&out, &r, x);
+    return out;
 }

@@ -241,7 +241,7 @@ static void choose_blocks(tile_job *job) {
         (p->a.steps.column != 1 && (job->parts == 2 || !is_small(&p->a, p->rows, p->depth)));
     int64_t unit = g->tile_columns / job->parts, most_columns;
     if (!job->pack_b && !small_b && p->columns > 4 * unit) {
-        job->depth = min64(p->depth, STREAMED_DEPTH / (p->rows <= 2 ? 2 : 1));
+        job->depth = min64(p->depth, STREAMED_DEPTH);
         most_columns = STREAMED_BYTES / element_bytes;
     } else {
         job->depth = even_piece(p->depth, MAX_DEPTH / job->parts, 1);
