@@ -172,6 +172,7 @@ torch.diagflat(x[:2, :2]), torch.msort(x), torch.vdot(v, v), torch.renorm(x, 2, 
 import einops; einops.reduce(t, 'a b c -> c a', 'max'), einops.rearrange([x, y], 'n a b -> b (n a)'), einops.repeat(v, 'a -> a 2'), einops.einsum(x, v, 'a b, b -> a'), einops.pack([x, t.transpose(0, 1)], 'a *')[0]
 torch.UntypedStorage.from_file(np.__file__, False, 4)[1:].tolist()
 torch.accelerator.is_available(), torch.accelerator.current_accelerator(), torch.accelerator.device_count()
+b.square(), x.half().angle(), n.fmod(torch.full((4,), float('inf'))), x.half().xlogy(2), x.half().xlogy(u + 1)
 x.to_sparse().to_dense()
 repr(x), repr(n), repr(b), repr(u), repr(s.detach()), repr(t.detach().double()), repr(x.detach().half()), str(x.sum()), repr(x * y)
 [repr(torch.tensor(w)) for w in ([1.0, 20.0], [1e-5, 1.0], [1e9, 1.0], [0.0, float('nan'), -float('inf'), 1.5], [], [[], []], 1.0, [0.0], [1 + 2j, -1.5j], [1000.5, 0.25], [-1.0, float('inf')])]

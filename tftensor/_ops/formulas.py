@@ -63,7 +63,8 @@ def logit(x: Tensor, /, eps: float | None = None) -> Tensor:
 def xlogy(x: Tensor, /, other: Operand) -> Tensor:
     """x * log(other), or 0 where x is 0 and the other is a number."""
     y = other if isinstance(other, Tensor) else widened(x).new_tensor(other)
-    return x * where((x == 0) & (y <= 0) | (x == 0) & y.isinf(), 1.0, y).log()
+    made = x * where((x == 0) & ((y <= 0) | y.isinf()), 1.0, widened(y)).log()
+    return narrowed(made, x, y) if isinstance(other, Tensor) else narrowed(made, x)
 
 
 def sinc(x: Tensor, /) -> Tensor:

@@ -15,6 +15,7 @@ from .._ops import (
     contractions,
     conversion,
     copies,
+    data_types,
     formulas,
     joining,
     rearranging,
@@ -84,9 +85,7 @@ def fmin(x: Tensor, /, other: Tensor) -> Tensor:
 
 def fmod(x: Tensor, /, other: Any) -> Tensor:
     x, other = weakened(x, other)
-    return formulas.fmod(
-        x.float() if x.dtype.kind != "f" and isinstance(other, float) else x, other
-    )
+    return formulas.fmod(x.astype(data_types.result_type(x, other), copy=False), other)
 
 
 def xlogy(x: Tensor, /, other: Any) -> Tensor:
@@ -114,11 +113,13 @@ def isneginf(x: Tensor, /) -> Tensor:
 
 
 def angle(x: Tensor, /) -> Tensor:
-    return (
-        x.imag.atan2(x.real)
-        if x.dtype.kind == "c"
-        else x.where(x.isnan(), (x < 0) * x.new_tensor(math.pi, widened(x).dtype))
-    )
+    if x.dtype.kind == "c":
+        return x.imag.atan2(x.real)
+    return narrowed(widened(x).where(x.isnan(), widened(x).new_tensor(math.pi) * (x < 0)), x)
+
+
+def square(x: Tensor, /) -> Tensor:
+    return unary.square(x.long() if x._layout.dtype is dtypes.bool else x)
 
 
 def equal(x: Tensor, /, other: Tensor) -> bool:
