@@ -87,9 +87,9 @@ def test_compiling_is_incremental(checkout):
 
     checkout = with_objects(checkout.rename(checkout.with_name("a user's checkout")))
     assert "Compiling" not in build()
-    (checkout / "libtensor/src/cpu/packing.h").touch()
+    (checkout / "libtensor/src/cpu/conv_staging.h").touch()
     sources = (checkout / "libtensor/src").rglob("*.c")
-    headers = r"cpu/(packing|attention_tiles)\.h"  # the second includes the first
+    headers = r"cpu/conv_(staging|methods)\.h"  # the second includes the first
     includers = sum(bool(re.search(headers, source.read_text())) for source in sources)
     assert f"Compiling {includers} files" in build()
     assert "Compiling" not in build()
