@@ -9,8 +9,7 @@ enum {
     TILE_COLUMNS = TILE_VECTORS * GEMM_LANES,
     WIDE_VECTORS = 8, /* for a single row, which needs as many sums to keep busy */
     AHEAD_BYTES = 256,
-    SHORT_ROW_BYTES =
-        2560, /* too short for the hardware to prefetch; on longer ones asking hurts */
+    SHORT_ROW_BYTES = 2560, /* prefetching longer rows hurts, unless they are of halves */
     DOT_ROWS = 4,
     DOT_COLUMNS = VECTOR_REGISTERS >= 32 ? 4 : 3,
 };
@@ -199,7 +198,7 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
         (const char *)d->a + ((int64_t)row + min64(i, rows - 1)) * row_bytes;
     for (; k + GEMM_LANES <= depth; k += GEMM_LANES) {
-        if (row_bytes <= SHORT_ROW_BYTES)
+        if (stored != AS_ELEMENTS || row_bytes <= SHORT_ROW_BYTES)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++)
                 __builtin_prefetch(a[i] + k * width_of(stored) + DOT_ROWS * row_bytes);
         UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch(b + j * d->b_row + k);
