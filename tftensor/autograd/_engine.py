@@ -170,12 +170,12 @@ class BackwardPass:
 
     def run(self, retain: bool) -> list[tuple[Node, Tensor]]:
         """The newest node that waits has always had all its shares."""
-        wanted, waiting, sums, inputs = self._wanted, self._waiting, self._sums, self._inputs
+        wanted, waiting, sums = self._wanted, self._waiting, self._sums
         for root, seed in self._seeds:
             self._add(root, seed)
         while waiting:
             node = heapq.heappop(waiting)[1]
-            is_reported = node.owner is not None if inputs is None else node in inputs
+            is_reported = self._is_reported(node)
             overwrites, layout = node.overwrites_gradient, node.layout
             is_rounded = layout is not None and layout.dtype.itemsize == 2 and not overwrites
             if is_reported or node.hooks or is_rounded:

@@ -17,6 +17,11 @@ from ..autograd._primitive import is_recorded
 RANKS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}  # of the kinds
 
 
+def in_dtype(x: Tensor, dtype: Any) -> Tensor:
+    """For a `dtype=` that casts the operand first, if it is given."""
+    return x if dtype is None else x.to(dtype)
+
+
 def _beside(x: Any, dtype: Any, place: Any) -> Any:
     """An operand of rank 0, beside tensors that have axes."""
     own = x._layout

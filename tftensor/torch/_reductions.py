@@ -11,7 +11,7 @@ from .._ops import arithmetic, counting, joining, normalization, reductions, sca
 from .._ops import order_statistics as ordered
 from .._ops.arguments import either
 from .._ops.sorting import SortResult
-from ._promotion import weakened
+from ._promotion import in_dtype, weakened
 
 
 class Extremes(NamedTuple):
@@ -205,20 +205,16 @@ def std_mean(x: Tensor, /, *args: Any, **options: Any) -> tuple[Tensor, Tensor]:
     return std(x, *args, **options), _mean_for(x, *args, **options)
 
 
-def _cast(x: Tensor, dtype: Any) -> Tensor:
-    return x if dtype is None else x.astype(dtype, copy=False)
-
-
 def softmax(
     x: Tensor, /, dim: int | None = None, dtype: Any = None, *, axis: int | None = None
 ) -> Tensor:
-    return normalization.softmax(_cast(x, dtype), dim, axis=axis)
+    return normalization.softmax(in_dtype(x, dtype), dim, axis=axis)
 
 
 def log_softmax(
     x: Tensor, /, dim: int | None = None, dtype: Any = None, *, axis: int | None = None
 ) -> Tensor:
-    return normalization.log_softmax(_cast(x, dtype), dim, axis=axis)
+    return normalization.log_softmax(in_dtype(x, dtype), dim, axis=axis)
 
 
 def cumsum(

@@ -16,6 +16,7 @@ from ..linalg import inv as inv
 from ..linalg import matrix_power as matrix_power
 from ..linalg import svdvals as svdvals
 from ._missing import missing_names, require_default
+from ._promotion import in_dtype
 from ._tensor import Tensor
 
 matmul = Tensor.matmul
@@ -23,15 +24,11 @@ _OldSvd = namedtuple("_OldSvd", "U S V")
 _Slogdet = namedtuple("_Slogdet", "sign logabsdet")
 
 
-def _cast(x: Tensor, dtype: Any) -> Any:
-    return x if dtype is None else x.to(dtype)
-
-
 def vector_norm(
     x: Tensor, ord: float = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
 ) -> Any:
     return linalg.vector_norm(
-        _cast(x, dtype),
+        in_dtype(x, dtype),
         axis=dim if dim is None or isinstance(dim, int) else tuple(dim),
         keepdims=keepdim,
         ord=ord,
@@ -41,7 +38,7 @@ def vector_norm(
 def matrix_norm(
     A: Tensor, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, *, dtype: Any = None
 ) -> Any:
-    found = linalg.matrix_norm(_cast(A, dtype).movedim(dim, (-2, -1)), keepdims=keepdim, ord=ord)
+    found = linalg.matrix_norm(in_dtype(A, dtype).movedim(dim, (-2, -1)), keepdims=keepdim, ord=ord)
     return found.movedim((-2, -1), dim) if keepdim else found
 
 
