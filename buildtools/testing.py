@@ -19,6 +19,7 @@ _INTERNAL_HEADERS = f"-I{ROOT / 'libtensor/src'}"
 _OPTIONS = {
     "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
     "test_quotas.c": [_INTERNAL_HEADERS],
+    "test_epilogues.c": [_INTERNAL_HEADERS],
     "test_pivots.c": [_INTERNAL_HEADERS],
     "test_fallback.c": [_INTERNAL_HEADERS, "-Wl,--wrap=gpu_backend,--wrap=opencl_driver"],
 }

@@ -83,6 +83,13 @@ typedef struct {
     ((view_list){COUNT_OF(((const view *[]){__VA_ARGS__})), (const view *[]){__VA_ARGS__}})
 #define NO_VIEWS ((view_list){0, NULL})
 
+/* Where a backend may keep a command's weight from one run to the next, in a form that suits it.
+ * That is one block from buffer_allocate(), published by a compare-exchange, since threads may run
+ * the command together. The memo's owner frees it with buffer_free(). */
+typedef struct {
+    _Atomic(void *) packed;
+} command_memo;
+
 /* It borrows all that it points to, for the length of submit(). */
 typedef struct {
     command_kind kind;
@@ -90,6 +97,10 @@ typedef struct {
     view_list outputs, inputs;
     const void *parameters;
     const program *program; /* for the kinds that take one; its inputs are read too */
+    /* NULL, or a promise that at each run the weight has the same values, and all views the same
+     * shapes and strides. The weight is input 1 of CONV, MATMUL and BLOCK_LINEAR, and weight_hh of
+     * RECURRENCE. */
+    command_memo *memo;
 } command;
 
 /* An output that the command allocates. It comes without storage, and the caller releases what it

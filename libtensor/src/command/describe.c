@@ -84,6 +84,14 @@ static void print_matmul(text_buffer *out, const command *c) {
     print_program(out, c->program, NULL);
 }
 
+static void print_conv_with_epilogue(text_buffer *out, const command *c) {
+    int first = c->program->input_count;
+    text_append(out, "a = conv(%c, %c", input_name(first), input_name(first + 1));
+    if (c->inputs.at[2]) text_append(out, ", %c", input_name(first + 2));
+    text_append(out, "); ");
+    print_program(out, c->program, NULL);
+}
+
 static const char *function_name(const command *c) {
     const void *p = c->parameters;
     switch (c->kind) {
@@ -108,6 +116,8 @@ void describe_command(command_description *out, const command *given) {
         print_program(&text, c.program, NULL);
     else if (c.kind == COMMAND_MATMUL)
         print_matmul(&text, &c);
+    else if (c.kind == COMMAND_CONV && c.program)
+        print_conv_with_epilogue(&text, &c);
     else
         print_call(&text, function_name(&c), c.program, out->input_count);
 }

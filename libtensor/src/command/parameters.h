@@ -91,8 +91,11 @@ typedef struct {
 /* MATMUL: c <- a, b and an optional addend, as alpha * a @ b + beta * addend. All have rank 4: two
  * batch axes, which a and b may broadcast, then rows and columns. The rows of c and the addend are
  * contiguous and of one dtype, which is a 16-bit float only if device_has_blas(). The addend may
- * be c. On the CPU a program may follow as the epilogue. Its first input is c, which is then dense,
- * and it writes a second output. */
+ * be c.
+ *
+ * On the CPU, MATMUL and CONV may have a program as their epilogue, which writes a second output.
+ * The first output is then dense, and is the program's first input. The second has its strides, and
+ * may be the same view. The program's other inputs overlap neither. */
 typedef struct {
     cell alpha, beta; /* in the dtype of the arithmetic; beta is real, and 0 without an addend */
     bool summed;      /* whether axis 1 of a and b is added up instead */

@@ -122,10 +122,7 @@ static tft_status run_rows(const command *c) {
 
 static tft_status run_matmul(const command *c) { return cpu_matmul(c); }
 
-static tft_status run_conv(const command *c) {
-    const view *const *in = c->inputs.at;
-    return cpu_convolve(c->outputs.at[0], in[0], in[1], in[2], c->parameters);
-}
+static tft_status run_conv(const command *c) { return cpu_convolve(c); }
 
 static tft_status run_conv_weight(const command *c) {
     const view *const *in = c->inputs.at;

@@ -13,41 +13,36 @@ images dense_images(char *data, int width, extents e, int innermost) {
     return dense;
 }
 
-typedef struct {
-    ptrdiff_t count, to, from;
-} copy_loop;
-
-/* Orders the axes by the target's steps, shortest first, and merges those that follow on. */
-static int plan_loops(copy_loop loops[BOX_AXES], const images *to, const images *from,
-                      const extents *count) {
+int plan_loops(box_loop loops[BOX_AXES], const images *to, const images *from,
+               const extents *count) {
     int sorted = 0, merged = 0;
     for (int axis = BOX_AXES - 1; axis >= 0; axis--) {
         if (count->along[axis] == 1) continue;
         int at = sorted++;
         for (; at > 0 && loops[at - 1].to > to->steps[axis]; at--) loops[at] = loops[at - 1];
-        loops[at] = (copy_loop){count->along[axis], to->steps[axis], from->steps[axis]};
+        loops[at] = (box_loop){count->along[axis], to->steps[axis], from->steps[axis]};
     }
     for (int i = 0; i < sorted; i++) {
-        copy_loop *last = &loops[max64(merged - 1, 0)];
+        box_loop *last = &loops[max64(merged - 1, 0)];
         if (merged > 0 && loops[i].to == last->to * last->count &&
             loops[i].from == last->from * last->count)
             last->count *= loops[i].count;
         else
             loops[merged++] = loops[i];
     }
-    for (int i = merged; i < BOX_AXES; i++) loops[i] = (copy_loop){1, 0, 0};
+    for (int i = merged; i < BOX_AXES; i++) loops[i] = (box_loop){1, 0, 0};
     return merged;
 }
 
 void copy_box(images to, images from, extents count) {
     if (volume_of(count) == 0) return;
-    copy_loop l[BOX_AXES];
+    box_loop l[BOX_AXES];
     int loops = plan_loops(l, &to, &from, &count), width = to.width;
     /* The kernel takes the two innermost loops. It transposes quickly if the second is the
      * source's contiguous one. */
     for (int i = 2; i < loops && l[0].to == 1 && l[0].from != 1; i++) {
         if (l[i].from != 1 || l[i].count < 4) continue;
-        copy_loop second = l[1];
+        box_loop second = l[1];
         l[1] = l[i];
         l[i] = second;
     }

@@ -41,6 +41,15 @@ static inline images images_at(images a, extents first) {
 /* Without gaps, and row-major but for one axis, which is innermost. */
 images dense_images(char *data, int width, extents e, int innermost);
 
+typedef struct {
+    ptrdiff_t count, to, from;
+} box_loop;
+
+/* Orders the axes by the target's steps, shortest first, and merges those that follow on. Returns
+ * how many loops are left. The rest have a count of 1. */
+int plan_loops(box_loop loops[BOX_AXES], const images *to, const images *from,
+               const extents *count);
+
 void copy_box(images to, images from, extents count);
 void zero_box(images to, extents count);
 

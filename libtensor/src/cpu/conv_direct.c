@@ -88,6 +88,7 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
         p->kernels->sum_taps[job->use](&s);
     }
     if (is_buffered) copy_box(y, out, b->count);
+    if (p->epilogue) epilogue_run_box(p->epilogue, y, b->count);
 }
 
 static void run_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {

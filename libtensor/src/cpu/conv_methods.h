@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/conv_staging.h"
+#include "cpu/epilogue.h"
 #include "kernels/kernels.h"
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
     images x, y;
     images w; /* of one group, with its outputs in place of a batch */
     ptrdiff_t w_group;
-    const char *bias; /* dense, or NULL */
+    const char *bias;   /* dense, or NULL */
+    epilogue *epilogue; /* or NULL */
 } conv_problem;
 
 /* These write y. */

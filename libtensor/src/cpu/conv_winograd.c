@@ -226,6 +226,7 @@ static void convolve_boxes(void *context, int thread, int64_t first, int64_t las
                                      points_at(memory + job->at.result_points, job->results, i),
                                      bias, (size_t)outputs));
             copy_box(r.y, r.buffer, r.count);
+            if (p->epilogue) epilogue_run_box(p->epilogue, r.y, r.count);
         }
     }
 }

@@ -99,17 +99,27 @@ static tft_status multiply_planes(const conv_problem *p) {
                         .c = {p->y.data, p->dtype, {y[1], 1}, {y[0], p->outputs * y[1]}},
                         .addend = {(char *)p->bias, p->dtype, {1, 0}, {0, p->outputs}},
                         .alpha = cell_of(1, p->dtype),
-                        .beta = cell_of(1, p->dtype)});
+                        .beta = cell_of(1, p->dtype),
+                        .epilogue = p->epilogue});
 }
 
-tft_status cpu_convolve(const view *y, const view *x, const view *w, const view *bias,
-                        const conv_parameters *given) {
-    conv_problem p = problem_of(x, w, y, given);
-    p.bias = bias ? view_data(bias) : NULL;
-    if (is_product_of_planes(&p)) return multiply_planes(&p);
+static tft_status convolve(const conv_problem *p) {
+    if (is_product_of_planes(p)) return multiply_planes(p);
     bool is_done = false;
-    if (suits_winograd(&p)) TRY(convolve_by_winograd(&is_done, &p));
-    return is_done ? TFT_OK : convolve_directly(&p);
+    if (suits_winograd(p)) TRY(convolve_by_winograd(&is_done, p));
+    if (!is_done) TRY(convolve_directly(p));
+    if (p->epilogue) p->epilogue->is_done = true;
+    return TFT_OK;
+}
+
+tft_status cpu_convolve(const command *c) {
+    const view *const *in = c->inputs.at;
+    conv_problem p = problem_of(in[0], in[1], c->outputs.at[0], c->parameters);
+    epilogue after;
+    p.bias = in[2] ? view_data(in[2]) : NULL;
+    p.epilogue = epilogue_of(&after, c);
+    TRY(convolve(&p));
+    return epilogue_finish(p.epilogue);
 }
 
 tft_status cpu_conv_weight_gradient(const view *w, const view *x, const view *y,

@@ -4,7 +4,7 @@
 #include "core/scalar.h"
 #include "kernels/kernels.h"
 
-typedef struct epilogue epilogue; /* see map.h */
+typedef struct epilogue epilogue; /* see epilogue.h */
 
 enum { BATCH_AXES = 2 };
 

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdalign.h>
 
+#include "cpu/epilogue.h"
 #include "cpu/gemm_methods.h"
-#include "cpu/map.h"
 #include "cpu/packing.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
@@ -88,9 +88,8 @@ static void run_strips(const tile_job *job, const pass *s, const gemm_kernels *g
             prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
         g->strip(strip);
         if (s->epilogue && (rows == left || done + rows - finished >= packed_rows)) {
-            ptrdiff_t bytes = matrix_at(&s->c, s->row + finished, column) - job->p->c.data;
-            epilogue_run(s->epilogue, bytes / dtype_width(job->dtype), done + rows - finished,
-                         columns / job->parts, s->c.steps.row);
+            epilogue_run(s->epilogue, matrix_at(&s->c, s->row + finished, column),
+                         done + rows - finished, columns / job->parts, s->c.steps.row);
             finished = done + rows;
         }
     }

@@ -140,15 +140,16 @@ tft_status cpu_map(const program *p, const view *targets) {
     return TFT_OK;
 }
 
-void epilogue_run(const epilogue *e, int64_t first, int64_t rows, int64_t columns, int64_t pitch) {
+void cpu_map_rows(const bytecode *r, const view *target, axis_order order, int64_t first,
+                  int64_t rows, int64_t columns, int64_t pitch) {
     int64_t together = columns == pitch ? rows : 1;
     interpreter vm;
-    walk target;
-    interpreter_start(&vm, &e->bytecode, together * columns);
-    interpreter_bind_in_order(&vm, ROW_MAJOR);
-    walk_view(&target, e->target, ROW_MAJOR);
+    walk to;
+    interpreter_start(&vm, r, together * columns);
+    interpreter_bind_in_order(&vm, order);
+    walk_view(&to, target, order);
     for (int64_t row = 0; row < rows; row += together)
-        run_range(&vm, &target, first + row * pitch, first + row * pitch + together * columns);
+        run_range(&vm, &to, first + row * pitch, first + row * pitch + together * columns);
 }
 
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,

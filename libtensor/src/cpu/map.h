@@ -14,16 +14,10 @@ static inline tft_status cpu_copy(const view *target, const view *source) {
     return cpu_map(&p, target);
 }
 
-/* A program with one output, which another kernel runs on its own results while they are in cache.
- */
-typedef struct epilogue {
-    bytecode bytecode;
-    const view *target;
-    bool is_done;
-} epilogue;
-
-/* Runs it on rows that are `pitch` apart. Positions are row-major. Threads may call it together. */
-void epilogue_run(const epilogue *e, int64_t first, int64_t rows, int64_t columns, int64_t pitch);
+/* Runs bytecode with one output on this thread, on rows that are `pitch` apart. Positions count the
+ * elements in `order`. */
+void cpu_map_rows(const bytecode *r, const view *target, axis_order order, int64_t first,
+                  int64_t rows, int64_t columns, int64_t pitch);
 
 /* One kernel over dense operands of `dtype`. Those that are NULL come from `constants`. */
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,

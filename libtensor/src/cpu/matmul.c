@@ -1,5 +1,6 @@
 #include "cpu/matmul.h"
 
+#include "cpu/epilogue.h"
 #include "cpu/gemm.h"
 #include "cpu/map.h"
 #include "runtime/status.h"
@@ -78,12 +79,8 @@ tft_status cpu_matmul(const command *call) {
                       in[2] ? matrix_of(in[2], false) : (matrix){NULL},
                       given->alpha,
                       .beta = given->beta};
-    if (!call->program) return multiply(&p, in[0], in[1], given->summed);
     epilogue after;
-    bytecode_prepare(&after.bytecode, call->program, false);
-    after.target = call->outputs.at[1];
-    after.is_done = false;
-    p.epilogue = &after;
+    p.epilogue = epilogue_of(&after, call);
     TRY(multiply(&p, in[0], in[1], given->summed));
-    return after.is_done ? TFT_OK : cpu_map(call->program, after.target);
+    return epilogue_finish(p.epilogue);
 }
