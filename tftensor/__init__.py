@@ -92,30 +92,46 @@ if _typing.TYPE_CHECKING:
     from .autograd._function import *
 else:
     _SUBMODULES = ("distributions", "fft", "linalg", "nn", "optim", "ppx", "torch", "utils")
+    # A missing name is sought in this order, so the small and the common come first.
     _LATE_FAMILIES = (
-        "_io", "_ops.data_types", "_ops.einstein", "_ops.fusion", "_ops.inspection",
-        "_ops.quantization", "_ops.sets", "_ops.settings", "_profiling",
+        "_ops.settings",
+        "_ops.data_types",
+        "_ops.fusion",
+        "_ops.sets",
+        "_ops.einstein",
+        "_ops.inspection",
         "autograd._function",
-    )  # fmt: skip
+        "_ops.quantization",
+        "_profiling",
+        "_io",
+    )
 
     @_functools.cache
+    def _load(family: str) -> None:
+        module = _importlib.import_module(f".{family}", __name__)
+        members = {name: getattr(module, name) for name in module.__all__}
+        _naming.publish(__name__, members.values())
+        for name, member in members.items():
+            globals().setdefault(name, member)
+
     def _whole_namespace() -> dict[str, object]:
-        names = globals()
         for family in _LATE_FAMILIES:
-            module = _importlib.import_module(f".{family}", __name__)
-            members = {name: getattr(module, name) for name in module.__all__}
-            _naming.publish(__name__, members.values())
-            for name, member in members.items():
-                names.setdefault(name, member)
-        names["__all__"] = [n for n in sorted(names) if n[0] != "_" and n not in _SUBMODULES]
-        return names
+            _load(family)
+        return globals()
 
     def __getattr__(name: str) -> object:
         if name in _SUBMODULES:
             return _importlib.import_module(f".{name}", __name__)
-        if name not in _whole_namespace():
+        if name == "__all__":
+            names = sorted(_whole_namespace())
+            globals()[name] = [n for n in names if n[0] != "_" and n not in _SUBMODULES]
+        for family in _LATE_FAMILIES:
+            if name in globals():
+                break
+            _load(family)
+        if name not in globals():
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return sorted({*_whole_namespace(), *_SUBMODULES})
+        return sorted({*_whole_namespace(), *_SUBMODULES, "__all__"})
