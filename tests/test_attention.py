@@ -104,6 +104,30 @@ def test_a_special_score_spoils_its_own_row(queries, place, special):
     np.testing.assert_allclose(out[:, 0], [0, np.nan, *[1] * (queries - 2)], 1e-6)
 
 
+@pytest.mark.parametrize("dtype", ["bool", "float16", "float64"])
+@pytest.mark.parametrize("options", [{}, CAUSAL])
+@pytest.mark.parametrize(("queries", "first", "end"), [(1, 0, 1), (2, 1, 530), (300, 270, 290)])
+def test_keys_outside_every_query_s_window_are_never_read(rng, dtype, options, queries, first, end):
+    """Each head's queries have windows of their own, of which some are empty or have holes."""
+    shapes = (4, queries, 16), (2, 1100, 16), (2, 1100, 16)
+    arrays, places = [rng.standard_normal(shape) for shape in shapes], np.arange(1100)
+    low, high = np.sort(rng.integers(first, end + 1, (2, 4, queries, 1)), 0)
+    low[0, -1], high[0, -1] = first, end
+    seen = (low <= places) & (places < high) & ((places % 5 != 3) | (low % 2 == 0))
+    mask = seen if dtype == "bool" else np.where(seen, 0, -np.inf).astype(dtype)
+    clean = [tft.tensor(array, requires_grad=True) for array in arrays]
+    for array in arrays[1:]:
+        array[:, :first] = array[:, end:] = np.nan
+    leaves = [tft.tensor(array, requires_grad=True) for array in arrays]
+    out = attend(*leaves, mask, **options, **GROUPED)
+    # A finite number hides nothing from the method, so all keys are read.
+    visible = seen & (np.tri(queries, 1100, dtype=bool) | (not options))
+    whole = attend(*clean, np.where(visible, 0, -800.0), **GROUPED) * visible.any(-1, keepdims=True)
+    g = tft.tensor(gradient_for(out.shape))
+    expected = as_arrays([whole, *tft.autograd.grad(whole, clean, g)])
+    assert_agree([out, *tft.autograd.grad(out, leaves, g)], expected)
+
+
 def test_large_scores_do_not_overflow():
     keys = tft.arange(600.0)[:, None]
     assert attend([[1e4], [-1e4]], keys, keys).tolist() == [[599], [0]]

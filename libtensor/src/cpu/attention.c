@@ -3,7 +3,7 @@
  *
  * When each head has few queries, a block takes those of all the heads that share its keys and
  * values. When blocks are few, the keys are cut into spans whose results are merged. Both depend on
- * the shapes alone, so the number of threads changes no value. */
+ * the shapes and the mask alone, so the number of threads changes no value. */
 #include "cpu/attention.h"
 
 #include <string.h>
@@ -17,6 +17,7 @@ enum {
     QUERY_BLOCK = 192,
     FEW_QUERIES = 8, /* these do not repay packing, so keys and values are read as rows */
     ENOUGH_TASKS = 16,
+    SHORTEST_SPAN = 96, /* for few queries; others have whole tiles */
 };
 
 /* Offsets into one thread's memory. */
@@ -67,10 +68,22 @@ static softmax_state state_of(const forward_job *job, char *state, int64_t row, 
                            (size_t)job->p.width};
 }
 
+/* What any of the block's rows from `first` up to `end` sees. */
+static sight sight_of_rows(const attention_problem *p, const query_block *b, int64_t first,
+                           int64_t end) {
+    sight seen = {0};
+    for (int64_t row = first, some; row < end; row += some) {
+        some = min64(b->count - row % b->count, end - row);
+        head_sights sights = sights_of_head(&p->sights, b->head + row / b->count);
+        seen = sight_of_either(seen, sight_of_queries(sights, b->query + row % b->count, some));
+    }
+    return seen;
+}
+
 /* The strip counts its queries as rows of the block. */
 static void mask_strip(const attention_problem *p, char *scores, const query_block *b,
                        score_tile s) {
-    if (!p->mask && !p->is_causal) return;
+    if (!p->mask && !p->sights.is_causal) return;
     for (int64_t row = s.query, some; row < s.query + s.rows; row += some) {
         some = min64(b->count - row % b->count, s.query + s.rows - row);
         mask_tile(p, scores + (row - s.query) * SCORE_PITCH * p->bytes, b->head + row / b->count,
@@ -94,8 +107,10 @@ static void absorb_tile(const forward_job *job, char *memory, char *totals, cons
     int64_t strip = are_few ? FEW_QUERIES : g->tile_rows;
     for (int64_t row = 0; row < b->rows; row += strip) {
         score_tile s = {row, min64(strip, b->rows - row), t.key, 0};
-        s.columns = visible_keys(p, b->query + min64(row + s.rows, b->count), t.key, t.columns);
-        if (s.columns <= 0) continue;
+        sight seen = {t.key, t.key + t.columns};
+        if (s.rows < b->rows) seen = sight_within(seen, sight_of_rows(p, b, row, row + s.rows));
+        if (seen.first >= seen.end) continue;
+        s.columns = seen.end - t.key;
         const char *queries = memory + job->at.queries + row * p->depth * p->bytes;
         tile_product scoring = {scores, SCORE_PITCH, queries,  {p->depth, 1}, keys,
                                 s.rows, s.columns,   p->depth, &p->scale,     false};
@@ -125,10 +140,11 @@ static void attend(const forward_job *job, char *memory, char *totals, const que
     mover(p->bytes)->fill(state.tops, &p->lowest, state.rows);
     memset(state.sums, 0, (size_t)(b->rows * p->bytes));
     memset(state.values, 0, (size_t)(b->rows * p->width * p->bytes));
-    int64_t end = min64(first_key + job->span, visible_keys(p, b->query + b->count, 0, p->keys));
-    for (int64_t key = first_key; key < end; key += KEY_TILE)
+    sight seen =
+        sight_within((sight){first_key, first_key + job->span}, sight_of_rows(p, b, 0, b->rows));
+    for (int64_t key = seen.first; key < seen.end; key += KEY_TILE)
         absorb_tile(job, memory, totals, b,
-                    (score_tile){.key = key, .columns = min64(KEY_TILE, end - key)});
+                    (score_tile){.key = key, .columns = min64(KEY_TILE, seen.end - key)});
 }
 
 static void finish_block(const forward_job *job, char *totals, const query_block *b) {
@@ -151,7 +167,7 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
         query_block b = block_at(job, task / job->spans);
         bool is_whole = job->spans == 1;
         char *totals = is_whole ? memory + job->at.state : job->states + task * job->state_bytes;
-        attend(job, memory, totals, &b, task % job->spans * job->span);
+        attend(job, memory, totals, &b, job->p.sights.all.first + task % job->spans * job->span);
         if (is_whole) finish_block(job, totals, &b);
     }
 }
@@ -190,8 +206,10 @@ static int64_t divide_work(forward_job *job) {
                                  : even_piece(p->queries, QUERY_BLOCK, p->kernels->gemm.tile_rows);
     job->blocks = ceil_div(p->queries, job->rows);
     int64_t blocks = p->heads / job->members * job->blocks;
-    int64_t keys = visible_keys(p, p->queries, 0, p->keys);
-    job->span = round_up(ceil_div(keys, ceil_div(ENOUGH_TASKS, blocks)), KEY_TILE);
+    int64_t keys = max64(p->sights.all.end - p->sights.all.first, 1);
+    int64_t span = ceil_div(keys, ceil_div(ENOUGH_TASKS, blocks));
+    job->span = job->rows <= FEW_QUERIES ? even_piece(keys, max64(span, SHORTEST_SPAN), 16)
+                                         : round_up(span, KEY_TILE);
     job->spans = ceil_div(keys, job->span);
     return blocks;
 }
@@ -209,17 +227,24 @@ static void lay_out(forward_job *job) {
     at->end = at->state + job->state_bytes;
 }
 
+static tft_status run_job(forward_job *job) {
+    int64_t blocks = divide_work(job), tasks = blocks * job->spans;
+    lay_out(job);
+    int threads = (int)min64(attention_threads(&job->p, 2), tasks);
+    int64_t kept_bytes = job->spans > 1 ? tasks * job->state_bytes : 0;
+    TRY(buffer_allocate((void **)&job->memory, (size_t)(threads * job->at.end + kept_bytes), NULL));
+    job->states = job->memory + threads * job->at.end;
+    pool_run(threads, tasks, run_tasks, job);
+    for (int64_t block = 0; job->spans > 1 && block < blocks; block++) merge_spans(job, block);
+    buffer_free(job->memory);
+    return TFT_OK;
+}
+
 tft_status cpu_attention(const view *const *outputs, const view *const *inputs,
                          const attention_parameters *given) {
-    forward_job job = {attention_problem_of(inputs, given), outputs[0], .logsumexp = outputs[1]};
-    int64_t blocks = divide_work(&job), tasks = blocks * job.spans;
-    lay_out(&job);
-    int threads = (int)min64(attention_threads(&job.p, 2), tasks);
-    int64_t kept_bytes = job.spans > 1 ? tasks * job.state_bytes : 0;
-    TRY(buffer_allocate((void **)&job.memory, (size_t)(threads * job.at.end + kept_bytes), NULL));
-    job.states = job.memory + threads * job.at.end;
-    pool_run(threads, tasks, run_tasks, &job);
-    for (int64_t block = 0; job.spans > 1 && block < blocks; block++) merge_spans(&job, block);
-    buffer_free(job.memory);
-    return TFT_OK;
+    forward_job job = {.result = outputs[0], .logsumexp = outputs[1]};
+    TRY(attention_problem_make(&job.p, inputs, given));
+    tft_status status = run_job(&job);
+    sight_table_free(&job.p.sights);
+    return status;
 }

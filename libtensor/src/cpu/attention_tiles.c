@@ -5,13 +5,13 @@
 
 #include "runtime/pool.h"
 
-attention_problem attention_problem_of(const view *const *inputs,
-                                       const attention_parameters *given) {
+tft_status attention_problem_make(attention_problem *out, const view *const *inputs,
+                                  const attention_parameters *given) {
     const view *query = inputs[0], *value = inputs[2];
     int last = query->shape.ndims - 1;
     tft_dtype dtype = dtype_working(query->dtype);
     const tft_dim_t *dims = query->shape.dims;
-    return (attention_problem){.query = query,
+    *out = (attention_problem){.query = query,
                                .key = inputs[1],
                                .value = value,
                                .mask = inputs[3],
@@ -20,18 +20,19 @@ attention_problem attention_problem_of(const view *const *inputs,
                                .keys = value->shape.dims[last - 1],
                                .depth = dims[last],
                                .width = value->shape.dims[last],
-                               .is_causal = given->is_causal,
                                .dtype = dtype,
                                .bytes = dtype_width(dtype),
                                .kernels = &kernels.of[dtype],
                                .scale = cell_of(given->scale, dtype),
                                .one = cell_of(1, dtype),
                                .lowest = cell_of(-INFINITY, dtype)};
+    return sight_table_make(&out->sights, out->mask, out->queries, out->keys, given->is_causal);
 }
 
 int attention_threads(const attention_problem *p, int products) {
     /* Reading a key costs as much as a few queries do. */
-    double scores = (double)p->heads * (double)(p->queries + 8) * (double)p->keys;
+    double keys = (double)(p->sights.all.end - p->sights.all.first);
+    double scores = (double)p->heads * (double)(p->queries + 8) * keys;
     double bytes = (double)(p->depth + p->width) * p->bytes;
     return pool_threads_for(scores * (0.5 + 0.003 * bytes * products));
 }
@@ -104,14 +105,24 @@ static void add_mask(const attention_problem *p, char *row, const matrix *mask, 
         p->kernels->map[TFT_OP_ADD](row, row, from, from, (size_t)count);
 }
 
+static void hide(const attention_problem *p, char *row, int64_t first, int64_t end) {
+    if (first < end)
+        mover(p->bytes)->fill(row + first * p->bytes, &p->lowest, (size_t)(end - first));
+}
+
 void mask_tile(const attention_problem *p, char *scores, int64_t head, score_tile t) {
-    matrix mask = p->mask ? head_of(p, p->mask, head) : (matrix){0};
+    head_sights sights = sights_of_head(&p->sights, head);
+    matrix mask = {0};
     for (int64_t i = 0; i < t.rows; i++) {
         char *row = scores + i * SCORE_PITCH * p->bytes;
-        int64_t seen = max64(visible_keys(p, t.query + i + 1, t.key, t.columns), 0);
-        if (p->mask && seen > 0)
-            add_mask(p, row, &mask, matrix_at(&mask, t.query + i, t.key), seen);
-        if (seen < t.columns)
-            mover(p->bytes)->fill(row + seen * p->bytes, &p->lowest, (size_t)(t.columns - seen));
+        mask_row own = row_of_query(sights, t.query + i);
+        int64_t first = min64(max64(own.keys.first - t.key, 0), t.columns);
+        int64_t end = max64(min64(own.keys.end - t.key, t.columns), first);
+        hide(p, row, 0, first);
+        hide(p, row, end, t.columns);
+        if (own.is_clear || first == end) continue;
+        if (!mask.data) mask = head_of(p, p->mask, head);
+        add_mask(p, row + first * p->bytes, &mask, matrix_at(&mask, t.query + i, t.key + first),
+                 end - first);
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "command/parameters.h"
+#include "cpu/attention_sight.h"
 #include "cpu/packing.h"
 
 enum {
@@ -13,7 +14,7 @@ typedef struct {
     const view *query, *key, *value, *mask;
     int64_t heads, queries, keys; /* heads counts those of the whole batch */
     int64_t depth, width;         /* of a key, and of a value */
-    bool is_causal;
+    sight_table sights;
     tft_dtype dtype; /* of the arithmetic */
     int bytes;       /* of that dtype */
     const dtype_kernels *kernels;
@@ -30,7 +31,9 @@ typedef struct {
     ptrdiff_t step, panel;
 } panels;
 
-attention_problem attention_problem_of(const view *const *inputs, const attention_parameters *);
+/* After a success, the caller frees its sights. */
+tft_status attention_problem_make(attention_problem *out, const view *const *inputs,
+                                  const attention_parameters *);
 
 /* The threads that are worth using for that many products of the size of the scores. */
 int attention_threads(const attention_problem *, int products);
@@ -60,12 +63,6 @@ typedef struct {
 } tile_product;
 
 void multiply_tile(const attention_problem *, const tile_product *);
-
-/* How many of `count` keys from `key` on are seen by any query before `end`. It may be negative. */
-static inline int64_t visible_keys(const attention_problem *p, int64_t end, int64_t key,
-                                   int64_t count) {
-    return p->is_causal ? min64(count, end - key) : count;
-}
 
 /* Applies the mask and causality. */
 void mask_tile(const attention_problem *, char *scores, int64_t head, score_tile);

@@ -130,10 +130,14 @@ static void run_task(const backward_job *job, task *k) {
     const attention_problem *p = &job->p;
     matrix keys = head_of(p, p->key, k->head), values = head_of(p, p->value, k->head);
     int64_t query_end = k->region.query + k->region.rows;
-    int64_t key_end = k->region.key + visible_keys(p, query_end, k->region.key, k->region.columns);
+    head_sights sights = sights_of_head(&p->sights, k->head);
+    int64_t key_end = min64(k->region.key + k->region.columns,
+                            sight_of_queries(sights, k->region.query, k->region.rows).end);
     clear_gradients(job, k);
-    for (int64_t key = k->region.key; key < key_end; key += KEY_TILE) {
-        int64_t count = min64(KEY_TILE, key_end - key);
+    for (int64_t start = k->region.key; start < key_end; start += KEY_TILE) {
+        sight tile = sight_within((sight){start, min64(start + KEY_TILE, key_end)}, p->sights.all);
+        int64_t key = tile.first, count = tile.end - key;
+        if (count <= 0) continue;
         k->key_columns =
             panels_of_columns(p, k->memory + job->at.key_columns, &keys, key, count, p->depth);
         k->value_columns =
@@ -143,8 +147,9 @@ static void run_task(const backward_job *job, task *k) {
                 panels_of_rows(p, k->memory + job->at.key_rows, &keys, key, count, p->depth);
         for (int64_t query = k->region.query; query < query_end; query += QUERY_TILE) {
             int64_t rows = min64(QUERY_TILE, query_end - query);
-            score_tile t = {query, rows, key, visible_keys(p, query + rows, key, count)};
-            if (t.columns > 0) run_tile(job, k, t);
+            sight seen = sight_within(tile, sight_of_queries(sights, query, rows));
+            if (seen.first < seen.end)
+                run_tile(job, k, (score_tile){query, rows, key, seen.end - key});
         }
     }
 }
@@ -205,9 +210,9 @@ static void find_tops_and_sums(void *context, int thread, int64_t first, int64_t
         memset(state.sums, 0, (size_t)(t.rows * p->bytes));
         matrix keys = head_of(p, p->key, k.head);
         char *scores = k.memory + job->at.scores, *stage = k.memory + job->at.key_columns;
-        for (int64_t end = visible_keys(p, t.query + t.rows, 0, p->keys); t.key < end;
-             t.key += KEY_TILE) {
-            t.columns = min64(KEY_TILE, end - t.key);
+        sight seen = sight_of_queries(sights_of_head(&p->sights, k.head), t.query, t.rows);
+        for (t.key = seen.first; t.key < seen.end; t.key += KEY_TILE) {
+            t.columns = min64(KEY_TILE, seen.end - t.key);
             panels columns = panels_of_columns(p, stage, &keys, t.key, t.columns, p->depth);
             fill_tile(job, &k, t, scores, p->query, p->depth, columns, &p->scale);
             mask_tile(p, scores, k.head, t);
@@ -230,32 +235,38 @@ static scratch_layout lay_out(const attention_problem *p) {
     return at;
 }
 
+static tft_status run_job(backward_job *job) {
+    const attention_problem *p = &job->p;
+    job->query_tiles = ceil_div(p->queries, QUERY_TILE);
+    job->key_tiles = ceil_div(p->keys, KEY_TILE);
+    job->at = lay_out(p);
+    int threads = attention_threads(p, 5);
+    bool by_parts = 7 * p->heads < 5 * round_up(p->heads, threads);
+    int64_t tasks = p->heads * (by_parts ? job->query_tiles + job->key_tiles : 1);
+    threads = (int)min64(threads, tasks);
+    int64_t column_bytes = is_logsumexp_coarse(job) ? p->heads * p->queries * p->bytes : 0;
+    TRY(buffer_allocate((void **)&job->memory, (size_t)(threads * job->at.end + 2 * column_bytes),
+                        NULL));
+    if (column_bytes > 0) {
+        job->tops = job->memory + threads * job->at.end;
+        job->sums = job->tops + column_bytes;
+        pool_run(threads, p->heads * job->query_tiles, find_tops_and_sums, job);
+    }
+    pool_run(threads, tasks, by_parts ? run_parts : run_heads, job);
+    buffer_free(job->memory);
+    return TFT_OK;
+}
+
 tft_status cpu_attention_vjp(const view *const *outputs, const view *const *inputs,
                              const attention_parameters *given) {
-    backward_job job = {.p = attention_problem_of(inputs, given),
-                        .by_query = outputs[0],
+    backward_job job = {.by_query = outputs[0],
                         .by_key = outputs[1],
                         .by_value = outputs[2],
                         .gradient = inputs[4],
                         .logsumexp = inputs[5],
                         .inner_products = inputs[6]};
-    const attention_problem *p = &job.p;
-    job.query_tiles = ceil_div(p->queries, QUERY_TILE);
-    job.key_tiles = ceil_div(p->keys, KEY_TILE);
-    job.at = lay_out(p);
-    int threads = attention_threads(p, 5);
-    bool by_parts = 7 * p->heads < 5 * round_up(p->heads, threads);
-    int64_t tasks = p->heads * (by_parts ? job.query_tiles + job.key_tiles : 1);
-    threads = (int)min64(threads, tasks);
-    int64_t column_bytes = is_logsumexp_coarse(&job) ? p->heads * p->queries * p->bytes : 0;
-    TRY(buffer_allocate((void **)&job.memory, (size_t)(threads * job.at.end + 2 * column_bytes),
-                        NULL));
-    if (column_bytes > 0) {
-        job.tops = job.memory + threads * job.at.end;
-        job.sums = job.tops + column_bytes;
-        pool_run(threads, p->heads * job.query_tiles, find_tops_and_sums, &job);
-    }
-    pool_run(threads, tasks, by_parts ? run_parts : run_heads, &job);
-    buffer_free(job.memory);
-    return TFT_OK;
+    TRY(attention_problem_make(&job.p, inputs, given));
+    tft_status status = run_job(&job);
+    sight_table_free(&job.p.sights);
+    return status;
 }
