@@ -35,9 +35,9 @@ INSTRUCTION_SETS = {
     },
     "aarch64": {"neon": ""},
 }
-# What some processors add to a set: inner products of bytes, which one unit is built again for.
+# What some processors add to a set: inner products of bytes, which two units are built again for.
 EXTENSIONS = {"avx2": "-mavxvnni", "avx512": "-mavx512vnni", "neon": "-march=armv8.2-a+dotprod"}
-EXTENDED_UNIT = SOURCES / "kernels/units/block_dots.c"
+EXTENDED_UNITS = [SOURCES / f"kernels/units/block_{name}.c" for name in ("dots", "tiles")]
 INSTRUMENTED = ["-O1", "-g1", "-DTFT_INSTRUMENTED"]
 
 
@@ -133,10 +133,11 @@ def compile_steps(variant: Variant) -> list[Step]:
         for name in ("baseline", *sets):
             add(source, f"-{name}", kernel_flags(name))
     for name in sets:
-        # Without its flag, the unit emulates the extension or does as the plain set does.
+        # Without its flag, a unit emulates the extension or does as the plain set does.
         is_native = variant.instruction_sets is None and variant.knows(EXTENSIONS[name])
         extension = ["-DBUILD_EXTENDED", *([EXTENSIONS[name]] if is_native else [])]
-        add(EXTENDED_UNIT, f"-{name}-extended", [*kernel_flags(name), *extension])
+        for source in EXTENDED_UNITS:
+            add(source, f"-{name}-extended", [*kernel_flags(name), *extension])
     for source in sorted(SOURCES.glob("*/*.c")):
         add(source, "", [])
     return steps

@@ -102,25 +102,44 @@ def test_blocks_at_the_ends_of_the_range(format):
 def test_linear(rng, format, rows, height, blocks):
     weight, values = random_weight(rng, format, (height, blocks * FORMATS[format][0]))
     x = rng.standard_normal((*rows, values.shape[1]), "float32")
-    used = rounded_to_8_bits(x) if np.prod(rows) <= 8 else x
-    assert_product(F.linear(x, weight), used, values.T)
-
-
-@pytest.mark.kernels
-def test_the_largest_codes_do_not_saturate():
-    blocks = np.tile(np.frombuffer(np.float16(1).tobytes() + b"\x80" * 32, "uint8"), (1, 4))
-    x = tft.tensor([[127.0], [-127.0]]).expand(2, 128)
-    total = 128 * 128 * 127
-    assert F.linear(x, tft.QuantizedTensor(blocks, "q8_0")).tolist() == [[-total], [total]]
+    assert_product(F.linear(x, weight), rounded_to_8_bits(x), values.T)
 
 
 @pytest.mark.kernels
 @every_format
-def test_a_row_that_is_not_finite_spoils_no_other(rng, format):
+@pytest.mark.parametrize(("rows", "height", "width"), [(1, 6, 8448), (6, 50, 1792), (301, 97, 256)])
+def test_products_that_are_done_in_parts(rng, format, rows, height, width):
+    weight, values = random_weight(rng, format, (height, width + FORMATS[format][0]))
+    x = rng.standard_normal((rows, values.shape[1]), "float32")
+    assert_product(F.linear(x, weight), rounded_to_8_bits(x), values.T)
+
+
+@pytest.mark.kernels
+@every_format
+@pytest.mark.parametrize("rows", [2, 6])
+@pytest.mark.parametrize("byte", [0x00, 0x7F, 0x80, 0xFF])
+def test_the_largest_codes_do_not_saturate(rng, format, rows, byte):
+    """Only the float16 factors stay random, as they must be finite."""
+    blocks = random_blocks(rng, format, (3, 256))
+    each = blocks.reshape(-1, FORMATS[format][1])
+    each[
+        :,
+        {"q4_k": slice(4, None), "q5_k": slice(4, None), "q6_k": slice(-2)}.get(
+            format, slice(2, None)
+        ),
+    ] = byte
+    x = np.resize(np.float32([127, -127]), rows)[:, None].repeat(256, 1)
+    assert_product(F.linear(x, tft.QuantizedTensor(blocks, format)), x, values_of(blocks, format).T)
+
+
+@pytest.mark.kernels
+@every_format
+@pytest.mark.parametrize("at_once", [3, 6])
+def test_a_row_that_is_not_finite_spoils_no_other(rng, format, at_once):
     weight, values = random_weight(rng, format, (5, 256))
     x = rng.standard_normal((6, 256), "float32")
     x[0, 9], x[1, 200], x[2], x[3, :64], x[4, :32] = np.nan, np.inf, 0, 0, 1e-42
-    y = F.linear(x, weight)
+    y = tft.concat([F.linear(rows, weight) for rows in x.reshape(-1, at_once, 256)])
     assert np.isnan(y[:2].numpy()).all()
     assert_product(y[2:], rounded_to_8_bits(x[2:]), values.T)
 
@@ -138,7 +157,7 @@ def test_many_panels_and_any_number_of_threads(rng, format, rows):
         y.backward(tft.tensor(g))
         results.add((y.detach().tobytes(), leaf.grad.tobytes()))
     assert len(results) == 1
-    assert_product(y, rounded_to_8_bits(x) if rows <= 8 else x, values.T)
+    assert_product(y, rounded_to_8_bits(x), values.T)
     assert_product(leaf.grad, g, values)
 
 
@@ -164,13 +183,16 @@ def test_gradients_of_the_bias_and_of_the_second_order(rng):
     weight, values = random_weight(rng, "q8_0", (5, 64))
     x = tft.randn((3, 4, 64), seed=1, dtype="float64", requires_grad=True)
     bias = tft.randn(5, seed=2, requires_grad=True)
-    found = []
-    for w in (weight, tft.tensor(values)):
-        first = tft.autograd.grad((F.linear(x, w, bias) ** 2).sum(), [x, bias], create_graph=True)
-        found.append([*first, *tft.autograd.grad((first[0] ** 2).sum(), [x, bias])])
-    for ours, dense in zip(*found, strict=True):
-        assert (ours.dtype, ours.shape) == (dense.dtype, dense.shape)
-        assert (ours - dense).abs().max() <= 1e-5 * dense.abs().max()
+    first = tft.autograd.grad((F.linear(x, weight, bias) ** 2).sum(), [x, bias], create_graph=True)
+    second = tft.autograd.grad((first[0] ** 2).sum(), [x, bias])
+    # Each product with the transpose rounds its input, and the second pass has one of its own.
+    once = 2 * (rounded_to_8_bits(x.detach().numpy()) @ values.T + bias.detach().numpy())
+    twice = 2 * rounded_to_8_bits(2 * first[0].detach().numpy()) @ values.T
+    for found, by_result in ((first, once), (second, twice)):
+        exact = by_result @ values, by_result.sum((0, 1))
+        for ours, leaf, dense in zip(found, (x, bias), exact, strict=True):
+            assert (ours.dtype, ours.shape) == (leaf.dtype, dense.shape)
+            assert np.abs(ours.detach().numpy() - dense).max() <= 1e-5 * np.abs(dense).max()
 
 
 def test_the_gradient_is_of_the_blocks_as_they_were(rng):
@@ -234,7 +256,7 @@ def test_borrowed_blocks_may_be_unaligned_and_end_at_a_page(rng, format, gap):
     x = rng.standard_normal((9, 256), "float32")
     assert_same(weight.dequantize(), values)
     assert_product(F.linear(x[0], weight), rounded_to_8_bits(x[0]), values.T)
-    assert_product(F.linear(x, weight), x, values.T)
+    assert_product(F.linear(x, weight), rounded_to_8_bits(x), values.T)
 
 
 def test_pickling_and_moving(rng):

@@ -1173,8 +1173,8 @@ tft_status tft_block_size(tft_dim_t *values, tft_dim_t *bytes, tft_block_format 
 tft_status tft_quantize(tft_array *out, tft_array a, tft_block_format format);
 tft_status tft_dequantize(tft_array *out, tft_array blocks, tft_block_format format);
 
-/* a times the transpose of a quantised matrix, which is never dequantised as a whole. If a has at
- * most 8 rows in all, each 32 of its values are first rounded to 8 bits and a scale. */
+/* a times the transpose of a quantised matrix, which is never dequantised as a whole. Each 32
+ * values of a are first rounded to 8 bits and a scale. */
 tft_status tft_quantized_linear(tft_array *out, tft_array a, tft_array blocks,
                                 tft_block_format format);
 

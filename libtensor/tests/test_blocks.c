@@ -5,7 +5,7 @@
 
 #include "check.h"
 
-enum { HEIGHT = 7, WIDTH = 512, MOST_ROWS = 9 };
+enum { HEIGHT = 51, WIDTH = 768, MOST_ROWS = 9 };
 
 static uint8_t next_byte(void) {
     static uint32_t state = 1;

@@ -14,7 +14,7 @@ from .operands import Operand, as_tensor
 
 __all__ = ["QuantizedTensor", "quantize"]
 
-# Each is the other's rule. The rounding of a few rows to 8 bits counts as the identity.
+# Each is the other's rule. The rounding of the input to 8 bits counts as the identity.
 _LINEAR: Primitive = Primitive(
     "quantized_linear",
     quantization.linear,

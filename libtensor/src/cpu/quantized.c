@@ -1,14 +1,19 @@
 /* The method depends on shapes alone, and threads never share a sum, so they change no result. */
 #include "cpu/quantized.h"
 
+#include <stdatomic.h>
+
 #include "cpu/gemm.h"
+#include "kernels/block_tiles.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/processor.h"
 #include "runtime/status.h"
 
 enum {
-    MAX_STREAMED_ROWS = 8, /* of the activations; libtensor.h promises this number */
+    MAX_STREAMED_ROWS = 4, /* of the activations; more repay unpacking the weight */
+    BAND_ROWS = 256,       /* those that pass over a panel each time that it is unpacked */
+    PANEL_GROUPS = 20,     /* the most, so that a panel stays in the level 1 cache */
     PANEL_BYTES = 1 << 20,
     PANEL_ROW_STEP = 64, /* a multiple of the product's tile */
 };
@@ -100,13 +105,114 @@ static tft_status product_by_streaming(const view *c, const view *a, const view 
     return TFT_OK;
 }
 
-/* ---- Many rows: the ordinary product, on some dequantised rows of the weight at a time ---- */
+/* ---- Many rows: a panel of the weight is unpacked, and strips of activations pass over it ---- */
 
-/* If `transposed`, a panel gives some columns of c. Otherwise it gives a term of all of c. */
-static tft_status product_by_panels(const view *c, const view *a, const view *w,
-                                    const block_traits *format, bool transposed) {
-    int64_t height = w->shape.dims[0], row_bytes = w->shape.dims[1];
-    int64_t width = row_bytes / format->bytes * format->values;
+typedef struct {
+    const block_traits *format;
+    const block_tile_kernels *kernels;
+    const uint8_t *weight;
+    const float *activations;
+    float *out;
+    int64_t rows, columns, groups, row_bytes;
+    int64_t band, panels, tasks; /* a task is a band of rows against one panel's columns */
+    int64_t panel_groups, panel_bytes;
+    strip_group *strips;
+    char *memory; /* a panel for each thread */
+    _Atomic int64_t next_task;
+} tiled_product;
+
+static void round_strips(void *context, int thread, int64_t first, int64_t last) {
+    const tiled_product *p = context;
+    (void)thread;
+    for (int64_t row = first * STRIP_ROWS; row < last * STRIP_ROWS; row += STRIP_ROWS)
+        p->kernels->round(p->strips + row / STRIP_ROWS * p->groups,
+                          p->activations + row * p->groups * GROUP_LENGTH,
+                          (size_t)min64(STRIP_ROWS, p->rows - row), (size_t)p->groups);
+}
+
+static int64_t column_of(const tiled_product *p, int64_t task) {
+    return task % p->panels * p->kernels->panel_rows;
+}
+
+/* Meanwhile it prefetches the weights of the thread's next task, evenly. */
+static void multiply_panel(const tiled_product *p, char *panel, int64_t task, int64_t next) {
+    int64_t first = task / p->panels * p->band, end = min64(first + p->band, p->rows);
+    int64_t column = column_of(p, task), block_groups = p->format->values / GROUP_LENGTH;
+    block_tile t = {.panel = panel,
+                    .columns = (size_t)min64(p->kernels->panel_rows, p->columns - column),
+                    .c_row = (size_t)p->columns,
+                    .upcoming = (uintptr_t)(p->weight + column_of(p, next) * p->row_bytes)};
+    int64_t bytes = next < p->tasks ? p->kernels->panel_rows * p->row_bytes : 0;
+    int64_t lines = ceil_div(bytes, ceil_div(end - first, STRIP_ROWS) * p->groups * CACHE_LINE);
+    uintptr_t upcoming_end = t.upcoming + bytes;
+    for (int64_t group = 0; group < p->groups; group += p->panel_groups) {
+        t.groups = (size_t)min64(p->panel_groups, p->groups - group);
+        t.accumulates = group > 0;
+        p->kernels->pack(
+            panel, p->weight + column * p->row_bytes + group / block_groups * p->format->bytes,
+            (size_t)p->row_bytes, t.columns, t.groups / block_groups);
+        for (int64_t row = first; row < end; row += STRIP_ROWS) {
+            t.strip = p->strips + row / STRIP_ROWS * p->groups + group;
+            t.c = p->out + row * p->columns + column;
+            t.rows = (size_t)min64(STRIP_ROWS, end - row);
+            t.upcoming_lines = t.upcoming < upcoming_end ? (size_t)lines : 0;
+            p->kernels->multiply(&t);
+            t.upcoming += t.upcoming_lines * t.groups * CACHE_LINE;
+        }
+    }
+}
+
+/* The pool does not say which task comes next, so threads draw their own, one ahead. Relaxed: the
+ * counter only deals out numbers. */
+static void multiply_panels(void *context, int thread, int64_t first, int64_t last) {
+    tiled_product *p = context;
+    for (int64_t start = first; start < last; start++)
+        for (int64_t task = start, next; task < p->tasks; task = next) {
+            next = atomic_fetch_add_explicit(&p->next_task, 1, memory_order_relaxed);
+            multiply_panel(p, p->memory + thread * p->panel_bytes, task, next);
+        }
+}
+
+static tft_status product_by_tiles(const view *c, const view *a, const view *w,
+                                   const block_traits *format) {
+    tiled_product p = {format,
+                       &block_tiles[format - kernels.blocks],
+                       (const uint8_t *)view_data(w),
+                       (const float *)view_data(a),
+                       (float *)view_data(c),
+                       .rows = c->shape.dims[0],
+                       .columns = c->shape.dims[1],
+                       .groups = a->shape.dims[1] / GROUP_LENGTH,
+                       .row_bytes = w->shape.dims[1]};
+    int64_t block_groups = format->values / GROUP_LENGTH, strips = ceil_div(p.rows, STRIP_ROWS);
+    p.band = even_piece(p.rows, BAND_ROWS, STRIP_ROWS);
+    p.panels = ceil_div(p.columns, p.kernels->panel_rows);
+    p.tasks = ceil_div(p.rows, p.band) * p.panels;
+    p.panel_groups = even_piece(p.groups, PANEL_GROUPS / block_groups * block_groups, block_groups);
+    p.panel_bytes = round_up(p.panel_groups * p.kernels->group_bytes, CACHE_LINE);
+    double groups = (double)p.rows * (double)p.groups;
+    int threads = (int)min64(pool_threads_for(groups * (double)p.columns * 0.2), p.tasks);
+    size_t bytes = (size_t)(threads * p.panel_bytes) + strips * p.groups * sizeof(strip_group);
+    TRY(buffer_allocate((void **)&p.memory, bytes, NULL));
+    p.strips = (strip_group *)(p.memory + threads * p.panel_bytes);
+    pool_run(pool_threads_for(groups * 6), strips, round_strips, &p);
+    atomic_init(&p.next_task, threads);
+    pool_run(threads, threads, multiply_panels, &p);
+    buffer_free(p.memory);
+    return TFT_OK;
+}
+
+tft_status cpu_block_linear(const view *c, const view *a, const view *w,
+                            const block_traits *format) {
+    if (a->shape.dims[0] <= MAX_STREAMED_ROWS) return product_by_streaming(c, a, w, format);
+    return product_by_tiles(c, a, w, format);
+}
+
+/* ---- The other way round: the ordinary product, on some dequantised rows at a time ---- */
+
+tft_status cpu_block_matmul(const view *c, const view *a, const view *w,
+                            const block_traits *format) {
+    int64_t height = w->shape.dims[0], row_bytes = w->shape.dims[1], width = c->shape.dims[1];
     int64_t fitting = PANEL_BYTES / (int64_t)sizeof(float) / width;
     int64_t step = min64(max64(fitting / PANEL_ROW_STEP, 1) * PANEL_ROW_STEP, height);
     float *panel;
@@ -117,19 +223,15 @@ static tft_status product_by_panels(const view *c, const view *a, const view *w,
         dequantize((conversion){format, (uint8_t *)view_data(w) + at * row_bytes, panel},
                    count * width);
         gemm_problem p = {.rows = c->shape.dims[0],
-                          .columns = transposed ? count : width,
-                          .depth = transposed ? width : count,
+                          .columns = width,
+                          .depth = count,
                           .terms = 1,
                           .batch = {1, 1},
-                          .a = {view_data(a), TFT_F32, {a->shape.dims[1], 1}},
+                          .a = {view_data(a) + at * (int64_t)sizeof(float), TFT_F32, {height, 1}},
                           .b = {(char *)panel, TFT_F32, {width, 1}},
-                          .c = {view_data(c), TFT_F32, {c->shape.dims[1], 1}},
+                          .c = {view_data(c), TFT_F32, {width, 1}},
                           .alpha = cell_of(1, TFT_F32)};
-        if (transposed) {
-            p.b.steps = (steps){1, width};
-            p.c.data += at * (int64_t)sizeof(float);
-        } else if (at > 0) {
-            p.a.data += at * (int64_t)sizeof(float);
+        if (at > 0) {
             p.addend = p.c;
             p.beta = p.alpha;
         }
@@ -137,15 +239,4 @@ static tft_status product_by_panels(const view *c, const view *a, const view *w,
     }
     buffer_free(panel);
     return status;
-}
-
-tft_status cpu_block_linear(const view *c, const view *a, const view *w,
-                            const block_traits *format) {
-    if (a->shape.dims[0] <= MAX_STREAMED_ROWS) return product_by_streaming(c, a, w, format);
-    return product_by_panels(c, a, w, format, true);
-}
-
-tft_status cpu_block_matmul(const view *c, const view *a, const view *w,
-                            const block_traits *format) {
-    return product_by_panels(c, a, w, format, false);
 }

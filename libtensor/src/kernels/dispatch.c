@@ -1,8 +1,10 @@
 /* Fills the kernel table at load. */
+#include "kernels/block_tiles.h"
 #include "kernels/kernels.h"
 #include "runtime/processor.h"
 
 kernel_table kernels;
+block_tile_kernels block_tiles[BLOCK_FORMAT_SLOTS];
 static isa chosen;
 
 /* The files of units/, each built once per instruction set. */
@@ -13,7 +15,7 @@ static isa chosen;
     X(gemm_f32, set) X(gemm_f64, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
     X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
-    X(block_dots, set) /* after blocks, whose traits it completes */
+    X(block_tiles, set) X(block_dots, set) /* after blocks, whose traits it completes */
 /* clang-format on */
 
 #define INSTALL_UNIT(unit, set)                                                                    \
@@ -23,6 +25,7 @@ static isa chosen;
 #define INSTALL_SET(set)                                                                           \
     UNITS(INSTALL_UNIT, set)                                                                       \
     if (processor_has_byte_dots(chosen)) {                                                         \
+        INSTALL_UNIT(extended_block_tiles, set)                                                    \
         INSTALL_UNIT(extended_block_dots, set)                                                     \
     }
 

@@ -10,7 +10,7 @@ enum { PIECES = GROUP_LENGTH / PIECE_BYTES, MOST_GROUPS = 8 };
 typedef struct {
     tft_block_format format;
     int values, bytes;
-    uint8_t zero;
+    uint8_t most, zero; /* the largest code, and the one that stands for 0 */
     bool has_minimum;
 } block_layout;
 
@@ -104,11 +104,11 @@ ALWAYS_INLINE weight_piece unpack(block_layout layout, const uint8_t *block,
 
 enum { Q8_0_BYTES = 34, Q4_0_BYTES = 18 };
 
-static const block_layout q8_0 = {TFT_Q8_0, 32, Q8_0_BYTES, .zero = 128};
-static const block_layout q4_0 = {TFT_Q4_0, 32, Q4_0_BYTES, .zero = 8};
-static const block_layout q5_0 = {TFT_Q5_0, 32, 22, .zero = 16};
-static const block_layout q4_k = {TFT_Q4_K, 256, 144, .has_minimum = true};
-static const block_layout q5_k = {TFT_Q5_K, 256, 176, .has_minimum = true};
-static const block_layout q6_k = {TFT_Q6_K, 256, 210, .zero = 32};
+static const block_layout q8_0 = {TFT_Q8_0, 32, Q8_0_BYTES, 255, .zero = 128};
+static const block_layout q4_0 = {TFT_Q4_0, 32, Q4_0_BYTES, 15, .zero = 8};
+static const block_layout q5_0 = {TFT_Q5_0, 32, 22, 31, .zero = 16};
+static const block_layout q4_k = {TFT_Q4_K, 256, 144, 15, .has_minimum = true};
+static const block_layout q5_k = {TFT_Q5_K, 256, 176, 31, .has_minimum = true};
+static const block_layout q6_k = {TFT_Q6_K, 256, 210, 63, .zero = 32};
 
 #define BLOCK_LAYOUTS(X) X(q8_0) X(q4_0) X(q5_0) X(q4_k) X(q5_k) X(q6_k)

@@ -17,7 +17,9 @@ ALWAYS_INLINE __m512i codes_of_two(const rounded_group *x) {
                               (__m256i)load_piece(x[1].codes, 0), 1);
 }
 
-ALWAYS_INLINE wide_groups read_wide_groups(block_layout layout, const rounded_group *x) {
+/* The first `skipped` get the scale 0. */
+ALWAYS_INLINE wide_groups read_wide_groups(block_layout layout, const rounded_group *x,
+                                           int skipped) {
     __m512i first = codes_of_two(x), last = codes_of_two(x + 2), none = _mm512_setzero_si512();
     wide_groups out = {_mm512_shuffle_i32x4(first, last, 0x88),
                        _mm512_shuffle_i32x4(first, last, 0xdd)};
@@ -29,6 +31,7 @@ ALWAYS_INLINE wide_groups read_wide_groups(block_layout layout, const rounded_gr
         out.scales =
             _mm512_mask_mov_ps(out.scales, (__mmask16)(15 << 4 * i), _mm512_set1_ps(x[i].scale));
     }
+    out.scales = _mm512_maskz_mov_ps((__mmask16)(0xffff << 4 * skipped), out.scales);
     return out;
 }
 
@@ -75,4 +78,13 @@ ALWAYS_INLINE __m512 add_wide_blocks(block_layout layout, __m512 sums, const uin
     products = _mm512_dpbusd_epi32(products, w.high, x->high);
     __m512 scales = _mm512_cvtph_ps(_mm512_castsi512_si256(w.scales)) * x->scales;
     return _mm512_fmadd_ps(_mm512_cvtepi32_ps(products), scales, sums);
+}
+
+/* The sum of each vector's lanes. They share their shuffles. */
+ALWAYS_INLINE __m128 totals_of_four(const __m512 v[4]) {
+    __m512 a = _mm512_unpacklo_ps(v[0], v[1]) + _mm512_unpackhi_ps(v[0], v[1]);
+    __m512 b = _mm512_unpacklo_ps(v[2], v[3]) + _mm512_unpackhi_ps(v[2], v[3]);
+    __m512 all = _mm512_shuffle_ps(a, b, 0x44) + _mm512_shuffle_ps(a, b, 0xee);
+    __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
+    return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
 }

@@ -1,31 +1,8 @@
 /* Each block format to and from floats, and the rounding of activations for block_dots.c. */
 #include "kernels/templates/block_layouts.h"
+#include "kernels/templates/block_rounding.h"
 
 /* ---- From floats ---- */
-
-/* A group is read once, so its codes stay in range whoever writes to it. The copy is in whole
- * vectors, since loading one that was stored in parts stalls. */
-ALWAYS_INLINE void read_group(float *group, const float *in) {
-    UNROLLED for (int at = 0; at < GROUP_LENGTH; at += VECTOR_BYTES / 4) {
-        store_bytes(group + at, load_bytes(in + at));
-    }
-}
-
-/* Sizes compare as their bits do, with NaN above all. */
-ALWAYS_INLINE float largest_size(const float *group) {
-    int32_t most = 0;
-    for (int i = 0; i < GROUP_LENGTH; i++) {
-        int32_t size = (int32_t)(bits_of_float(group[i]) & INT32_MAX);
-        most = size > most ? size : most;
-    }
-    return float_of_bits((uint32_t)most);
-}
-
-/* Halves go away from zero. The largest float below 0.5 is added, as 0.5 would carry that one up.
- */
-ALWAYS_INLINE int nearest(float value) {
-    return (int)(value + __builtin_copysignf(0x1.fffffep-2f, value));
-}
 
 /* Stores a block's scale, and gives its reciprocal. That is 0 where the codes cannot matter, as the
  * scale is stored as 0 or is not finite. */
@@ -64,22 +41,11 @@ static void from_float_q4_0(uint8_t *block, const float *in, size_t count) {
     }
 }
 
-/* A group that is not finite gets codes of 0, whose products with its scale are NaN. */
 static void round_groups(rounded_group *out, const float *in, size_t count) {
     for (; count > 0; count--, out++, in += GROUP_LENGTH) {
-        float x[GROUP_LENGTH];
-        read_group(x, in);
-        float size = largest_size(x);
-        int sum = 0;
-        *out = (rounded_group){.scale = size / 127};
-        if (size > 0 && size < __builtin_inff()) {
-            for (int i = 0; i < GROUP_LENGTH; i++) {
-                int code = nearest(x[i] / size * 127); /* 127 / size could overflow */
-                out->codes[i] = (int8_t)code;
-                sum += code;
-            }
-        }
-        out->sum = out->scale * (float)sum;
+        int sums[2];
+        out->scale = round_group(out->codes, sums, in);
+        out->sum = out->scale * (float)(sums[0] + sums[1]);
     }
 }
 
