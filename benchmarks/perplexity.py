@@ -1,7 +1,6 @@
 """The perplexity of examples/chat.py's model in float32 and in each quantised form.
 
 The text is cut into windows that are read apart, and every token but a window's first is scored.
-They are read 8 at a time, so that activations are rounded to 8 bits as they are in decoding.
 """
 
 import argparse
@@ -17,7 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
 from chat import MODEL, Llama
 from chat_models import read_checkpoint
 
-WINDOW, STEP = 512, 8
+WINDOW, STEP = 512, 128
 TEXT = "\n".join(topics[name] for name in sorted(topics))  # Python's language reference
 
 
@@ -28,7 +27,7 @@ def perplexity(model: Llama, tokens: list[int]) -> float:
         model.seen.clear()
         for at in range(0, len(window) - 1, STEP):
             following = window[at + 1 : at + 1 + STEP]
-            logits = model.logits(model.read(window[at : at + len(following)]))
+            logits = model.read(window[at : at + len(following)], len(following))
             losses += tft.nn.functional.cross_entropy(logits, following, reduction="none").tolist()
     return math.exp(math.fsum(losses) / len(losses))
 

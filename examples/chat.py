@@ -8,7 +8,8 @@ import argparse
 import sys
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import tftensor as tft
 from tftensor.nn import functional as F
@@ -22,95 +23,145 @@ except ImportError as error:
     sys.exit(f"{error}. This example needs: pip install huggingface_hub tokenizers jinja2")
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CHUNK = 256  # the tokens of a prompt that are read at once
+LENGTHS = (1, 16, 32, 64, 128)  # tokens are read so many at a time, so few graphs serve any text
+FIRST_CAPACITY = 1024  # the tokens that the cache has room for. It doubles when it is full
 
 
-class Span(NamedTuple):
-    """What every layer needs to know of the tokens that are being read."""
+class Linear:
+    """Several weights that take one input, stacked so that one product gives all their results."""
 
-    count: int
-    rotations: tft.Tensor  # a matrix for each
-    mask: tft.Tensor  # which tokens each may look at
-    new: tft.Tensor  # their part of the cache, by token and then by head
-    known: tft.Tensor  # the cache up to the last of them
+    def __init__(self, weights: list[Any], biases: list[tft.Tensor]) -> None:
+        self.stacks: list[Any] = []  # more than one if their formats differ
+        for format, alike in groupby(weights, lambda w: getattr(w, "format", None) or w.dtype):
+            rows = [getattr(weight, "blocks", weight) for weight in alike]
+            stack = tft.concat(rows) if len(rows) > 1 else rows[0]
+            is_quantized = isinstance(format, str)
+            self.stacks.append(tft.QuantizedTensor(stack, format) if is_quantized else stack)
+        self.bias = tft.concat(biases) if biases else None
+
+    def __call__(self, x: tft.Tensor) -> tft.Tensor:
+        if len(self.stacks) == 1:
+            return F.linear(x, self.stacks[0], self.bias)
+        y = tft.concat([F.linear(x, stack) for stack in self.stacks], axis=-1)
+        return y if self.bias is None else y + self.bias
+
+
+class Layer(NamedTuple):
+    attention_norm: tft.Tensor
+    query_key_value: Linear
+    attention_output: Linear
+    feed_norm: tft.Tensor
+    gate_up: Linear
+    down: Linear
+
+
+class Places(NamedTuple):
+    """What every layer needs to know of where the tokens are."""
+
+    positions: tft.Tensor
+    cosines: tft.Tensor  # of the angles by which they turn each pair of a head's features
+    sines: tft.Tensor  # negated for the first of a pair
+    mask: tft.Tensor  # the part of the cache that each may look at
 
 
 class Llama:
-    """Computes in float32, straight from the weights in the mapped file, whatever their dtype."""
+    """Computes in float32, from weights that stay in their own dtype or format."""
 
     def __init__(self, checkpoint: Checkpoint, quantize: str | None = None) -> None:
-        self.checkpoint, self.weights = checkpoint, dict(checkpoint.weights)
-        for name, weight in self.weights.items():
+        self.checkpoint, weights = checkpoint, dict(checkpoint.weights)
+        for name, weight in weights.items():
             if len(weight.shape) == 1:
-                self.weights[name] = weight.astype(tft.float32)
+                weights[name] = weight.astype(tft.float32)
             elif quantize and isinstance(weight, tft.Tensor):
                 # The two tables of tokens suffer most from 4 bits, so they keep 8.
-                format = quantize if name.startswith("blk.") else "q8_0"
-                self.weights[name] = tft.quantize(weight, format)
-        self.weights.setdefault("output.weight", self.weights["token_embd.weight"])
+                weights[name] = tft.quantize(weight, quantize if "blk." in name else "q8_0")
 
-        # A position turns each pair of a head's features, which is one product with a matrix.
+        def linear(layer: int, *parts: str) -> Linear:
+            names = [f"blk.{layer}.{part}" for part in parts]
+            biases = [weights.pop(f"{name}.bias") for name in names if f"{name}.bias" in weights]
+            return Linear([weights.pop(f"{name}.weight") for name in names], biases)
+
         self.width = 2 * len(checkpoint.frequencies)
-        rows = tft.eye(self.width)
-        first, second = (rows[::2], rows[1::2]) if checkpoint.adjacent_pairs else rows.chunk(2)
-        self.quarter_turn = first.T @ second - second.T @ first
-        self.frequencies = checkpoint.frequencies @ (first + second)
-
-        self.layers = sum(name.endswith("attn_q.weight") for name in self.weights)
-        self.key_heads = self.weights["blk.0.attn_k.weight"].shape[0] // self.width
-        self.cache = tft.zeros((self.layers, 2, self.key_heads, 0, self.width))  # keys, values
+        self.heads = weights["blk.0.attn_q.weight"].shape[0] // self.width
+        self.key_heads = weights["blk.0.attn_k.weight"].shape[0] // self.width
+        self.layers = [
+            Layer(
+                weights[f"blk.{layer}.attn_norm.weight"],
+                linear(layer, "attn_q", "attn_k", "attn_v"),
+                linear(layer, "attn_output"),
+                weights[f"blk.{layer}.ffn_norm.weight"],
+                linear(layer, "ffn_gate", "ffn_up"),
+                linear(layer, "ffn_down"),
+            )
+            for layer in range(sum(name.endswith("attn_q.weight") for name in weights))
+        ]
+        self.embedding = weights["token_embd.weight"]
+        self.output_norm = weights["output_norm.weight"]
+        self.output = weights.get("output.weight", self.embedding)
         self.seen: list[int] = []  # the tokens that are in the cache
+        self.caches = [tft.zeros((2, self.key_heads, 0, self.width)) for _ in self.layers]
+        self.make_room(FIRST_CAPACITY)
 
-    def linear(self, x: tft.Tensor, name: str) -> tft.Tensor:
-        return F.linear(x, self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
+    def make_room(self, capacity: int) -> None:
+        """A layer's cache holds its keys and then its values, by head and by position."""
+        self.caches = [F.pad(cache, (0, 0, 0, capacity - cache.shape[2])) for cache in self.caches]
+        self.capacity = capacity
+        self.compiled_step = self.step
 
-    def norm(self, x: tft.Tensor, name: str) -> tft.Tensor:
-        weight = self.weights[f"{name}.weight"]
+    def norm(self, x: tft.Tensor, weight: tft.Tensor) -> tft.Tensor:
         return F.rms_norm(x, weight.shape, weight, self.checkpoint.epsilon)
 
-    def attend(self, x: tft.Tensor, layer: int, span: Span) -> tft.Tensor:
-        by_head = (span.count, -1, self.width)
-        query = self.linear(x, f"blk.{layer}.attn_q").reshape(by_head) @ span.rotations
-        span.new[layer, 0] = self.linear(x, f"blk.{layer}.attn_k").reshape(by_head) @ span.rotations
-        span.new[layer, 1] = self.linear(x, f"blk.{layer}.attn_v").reshape(by_head)
-        keys, values = span.known[layer, 0], span.known[layer, 1]
-        if span.count == 1:  # as rows of one query, the heads that share keys read them once
-            query = query.reshape(self.key_heads, -1, self.width)
-            mixed = F.scaled_dot_product_attention(query, keys, values)
-        else:
-            mixed = F.scaled_dot_product_attention(
-                query.transpose(0, 1), keys, values, span.mask, enable_gqa=True
-            ).transpose(0, 1)
-        return self.linear(mixed.reshape(span.count, -1), f"blk.{layer}.attn_output")
-
-    def span(self, start: int, end: int) -> Span:
-        if end > self.cache.shape[3]:
-            self.cache = F.pad(self.cache[..., :start, :], (0, 0, 0, 2 * end - start))
-        positions = tft.arange(start, end)[:, None]
-        angles = (positions * self.frequencies)[:, None]
-        return Span(
-            count=end - start,
-            rotations=angles.cos() * tft.eye(self.width) + angles.sin() * self.quarter_turn,
-            mask=tft.arange(end) <= positions,
-            new=self.cache[..., start:end, :].transpose(2, 3),
-            known=self.cache[..., :end, :],
+    def attend(self, mixed: tft.Tensor, cache: tft.Tensor, places: Places) -> tft.Tensor:
+        """From the queries, keys and values of the tokens, side by side."""
+        count, turning = len(mixed), self.heads + self.key_heads
+        pairs = mixed.reshape(count, -1, 2, self.width // 2)[:, :turning]
+        turned = pairs * places.cosines + pairs[:, :, ::-1] * places.sines
+        turned = turned.reshape(count, turning, self.width).transpose(0, 1)
+        keys, values = cache[0], cache[1]
+        keys[:, places.positions] = turned[self.heads :]
+        values[:, places.positions] = mixed.reshape(count, -1, self.width).transpose(0, 1)[turning:]
+        attended = F.scaled_dot_product_attention(
+            turned[: self.heads], keys, values, places.mask, enable_gqa=True
         )
+        return attended.transpose(0, 1).reshape(count, -1)
 
-    def read(self, tokens: list[int]) -> tft.Tensor:
-        """The final state of each token. They follow those that it has seen."""
-        span = self.span(len(self.seen), len(self.seen) + len(tokens))
-        x = F.embedding(tokens, self.weights["token_embd.weight"]).astype(tft.float32)
-        for layer in range(self.layers):
-            x = x + self.attend(self.norm(x, f"blk.{layer}.attn_norm"), layer, span)
-            normed = self.norm(x, f"blk.{layer}.ffn_norm")
-            gate = F.silu(self.linear(normed, f"blk.{layer}.ffn_gate"))
-            wide = gate * self.linear(normed, f"blk.{layer}.ffn_up")
-            x = x + self.linear(wide, f"blk.{layer}.ffn_down")
+    def step(self, tokens: tft.Tensor, positions: tft.Tensor, wanted: tft.Tensor) -> tft.Tensor:
+        """Puts the tokens in the cache, and gives the logits after those that `wanted` indexes.
+
+        No shape depends on the positions. Attention skips what the mask hides, so the unfilled part
+        of the cache costs nothing.
+        """
+        angles = positions.reshape(-1, 1, 1, 1) * self.checkpoint.frequencies
+        cosines, sines = angles.cos(), angles.sin()
+        places = Places(
+            positions,
+            tft.concat([cosines, cosines], axis=2),
+            tft.concat([-sines, sines], axis=2),
+            tft.arange(self.capacity) <= positions[:, None],
+        )
+        x = F.embedding(tokens, self.embedding).astype(tft.float32)
+        for layer, cache in zip(self.layers, self.caches, strict=True):
+            mixed = layer.query_key_value(self.norm(x, layer.attention_norm))
+            attended = self.attend(mixed, cache, places)
+            if layer is self.layers[-1]:
+                x, attended = x[wanted], attended[wanted]
+            x = x + layer.attention_output(attended)
+            gate, up = layer.gate_up(self.norm(x, layer.feed_norm)).chunk(2, -1)
+            x = x + layer.down(F.silu(gate) * up)
+        return F.linear(self.norm(x, self.output_norm), self.output)
+
+    def read(self, tokens: list[int], last: int = 1) -> tft.Tensor:
+        """The logits after each of the last few of a chunk of tokens, which follow those seen."""
+        start, count = len(self.seen), len(tokens)
+        length = next(length for length in LENGTHS if length >= count)
+        if start + length > self.capacity:
+            self.make_room(2 * self.capacity)
+        # No token looks at the padding, and later ones overwrite it.
+        padded = tft.tensor(tokens + [0] * (length - count))
+        positions, wanted = tft.arange(start, start + length), tft.arange(count - last, count)
+        logits = self.compiled_step(padded, positions, wanted)
         self.seen += tokens
-        return x
-
-    def logits(self, states: tft.Tensor) -> tft.Tensor:
-        return self.linear(self.norm(states, "output_norm"), "output")
+        return logits
 
     def predict(self, tokens: list[int]) -> tft.Tensor:
         """The logits of the token after all these. It reads only those that are not cached."""
@@ -120,9 +171,9 @@ class Llama:
         while self.seen[:shared] != tokens[:shared]:
             shared -= 1
         del self.seen[shared:]
-        for start in range(shared, len(tokens), CHUNK):
-            states = self.read(tokens[start : start + CHUNK])
-        return self.logits(states[-1])
+        for start in range(shared, len(tokens), LENGTHS[-1]):
+            logits = self.read(tokens[start : start + LENGTHS[-1]])
+        return logits[0]
 
 
 def sample(logits: tft.Tensor, temperature: float, top_k: int, top_p: float) -> int:

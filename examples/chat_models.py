@@ -33,8 +33,7 @@ PATTERNS = {
 @dataclass
 class Checkpoint:
     weights: dict[str, Any]  # by their names in GGUF
-    frequencies: tft.Tensor  # by which each pair of a head's features turns with the position
-    adjacent_pairs: bool  # otherwise a pair has one feature in each half of the head
+    frequencies: tft.Tensor  # by which a pair of features, one in each half of a head, turns
     epsilon: float
     context: int  # the most tokens
     tokenizer: Tokenizer
@@ -75,7 +74,6 @@ def read_folder(model: str) -> Checkpoint:
     return Checkpoint(
         weights,
         frequencies,
-        adjacent_pairs=False,
         epsilon=config["rms_norm_eps"],
         context=config["max_position_embeddings"],
         tokenizer=Tokenizer.from_buffer(need(model, "tokenizer.json").read_bytes()),
@@ -99,6 +97,13 @@ def gguf_tokenizer(facts: dict[str, Any]) -> Tokenizer:
     return tokenizer
 
 
+def with_pairs_apart(weight: Any, width: int) -> Any:
+    """Moves every second row of each head to its second half."""
+    rows = getattr(weight, "blocks", weight)
+    moved = rows.reshape(-1, width // 2, 2, *rows.shape[1:]).transpose(1, 2).reshape(rows.shape)
+    return moved if rows is weight else tft.QuantizedTensor(moved, weight.format)
+
+
 def read_gguf(path: Path) -> Checkpoint:
     metadata, weights = tft.load_metadata(path), tft.load(path)
     require("design", design := metadata.get("general.architecture"), DESIGNS)
@@ -107,10 +112,12 @@ def read_gguf(path: Path) -> Checkpoint:
     require("scaling of positions", config.get("rope.scaling.type", "none"), ["none"])
     width = weights["blk.0.attn_q.weight"].shape[0] // config["attention.head_count"]
     frequencies = rotary_frequencies(config.get("rope.freq_base", 10_000), width)
+    for name, weight in weights.items():
+        if design == "llama" and re.search(r"\.attn_[qk]\.", name):  # its pairs are neighbours
+            weights[name] = with_pairs_apart(weight, width)
     return Checkpoint(
         weights,
         frequencies / weights.get("rope_freqs.weight", 1),
-        adjacent_pairs=design == "llama",
         epsilon=config["attention.layer_norm_rms_epsilon"],
         context=config["context_length"],
         tokenizer=gguf_tokenizer(facts),

@@ -56,7 +56,7 @@ def assert_same_logits(model, reference, tokens):
     with torch.no_grad():
         expected = reference(torch.tensor([tokens])).logits[0].float().numpy()
     pieces = [tokens[:9], tokens[9:-6], *([token] for token in tokens[-6:])]
-    found = tft.concat([model.logits(model.read(piece)) for piece in pieces])
+    found = tft.concat([model.read(piece, len(piece)) for piece in pieces])
     np.testing.assert_allclose(found.numpy(), expected, rtol=0, atol=1e-4, strict=True)
 
 
