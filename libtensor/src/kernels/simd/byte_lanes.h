@@ -12,7 +12,6 @@
 #pragma once
 
 #include "kernels/simd/byte_products.h"
-#include "kernels/simd/intrinsics.h"
 
 typedef VECTOR_OF(int32_t) lane_sums;
 typedef VECTOR_OF(int16_t) lane_pairs;
