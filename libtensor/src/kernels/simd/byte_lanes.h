@@ -16,7 +16,10 @@
 typedef VECTOR_OF(int32_t) lane_sums;
 typedef VECTOR_OF(int16_t) lane_pairs;
 
-#if defined(BUILD_AVX512)
+#if defined(BUILD_AVX512) && defined(TFT_EMULATE_AVX512) /* one of its aliases is broken */
+#define X86(name) simde_mm512_##name
+typedef __m512i x86_vector;
+#elif defined(BUILD_AVX512)
 #define X86(name) _mm512_##name
 typedef __m512i x86_vector;
 #elif defined(BUILD_AVX2)
