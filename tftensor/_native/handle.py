@@ -3,7 +3,8 @@
 import ctypes
 
 from ..errors import AxisError, FormatError, RankError, ShapeError
-from .library import library, library_with_gil
+from . import builtins
+from .library import library
 
 _EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -18,8 +19,6 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     10: RuntimeError,
 }
 
-_release = library_with_gil["tft_release"]
-_release.restype = None
 as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
     ("PyInstanceMethod_New", ctypes.pythonapi)
 )
@@ -29,7 +28,10 @@ class Handle(ctypes.c_void_p):
     """A tft_array that is released with this object. It is false if it is NULL."""
 
     __slots__ = ()
-    __del__ = as_method(_release)  # the C function itself, which spares a Python frame
+
+
+builtins.introduce_handles(Handle)
+builtins.install_method(Handle, "__del__")
 
 
 def last_error() -> Exception:

@@ -1,5 +1,6 @@
 """The class that users hold."""
 
+from . import shortcuts as shortcuts
 from .tensor import Tensor
 
 __all__ = ["Tensor"]
