@@ -18,6 +18,8 @@ enum {
     FEW_QUERIES = 8, /* these do not repay packing, so keys and values are read as rows */
     ENOUGH_TASKS = 16,
     SHORTEST_SPAN = 96, /* for few queries; others have whole tiles */
+    KEY_RUN = 4,        /* scored between two rounds of prefetches */
+    KEYS_AHEAD = 8,
 };
 
 /* Offsets into one thread's memory. */
@@ -91,6 +93,26 @@ static void mask_strip(const attention_problem *p, char *scores, const query_blo
     }
 }
 
+static void prefetch_rows(const attention_problem *p, panels m, int64_t first, int64_t end,
+                          int64_t length) {
+    for (int64_t row = first; row < end; row++)
+        for (int64_t at = 0; at < length * p->bytes; at += CACHE_LINE)
+            __builtin_prefetch(m.data + row * m.step * p->bytes + at, 0, 2);
+}
+
+/* A cache of keys and values usually comes from memory, so both are fetched during the scoring. */
+static void score_few(const attention_problem *p, const tile_product *t, panels values) {
+    prefetch_rows(p, t->b, 0, min64(KEYS_AHEAD, t->columns), p->depth);
+    for (int64_t key = 0; key < t->columns; key += KEY_RUN) {
+        int64_t end = min64(key + KEY_RUN, t->columns);
+        prefetch_rows(p, t->b, key + KEYS_AHEAD, min64(end + KEYS_AHEAD, t->columns), p->depth);
+        prefetch_rows(p, values, key, end, p->width);
+        p->kernels->attention.score(t->c + key * p->bytes, SCORE_PITCH, t->a, (size_t)t->rows,
+                                    t->b.data + key * t->b.step * p->bytes, t->b.step,
+                                    (size_t)(end - key), (size_t)p->depth, t->alpha);
+    }
+}
+
 static void absorb_tile(const forward_job *job, char *memory, char *totals, const query_block *b,
                         score_tile t) {
     const attention_problem *p = &job->p;
@@ -115,8 +137,7 @@ static void absorb_tile(const forward_job *job, char *memory, char *totals, cons
         tile_product scoring = {scores, SCORE_PITCH, queries,  {p->depth, 1}, keys,
                                 s.rows, s.columns,   p->depth, &p->scale,     false};
         if (are_few)
-            p->kernels->attention.score(scores, SCORE_PITCH, queries, (size_t)s.rows, keys.data,
-                                        keys.step, (size_t)s.columns, (size_t)p->depth, &p->scale);
+            score_few(p, &scoring, values);
         else
             multiply_tile(p, &scoring);
         mask_strip(p, scores, b, s);

@@ -166,11 +166,16 @@ static void multiply_panel(const tiled_product *p, char *panel, int64_t task, in
  * counter only deals out numbers. */
 static void multiply_panels(void *context, int thread, int64_t first, int64_t last) {
     tiled_product *p = context;
-    for (int64_t start = first; start < last; start++)
+    for (int64_t start = first; start < last; start++) {
+        int64_t column = column_of(p, start);
+        int64_t end = min64(column + p->kernels->panel_rows, p->columns) * p->row_bytes;
+        for (int64_t at = column * p->row_bytes; at < end; at += CACHE_LINE)
+            __builtin_prefetch(p->weight + at, 0, 2);
         for (int64_t task = start, next; task < p->tasks; task = next) {
             next = atomic_fetch_add_explicit(&p->next_task, 1, memory_order_relaxed);
             multiply_panel(p, p->memory + thread * p->panel_bytes, task, next);
         }
+    }
 }
 
 static tft_status product_by_tiles(const view *c, const view *a, const view *w,

@@ -2,16 +2,21 @@
 
 enum { SIDE = 16 / sizeof(real), SCORED_KEYS = 4, SCORED_QUERIES = 3 };
 
+ALWAYS_INLINE vreal add_interleaved(vreal a, vreal b) {
+    return (vreal)zip_low((vbytes)a, (vbytes)b, sizeof(real)) +
+           (vreal)zip_high((vbytes)a, (vbytes)b, sizeof(real));
+}
+
 /* Sums each of SIDE vectors into one element, by adding the halves of a transpose at each step. */
-ALWAYS_INLINE void store_totals(real *to, vreal *sums, real scale) {
+ALWAYS_INLINE void store_totals(real *to, const vreal *sums, real scale) {
     typedef real piece __attribute__((vector_size(16)));
-    UNROLLED for (int half = SIDE / 2; half > 0; half /= 2)
-        UNROLLED for (int i = 0; i < half; i++) {
-        vbytes a = (vbytes)sums[i], b = (vbytes)sums[i + half];
-        sums[i] = (vreal)zip_low(a, b, sizeof(real)) + (vreal)zip_high(a, b, sizeof(real));
-    }
+#if REAL_BITS == 32
+    vreal total =
+        add_interleaved(add_interleaved(sums[0], sums[2]), add_interleaved(sums[1], sums[3]));
+#else
+    vreal total = add_interleaved(sums[0], sums[1]);
+#endif
     piece pieces[VECTOR_BYTES / 16];
-    vreal total = sums[0];
     memcpy(pieces, &total, sizeof total);
     UNROLLED for (int i = 1; i < VECTOR_BYTES / 16; i++) pieces[0] += pieces[i];
     pieces[0] *= scale;
@@ -20,7 +25,9 @@ ALWAYS_INLINE void store_totals(real *to, vreal *sums, real scale) {
 
 ALWAYS_INLINE void score_tile(real *scores, size_t pitch, const real *queries, int rows,
                               const real *const *keys, size_t depth, real scale) {
-    vreal sums[SCORED_QUERIES][SCORED_KEYS] = {0};
+    vreal sums[SCORED_QUERIES][SCORED_KEYS];
+    UNROLLED for (int i = 0; i < rows; i++) UNROLLED for (int j = 0; j < SCORED_KEYS; j++)
+        sums[i][j] = splat(0);
     size_t k = 0;
     for (; k + LANES <= depth; k += LANES)
         UNROLLED for (int j = 0; j < SCORED_KEYS; j++) UNROLLED for (int i = 0; i < rows; i++)
@@ -71,8 +78,11 @@ static void advance_softmax(const softmax_state *s, void *scores, size_t pitch, 
             for (size_t j = 0; j < width; j++) values[j] *= factor;
         }
         tops[i] = top;
-        sums[i] += sum_of_exps(row, row, length, shift_for(top));
     }
+    /* In a pass of their own, the rows' exponentials do not wait for one another's maxima. */
+    row = scores;
+    for (size_t i = 0; i < s->rows; i++, row += pitch)
+        sums[i] += sum_of_exps(row, row, length, shift_for(tops[i]));
 }
 
 static void merge_softmax(const softmax_state *into, const softmax_state *from) {

@@ -38,10 +38,18 @@ ALWAYS_INLINE float round_group(int8_t *codes, int sums[2], const float *in) {
     float size = largest_size(x);
     if (LIKELY(size > 0 && size < __builtin_inff())) /* 127 / size could overflow */
         for (int i = 0; i < GROUP_LENGTH; i++) wide[i] = nearest(x[i] / size * 127);
-    int both = 0; /* the halves share one sum, 16 bits apart */
-    for (int i = 0; i < GROUP_LENGTH / 2; i++) both += wide[i] + wide[i + GROUP_LENGTH / 2] * 65536;
+    /* The halves share one sum, 16 bits apart. */
+    typedef uint32_t four __attribute__((vector_size(16)));
+    four parts[VECTOR_BYTES / 16];
+    vu32 lanes = {0};
+    UNROLLED for (int at = 0; at < GROUP_LENGTH; at += VECTOR_BYTES / 4) {
+        lanes += (vu32)load_bytes(wide + at) << (at & 16);
+    }
+    memcpy(parts, &lanes, sizeof lanes);
+    UNROLLED for (int i = 1; i < VECTOR_BYTES / 16; i++) parts[0] += parts[i];
+    int both = (int)((parts[0][0] + parts[0][2]) + (parts[0][1] + parts[0][3]));
     for (int i = 0; i < GROUP_LENGTH; i++) codes[i] = (int8_t)wide[i];
     sums[0] = (int16_t)both;
-    sums[1] = (both - sums[0]) / 65536;
+    sums[1] = (both - sums[0]) >> 16;
     return size / 127;
 }

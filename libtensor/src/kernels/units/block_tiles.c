@@ -107,7 +107,7 @@ ALWAYS_INLINE vf32 spread(float value) { return value - (vf32){0}; }
 
 ALWAYS_INLINE void add_steps(block_layout layout, tile_sums sums, const vbytes *w,
                              const strip_group *x, int first, int count) {
-    UNROLLED_BY_FOUR for (int step = first; step < first + count; step++) {
+    for (int step = first; step < first + count; step++) {
         UNROLLED for (int i = 0; i < STRIP_ROWS; i++) {
             int32_t four;
             memcpy(&four, x->codes[i] + 4 * step, sizeof four);
