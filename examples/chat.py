@@ -132,7 +132,9 @@ class Llama:
         of the cache costs nothing.
         """
         angles = positions.reshape(-1, 1, 1, 1) * self.checkpoint.frequencies
-        cosines, sines = angles.cos(), angles.sin()
+        shape = (len(tokens), self.heads + self.key_heads, 1, self.width // 2)
+        # They are written out for every head once, which is quicker to read than a broadcast.
+        cosines, sines = angles.cos().expand(shape), angles.sin().expand(shape)
         places = Places(
             positions,
             tft.concat([cosines, cosines], axis=2),
