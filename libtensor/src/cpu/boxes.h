@@ -3,7 +3,7 @@
 
 #include "runtime/base.h"
 
-enum { BOX_AXES = 5, BATCH_AXIS = 0, CHANNEL_AXIS = 1, HEIGHT_AXIS = 3, WIDTH_AXIS = 4 };
+enum { BOX_AXES = 5, BATCH_AXIS = 0, CHANNEL_AXIS, DEPTH_AXIS, HEIGHT_AXIS, WIDTH_AXIS };
 
 typedef struct {
     int64_t along[BOX_AXES];

@@ -4,13 +4,13 @@
 #include <string.h>
 
 #include "cpu/conv_methods.h"
-#include "runtime/allocator.h"
+#include "cpu/memo.h"
+#include "cpu/panels.h"
 #include "runtime/pool.h"
 #include "runtime/processor.h"
 #include "runtime/status.h"
 
 enum {
-    MAX_DEPTH = 320, /* taps at a time, whose weights the level 1 cache holds */
     MAX_DEPTHWISE_BLOCK = 256,
     MAX_DEPTHWISE_PLANES = 32, /* that are transposed together */
     LONG_ROW = 64,             /* whose ragged end costs less than a copy through a buffer */
@@ -28,6 +28,7 @@ typedef struct {
     int64_t block, panel;    /* the outputs of a task, and of a kernel's call */
     int64_t depth;           /* the taps of a result, over all its channels */
     ptrdiff_t *offsets;      /* of the taps, for each input_place */
+    char *packed;            /* NULL, or the memo's panels, of all groups */
     char *memory;
     struct {
         int64_t weights, inputs, results, starts, places, end;
@@ -35,7 +36,6 @@ typedef struct {
            */
 } direct_job;
 
-/* A panel is a row of weights for each tap, and then the biases. */
 static void pack_weights(char *panel, const direct_job *job, int64_t group, int64_t first,
                          int64_t count) {
     const conv_problem *p = job->p;
@@ -45,13 +45,35 @@ static void pack_weights(char *panel, const direct_job *job, int64_t group, int6
     if (job->use == BOTH_IN_LANES) from.steps[BATCH_AXIS] = p->w_group;
     extents e =
         with_extent(with_extent(p->taps, CHANNEL_AXIS, p->channels), BATCH_AXIS, job->panel);
-    int64_t row_bytes = job->panel * width;
-    if (count < job->panel) memset(panel, 0, (size_t)((job->depth + 1) * row_bytes));
+    if (count < job->panel) memset(panel, 0, (size_t)(job->depth * job->panel * width));
     copy_box(dense_images(panel, width, e, BATCH_AXIS), images_from(from, BATCH_AXIS, first),
              with_extent(e, BATCH_AXIS, count));
-    if (p->bias)
-        memcpy(panel + job->depth * row_bytes, p->bias + (group * job->outputs + first) * width,
-               (size_t)(count * width));
+}
+
+static char *kept_panel(const direct_job *job, int64_t group, int64_t first) {
+    return job->packed +
+           (group * round_up(job->outputs, job->panel) + first) * job->depth * job->p->w.width;
+}
+
+static void pack_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {
+    (void)thread;
+    const direct_job *job = context;
+    int64_t panels = ceil_div(job->outputs, job->panel);
+    for (int64_t task = first_task; task < last_task; task++) {
+        int64_t group = task / panels, first = task % panels * job->panel;
+        pack_weights(kept_panel(job, group, first), job, group, first,
+                     min64(job->panel, job->outputs - first));
+    }
+}
+
+static tft_status fill_memo(direct_job *job, int threads) {
+    const conv_problem *p = job->p;
+    int64_t panels = p->groups * p->outputs / job->outputs * ceil_div(job->outputs, job->panel);
+    TRY(buffer_allocate((void **)&job->packed,
+                        (size_t)(panels * job->panel * job->depth * p->w.width), NULL));
+    pool_run(threads, panels, pack_tasks, job);
+    job->packed = memo_publish(p->memo, job->packed);
+    return TFT_OK;
 }
 
 /* Results go straight to y if its lanes are contiguous, and otherwise through a buffer. */
@@ -78,17 +100,18 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     s.places = places;
     s.out = out.data;
     s.w_step = job->panel;
-    int64_t piece = even_piece(job->depth, MAX_DEPTH, 1), row_bytes = job->panel * width;
-    for (int64_t done = 0; done < job->depth; done += piece) {
-        s.taps = (size_t)min64(piece, job->depth - done);
-        s.offsets = job->offsets + place * job->depth + done;
-        s.w = panel + done * row_bytes;
-        s.bias = p->bias && done == 0 ? panel + job->depth * row_bytes : NULL;
-        s.accumulate = done > 0;
-        p->kernels->sum_taps[job->use](&s);
-    }
+    s.w = panel;
+    s.taps = (size_t)job->depth;
+    s.offsets = job->offsets + place * job->depth;
+    padded_bias bias;
+    s.bias = pad_bias(&bias, p->bias, b->first.along[CHANNEL_AXIS] * width,
+                      b->count.along[CHANNEL_AXIS] * width);
+    bool finishes = !is_buffered && job->use == W_IN_LANES;
+    finishing finish = epilogue_in_stores(finishes ? p->epilogue : NULL, y.data);
+    sum_panel(p->dtype, job->use, &s, finish,
+              job->packed && (job->outputs > job->panel || p->groups > 1), (lookahead){0});
     if (is_buffered) copy_box(y, out, b->count);
-    if (p->epilogue) epilogue_run_box(p->epilogue, y, b->count);
+    epilogue_run_box(p->epilogue, finishes ? REST_OF_EPILOGUE : WHOLE_EPILOGUE, y, b->count);
 }
 
 static void run_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {
@@ -96,7 +119,7 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
     const conv_problem *p = job->p;
     char *memory = job->memory + thread * job->at.end, *panels = memory + job->at.weights;
     int64_t *held = (int64_t *)memory, boxes = volume_of(job->stage.grid.boxes);
-    int64_t bytes_each = (job->depth + 1) * p->w.width;
+    int64_t bytes_each = job->depth * p->w.width;
     for (int64_t task = first_task; task < last_task; task++) {
         int64_t block = task / boxes, group = block / job->blocks;
         int64_t first = block % job->blocks * job->block;
@@ -109,8 +132,10 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
             tap_sums s = {.x = stage_part(memory + job->at.inputs, &job->stage, &parts[i])};
             for (int64_t done = 0; done < count; done += job->panel) {
                 int64_t outputs = min64(job->panel, count - done);
-                char *panel = panels + done * bytes_each;
-                if (*held != block) pack_weights(panel, job, group, first + done, outputs);
+                char *panel =
+                    job->packed ? kept_panel(job, group, first + done) : panels + done * bytes_each;
+                if (!job->packed && *held != block)
+                    pack_weights(panel, job, group, first + done, outputs);
                 b = with_channels(parts[i].b, group * job->outputs + first + done, outputs);
                 run_panel(job, memory, panel, s, &b, parts[i].place,
                           done == 0 || outputs < job->panel);
@@ -148,7 +173,7 @@ static void plan(direct_job *job, int threads) {
         job->panel = round_up(even_piece(job->outputs, limit, 1), CACHE_LINE / p->x.width);
         channels = job->block = min64(job->panel, job->outputs);
     } else {
-        job->panel = min64(p->kernels->tile_columns, round_up(p->outputs, p->kernels->lanes));
+        job->panel = panel_width(p->dtype, p->outputs, job->depth);
         int64_t fitting = processor_private_cache() / 3 / (job->depth * job->panel * p->w.width);
         int64_t panels = ceil_div(p->outputs, job->panel);
         /* Threads that share out the outputs each stage all inputs, and the other way round. */
@@ -166,12 +191,15 @@ tft_status convolve_directly(const conv_problem *p) {
     direct_job job = {p, choose_lanes(p), .depth = p->channels * volume_of(p->taps)};
     int threads = threads_for_convolution(p), width = p->x.width;
     plan(&job, threads);
+    job.packed = memo_content(p->memo);
+    if (p->memo && !job.packed) TRY(fill_memo(&job, threads));
     extents each = job.stage.grid.each;
     int64_t table_bytes = volume_of(each) * (int64_t)sizeof(ptrdiff_t), *end = &job.at.end;
     if (job.use == X_IN_LANES)
         each.along[WIDTH_AXIS] = round_up(each.along[WIDTH_AXIS], p->kernels->lanes);
     reserve(end, sizeof(int64_t));
-    job.at.weights = reserve(end, round_up(job.block, job.panel) * (job.depth + 1) * width);
+    job.at.weights =
+        reserve(end, job.packed ? 0 : round_up(job.block, job.panel) * job.depth * width);
     job.at.inputs = reserve(end, job.stage.bytes);
     job.at.results = reserve(end, volume_of(each) * job.panel * width);
     job.at.starts = reserve(end, table_bytes);
@@ -186,7 +214,8 @@ tft_status convolve_directly(const conv_problem *p) {
                      with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.apart[place].tap);
     for (int i = 0; i < threads; i++) *(int64_t *)(job.memory + i * *end) = -1;
     int64_t blocks = p->groups * p->outputs / job.outputs * job.blocks;
-    pool_run(threads, blocks * volume_of(job.stage.grid.boxes), run_tasks, &job);
+    (job.packed ? pool_run_forwards : pool_run)(threads, blocks * volume_of(job.stage.grid.boxes),
+                                                run_tasks, &job);
     buffer_free(job.memory);
     return TFT_OK;
 }

@@ -17,18 +17,21 @@ typedef struct {
     ptrdiff_t w_group;
     const char *bias;   /* dense, or NULL */
     epilogue *epilogue; /* or NULL */
+    command_memo *memo; /* or NULL */
 } conv_problem;
 
 /* These write y. */
 tft_status convolve_directly(const conv_problem *p);
+bool suits_depthwise_rows(const conv_problem *p);
+tft_status convolve_depthwise_rows(const conv_problem *p);
 
 /* These read y and write w, which is dense, with the outputs of all groups innermost. */
 tft_status weight_gradient_directly(const conv_problem *p);
 
 /* Winograd's transforms spread an infinity or a NaN over a whole tile. So these say whether their
  * result is finite, and it is of no use otherwise. */
-bool suits_winograd(const conv_problem *p);
-tft_status convolve_by_winograd(bool *is_finite, const conv_problem *p);
+const winograd_form *winograd_form_for(const conv_problem *p); /* NULL if none pays */
+tft_status convolve_by_winograd(bool *is_finite, const conv_problem *p, const winograd_form *form);
 /* The outputs must fill whole vectors. */
 tft_status weight_gradient_by_winograd(bool *is_finite, const conv_problem *p);
 

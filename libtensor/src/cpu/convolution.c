@@ -69,9 +69,8 @@ int threads_for_convolution(const conv_problem *p) {
                                           (double)p->groups * weights / 20));
 }
 
-/* A 1x1 convolution of whole planes is the product of the weight and each image as they lie. */
-static bool is_product_of_planes(const conv_problem *p) {
-    int64_t length = p->axes[WIDTH_AXIS].length;
+/* Whether it is 1x1, and each image is one row whose positions all have a result. */
+static bool is_pointwise(const conv_problem *p) {
     for (int axis = CHANNEL_AXIS + 1; axis < BOX_AXES; axis++) {
         const sliding_axis *a = &p->axes[axis];
         int64_t results = p->results.along[axis];
@@ -79,10 +78,16 @@ static bool is_product_of_planes(const conv_problem *p) {
             (axis != WIDTH_AXIS && results > 1))
             return false;
     }
+    return true;
+}
+
+/* Of whole planes, that is the product of the weight and each image as they lie. */
+static bool is_product_of_planes(const conv_problem *p) {
+    int64_t length = p->axes[WIDTH_AXIS].length;
     /* Idle lanes at the end of each plane may cost more than transposing the weight would. */
     int64_t idle = round_up(length, p->kernels->lanes) - length;
-    return p->x.steps[WIDTH_AXIS] == 1 && p->y.steps[WIDTH_AXIS] == 1 && p->outputs > 1 &&
-           length >= LEAST_PLANE &&
+    return is_pointwise(p) && p->x.steps[WIDTH_AXIS] == 1 && p->y.steps[WIDTH_AXIS] == 1 &&
+           p->outputs > 1 && length >= LEAST_PLANE &&
            (8 * idle <= length || idle * p->results.along[BATCH_AXIS] <= TRANSPOSE_COST);
 }
 
@@ -103,13 +108,43 @@ static tft_status multiply_planes(const conv_problem *p) {
                         .epilogue = p->epilogue});
 }
 
-static tft_status convolve(const conv_problem *p) {
+/* In channels-last images it is a linear layer, with a row for each position. */
+static gemm_problem product_of_positions(const conv_problem *p) {
+    const ptrdiff_t *w = p->w.steps, *x = p->x.steps, *y = p->y.steps;
+    int64_t length = p->results.along[WIDTH_AXIS];
+    int axis = length > 1 ? WIDTH_AXIS : BATCH_AXIS;
+    return (gemm_problem){.rows = p->results.along[axis],
+                          .columns = p->outputs,
+                          .depth = p->channels,
+                          .terms = 1,
+                          .batch = {1, length > 1 ? p->results.along[BATCH_AXIS] : 1},
+                          .a = {p->x.data, p->dtype, {x[axis], 1}, {0, x[0]}},
+                          .b = {p->w.data, p->dtype, {w[1], w[0]}},
+                          .c = {p->y.data, p->dtype, {y[axis], 1}, {0, y[0]}},
+                          .addend = {(char *)p->bias, p->dtype, {0, 1}},
+                          .alpha = cell_of(1, p->dtype),
+                          .beta = cell_of(1, p->dtype),
+                          .epilogue = p->epilogue,
+                          .memo = p->memo};
+}
+
+static tft_status convolve(conv_problem *p) {
     if (is_product_of_planes(p)) return multiply_planes(p);
-    bool is_done = false;
-    if (suits_winograd(p)) TRY(convolve_by_winograd(&is_done, p));
-    if (!is_done) TRY(convolve_directly(p));
+    if (p->memo && p->groups == 1 && p->x.steps[CHANNEL_AXIS] == 1 &&
+        p->y.steps[CHANNEL_AXIS] == 1 && is_pointwise(p)) {
+        gemm_problem product = product_of_positions(p);
+        return cpu_gemm(&product);
+    }
     if (p->epilogue) p->epilogue->is_done = true;
-    return TFT_OK;
+    if (suits_depthwise_rows(p)) return convolve_depthwise_rows(p);
+    const winograd_form *form = winograd_form_for(p);
+    if (form) {
+        bool is_finite;
+        TRY(convolve_by_winograd(&is_finite, p, form));
+        if (is_finite) return TFT_OK;
+        p->memo = NULL; /* it holds transformed filters */
+    }
+    return convolve_directly(p);
 }
 
 tft_status cpu_convolve(const command *c) {
@@ -117,6 +152,7 @@ tft_status cpu_convolve(const command *c) {
     conv_problem p = problem_of(in[0], in[1], c->outputs.at[0], c->parameters);
     epilogue after;
     p.bias = in[2] ? view_data(in[2]) : NULL;
+    p.memo = c->memo;
     p.epilogue = epilogue_of(&after, c);
     TRY(convolve(&p));
     return epilogue_finish(p.epilogue);
@@ -126,7 +162,7 @@ tft_status cpu_conv_weight_gradient(const view *w, const view *x, const view *y,
                                     const conv_parameters *given) {
     conv_problem p = problem_of(x, w, y, given);
     bool is_done = false;
-    if (suits_winograd(&p) && p.outputs % p.kernels->lanes == 0)
+    if (winograd_form_for(&p) && p.outputs % p.kernels->lanes == 0)
         TRY(weight_gradient_by_winograd(&is_done, &p));
     return is_done ? TFT_OK : weight_gradient_directly(&p);
 }

@@ -49,6 +49,7 @@ static double nanoseconds_for(const gemm_problem *p) {
 
 static tft_status run(const gemm_problem *p) {
     int threads = pool_threads_for(nanoseconds_for(p));
+    if (suits_packed(p)) return product_by_packed(p, threads);
     if (is_batch_of_tiny(p)) {
         product_of_tiny(p, threads);
         return TFT_OK;
@@ -81,6 +82,7 @@ static tft_status run_in_slices(const gemm_problem *p) {
     slices.c = (matrix){partial, dtype, {p->columns, 1}, {0, size}, 0};
     slices.addend.data = NULL;
     slices.epilogue = NULL;
+    slices.memo = NULL;
     tft_status status = run(&slices);
 
     cell one = cell_of(1, dtype);
@@ -114,8 +116,9 @@ static tft_status run_in_slices(const gemm_problem *p) {
 
 /* A batch that shares one b, and whose matrices follow on from each other, is one tall product. */
 static void stack_batch(gemm_problem *p) {
-    for (int axis = BATCH_AXES - 1; axis >= 0 && !p->addend.data; axis--) {
+    for (int axis = BATCH_AXES - 1; axis >= 0; axis--) {
         if (p->batch[axis] == 1 || p->b.batch[axis] != 0) continue;
+        if (p->addend.data && (p->addend.steps.row != 0 || p->addend.batch[axis] != 0)) continue;
         if (p->rows == 1) {
             p->a.steps.row = p->a.batch[axis];
             p->c.steps.row = p->c.batch[axis];
@@ -133,6 +136,7 @@ tft_status cpu_gemm(const gemm_problem *given) {
     stack_batch(&p);
     if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {
         p.epilogue = NULL;
+        p.memo = NULL;
         gemm_problem sides[] = {p, mirrored(&p)};
         for (const gemm_problem *side = sides; side < sides + COUNT_OF(sides); side++) {
             if (is_complex_matrix_by_column(side)) return complex_matrix_by_column(side);

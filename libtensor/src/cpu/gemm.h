@@ -1,7 +1,7 @@
 /* Matrix products on the CPU. */
 #pragma once
 
-#include "core/scalar.h"
+#include "command/command.h"
 #include "kernels/kernels.h"
 
 typedef struct epilogue epilogue; /* see epilogue.h */
@@ -25,6 +25,7 @@ typedef struct {
     cell alpha, beta;       /* for a complex dtype, beta must be real */
     bool is_paired;         /* whether a and b are as kernels.bf16_pairs takes them */
     epilogue *epilogue;     /* NULL, or one on a dense c, which the product may leave undone */
+    command_memo *memo;     /* NULL, or where b may be kept packed */
 } gemm_problem;
 
 tft_status cpu_gemm(const gemm_problem *p);

@@ -8,6 +8,10 @@
  * compute one triangle. */
 tft_status product_by_tiles(const gemm_problem *p, int threads);
 
+/* For a layer whose weight has a memo, and whose addend is a bias. */
+bool suits_packed(const gemm_problem *p);
+tft_status product_by_packed(const gemm_problem *p, int threads);
+
 bool is_batch_of_tiny(const gemm_problem *p);
 void product_of_tiny(const gemm_problem *p, int threads);
 

@@ -88,7 +88,7 @@ static void run_strips(const tile_job *job, const pass *s, const gemm_kernels *g
             prefetch_strip(a, strip->a_row * job->width, min64(left - rows, tile_rows));
         g->strip(strip);
         if (s->epilogue && (rows == left || done + rows - finished >= packed_rows)) {
-            epilogue_run(s->epilogue, matrix_at(&s->c, s->row + finished, column),
+            epilogue_run(s->epilogue, WHOLE_EPILOGUE, matrix_at(&s->c, s->row + finished, column),
                          done + rows - finished, columns / job->parts, s->c.steps.row);
             finished = done + rows;
         }

@@ -7,13 +7,13 @@
 #include "cpu/gemm_methods.h"
 #include "runtime/pool.h"
 
-enum { MAX_SIDE = 8, MAX_ELEMENTS = 80, LEAST_BATCH = 16, PIECE_BYTES = 256 };
+enum { MAX_SIDE = 8, MOST_ELEMENTS = 80, LEAST_BATCH = 16, PIECE_BYTES = 256 };
 
 bool is_batch_of_tiny(const gemm_problem *p) {
     tft_dtype dtype = p->c.dtype;
     cell one = cell_of(1, dtype);
     return p->batch[1] >= LEAST_BATCH && max64(max64(p->rows, p->columns), p->depth) <= MAX_SIDE &&
-           (p->rows + p->columns) * p->depth + p->rows * p->columns <= MAX_ELEMENTS &&
+           (p->rows + p->columns) * p->depth + p->rows * p->columns <= MOST_ELEMENTS &&
            kind_of(dtype) == KIND_FLOAT && p->a.dtype == dtype && p->b.dtype == dtype &&
            p->terms == 1 && !p->is_paired && !p->addend.data &&
            !memcmp(&p->alpha, &one, (size_t)dtype_width(dtype));
@@ -42,7 +42,7 @@ static operand operand_in(char **buffer, const matrix *m, int64_t rows, int64_t 
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const gemm_problem *p = context;
-    alignas(CACHE_LINE) char memory[MAX_ELEMENTS * PIECE_BYTES] = {0};
+    alignas(CACHE_LINE) char memory[MOST_ELEMENTS * PIECE_BYTES] = {0};
     char *next = memory;
     operand a = operand_in(&next, &p->a, p->rows, p->depth);
     operand b = operand_in(&next, &p->b, p->depth, p->columns);

@@ -142,14 +142,13 @@ tft_status cpu_map(const program *p, const view *targets) {
 
 void cpu_map_rows(const bytecode *r, const view *target, axis_order order, int64_t first,
                   int64_t rows, int64_t columns, int64_t pitch) {
-    int64_t together = columns == pitch ? rows : 1;
     interpreter vm;
     walk to;
-    interpreter_start(&vm, r, together * columns);
+    interpreter_start(&vm, r, columns);
     interpreter_bind_in_order(&vm, order);
     walk_view(&to, target, order);
-    for (int64_t row = 0; row < rows; row += together)
-        run_range(&vm, &to, first + row * pitch, first + row * pitch + together * columns);
+    for (int64_t row = 0; row < rows; row++)
+        run_range(&vm, &to, first + row * pitch, first + row * pitch + columns);
 }
 
 void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,

@@ -78,7 +78,8 @@ tft_status cpu_matmul(const command *call) {
                       matrix_of(c, false),
                       in[2] ? matrix_of(in[2], false) : (matrix){NULL},
                       given->alpha,
-                      .beta = given->beta};
+                      .beta = given->beta,
+                      .memo = call->memo};
     epilogue after;
     p.epilogue = epilogue_of(&after, call);
     TRY(multiply(&p, in[0], in[1], given->summed));

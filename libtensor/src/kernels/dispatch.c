@@ -1,10 +1,12 @@
 /* Fills the kernel table at load. */
 #include "kernels/block_tiles.h"
 #include "kernels/kernels.h"
+#include "kernels/layers.h"
 #include "runtime/processor.h"
 
 kernel_table kernels;
 block_tile_kernels block_tiles[BLOCK_FORMAT_SLOTS];
+layer_kernels layers_f32, layers_f64;
 static isa chosen;
 
 /* The files of units/, each built once per instruction set. */

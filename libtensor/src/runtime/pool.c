@@ -174,7 +174,7 @@ int pool_threads_for(double nanoseconds) {
     return worth < limit ? (int)worth : limit;
 }
 
-void pool_run(int threads, int64_t count, pool_function function, void *context) {
+static void run(int threads, int64_t count, pool_function function, void *context, bool may_turn) {
     threads = (int)min64(threads, count);
     /* Acquire, with the release below, hands `job` and `workers` from one caller to the next. */
     if (threads <= 1 || atomic_flag_test_and_set_explicit(&busy, memory_order_acquire)) {
@@ -190,7 +190,7 @@ void pool_run(int threads, int64_t count, pool_function function, void *context)
         job.shares[i].end = each * (i + 1) + min64(i + 1, extra);
     }
     /* Each job starts where the last one ended, since that part of its data is still in cache. */
-    job.backwards = !job.backwards;
+    job.backwards = may_turn && !job.backwards;
     job.function = function;
     job.context = context;
     job.piece = max64(count / (threads * PIECES_PER_SHARE), 1);
@@ -201,6 +201,14 @@ void pool_run(int threads, int64_t count, pool_function function, void *context)
     work(0, threads);
     close_gate();
     atomic_flag_clear_explicit(&busy, memory_order_release);
+}
+
+void pool_run(int threads, int64_t count, pool_function function, void *context) {
+    run(threads, count, function, context, true);
+}
+
+void pool_run_forwards(int threads, int64_t count, pool_function function, void *context) {
+    run(threads, count, function, context, false);
 }
 
 /* Only the forking thread lives on in the child, so the pool starts again from nothing. */

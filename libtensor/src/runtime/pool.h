@@ -14,3 +14,6 @@ int pool_threads_for(double nanoseconds);
 
 /* Does tasks 0 to count - 1 on up to that many threads, and returns when all are done. */
 void pool_run(int threads, int64_t count, pool_function function, void *context);
+
+/* pool_run() goes backwards every other time. This one is for tasks that prefetch for the next. */
+void pool_run_forwards(int threads, int64_t count, pool_function function, void *context);

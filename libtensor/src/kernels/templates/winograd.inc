@@ -1,6 +1,6 @@
 /* The transforms of Winograd's F(4x4, 3x3), which evaluate polynomials at 0, infinity, and plus and
  * minus P and Q. Being nearly reciprocal, these two keep the factors closer to 1 than the usual 1
- * and 2 do, and so lose less to rounding. */
+ * and 2 do, and so lose less to rounding. F(2x2, 3x3) has 1 in place of both. */
 
 #define P 0.625
 #define Q 1.5
@@ -34,6 +34,9 @@ static const point_matrix OF_RESULT = {
     {1, Q,  QQ, Q * QQ},
     {1, -Q, QQ, -Q * QQ},
     {0, 0,  0,  1}};
+static const point_matrix SMALL_INPUT = {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, -1, 0, 1}};
+static const point_matrix SMALL_FILTER = {{1, 0, 0}, {.5, .5, .5}, {.5, -.5, .5}, {0, 0, 1}};
+static const point_matrix SMALL_RESULT = {{1, 0}, {1, 1}, {1, -1}, {0, 1}};
 /* clang-format on */
 
 /* Adds the terms first, first + step, ... The matrix is constant, so its zeros cost nothing. */
@@ -50,10 +53,11 @@ ALWAYS_INLINE vreal combine(const real *factors, const vreal *terms, int count, 
 }
 
 /* Opposite points share the sums of the even terms and of the odd ones. */
-ALWAYS_INLINE void evaluate(vreal *points, const vreal *terms, const point_matrix m, int side) {
+ALWAYS_INLINE void evaluate(vreal *points, const vreal *terms, const point_matrix m, int side,
+                            int tile) {
     points[0] = combine(m[0], terms, side, 0, 1);
-    points[5] = combine(m[5], terms, side, 0, 1);
-    UNROLLED for (int i = 1; i < 5; i += 2) {
+    points[tile - 1] = combine(m[tile - 1], terms, side, 0, 1);
+    UNROLLED for (int i = 1; i < tile - 1; i += 2) {
         vreal even = combine(m[i], terms, side, 0, 2), odd = combine(m[i], terms, side, 1, 2);
         points[i] = even + odd;
         points[i + 1] = even - odd;
@@ -61,54 +65,105 @@ ALWAYS_INLINE void evaluate(vreal *points, const vreal *terms, const point_matri
 }
 
 /* The transpose of that. */
-ALWAYS_INLINE void collect(vreal *terms, const vreal *points, const point_matrix m, int side) {
-    const vreal *p = points, even[] = {p[0], p[1] + p[2], p[3] + p[4], p[5]},
-                odd[] = {p[0], p[1] - p[2], p[3] - p[4], p[5]};
-    UNROLLED for (int i = 0; i < side; i++) terms[i] =
-        combine((const real[]){m[0][i], m[1][i], m[3][i], m[5][i]}, i % 2 ? odd : even, 4, 0, 1);
+ALWAYS_INLINE void collect(vreal *terms, const vreal *points, const point_matrix m, int side,
+                           int tile) {
+    vreal folded[WINOGRAD_TILE]; /* of two opposite points, the sum and then the difference */
+    folded[0] = points[0];
+    folded[tile - 1] = points[tile - 1];
+    UNROLLED for (int j = 1; j < tile - 1; j += 2) {
+        folded[j] = points[j] + points[j + 1];
+        folded[j + 1] = points[j] - points[j + 1];
+    }
+    UNROLLED for (int i = 0; i < side; i++) {
+        real factors[WINOGRAD_TILE] = {m[0][i]};
+        factors[tile - 1] = m[tile - 1][i];
+        UNROLLED for (int j = 1; j < tile - 1; j += 2) factors[j + i % 2] = m[j][i];
+        terms[i] = combine(factors, folded, tile, 0, 1);
+    }
 }
 
-/* Along the rows, and then along the columns. */
-ALWAYS_INLINE bool transform(winograd_grid to, winograd_grid from, const real *bias, size_t length,
-                             const point_matrix m, int side, bool to_points) {
-    int before = to_points ? side : WINOGRAD_TILE, after = to_points ? WINOGRAD_TILE : side;
-    vreal zeros = splat(0); /* until it meets an infinity or a NaN */
-    for (size_t at = 0; at < length; at += LANES) {
+/* Both transforms go along the rows, and then along the columns. */
+ALWAYS_INLINE void to_points(const winograd_tile *given, const point_matrix m, int side, int tile) {
+    const winograd_tile t = *given;
+    for (size_t at = 0; at < t.length; at += LANES) {
         vreal halfway[WINOGRAD_TILE][WINOGRAD_TILE], in[WINOGRAD_TILE], out[WINOGRAD_TILE];
-        const real *row = (const real *)from.data + at;
-        for (int i = 0; i < before; i++, row += from.row) {
-            UNROLLED for (int j = 0; j < before; j++) in[j] = load(row + j * from.column);
-            to_points ? evaluate(out, in, m, side) : collect(out, in, m, side);
-            UNROLLED for (int j = 0; j < after; j++) halfway[j][i] = out[j];
+        const real *row = (const real *)t.image.data + at;
+        for (int i = 0; i < side; i++, row += t.image.row) {
+            unsigned present = t.rows >> i & 1 ? t.columns : 0, all = (1u << side) - 1;
+            if (LIKELY((present & all) == all))
+                UNROLLED for (int j = 0; j < side; j++) in[j] = load(row + j * t.image.column);
+            else
+                UNROLLED for (int j = 0; j < side; j++) in[j] =
+                    present >> j & 1 ? load(row + j * t.image.column) : splat(0);
+            evaluate(out, in, m, side, tile);
+            UNROLLED for (int j = 0; j < tile; j++) halfway[j][i] = out[j];
         }
-        real *column = (real *)to.data + at;
-        vreal shift = !to_points && bias ? load(bias + at) : splat(0), seen = splat(0);
-        for (int j = 0; j < after; j++, column += to.column) {
-            to_points ? evaluate(out, halfway[j], m, side) : collect(out, halfway[j], m, side);
-            UNROLLED for (int i = 0; i < after; i++)
-                store(column + i * to.row, to_points ? out[i] : out[i] + shift);
-            if (!to_points) seen += (out[0] + out[1]) + (out[after - 2] + out[after - 1]);
+        real *column = (real *)t.points.data + at;
+        for (int j = 0; j < tile; j++, column += t.points.column) {
+            evaluate(out, halfway[j], m, side, tile);
+            UNROLLED for (int i = 0; i < tile; i++) store(column + i * t.points.row, out[i]);
+        }
+    }
+}
+
+ALWAYS_INLINE bool from_points(const winograd_tile *given, const point_matrix m, int side,
+                               int tile) {
+    const winograd_tile t = *given;
+    limits l = limits_of(&t.finish);
+    vreal zeros = splat(0); /* until it meets an infinity or a NaN */
+    for (size_t at = 0; at < t.length; at += LANES) {
+        vreal halfway[WINOGRAD_TILE][WINOGRAD_TILE], in[WINOGRAD_TILE], out[WINOGRAD_TILE];
+        const real *row = (const real *)t.points.data + at;
+        for (int i = 0; i < tile; i++, row += t.points.row) {
+            UNROLLED for (int j = 0; j < tile; j++) in[j] = load(row + j * t.points.column);
+            collect(out, in, m, side, tile);
+            UNROLLED for (int j = 0; j < side; j++) halfway[j][i] = out[j];
+        }
+        vreal shift = t.bias ? load((const real *)t.bias + at) : splat(0), seen = splat(0);
+        for (int j = 0; j < side && t.columns >> j & 1; j++) {
+            collect(out, halfway[j], m, side, tile);
+            seen += (out[0] + out[1]) + (out[side - 2] + out[side - 1]);
+            ptrdiff_t place = (ptrdiff_t)at + j * t.image.column;
+            UNROLLED for (int i = 0; i < side; i++, place += t.image.row) if (t.rows >> i & 1)
+                store((real *)t.image.data + place, finished(out[i] + shift, &t.finish, l, place));
         }
         zeros += seen * 0;
     }
     return !any(zeros != zeros);
 }
 
-#define TRANSFORM(name, ...)                                                                       \
-    static bool name(winograd_grid to, winograd_grid from, const void *bias, size_t length) {      \
-        return transform(to, from, bias, length, __VA_ARGS__);                                     \
-    }
+#define FORM(name, result, INPUT, FILTER, RESULT)                                                  \
+    static void name##_from_input(const winograd_tile *t) {                                        \
+        to_points(t, INPUT, result + 2, result + 2);                                               \
+    }                                                                                              \
+    static void name##_from_filter(const winograd_tile *t) {                                       \
+        to_points(t, FILTER, WINOGRAD_FILTER, result + 2);                                         \
+    }                                                                                              \
+    static bool name##_to_result(const winograd_tile *t) {                                         \
+        return from_points(t, RESULT, result, result + 2);                                         \
+    }                                                                                              \
+    static const winograd_form name = {result, result + 2, name##_from_input, name##_from_filter,  \
+                                       name##_to_result};
 
-TRANSFORM(from_input, OF_INPUT, WINOGRAD_TILE, true)
-TRANSFORM(from_filter, OF_FILTER, WINOGRAD_FILTER, true)
-TRANSFORM(from_result, OF_RESULT, WINOGRAD_RESULT, true)
-TRANSFORM(to_filter, OF_FILTER, WINOGRAD_FILTER, false)
-TRANSFORM(to_result, OF_RESULT, WINOGRAD_RESULT, false)
+FORM(large, WINOGRAD_RESULT, OF_INPUT, OF_FILTER, OF_RESULT)
+FORM(small, 2, SMALL_INPUT, SMALL_FILTER, SMALL_RESULT)
 
-static void install_winograd(convolution_kernels *k) {
-    k->winograd[FROM_INPUT] = from_input;
-    k->winograd[FROM_FILTER] = from_filter;
+/* ---- The two more that the gradient of a weight needs ---- */
+
+static bool from_result(winograd_grid to, winograd_grid from, const void *bias, size_t length) {
+    to_points(&(winograd_tile){from, to, length, ~0u, ~0u, bias}, OF_RESULT, WINOGRAD_RESULT,
+              WINOGRAD_TILE);
+    return true;
+}
+
+static bool to_filter(winograd_grid to, winograd_grid from, const void *bias, size_t length) {
+    return from_points(&(winograd_tile){to, from, length, ~0u, ~0u, bias}, OF_FILTER,
+                       WINOGRAD_FILTER, WINOGRAD_TILE);
+}
+
+static void install_winograd(convolution_kernels *k, layer_kernels *layers) {
+    layers->winograd[WINOGRAD_4X4] = large;
+    layers->winograd[WINOGRAD_2X2] = small;
     k->winograd[FROM_RESULT] = from_result;
     k->winograd[TO_FILTER] = to_filter;
-    k->winograd[TO_RESULT] = to_result;
 }
