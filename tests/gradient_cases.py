@@ -491,5 +491,64 @@ LAYERS = [
     kink("F.cross_entropy(a, xp.tensor([0, 1]))", [[1000, -1000, 0], [1, 2, -np.inf]]),
 ]
 
+FULL_CONVOLUTION = "sum(F.pad(a * k, (i, len(b) - 1 - i)) for i, k in enumerate(b))"
+SIGNALS = [
+    case(
+        "xp.view_as_real(xp.fft.fft(a, 4) * xp.fft.ifft(xp.view_as_complex(b)))",
+        real(3),
+        real(4, 2),
+    ),
+    case("xp.fft.irfft(xp.fft.rfft(a).sin(), 5) * xp.fft.hfft(xp.fft.ihfft(a), 5)", real(4)),
+    case("xp.fft.rfft2(a, (3, 3), norm='ortho').imag", real(2, 4)),
+    case("xp.convolve(a, b)", real(4), real(3), torch=FULL_CONVOLUTION),
+]
+
+# The inputs of these get imaginary parts too, from complex_arrays().
+COMPLEX = [
+    *(
+        case(" + ".join(f"a.{name}()" for name in names.split()), real(3))
+        for names in [
+            "abs conj neg square reciprocal sqrt rsqrt", "exp expm1 log log2 log10 log1p",
+            "sin cos tan sinh cosh tanh", "asin acos atan asinh acosh atanh", "sum mean prod norm",
+        ]
+    ),
+    case("a.sign()", real(3), torch="a.sgn()"),
+    case("a * b / (b.real - 3j) + a.addcmul(a, b, value=2j).add(b, alpha=1j)", real(2, 3), real(3)),
+    case("a**b + (-2.0) ** a + a**1.5j + (-b.abs()) ** a", real(3), real(3)),
+    case("a.var(0, correction=0) + a.std(0, correction=1) + a.norm(3, 0)", real(3, 2)),
+    case("a.cumsum(0) * a.cumprod(0) + a.diff().sum()", real(4)),
+    case("(a @ b).addmm(a, b, beta=2j, alpha=1 - 1j)", real(2, 3), real(3, 2)),
+    case("xp.einsum('ij,kj->ki', a, b)", real(2, 3), real(2, 3)),
+    case("xp.linalg.vecdot(a, b) + xp.tensordot(a, b, 1)", real(2, 3), real(3)),
+    case("xp.concat([a[[0, 0]], a.flip(0).where(a.real > 0, 1j)]).tile((2,))", real(3)),
+    case("done((z := a * 1).imag.add_(b.real), z)[1:].real.mul_(2) * z", real(2), real(2)),
+    case("done(xp.view_as_complex(x := xp.view_as_real(a).clone())[1:].mul_(b), x)",
+         real(3), real(2)),
+    case("(z := a * 1).imag * done(xp.view_as_real(z)[0].add_(b.real), 1)", real(3), real(2)),
+    *(
+        case(f"xp.fft.{name}(a{part}, {n}, 0, {norm!r})", real(4, 2))
+        for name, part in [
+            ("fft", ""), ("ifft", ""), ("irfft", ""), ("hfft", ""),
+            ("rfft", ".real"), ("ihfft", ".imag"),
+        ]
+        for n, norm in [(None, "backward"), (9, "forward"), (3, "ortho")]
+    ),
+    case("xp.fft.irfft2(xp.fft.rfft2(a.real, (3, 4)) * b, (4, 3))", real(2, 5), real(3)),
+    case("xp.convolve(a, b)", real(4), real(3), torch=FULL_CONVOLUTION),
+    case("xp.signal.convolve(a, b, 'same', 'fft')", real(2), real(4),
+         torch=f"{FULL_CONVOLUTION}[1:3]"),
+    case("xp.correlate(a, b.flip(0).conj())", real(4), real(3), torch=f"{FULL_CONVOLUTION}[2:4]"),
+]  # fmt: skip
+
+
+def complex_arrays(case, which=None):
+    """With imaginary parts for every input, or for the one at that position."""
+    rng = np.random.default_rng(11)
+    return [
+        np.asarray(a + 1j * rng.uniform(-0.5, 0.5, a.shape)) if which in (None, i) else a
+        for i, a in enumerate(case.arrays())
+    ]
+
+
 CASES = [*UNARY, *BINARY, *REDUCTIONS, *PRODUCTS, *REARRANGING, *WRITING, *LAYERS]
-CASES += [*EINSUMS, *SCATTERING]
+CASES += [*EINSUMS, *SCATTERING, *SIGNALS]

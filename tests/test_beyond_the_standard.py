@@ -189,7 +189,7 @@ def test_matrices_without_elements_or_rank():
     assert tft.linalg.pinv(zeros).tolist() == zeros.tolist()
 
 
-@pytest.mark.parametrize(("module", "name"), [("linalg", "svdvals"), ("fft", "rfft")])
+@pytest.mark.parametrize(("module", "name"), [("linalg", "svdvals")])
 def test_numpy_is_handed_the_tensors_own_memory(monkeypatch, module, name):
     x, original, shared = tft.rand((6, 4)).T, getattr(getattr(np, module), name), []
 
@@ -202,7 +202,7 @@ def test_numpy_is_handed_the_tensors_own_memory(monkeypatch, module, name):
     assert shared == [True]
 
 
-@pytest.mark.parametrize("function", [tft.linalg.eigvals, tft.linalg.pinv, tft.fft.rfft])
+@pytest.mark.parametrize("function", [tft.linalg.eigvals, tft.linalg.pinv])
 def test_numpy_is_not_allowed_to_lose_a_gradient(function):
     x = tft.eye(2).requires_grad_()
     with pytest.raises(RuntimeError, match=f"{function.__name__} cannot pass a gradient"):

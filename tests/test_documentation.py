@@ -18,7 +18,7 @@ MODULES = [
     tft,
     *(importlib.import_module(m.name) for m in pkgutil.walk_packages(tft.__path__, "tftensor.")),
 ]
-SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx", "utils"]
+SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx", "signal", "utils"]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 
@@ -146,8 +146,12 @@ def test_python_examples(script, expected):
 
 
 @pytest.mark.unsanitized
-def test_the_c_example(tmp_path):
-    program, folder = tmp_path / "fit_line", tft.get_library_dir()
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("fit_line", "y = 2 x + 1 "), ("spectrum", "440 Hz, amplitude 1.0\n1200 Hz, amplitude 0.5")],
+)
+def test_c_examples(name, start, tmp_path):
+    program, folder = tmp_path / name, tft.get_library_dir()
     flags = [
         "-std=c11",
         "-Wall",
@@ -156,6 +160,6 @@ def test_the_c_example(tmp_path):
         f"-L{folder}",
         f"-Wl,-rpath,{folder}",
     ]
-    run("cc", ROOT / "examples/fit_line.c", *flags, "-ltensor", "-o", program)
-    assert run(program).startswith("y = 2 x + 1 ")
+    run("cc", ROOT / f"examples/{name}.c", *flags, "-ltensor", "-lm", "-o", program)
+    assert run(program).startswith(start)
     assert "python" not in run("ldd", program).replace(folder, "")

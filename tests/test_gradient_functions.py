@@ -60,7 +60,6 @@ def test_a_function_shares_no_memory_with_the_tape():
         ("x * 1", "g.mul_(2)", ValueError, "read-only"),
         ("x * outside", "g", RuntimeError, "not one of its arguments"),
         ("x.numpy()", "g", TypeError, "must give a tensor"),
-        ("x * 1j", "g", RuntimeError, "complex"),
         ("ctx.save_for_backward(2)", "g", TypeError, "not int"),
         ("x * 1", "(g, g)", RuntimeError, "2 gradients for 1"),
         ("x * 1", "g[:2]", RuntimeError, r"shape \(2,\) for argument 0"),

@@ -18,7 +18,7 @@ SOURCES = {
 LAYERS = [
     ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_profiling"],
     ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
-    ["tftensor_core", "linalg", "fft", "ppx", "nn", "optim"],
+    ["tftensor_core", "linalg", "fft", "signal", "ppx", "nn", "optim"],
     ["_io", "utils", "distributions"], ["torch"],
 ]  # fmt: skip
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
@@ -79,7 +79,7 @@ def test_the_class_is_flat():
 
 
 def test_every_public_function_is_a_def_with_annotations():
-    spaces = tft, tft.Tensor, tft.linalg, tft.fft, tft.autograd, tft.nn.functional
+    spaces = tft, tft.Tensor, tft.linalg, tft.fft, tft.signal, tft.autograd, tft.nn.functional
     functions = [
         function
         for space in spaces

@@ -78,6 +78,7 @@ if _typing.TYPE_CHECKING:
     from . import nn as nn
     from . import optim as optim
     from . import ppx as ppx
+    from . import signal as signal
     from . import torch as torch
     from . import utils as utils
     from ._io import *
@@ -86,12 +87,25 @@ if _typing.TYPE_CHECKING:
     from ._ops.fusion import *
     from ._ops.inspection import *
     from ._ops.quantization import *
+    from ._ops.reinterpreting import *
     from ._ops.sets import *
     from ._ops.settings import *
+    from ._ops.short_time import *
+    from ._ops.signal_convolution import *
     from ._profiling import *
     from .autograd._function import *
 else:
-    _SUBMODULES = ("distributions", "fft", "linalg", "nn", "optim", "ppx", "torch", "utils")
+    _SUBMODULES = (
+        "distributions",
+        "fft",
+        "linalg",
+        "nn",
+        "optim",
+        "ppx",
+        "signal",
+        "torch",
+        "utils",
+    )
     # A missing name is sought in this order, so the small and the common come first.
     _LATE_FAMILIES = (
         "_ops.settings",
@@ -100,6 +114,9 @@ else:
         "_ops.sets",
         "_ops.einstein",
         "_ops.inspection",
+        "_ops.reinterpreting",
+        "_ops.signal_convolution",
+        "_ops.short_time",
         "autograd._function",
         "_ops.quantization",
         "_profiling",

@@ -1,4 +1,4 @@
-"""The Array API standard's Fourier transforms. They run in NumPy's FFT, on the tensor's memory.
+"""Fourier transforms of any length: the Array API standard's, and NumPy's of two axes.
 
 Results keep the input's precision; integers and half precision count as float32. `n`, or `s` for
 several axes, pads the signal with zeros or cuts it. `norm` says which direction is scaled by 1 / n:
@@ -9,24 +9,19 @@ several axes, pads the signal with zeros or cuts it. `norm` says which direction
 """
 
 import operator
-from collections.abc import Callable
-from typing import Any, SupportsIndex
-
-import numpy as np
+from typing import SupportsIndex
 
 from . import dtypes
-from ._native.marshal import DtypeLike, ShapeLike, as_dtype, as_tuple
-from ._ops.arguments import resolve_axes, resolve_axis
+from ._native.marshal import DtypeLike, ShapeLike, as_dtype, c_axis, c_int64
+from ._ops.arguments import resolve_axes
 from ._ops.creation import arange, to_tensor
-from ._ops.data_types import result_type
-from ._ops.delegation import in_numpy
-from ._ops.operands import Operand, widened
+from ._ops.fourier import transform, transform_several
+from ._ops.operands import Operand
 from ._tensor import Tensor
-from .errors import AxisError
 
 __all__ = [
-    "fft", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifftn", "ifftshift", "ihfft", "irfft",
-    "irfftn", "rfft", "rfftfreq", "rfftn",
+    "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "ifft", "ifft2", "ifftn", "ifftshift",
+    "ihfft", "irfft", "irfft2", "irfftn", "rfft", "rfft2", "rfftfreq", "rfftn",
 ]  # fmt: skip
 
 
@@ -34,111 +29,118 @@ def __dir__() -> list[str]:
     return __all__
 
 
-_OF_REAL_INPUT = ("rfft", "rfftn", "ihfft")
-
-
-def _signal(name: str, x: Operand) -> Tensor:
-    signal = widened(to_tensor(x))
-    if name in _OF_REAL_INPUT and signal.dtype.kind == "c":
-        raise TypeError(f"{name}: needs real values, not {signal.dtype}")
-    return signal
-
-
 def _along_one(
-    routine: Callable[..., Any], x: Operand, n: SupportsIndex | None, axis: SupportsIndex, norm: str
+    name: str, x: Operand, n: SupportsIndex | None, axis: SupportsIndex, norm: str
 ) -> Tensor:
-    signal = _signal(routine.__name__, x)
-    position = resolve_axis(routine.__name__, axis, signal.ndim)
-    length = None if n is None else operator.index(n)
-    return in_numpy(routine, signal, n=length, axis=position, norm=norm)[0]
+    lengths = None if n is None else (c_int64(n, f"{name}: n"),)
+    if lengths == (-1,):
+        raise ValueError(f"{name}: cannot transform -1 points")
+    signal = x if isinstance(x, Tensor) else to_tensor(x)
+    return transform(name, signal, (c_axis(axis),), lengths, norm)
 
 
 def _along_several(
-    routine: Callable[..., Any], x: Operand, s: ShapeLike | None, axes: ShapeLike | None, norm: str
+    name: str, x: Operand, s: ShapeLike | None, axes: ShapeLike | None, norm: str
 ) -> Tensor:
-    name = routine.__name__
-    signal = _signal(name, x)
-    lengths = None if s is None else [operator.index(length) for length in as_tuple(s)]
-    if axes is None and lengths is not None:
-        axes = range(-len(lengths), 0)
-    positions = resolve_axes(name, axes, signal.ndim)
-    if lengths is not None and len(lengths) != len(positions):
-        raise ValueError(f"{name}: {len(lengths)} lengths were given for {len(positions)} axes")
-    if positions:
-        return in_numpy(routine, signal, s=lengths, axes=positions, norm=norm)[0]
-    if name in ("rfftn", "irfftn"):
-        raise AxisError(f"{name}: needs at least one axis")
-    return signal.astype(result_type(signal, 0j))
+    return transform_several(name, to_tensor(x), s, axes, norm, minus_one_keeps=True)
 
 
 def fft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """The discrete Fourier transform along one axis."""
-    return _along_one(np.fft.fft, x, n, axis, norm)
+    return _along_one("fft", x, n, axis, norm)
 
 
 def ifft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """The inverse of `fft`."""
-    return _along_one(np.fft.ifft, x, n, axis, norm)
+    return _along_one("ifft", x, n, axis, norm)
 
 
 def rfft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """`fft` of real values, without the negative frequencies."""
-    return _along_one(np.fft.rfft, x, n, axis, norm)
+    return _along_one("rfft", x, n, axis, norm)
 
 
 def irfft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """The inverse of `rfft`. n is the length of the result, which is even unless given."""
-    return _along_one(np.fft.irfft, x, n, axis, norm)
+    return _along_one("irfft", x, n, axis, norm)
 
 
 def hfft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """The real spectrum of a signal with Hermitian symmetry, of which x is the first half."""
-    return _along_one(np.fft.hfft, x, n, axis, norm)
+    return _along_one("hfft", x, n, axis, norm)
 
 
 def ihfft(
     x: Operand, /, n: SupportsIndex | None = None, axis: SupportsIndex = -1, norm: str = "backward"
 ) -> Tensor:
     """The inverse of `hfft`."""
-    return _along_one(np.fft.ihfft, x, n, axis, norm)
+    return _along_one("ihfft", x, n, axis, norm)
 
 
 def fftn(
     x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike | None = None, norm: str = "backward"
 ) -> Tensor:
     """`fft` along several axes, by default all."""
-    return _along_several(np.fft.fftn, x, s, axes, norm)
+    return _along_several("fft", x, s, axes, norm)
 
 
 def ifftn(
     x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike | None = None, norm: str = "backward"
 ) -> Tensor:
     """The inverse of `fftn`."""
-    return _along_several(np.fft.ifftn, x, s, axes, norm)
+    return _along_several("ifft", x, s, axes, norm)
 
 
 def rfftn(
     x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike | None = None, norm: str = "backward"
 ) -> Tensor:
     """`fftn` of real values, without the negative frequencies of the last of the axes."""
-    return _along_several(np.fft.rfftn, x, s, axes, norm)
+    return _along_several("rfft", x, s, axes, norm)
 
 
 def irfftn(
     x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike | None = None, norm: str = "backward"
 ) -> Tensor:
     """The inverse of `rfftn`. s holds the lengths of the result."""
-    return _along_several(np.fft.irfftn, x, s, axes, norm)
+    return _along_several("irfft", x, s, axes, norm)
+
+
+def fft2(
+    x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike = (-2, -1), norm: str = "backward"
+) -> Tensor:
+    """`fftn` of the last two axes, unless others are given."""
+    return _along_several("fft", x, s, axes, norm)
+
+
+def ifft2(
+    x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike = (-2, -1), norm: str = "backward"
+) -> Tensor:
+    """The inverse of `fft2`."""
+    return _along_several("ifft", x, s, axes, norm)
+
+
+def rfft2(
+    x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike = (-2, -1), norm: str = "backward"
+) -> Tensor:
+    """`rfftn` of the last two axes, unless others are given."""
+    return _along_several("rfft", x, s, axes, norm)
+
+
+def irfft2(
+    x: Operand, /, s: ShapeLike | None = None, axes: ShapeLike = (-2, -1), norm: str = "backward"
+) -> Tensor:
+    """The inverse of `rfft2`."""
+    return _along_several("irfft", x, s, axes, norm)
 
 
 def _frequencies(

@@ -154,7 +154,7 @@ tft_status tft_get_memory_stats(tft_memory_stats *out);
 void tft_set_cache_limit(size_t bytes);
 size_t tft_get_cache_limit(void);
 
-/* Returns the cached memory to the system, that of the devices too. */
+/* Returns the cached memory to the system, that of the devices and of the FFT's plans too. */
 void tft_empty_cache(void);
 
 /* ---- Handles -------------------------------------------------------------------------------- */
@@ -1024,6 +1024,63 @@ tft_status tft_conv_transpose(tft_array *out, tft_array a, tft_array weight, tft
 /* The gradient of tft_conv()'s weight. For that of tft_conv_transpose(), swap a and gradient. */
 tft_status tft_conv_weight_backward(tft_array *out, tft_array a, tft_array gradient, int naxes,
                                     const tft_window *windows, tft_dim_t groups);
+
+/* ---- Fourier transforms ---------------------------------------------------------------------
+ * Along the given axes; naxes -1 means all. Any length is quick. lengths, unless NULL, pads each
+ * axis with zeros or crops it; -1 there is the default. Results are in single precision unless `a`
+ * is in double, and do not depend on the number of threads. */
+
+/* Which direction is scaled by 1 / n. */
+typedef enum {
+    TFT_FFT_BACKWARD = 0,
+    TFT_FFT_ORTHO = 1, /* both, by its square root */
+    TFT_FFT_FORWARD = 2
+} tft_fft_norm;
+
+/* Complex results, of real or complex values. */
+tft_status tft_fft(tft_array *out, tft_array a, int naxes, const int *axes,
+                   const tft_dim_t *lengths, tft_fft_norm norm);
+tft_status tft_ifft(tft_array *out, tft_array a, int naxes, const int *axes,
+                    const tft_dim_t *lengths, tft_fft_norm norm);
+
+/* The same of real values. Along the last of the axes, n of them give the first n / 2 + 1. */
+tft_status tft_rfft(tft_array *out, tft_array a, int naxes, const int *axes,
+                    const tft_dim_t *lengths, tft_fft_norm norm);
+tft_status tft_ihfft(tft_array *out, tft_array a, int naxes, const int *axes,
+                     const tft_dim_t *lengths, tft_fft_norm norm);
+
+/* The inverses of those two. lengths are the result's; by default m values give 2 * (m - 1). */
+tft_status tft_irfft(tft_array *out, tft_array a, int naxes, const int *axes,
+                     const tft_dim_t *lengths, tft_fft_norm norm);
+tft_status tft_hfft(tft_array *out, tft_array a, int naxes, const int *axes,
+                    const tft_dim_t *lengths, tft_fft_norm norm);
+
+/* The spectra of the frames that fit the last axis, `hop` apart and each times the window:
+ * (..., frames, frequencies). They are tft_rfft()'s, or tft_fft()'s if an operand is complex. */
+tft_status tft_stft(tft_array *out, tft_array a, tft_array window, tft_dim_t hop);
+
+/* ---- Convolutions of signals ----------------------------------------------------------------
+ * Of two arrays of one rank, along the given axes; the others broadcast. All beyond them is zero.
+ * Integers are exact by either method, and wrap. */
+
+typedef enum {
+    TFT_CONVOLVE_FULL = 0,
+    TFT_CONVOLVE_SAME = 1, /* the middle of that, as long as `a` */
+    TFT_CONVOLVE_VALID = 2 /* where one operand lies wholly within the other */
+} tft_convolution_mode;
+
+typedef enum {
+    TFT_CONVOLVE_AUTO = 0, /* the quicker, judged by the shapes and the dtype */
+    TFT_CONVOLVE_DIRECT = 1,
+    TFT_CONVOLVE_FFT = 2 /* errors are relative to the largest values, and a NaN spreads */
+} tft_convolution_method;
+
+/* The second is the first with b reversed and conjugated. */
+tft_status tft_signal_convolve(tft_array *out, tft_array a, tft_array b, int naxes, const int *axes,
+                               tft_convolution_mode mode, tft_convolution_method method);
+tft_status tft_signal_correlate(tft_array *out, tft_array a, tft_array b, int naxes,
+                                const int *axes, tft_convolution_mode mode,
+                                tft_convolution_method method);
 
 /* ---- Attention ------------------------------------------------------------------------------
  * query (..., L, E), key (..., S, E) and value (..., S, V) have one real float dtype, and batch

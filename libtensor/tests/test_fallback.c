@@ -84,6 +84,8 @@ static void compute(tft_array *kept, tft_device d) {
     MUST(tft_scatter_reduce_along_axis(x, picks, part, 1, TFT_SCATTER_MAX, true));
     tft_array weights = KEEP(tft_abs(OUT, part));
     KEEP(tft_multinomial(OUT, weights, 2, false, &seed));
+    KEEP(tft_rfft(OUT, part, -1, NULL, NULL, TFT_FFT_ORTHO));
+    KEEP(tft_signal_convolve(OUT, x, part, -1, NULL, TFT_CONVOLVE_FULL, TFT_CONVOLVE_DIRECT));
     KEEP(tft_isin(OUT, part, x, false));
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));

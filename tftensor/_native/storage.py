@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable
 from ctypes import c_bool, c_int64, c_void_p
 
-from .handle import Handle
+from .handle import Handle, last_error
 from .prototypes import declare
 
 snapshot: Callable[[Handle], Handle] = declare("private_snapshot", Handle)
@@ -15,6 +15,7 @@ offset: Callable[[Handle], int] = declare("private_offset", c_int64, gil=True)
 is_same: Callable[[Handle, Handle], bool] = declare("private_same_storage", c_bool, gil=True)
 
 _restride: Callable[[Handle, bytes], Handle] = declare("private_restride", Handle, gil=True)
+_as_complex: Callable[[Handle], Handle] = declare("private_as_complex", Handle, gil=True)
 
 
 def restride(
@@ -23,3 +24,13 @@ def restride(
     """Another view of the same storage, `start` elements further on. Nothing checks its bounds."""
     window = (start, len(shape), *shape, *strides)
     return _restride(handle, struct.pack(f"{len(window)}q", *window))
+
+
+def as_complex(
+    reals: Handle, start: int, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> Handle:
+    """`restride` that takes neighbours as one number. The start counts reals, the strides pairs."""
+    parts = restride(reals, start, shape, tuple([2 * stride for stride in strides]))
+    if not parts:
+        raise last_error()
+    return _as_complex(parts)

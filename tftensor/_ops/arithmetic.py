@@ -136,7 +136,15 @@ def remainder_(x: T, /, other: Operand) -> T:
     return binary_into(REMAINDER, x, other)
 
 
+def _base(g: Tensor, x: Any) -> Tensor:
+    """A negative real base lies on the branch cut, and its conjugate on the other side of that."""
+    is_complex = x.dtype.kind == "c" if isinstance(x, Tensor) else isinstance(x, complex)
+    base = like_gradient(g, x)
+    return base.conj() if g.dtype.kind == "c" and not is_complex else base
+
+
 def _power_by_base(g: Tensor, x: Tensor, y: Any) -> Tensor:
+    x = _base(g, x) if g.dtype.kind == "c" else x
     if not isinstance(y, Tensor):
         return g.new_zeros(g.shape) if y == 0 else g * ((x if y == 2 else x ** (y - 1)) * y)
     y = like_gradient(g, y)
@@ -145,8 +153,8 @@ def _power_by_base(g: Tensor, x: Tensor, y: Any) -> Tensor:
 
 def _power_by_exponent(g: Tensor, x: Any, y: Tensor, out: Tensor) -> Tensor:
     """The result stays 0 around a base of 0 or of infinity, whose logarithm is infinite."""
-    x = like_gradient(g, x)
-    is_flat = ((x == 0.0) & (y >= 0.0)) | ((x == math.inf) & (y <= 0.0))
+    x = _base(g, x)
+    is_flat = ((x == 0.0) & (y.real >= 0.0)) | ((x == math.inf) & (y.real <= 0.0))
     return g * (out * where(is_flat, 1.0, x).log())
 
 

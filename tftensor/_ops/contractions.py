@@ -11,7 +11,7 @@ from .._base import Tensor
 from .._native import builtins, calls, standard
 from .._native.calls import Layout
 from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis
-from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, apply
+from ..autograd._primitive import LAYOUT, POSITION, Primitive, Vjp, X, Y, apply
 from ..errors import AxisError
 from .arguments import from_zero
 from .operands import Operand, as_tensor, as_tensors, widened
@@ -96,14 +96,20 @@ def tensordot(x1: Operand, x2: Operand, /, axes: SupportsIndex | Sequence[ShapeL
     return apply(_TENSORDOT, (a, b), *map(as_axes, lists))
 
 
-def _vecdot_rule(g: Tensor, own: Layout, partner: Tensor, axis: int) -> Tensor:
+def _vecdot_rule(g: Tensor, own: Layout, position: int, partner: Tensor, axis: int) -> Tensor:
     """Each operand counts the axis in its own rank."""
     from_end = axis % len(own.shape) - len(own.shape)
+    if g.dtype.kind == "c":  # the first operand is conjugated in the product
+        g, partner = g if position else g.conj(), partner.conj()
     return (g.unsqueeze(-1) * partner.movedim(axis, -1)).movedim(-1, from_end)
 
 
 _VECDOT = Primitive(
-    "vecdot", standard.vecdot, Vjp(_vecdot_rule, LAYOUT, Y), Vjp(_vecdot_rule, LAYOUT, X)
+    "vecdot",
+    standard.vecdot,
+    Vjp(_vecdot_rule, LAYOUT, POSITION, Y),
+    Vjp(_vecdot_rule, LAYOUT, POSITION, X),
+    takes_complex=True,
 )
 
 

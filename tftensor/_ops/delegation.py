@@ -1,4 +1,4 @@
-"""Hands tensors to NumPy's LAPACK and FFT, which libtensor does not rewrite."""
+"""Hands tensors to NumPy's LAPACK, which libtensor does not rewrite."""
 
 from collections.abc import Callable
 from typing import Any

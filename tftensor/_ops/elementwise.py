@@ -47,7 +47,9 @@ class Elementwise(Primitive):
     __slots__ = ("keeps_dtype", "op")
 
     def __init__(self, name: str, *vjps: Vjp | None) -> None:
-        super().__init__(name, self._compute, *vjps, compute_into=self._compute_into)
+        super().__init__(
+            name, self._compute, *vjps, compute_into=self._compute_into, takes_complex=True
+        )
         self.op = calls.find_op(name)
         self.keeps_dtype = any(vjps)  # of floats; the others give bool
 

@@ -64,7 +64,9 @@ def _power_norm_rule(
     return g * where(is_flat, 0.0, x.sign() * shares.pow(order - 1))
 
 
-_POWER_NORM = Primitive("norm", on_tensors(_power_norm), Vjp(_power_norm_rule, X, OUT))
+_POWER_NORM = Primitive(
+    "norm", on_tensors(_power_norm), Vjp(_power_norm_rule, X, OUT), takes_complex=True
+)
 
 
 def _norm(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:

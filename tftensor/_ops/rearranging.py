@@ -34,7 +34,7 @@ def _untiled(g: Tensor, layout: Layout, *counts: Any) -> Tensor:
     return g.reshape(layout.shape)
 
 
-_TILE = Primitive("tile", standard.tile, Vjp(_untiled, LAYOUT))
+_TILE = Primitive("tile", standard.tile, Vjp(_untiled, LAYOUT), takes_complex=True)
 
 
 def tile(x: Operand, /, dims: ShapeLike, *more: SupportsIndex) -> Tensor:

@@ -43,7 +43,7 @@ class _Reduction(Primitive):
     __slots__ = ("of_all",)
 
     def __init__(self, name: str, vjp: Vjp | None) -> None:
-        super().__init__(name, self._compute, vjp)
+        super().__init__(name, self._compute, vjp, takes_complex=True)
         self.of_all = reduction_request(name, 0, None)
 
     def _compute(self, x: Handle, axes: Axes, keep: int, dtype: Dtype | None) -> Handle:
@@ -271,9 +271,17 @@ def _std_rule(g: Tensor, x: Tensor, out: Tensor, *options: Any) -> Tensor:
     return _var_rule(g * 0.5 / where(out == 0.0, math.inf, out), x, *options)
 
 
-_VAR = Primitive("var", lambda x, axes, *how: calls.var(x, *c_axes(axes), *how), Vjp(_var_rule, X))
+_VAR = Primitive(
+    "var",
+    lambda x, axes, *how: calls.var(x, *c_axes(axes), *how),
+    Vjp(_var_rule, X),
+    takes_complex=True,
+)
 _STD = Primitive(
-    "std", lambda x, axes, *how: calls.std(x, *c_axes(axes), *how), Vjp(_std_rule, X, OUT)
+    "std",
+    lambda x, axes, *how: calls.std(x, *c_axes(axes), *how),
+    Vjp(_std_rule, X, OUT),
+    takes_complex=True,
 )
 
 

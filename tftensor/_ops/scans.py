@@ -63,8 +63,12 @@ def _prod_rule(g: Tensor, x: Tensor, axis: int, dtype: Any, has_initial: bool) -
     return (products_before(x, axis) * _weighted_sums_from_the_end(g, x, axis)).reshape(shape)
 
 
-_SUMS = Primitive("cumulative_sum", sorting.cumulative_sum, Vjp(_sum_rule, LAYOUT))
-_PRODUCTS = Primitive("cumulative_prod", sorting.cumulative_prod, Vjp(_prod_rule, X))
+_SUMS = Primitive(
+    "cumulative_sum", sorting.cumulative_sum, Vjp(_sum_rule, LAYOUT), takes_complex=True
+)
+_PRODUCTS = Primitive(
+    "cumulative_prod", sorting.cumulative_prod, Vjp(_prod_rule, X), takes_complex=True
+)
 
 
 def _scan(op: Primitive, x: Operand, axis: Any, dtype: Any, include_initial: bool) -> Tensor:
@@ -126,7 +130,7 @@ def _diff_rule(g: Tensor, layout: Layout, axis: int, order: int) -> Tensor:
     return g
 
 
-_DIFF = Primitive("diff", standard.diff, Vjp(_diff_rule, LAYOUT))
+_DIFF = Primitive("diff", standard.diff, Vjp(_diff_rule, LAYOUT), takes_complex=True)
 
 
 def _edge(x: Tensor, values: Operand, axis: int) -> Tensor:

@@ -157,7 +157,13 @@ _SCATTER = Primitive(
 )
 # Sums and means are apart from the rest, since their rules keep no values alive.
 _SCATTER_SUM = Primitive(
-    "scatter_add", None, Vjp(_summed_self, Y), None, Vjp(_summed, LAYOUT, Y), compute_into=_reduce
+    "scatter_add",
+    None,
+    Vjp(_summed_self, Y),
+    None,
+    Vjp(_summed, LAYOUT, Y),
+    compute_into=_reduce,
+    takes_complex=True,
 )
 _SCATTER_REDUCE = Primitive(
     "scatter_reduce",
@@ -185,6 +191,7 @@ _INDEX_ADD = Primitive(
     compute_into=lambda x, _, index, src, axis, alpha: standard.index_add(
         x, index, src, axis, c_scalar(alpha)
     ),
+    takes_complex=True,
 )
 
 

@@ -155,7 +155,11 @@ def tanh_(x: T, /) -> T:
     return apply_into(x, _TANH, (x,))
 
 
-_ASINH = Unary("asinh", Vjp(lambda g, x: g / x.hypot(1.0), X))
+def _asinh_rule(g: Tensor, x: Tensor) -> Tensor:
+    return g * (x * x + 1.0).rsqrt() if x.dtype.kind == "c" else g / x.hypot(1.0)
+
+
+_ASINH = Unary("asinh", Vjp(_asinh_rule, X))
 
 
 def asinh(x: Operand, /) -> Tensor:
@@ -235,7 +239,7 @@ arctan2 = atan2
 
 def times_direction(g: Tensor, x: Tensor, length: Tensor) -> Tensor:
     """g * x / length, where x is a part of a vector of that length. The zero vector has none."""
-    x = like_gradient(g, x)
+    x = x if x.dtype.kind == "c" else like_gradient(g, x)
     return g * where(x.isinf(), x.sign(), x / where(length == 0.0, math.inf, length))
 
 

@@ -22,7 +22,13 @@ __all__ = [
     "round", "rsqrt", "sign", "sqrt", "square", "trunc",
 ]  # fmt: skip
 
-_ABS = Unary("abs", Vjp(lambda g, x: g * x.sign(), X))
+
+def _abs_rule(g: Tensor, x: Tensor) -> Tensor:
+    """In place, the result stays complex."""
+    return g.real * x.conj().sign() if g.dtype.kind == "c" else g * x.sign()
+
+
+_ABS = Unary("abs", Vjp(_abs_rule, X))
 
 
 def abs(x: Operand, /) -> Tensor:
@@ -69,7 +75,7 @@ def positive_(x: T, /) -> T:
     return apply_into(x, POSITIVE, (x,))
 
 
-_CONJ = Unary("conj", SAME)
+_CONJ = Unary("conj", Vjp(lambda g: g.conj()))
 
 
 def conj(x: Operand, /) -> Tensor:
@@ -82,7 +88,15 @@ def conj_(x: T, /) -> T:
     return apply_into(x, _CONJ, (x,))
 
 
-_SIGN = Unary("sign", ZERO)
+def _sign_rule(g: Tensor, x: Tensor) -> Tensor:
+    """Only turning a complex number changes its sign."""
+    if g.dtype.kind != "c":
+        return g.new_zeros(g.shape)
+    size, turn = x.abs(), x.sign()
+    return turn.conj() * 1j * ((g * turn).imag / size.where(size != 0.0, 1.0))
+
+
+_SIGN = Unary("sign", Vjp(_sign_rule, X))
 
 
 def sign(x: Operand, /) -> Tensor:

@@ -14,6 +14,7 @@ from .._base import Tensor, view_result
 from .._native import calls, standard
 from .._native.calls import fast_reshape_dense
 from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis, c_shape, packed_axes
+from ..autograd._graph import PartialGradient
 from ..autograd._modes import call_in_mode
 from ..autograd._primitive import LAYOUT, SAME, ZERO, Gives, Primitive, Vjp, apply
 from ..autograd._state import become_view
@@ -271,8 +272,13 @@ def flip(x: Operand, /, axis: ShapeLike | None = None) -> Tensor:
 
 # ---- The parts of complex numbers ----
 
+
+def _into_part(g: Tensor, imaginary: bool) -> PartialGradient:
+    return PartialGradient(lambda whole: apply(_PART, (whole,), imaginary).add_(g))
+
+
 _WHOLE = Primitive("real", calls.retain, SAME, gives=Gives.VIEW)
-_PART = Primitive("complex_part", calls.complex_part, gives=Gives.VIEW)
+_PART = Primitive("complex_part", calls.complex_part, Vjp(_into_part), gives=Gives.VIEW)
 _NO_PART = Unary("imag", ZERO)
 
 

@@ -36,6 +36,8 @@ def _seed(name: str, out: Tensor, gradient: Any) -> tuple[Node, Tensor]:
     if gradient is None:
         if out.numel() != 1:
             raise RuntimeError(f"{name}: a tensor of shape {out.shape} needs a gradient")
+        if out.dtype.kind == "c":
+            raise RuntimeError(f"{name}: a complex tensor needs a gradient, or take a real loss")
         return node, out.new_ones(out.shape)
     is_tensor = isinstance(gradient, Tensor)
     given = gradient if is_tensor else out.new_tensor(gradient)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base import Tensor
-from ..dtypes import float64
+from ..dtypes import complex128, float64
 from ._backward import as_sequence, grad
 from ._modes import call_in_mode
 from .functional import jacobian_blocks
@@ -31,26 +31,29 @@ def _arguments(inputs: Any) -> tuple[list[Any], list[int]]:
 
 
 def _float_results(func: Callable[..., Any], arguments: list[Any]) -> list[Tensor]:
+    """A complex one counts as its two parts."""
     outs = as_sequence("gradcheck: the function's result", func(*arguments))
-    return [out for out in outs if out.dtype.kind == "f"]
+    parts = [[out.real, out.imag] if out.dtype.kind == "c" else [out] for out in outs]
+    return [part for each in parts for part in each if part.dtype.kind == "f"]
 
 
 def _as_array(x: Tensor) -> np.ndarray[Any, Any]:
-    return x.detach().cpu().astype(float64).numpy()
+    return x.detach().cpu().astype(complex128 if x.dtype.kind == "c" else float64).numpy()
 
 
 def _differences(
     func: Callable[..., Any], arguments: list[Any], x: Tensor, outs: list[Tensor], eps: float
 ) -> list[np.ndarray[Any, Any]]:
     """For each result, the matrix of its central differences by the elements of x."""
-    matrices = [np.zeros((out.numel(), x.numel())) for out in outs]
+    steps = (eps, -eps, eps * 1j, eps * -1j) if x.dtype.kind == "c" else (eps, -eps)
+    matrices = [np.zeros((out.numel(), x.numel()), type(steps[-1])) for out in outs]
     for column, index in enumerate(np.ndindex(*x.shape)):
         element = x.detach()[index]
         middle = element.clone()
-        for step in (eps, -eps):
+        for step in steps:
             element.copy_(middle + step)
             for matrix, out in zip(matrices, _float_results(func, arguments), strict=True):
-                matrix[:, column] += _as_array(out).ravel() / (2 * step)
+                matrix[:, column] += _as_array(out).ravel() / (2 * step.conjugate())
         element.copy_(middle)
     return matrices
 
@@ -60,7 +63,7 @@ def _first_fault(
 ) -> str | None:
     arguments, positions = _arguments(inputs)
     sources, outs = [arguments[i] for i in positions], _float_results(func, arguments)
-    if any(x.dtype != float64 for x in sources):
+    if any(x.dtype not in (float64, complex128) for x in sources):
         warnings.warn("gradcheck: finite differences need float64 to be accurate", stacklevel=4)
     exact = [jacobian_blocks(out.flatten(), sources) for out in outs]
     for i, (position, x) in enumerate(zip(positions, sources, strict=True)):
@@ -83,7 +86,7 @@ def gradcheck(
     rtol: float = 1e-3,
     raise_exception: bool = True,
 ) -> bool:
-    """Whether the gradients by each float64 input that requires one match finite differences.
+    """Whether the gradients by each double input that requires one match finite differences.
 
     A mismatch raises `GradcheckError`, unless `raise_exception` is False.
 
@@ -112,6 +115,9 @@ def gradgradcheck(
         draw = np.random.default_rng(0).uniform
         outs = call_in_mode(True, _float_results, func, arguments)
         grad_outputs = [o.new_tensor(draw(-1, 1, tuple(o.shape)), requires_grad=True) for o in outs]
+    else:
+        given = as_sequence("gradgradcheck", grad_outputs)
+        grad_outputs = call_in_mode(True, _float_results, lambda *seeds: seeds, given)
 
     def gradients(*given: Any) -> tuple[Tensor, ...]:
         own, seeds = list(given[: len(arguments)]), given[len(arguments) :]

@@ -29,6 +29,8 @@ def _fitted(share: Tensor, layout: Layout) -> Tensor:
     given, shape = share._layout, layout.shape
     if given is layout:
         return share
+    if given.dtype is not layout.dtype and given.dtype.kind == "c" != layout.dtype.kind:
+        share = share.real
     if not tuple.__eq__(given.shape, shape):
         extra = len(given.shape) - len(shape)
         axes = [i for i, n in enumerate(given.shape) if i < extra or n != shape[i - extra]]

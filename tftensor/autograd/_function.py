@@ -66,8 +66,8 @@ def _position_of(tensor: Tensor | None, candidates: Sequence[Any]) -> int | None
     return next((i for i, c in enumerate(candidates) if c is tensor and c is not None), None)
 
 
-def _is_float(value: object) -> bool:
-    return isinstance(value, Tensor) and value.dtype.kind == "f"
+def _is_inexact(value: object) -> bool:
+    return isinstance(value, Tensor) and value.dtype.kind in "fc"
 
 
 class _Call(Node):
@@ -89,7 +89,7 @@ class _Call(Node):
         self.arguments = [weakref.ref(arguments[i]) for i in parents]
         varying = [None if _position_of(t, context._constant) is not None else t for t in outs]
         self.outs = [
-            (weakref.ref(t), i) for i, t in enumerate(varying) if t is not None and _is_float(t)
+            (weakref.ref(t), i) for i, t in enumerate(varying) if t is not None and _is_inexact(t)
         ]
         self.saved_as = [
             (parents.get(_position_of(t, arguments)), _position_of(t, varying))  # type: ignore[arg-type]
@@ -99,7 +99,7 @@ class _Call(Node):
     def _saved_with_history(self, context: Context) -> tuple[Tensor | None, ...]:
         saved = context.saved_tensors
         for tensor, (parent, position) in zip(saved, self.saved_as, strict=True):
-            if tensor is not None and tensor.dtype.kind == "f":
+            if tensor is not None and tensor.dtype.kind in "fc":
                 tensor._node = parent or (
                     None if position is None else OneResult(tensor, self, position)
                 )
@@ -209,9 +209,7 @@ class Function:
         for position, out in enumerate(outs):
             if not isinstance(out, Tensor) or _position_of(out, constant) is not None:
                 continue
-            if out.dtype.kind == "c":
-                raise RuntimeError(f"{cls.__name__}: a complex result cannot have a gradient")
-            if out.dtype.kind == "f":
+            if _is_inexact(out):
                 own = outs[position] = out.clone()  # it may be a view, or be kept by the context
                 own._node = OneResult(own, call, position)
         return tuple(outs) if isinstance(made, tuple) else outs[0]

@@ -32,6 +32,10 @@ class Vjp:
 
     It must be made of ordinary operations, so that recording it gives the next derivative. It must
     not write to its arguments, or return a view of any but the gradient.
+
+    The gradient of a complex tensor is that of its real part plus i times that of its imaginary
+    part. So where the result is complex, complex values and parameters come conjugated, which makes
+    the real rule of any holomorphic function its complex one too.
     """
 
     __slots__ = ("function", "needs", "needs_out", "saved_operands")
@@ -68,11 +72,13 @@ class Primitive:
     serves any further operands. With no rules, a result that would need a gradient is an error.
 
     `keeps_half` is for rules that only move values or are one product, and so round once anyway.
+    Those hold for complex numbers. Others refuse them, unless `takes_complex` vouches for them.
     With `overwrites_gradient`, the first operand's rule runs last, and may write to the gradient.
     """
 
     __slots__ = (
-        "compute", "compute_into", "gives", "keeps_half", "name", "overwrites_gradient", "vjps",
+        "compute", "compute_into", "gives", "keeps_half", "name", "overwrites_gradient",
+        "takes_complex", "vjps",
     )  # fmt: skip
 
     def __init__(
@@ -84,12 +90,14 @@ class Primitive:
         gives: Gives = Gives.COPY,
         keeps_half: bool = False,
         overwrites_gradient: bool = False,
+        takes_complex: bool = False,
     ) -> None:
         self.name, self.vjps, self.gives = name, vjps, gives
         self.compute: Callable[..., Handle] = compute
         self.compute_into: Callable[..., int | None] = compute_into
         self.keeps_half = keeps_half or gives is not Gives.COPY
         self.overwrites_gradient = overwrites_gradient
+        self.takes_complex = takes_complex or self.keeps_half
 
 
 def on_tensors(function: Callable[..., Tensor]) -> Callable[..., Handle]:
@@ -179,16 +187,11 @@ def record(
         out._known = layout = shared
     else:
         out._known = layout = layout_from(describe(out._handle))
-    kind = layout.dtype.kind
-    if kind not in "fc":
+    if layout.dtype.kind not in "fc":
         return None
     step = Step(primitive, operands, params, layout)
     if not step.parents:
         return None
-    if kind == "c":
-        raise RuntimeError(
-            f"{primitive.name}: a complex result cannot have a gradient; use detach()"
-        )
     if step.needs_out:
         step.save_result(out)
     return step
@@ -213,6 +216,18 @@ class _Interrupted(Node):
 
     def backward(self, gradient: Any, wanted: Container[Node] | None, retain: bool) -> list[Any]:
         raise RuntimeError("backward: an interrupt came during a write to a tensor of this graph")
+
+
+def _refuse_complex(name: str, made: Layout, operands: Sequence[Any]) -> None:
+    layouts = [made, *[x._layout for x in operands if isinstance(x, Tensor)]]
+    if any(layout.dtype.kind == "c" for layout in layouts):
+        raise RuntimeError(f"{name} has no gradient for complex numbers; use detach()")
+
+
+def _conjugated(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return value.conj() if value.dtype.kind == "c" else value
+    return value.conjugate() if isinstance(value, complex) else value
 
 
 _FREED: dict[int, Any] = {}
@@ -256,6 +271,8 @@ class Step(Node):
                     saved[need] = save(operands[need])
             if vjp.needs_out:
                 self.needs_out = True
+        if parents and not primitive.takes_complex:
+            _refuse_complex(primitive.name, layout, operands)
         if self.needs_out and self._widens():  # the result has been rounded, so it is made again
             self.needs_out = False
             saved.update(enumerate(map(save, operands)))
@@ -294,7 +311,8 @@ class Step(Node):
         saved, params = self.saved, self.params
         if saved is _FREED:
             raise already_freed(self)
-        widens = self.layout.dtype.itemsize == 2 and self._widens()
+        dtype = self.layout.dtype
+        widens = dtype.itemsize == 2 and self._widens()
         if widens:
             gradient = gradient.astype(float32, copy=False)
         known = saved
@@ -302,6 +320,9 @@ class Step(Node):
             known = self._recalled(gradient, widens)
             if not retain:
                 self.saved = _FREED
+        if dtype.kind == "c":
+            known = {need: _conjugated(value) for need, value in known.items()}
+            params = tuple(map(_conjugated, params))
         shares: list[Any] = []
         for (vjp, position), parent in zip(self.rules[::-1], self.parents[::-1], strict=True):
             if wanted is not None and parent not in wanted:

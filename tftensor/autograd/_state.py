@@ -45,8 +45,8 @@ def requires_grad_(self: T, requires_grad: bool = True) -> T:
     """
     if bool(requires_grad) == (node_of(self) is not None):
         return self
-    if self.dtype.kind != "f":
-        raise RuntimeError(f"requires_grad: needs a real float dtype, not {self.dtype}")
+    if self.dtype.kind not in "fc":
+        raise RuntimeError(f"requires_grad: needs a float or complex dtype, not {self.dtype}")
     if requires_grad:
         _become_leaf(self)
     elif is_leaf(self):

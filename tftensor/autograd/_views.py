@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from .._base import ALONE, Aliases, Tensor, aliases_of, result
 from .._native import calls, storage
 from .._native.calls import Layout
+from .._native.handle import Handle
 from ._graph import Leaf, Node, PartialGradient
 from ._modes import modes
 
@@ -32,6 +33,8 @@ class Window(NamedTuple):
     start: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    # If just one of the two is complex, the start counts parts and the strides the view's elements.
+    changes_kind: bool = False
 
 
 def _window_of(x: Tensor) -> Window | None:
@@ -39,12 +42,25 @@ def _window_of(x: Tensor) -> Window | None:
     first = x._aliases.handle
     if x._handle is first:
         return None
-    return Window(storage.offset(x._handle) - storage.offset(first), x.shape, x.strides)
+    own, whole = x.dtype.kind == "c", calls.layout_of(first).dtype.kind == "c"
+    if own == whole:
+        return Window(storage.offset(x._handle) - storage.offset(first), x.shape, x.strides)
+    start = storage.offset(_reals(x._handle, own)) - storage.offset(_reals(first, whole))
+    return Window(start, x.shape, x.strides, True)
+
+
+def _reals(handle: Handle, is_complex: bool) -> Handle:
+    return calls.complex_part(handle, False) if is_complex else handle
 
 
 def seen_through(buffer: Tensor, window: Window) -> Tensor:
     """That part of a tensor which lies in memory as the whole does."""
-    view = result(storage.restride(buffer._handle, *window), buffer)
+    start, shape, strides, changes_kind = window
+    source = _reals(buffer._handle, changes_kind and buffer.dtype.kind == "c")
+    if changes_kind and source is buffer._handle:
+        view = result(storage.as_complex(source, start, shape, strides), buffer)
+    else:
+        view = result(storage.restride(source, start, shape, strides), buffer)
     node = node_of(buffer) if modes.stack[-1] else None
     record_view(view, buffer, node and _Read(view._layout, node, window))
     return view
@@ -191,8 +207,6 @@ def check_write(name: str, target: Tensor) -> None:
     if shared is not None:
         return
     whole = target._layout if aliases is ALONE else calls.layout_of(aliases.handle)
-    if whole.dtype.kind == "c":
-        raise RuntimeError(f"{name}: a complex tensor cannot have a gradient; use detach()")
     if target.numel() and any(
         step == 0 and n > 1 for n, step in zip(whole.shape, whole.strides, strict=True)
     ):

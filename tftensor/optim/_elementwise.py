@@ -6,8 +6,10 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .._base import is_half
+from .._base import is_half, result
 from .._native.formulas import Formula, Term
+from .._native.handle import Handle
+from .._ops.reinterpreting import view_as_real
 from .._tensor import Tensor
 from ..dtypes import Dtype, float32
 from ._optimizer import Group, Optimizer, State
@@ -22,6 +24,11 @@ Plan = tuple[tuple[float, ...], tuple[bool, ...]]  # a rule's numbers and switch
 def state_dtype(dtype: Dtype) -> Dtype:
     """In 16 bits, small squares would vanish and a slow decay would round away."""
     return float32 if is_half(dtype) else dtype
+
+
+def as_parts(arrays: list[Handle]) -> list[Handle]:
+    """Each part of a complex parameter is updated as a parameter of its own."""
+    return [view_as_real(result(array))._handle for array in arrays]
 
 
 @functools.cache
@@ -118,7 +125,7 @@ class ElementwiseOptimizer(Optimizer):
                 if average is None:
                     average = created[name] = self._new_average(parameter)
                 arrays.append(average._handle)
-            formula.run(arrays, numbers)
+            formula.run(as_parts(arrays) if gradient.is_complex() else arrays, numbers)
             self._record_steps(state, step)
             if created:
                 state.update(created)

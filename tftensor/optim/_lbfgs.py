@@ -64,6 +64,8 @@ class LBFGS(Optimizer):
         super()._check(group)
         if self.param_groups:
             raise ValueError("LBFGS: takes only one group of parameters")
+        if any(parameter.dtype.kind == "c" for parameter in group["params"]):
+            raise TypeError("LBFGS: takes no complex parameters; optimise their view_as_real")
         if group["line_search_fn"] not in (None, "strong_wolfe"):
             raise ValueError(f"LBFGS: there is no line_search_fn {group['line_search_fn']!r}")
         if group["history_size"] < 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._native.formulas import Term
-from ._elementwise import ElementwiseOptimizer, Plan, Terms
+from ._elementwise import ElementwiseOptimizer, Plan, Terms, as_parts
 from ._optimizer import Group, Params, State
 
 
@@ -51,4 +51,5 @@ class SGD(ElementwiseOptimizer):
         formula, numbers = self._prepared(group, 0, 1, {})  # and it keeps no state
         for parameter in group["params"]:
             if (gradient := parameter.grad) is not None:
-                formula.run((parameter._handle, gradient._handle), numbers)
+                arrays = [parameter._handle, gradient._handle]
+                formula.run(as_parts(arrays) if gradient.is_complex() else arrays, numbers)

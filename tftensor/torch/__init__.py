@@ -58,4 +58,5 @@ __getattr__ = _missing.missing_names(
     *_SUBMODULES,
     autocast="amp", GradScaler="amp", save="serialization", load="serialization",
     **dict.fromkeys(_OF_FUNCTIONAL, "nn.functional"),
+    **dict.fromkeys("stft istft hann_window hamming_window blackman_window".split(), "_short_time"),
 )  # fmt: skip

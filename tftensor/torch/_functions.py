@@ -9,12 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import dtypes
 from .._base import Tensor as TensorBase
 from .._ops import contractions, data_types, joining, sets, views
 from .._ops.arguments import either
-from .._ops.reinterpreting import bits_as
-from ..errors import ShapeError
+from .._ops.reinterpreting import view_as_complex, view_as_real
 from . import _methods
 from ._factories import tensor, written_to
 from ._method_tables import OF_LINALG, PROMOTING
@@ -124,18 +122,6 @@ def where(condition: Tensor, input: Any = None, other: Any = None, *, out: Any =
         return condition.nonzero(as_tuple=True)
     made = _methods.where(input, condition, other)
     return made if out is None else written_to(out, made)
-
-
-def view_as_real(input: Tensor) -> Any:
-    return bits_as(input[..., None], input.real._layout.dtype)
-
-
-def view_as_complex(input: Tensor) -> Any:
-    if input.shape[-1:] != (2,) or input.dtype.name not in ("float32", "float64"):
-        raise ShapeError(
-            f"view_as_complex: needs pairs of floats, not {input.dtype} of {input.shape}"
-        )
-    return bits_as(input, dtypes.complex64 if input.itemsize == 4 else dtypes.complex128)[..., 0]
 
 
 # ---- Joining ----

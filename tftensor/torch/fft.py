@@ -6,27 +6,26 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import fft as _core
+from .._ops.fourier import transform_several
 from ._factories import _made
 from ._missing import missing_names
 
 
 def _of_one_axis(transform: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda input, n=None, dim=-1, norm=None: transform(input, n, dim, norm or "backward")
+    return lambda input, n=None, dim=-1, norm=None: transform(input, n, dim, norm)
 
 
-def _of_axes(transform: Callable[..., Any], usual: Any) -> Callable[..., Any]:
+def _of_axes(name: str, usual: Any) -> Callable[..., Any]:
     def function(input: Any, s: Any = None, dim: Any = usual, norm: str | None = None) -> Any:
-        axes = range(-len(s), 0) if dim is None and s is not None else dim
-        return transform(input, s, [axes] if isinstance(axes, int) else axes, norm or "backward")
+        return transform_several(name, input, s, dim, norm)
 
     return function
 
 
-for _name in ("fft", "ifft", "rfft", "irfft"):
+for _name in ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"):
     globals()[_name] = _of_one_axis(getattr(_core, _name))
-    globals()[f"{_name}2"] = _of_axes(getattr(_core, f"{_name}n"), (-2, -1))
-    globals()[f"{_name}n"] = _of_axes(getattr(_core, f"{_name}n"), None)
-hfft, ihfft = _of_one_axis(_core.hfft), _of_one_axis(_core.ihfft)
+    globals()[f"{_name}2"] = _of_axes(_name, (-2, -1))
+    globals()[f"{_name}n"] = _of_axes(_name, None)
 
 
 def fftshift(input: Any, dim: Any = None) -> Any:

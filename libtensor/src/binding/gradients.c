@@ -84,6 +84,26 @@ PRIVATE(tft_array tft_private_restride(tft_array a, const int64_t *window)) {
     return out;
 }
 
+static tft_status as_complex(tft_array *out, const view *parts) {
+    view v = *parts;
+    v.dtype = parts->dtype == TFT_F64 ? TFT_C128 : TFT_C64;
+    if (view_device(&v) && v.offset % dtype_width(v.dtype) != 0)
+        return FAIL(TFT_ERR_SHAPE, "on a GPU, the pairs must start at an even element");
+    for (int axis = 0; axis < v.shape.ndims; axis++) {
+        if (v.strides[axis] % 2 != 0 && v.shape.dims[axis] > 1 && view_size(&v) > 0)
+            return FAIL(TFT_ERR_SHAPE, "axis %d has an odd stride", axis);
+        v.strides[axis] /= 2;
+    }
+    return handle_share(out, &v);
+}
+
+/* The complex numbers whose real parts these are. The caller knows that the others follow them. */
+PRIVATE(tft_array tft_private_as_complex(tft_array parts)) {
+    tft_array out = NULL;
+    named("view_as_complex", as_complex(&out, parts));
+    return out;
+}
+
 PRIVATE(tft_array tft_private_read_only(tft_array a)) {
     tft_array out = NULL;
     view v = *a;

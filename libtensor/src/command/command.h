@@ -40,6 +40,8 @@ typedef enum {
     X(MATMUL,         matmul,         OVERWRITES, sizeof(matmul_parameters))      \
     X(CONV,           conv,           OVERWRITES, sizeof(conv_parameters))        \
     X(CONV_WEIGHT,    conv_weight,    OVERWRITES, sizeof(conv_parameters))        \
+    X(FFT,            fft,            OVERWRITES, sizeof(fft_parameters))         \
+    X(SLIDING_DOTS,   sliding_dots,   OVERWRITES, sizeof(int))                    \
     X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
     X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \
     X(BLOCK_LINEAR,   block_linear,   OVERWRITES, sizeof(tft_block_format))       \

@@ -219,6 +219,21 @@ typedef struct {
  * the values broadcast to as many as are true.
  * NONZERO: int64 positions, one row for each axis <- a dense mask. */
 
+/* ---- Signals. All operands are row-major, of one rank and precision, and not empty. ---- */
+
+/* FFT: out <- in, of one shape if both are complex. Otherwise the transform is forward from real
+ * values or inverse to them, and n of those along halved_axis go with n / 2 + 1 complex ones. */
+typedef struct {
+    axis_set axes; /* at least one, and halved_axis is among them */
+    int halved_axis;
+    bool is_inverse;
+    double scale;
+} fft_parameters;
+
+/* SLIDING_DOTS: out <- a signal and taps, all float32, float64, uint32 or uint64. The parameter
+ * counts leading axes along which the inputs broadcast. Along the others, at least one, each
+ * result is the inner product of the taps with the signal from there on, as far as they fit. */
+
 /* ---- Sorting. The inputs of a command have one dtype, which is real in the first three. ---- */
 
 /* SORT, ARGSORT: out <- in, along the last axis. Both are dense, and not empty. */

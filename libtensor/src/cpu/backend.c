@@ -6,6 +6,7 @@
 #include "cpu/attention.h"
 #include "cpu/channel_norms.h"
 #include "cpu/convolution.h"
+#include "cpu/fft.h"
 #include "cpu/fill.h"
 #include "cpu/gather_scatter.h"
 #include "cpu/map.h"
@@ -20,6 +21,7 @@
 #include "cpu/scan.h"
 #include "cpu/search.h"
 #include "cpu/sets.h"
+#include "cpu/sliding_dots.h"
 #include "cpu/sort.h"
 #include "cpu/topk.h"
 #include "cpu/unpool.h"
@@ -240,6 +242,17 @@ static tft_status run_masked_scatter(const command *c) {
 
 static tft_status run_nonzero(const command *c) {
     return cpu_nonzero(command_result(c, 0), c->inputs.at[0]);
+}
+
+/* ---- Signals ---- */
+
+static tft_status run_fft(const command *c) {
+    return cpu_fft(c->outputs.at[0], c->inputs.at[0], c->parameters);
+}
+
+static tft_status run_sliding_dots(const command *c) {
+    return cpu_sliding_dots(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1],
+                            *(const int *)c->parameters);
 }
 
 /* ---- Sorting ---- */

@@ -21,6 +21,8 @@
 
 /* These have no kernels. */
 #define run_norm_vjp ON_HOST
+#define run_fft ON_HOST
+#define run_sliding_dots ON_HOST
 #define run_quantize ON_HOST
 #define run_dequantize ON_HOST
 #define run_block_linear ON_HOST

@@ -1,10 +1,14 @@
 /* Fills the kernel table at load. */
 #include "kernels/block_tiles.h"
+#include "kernels/fft.h"
 #include "kernels/kernels.h"
 #include "kernels/layers.h"
+#include "kernels/sliding_dots.h"
 #include "runtime/processor.h"
 
 kernel_table kernels;
+fft_kernels fft_kernels_f32, fft_kernels_f64;
+sliding_dot_kernel sliding_dot_kernels[2][2];
 block_tile_kernels block_tiles[BLOCK_FORMAT_SLOTS];
 layer_kernels layers_f32, layers_f64;
 static isa chosen;
@@ -15,6 +19,7 @@ static isa chosen;
     X(boolean, set) X(u8, set) X(u16, set) X(u32, set) X(u64, set) X(i8, set) X(i16, set) \
     X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
     X(gemm_f32, set) X(gemm_f64, set) \
+    X(fft_f32, set) X(fft_f64, set) X(sliding_dots, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
     X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
     X(block_tiles, set) X(block_dots, set) /* after blocks, whose traits it completes */

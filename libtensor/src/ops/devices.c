@@ -7,6 +7,7 @@
 #include "ops/copy.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
+#include "runtime/table_cache.h"
 
 static tft_status find_device(tft_device *out, const char *name) {
     tft_device id;
@@ -121,6 +122,7 @@ tft_status tft_pin_memory(tft_array *out, tft_array a) {
 tft_status tft_is_pinned(bool *out, tft_array a) { return named("is_pinned", is_pinned(out, a)); }
 
 void tft_empty_cache(void) {
+    table_empty_cache();
     buffer_empty_cache();
     for (device *d = device_next(NULL); d; d = device_next(d)) device_empty_cache(d);
 }

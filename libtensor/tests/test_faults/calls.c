@@ -414,6 +414,33 @@ static void try_convolutions(void) {
     CALL(tft_conv_weight_backward, OUT, ARRAY(32, 16, 16), ARRAY(32, 16, 16), 2, square, 1);
 }
 
+static void try_signals(void) {
+    CALL(tft_fft, OUT, X, rank(1), AXES(0), NULL, choice(TFT_FFT_ORTHO));
+    CALL(tft_ifft, OUT, ARRAY(3), 1, AXES(0), (tft_dim_t[]){number(131)}, TFT_FFT_BACKWARD);
+    CALL(tft_rfft, OUT, X, -1, NULL, NULL, choice(TFT_FFT_BACKWARD));
+    CALL(tft_ihfft, OUT, X, rank(1), AXES(1), NULL, choice(TFT_FFT_BACKWARD));
+    CALL(tft_irfft, OUT, X, -1, NULL, NULL, choice(TFT_FFT_FORWARD));
+    CALL(tft_hfft, OUT, ARRAY_OF(TFT_C64, 3), rank(1), AXES(0), NULL, choice(TFT_FFT_BACKWARD));
+    CALL(tft_stft, OUT, X, ARRAY(2), number(2));
+    CALL(tft_signal_convolve, OUT, X, ARRAY(1, 2), rank(1), AXES(1), choice(TFT_CONVOLVE_SAME),
+         choice(TFT_CONVOLVE_DIRECT));
+    CALL(tft_signal_convolve, OUT, ARRAY_OF(TFT_I32, 2100), ARRAY_OF(TFT_I8, 2), -1, NULL,
+         TFT_CONVOLVE_FULL, TFT_CONVOLVE_FFT);
+    CALL(tft_signal_correlate, OUT, ARRAY(5), ARRAY_OF(TFT_C64, 2), rank(1), AXES(0),
+         choice(TFT_CONVOLVE_VALID), choice(TFT_CONVOLVE_AUTO));
+
+    tft_array signal, spectrum;
+    tft_set_cache_limit(SIZE_MAX);
+    MUST(tft_ones(&signal, DIMS(12), TFT_F32, TFT_CPU));
+    MUST(tft_rfft(&spectrum, signal, -1, NULL, NULL, TFT_FFT_BACKWARD));
+    tft_release(signal);
+    tft_release(spectrum);
+    CHECK(memory_outstanding() > 0, "no plan was kept");
+    tft_empty_cache();
+    CHECK(memory_outstanding() == 0, "a plan outlived tft_empty_cache()");
+    tft_set_cache_limit(0);
+}
+
 /* Negates memory that the caller can reach, which is deferred to the end of the scope. */
 static tft_status fuse_around(tft_array a) {
     tft_array negated;
@@ -562,6 +589,7 @@ void try_every_function(void) {
     try_reductions();
     try_deferred_work();
     try_convolutions();
+    try_signals();
     try_attention(&tiled);
     try_attention(&dropping);
     try_recurrent_layers();

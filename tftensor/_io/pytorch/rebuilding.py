@@ -231,7 +231,7 @@ class Rebuilder:
         return self._tensor_v3(part, start, shape, strides, requires_grad, hooks, dtype, flags)
 
     def _as_leaf(self, tensor: Tensor, requires_grad: Any) -> Tensor:
-        if expect(requires_grad, bool) and tensor.dtype.kind != "f":
+        if expect(requires_grad, bool) and tensor.dtype.kind not in "fc":
             raise FormatError(f"a tensor of {tensor.dtype.name} cannot require a gradient")
         return tensor.requires_grad_() if requires_grad else tensor
 

@@ -1,0 +1,50 @@
+#include "cpu/fft_sweep.h"
+
+#include "core/dtype.h"
+#include "runtime/pool.h"
+
+typedef struct {
+    const sweep *sweep;
+    crew crew;
+    int64_t panels_to_a_block;
+} sweep_job;
+
+static fft_lines lines_of(const sweep *s, const sweep_side *side, int64_t block, int64_t line,
+                          int lanes) {
+    int64_t start = block * side->block_step + line * (side->is_columns ? 2 : side->pitch);
+    return (fft_lines){(char *)side->data + start * dtype_width(s->dtype),
+                       side->pitch,
+                       side->length,
+                       (int)min64(lanes, s->lines - line),
+                       side->is_real,
+                       s->is_inverse};
+}
+
+static void run_panels(void *context, int thread, int64_t first, int64_t last) {
+    const sweep_job *job = context;
+    const sweep *s = job->sweep;
+    const fft_kernels *k = fft_kernels_of(s->dtype);
+    const int32_t *places = s->plan->places;
+    int64_t length = s->plan->length, twiddle_bytes = length * 2 * dtype_width(s->dtype);
+    void *panel = job->crew.panels + thread * job->crew.panel_bytes;
+    int64_t block = first / job->panels_to_a_block, index = first % job->panels_to_a_block;
+    for (; first < last; first++) {
+        fft_lines in = lines_of(s, &s->in, block, index * k->lanes, k->lanes);
+        fft_lines out = lines_of(s, &s->out, block, index * k->lanes, k->lanes);
+        (s->in.is_columns ? k->load_columns : k->load_rows)(panel, &in, places);
+        if (s->untangling && s->is_inverse) k->untangle_panel(panel, s->untangling, places);
+        if (out.is_real) k->mirror_panel(panel, s->plan);
+        k->transform(panel, s->plan);
+        if (s->untangling && !s->is_inverse) k->untangle_panel(panel, s->untangling, places);
+        if (s->twiddles)
+            k->twiddle(panel, s->twiddles + (k->lanes + index) * twiddle_bytes, s->twiddles,
+                       length);
+        (s->out.is_columns ? k->store_columns : k->store_rows)(&out, panel, s->scale);
+        if (++index == job->panels_to_a_block) index = 0, block++;
+    }
+}
+
+void run_sweep(const sweep *s, crew c) {
+    sweep_job job = {s, c, ceil_div(s->lines, fft_kernels_of(s->dtype)->lanes)};
+    pool_run(c.threads, s->blocks * job.panels_to_a_block, run_panels, &job);
+}

@@ -1,0 +1,2 @@
+#define REAL_BITS 64
+#include "kernels/templates/fft.inc"
