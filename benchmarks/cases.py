@@ -135,6 +135,16 @@ def products() -> None:
     add("matmul", "addmv 2000", [SQUARE, 2000, 2000], "c.addmv(a, b)", "c + a @ b")
 
 
+def linear_algebra() -> None:
+    definite = "a = a @ a.mT + a.shape[-1] * np.eye(a.shape[-1], dtype=a.dtype)"
+    for shape in ((3, 3), (100, 100), (1000, 1000), (50_000, 4, 4), (500, 32, 32)):
+        size, sides = "x".join(map(str, shape)), (*shape[:-1], 1)
+        for call in ("solve(a, b)", "inv(a)", "cholesky(a)", "qr(a).Q"):
+            add("linalg", f"{call.partition('(')[0]} {size}", [shape, sides], f"xp.linalg.{call}",
+                dtype="float64", low=-1, setup=definite)  # fmt: skip
+    add("linalg", "qr 4000x400", [(4000, 400)], "xp.linalg.qr(a).Q", dtype="float64", low=-1)
+
+
 def small() -> None:
     """Against PyTorch alone: NumPy, an extension module, makes no foreign call."""
     for expression in ("a + b", "a * 2.0", "a.add_(b)", "xp.exp(a)", "a.sum()", "a.argmax(1)",
@@ -216,6 +226,7 @@ for family in (
     reductions,
     layouts,
     products,
+    linear_algebra,
     small,
     fused,
     activations,

@@ -16,19 +16,16 @@ static float tones[SAMPLES], hann[FRAME], power[BINS];
 static tft_status measure_power(void) {
     const uint64_t seed = 1;
     const tft_dim_t samples = SAMPLES, frame = FRAME;
-    enum { CLEAN, NOISE, SIGNAL, WINDOW, SPECTRA, SIZES, SQUARES, MEAN, COUNT };
-    tft_array a[COUNT] = {NULL};
-    tft_status status = tft_create_array(&a[CLEAN], tones, 1, &samples, TFT_F32);
-    if (!status) status = tft_randn(&a[NOISE], 1, &samples, &seed, TFT_F32, TFT_CPU);
-    if (!status) status = tft_add(&a[SIGNAL], a[CLEAN], a[NOISE]);
-    if (!status) status = tft_create_array(&a[WINDOW], hann, 1, &frame, TFT_F32);
-    if (!status) status = tft_stft(&a[SPECTRA], a[SIGNAL], a[WINDOW], FRAME / 2);
-    if (!status) status = tft_abs(&a[SIZES], a[SPECTRA]);
-    if (!status) status = tft_square(&a[SQUARES], a[SIZES]);
-    if (!status) status = tft_mean(&a[MEAN], a[SQUARES], 1, (int[]){0}, false);
-    if (!status) status = tft_copy_to_host(power, sizeof power, a[MEAN]);
-    for (int i = 0; i < COUNT; i++) tft_release(a[i]);
-    return status;
+    tft_scope s = {0};
+    tft_array clean = TFT_NEW(&s, tft_create_array, tones, 1, &samples, TFT_F32);
+    tft_array noise = TFT_NEW(&s, tft_randn, 1, &samples, &seed, TFT_F32, TFT_CPU);
+    tft_array window = TFT_NEW(&s, tft_create_array, hann, 1, &frame, TFT_F32);
+    tft_array signal = TFT_NEW(&s, tft_add, clean, noise);
+    tft_array spectra = TFT_NEW(&s, tft_stft, signal, window, FRAME / 2);
+    tft_array squares = TFT_NEW(&s, tft_square, TFT_NEW(&s, tft_abs, spectra));
+    tft_array mean = TFT_NEW(&s, tft_mean, squares, 1, (int[]){0}, false);
+    TFT_DO(&s, tft_copy_to_host(power, sizeof power, mean));
+    return tft_scope_end(&s);
 }
 
 int main(void) {

@@ -301,9 +301,46 @@ PRODUCTS = [
     case("xp.linalg.slogdet(-a).logabsdet", invertible(2, 3, 3)),
     case("xp.linalg.solve(a, b)", invertible(2, 3, 3), real(3)),
     case("xp.linalg.solve(a, b)", invertible(3, 3), real(2, 3, 4)),
-    case("xp.linalg.cholesky(a @ a.mT)", invertible(2, 3, 3)),
-    case("xp.linalg.cholesky(a @ a.mT, upper=True)", invertible(3, 3)),
-    case("xp.linalg.eigvalsh(a + a.mT)", real(2, 3, 3)),
+    case("xp.linalg.cholesky(a @ a.conj().mT)", invertible(2, 3, 3)),
+    case("xp.linalg.cholesky(a @ a.conj().mT, upper=True)", invertible(3, 3)),
+    case("xp.linalg.eigvalsh(a + a.conj().mT)", real(2, 3, 3)),
+    case("xp.linalg.eigh(a + a.conj().mT).eigenvectors.abs() ** 2", real(2, 3, 3)),
+    *(
+        case(
+            f"xp.linalg.solve_triangular(a, b, lower={lower}, unit_diagonal={lower})",
+            invertible(3, 3),
+            real(2, 3, 2),
+            torch=f"xp.linalg.solve_triangular(a, b, upper={not lower}, unitriangular={lower})",
+        )
+        for lower in (False, True)
+    ),
+    case(
+        "xp.linalg.lu_solve(xp.linalg.lu_factor(a.flip(0)), b)",
+        invertible(3, 3),
+        real(3, 2),
+        torch="xp.linalg.solve(a.flip(0), b)",
+    ),
+    *(
+        case(source, real(*shape))
+        for shape in ((2, 4, 2), (2, 3))
+        for source in (
+            "xp.linalg.lu_factor(a).LU",
+            "xp.linalg.pinv(a)",
+            "(lambda q, r: q.exp() @ r)(*xp.linalg.qr(a))",
+            "(lambda u, s, vh: u * s.exp()[..., None, :] @ vh)(*xp.linalg.svd(a, False))",
+        )
+    ),
+    case("xp.linalg.svd(a).U[:, :2].abs() ** 2", real(4, 2)),
+    case("xp.linalg.eigvals(a).exp().real.sum()", real(3, 3)),
+    case("xp.linalg.lstsq(a, b).solution", real(4, 2), real(4, 3)),
+    case("xp.linalg.lstsq(a, b).solution", real(2, 4), real(2)),
+    case(
+        "xp.linalg.lstsq(a @ b, c, 1e-4).solution",
+        real(4, 2),
+        real(2, 3),
+        real(4, 2),
+        torch="xp.linalg.pinv(a @ b, 1e-4) @ c",
+    ),
     kink("xp.linalg.cholesky(a) + xp.linalg.eigvalsh(a)", [[4, 1], [1, 3]]),
 ]
 
@@ -519,6 +556,13 @@ COMPLEX = [
     case("a.cumsum(0) * a.cumprod(0) + a.diff().sum()", real(4)),
     case("(a @ b).addmm(a, b, beta=2j, alpha=1 - 1j)", real(2, 3), real(3, 2)),
     case("xp.einsum('ij,kj->ki', a, b)", real(2, 3), real(2, 3)),
+    case("xp.linalg.solve(a, b) * xp.linalg.det(a) + xp.linalg.inv(a)", invertible(2, 2), real(2)),
+    case("sum(xp.linalg.slogdet(a)) + xp.linalg.cholesky(a @ a.conj().mT)", invertible(3, 3)),
+    case("(lambda w, v: v * w.exp() @ v.conj().T)(*xp.linalg.eigh(a + a.conj().T))", real(3, 3)),
+    case("(lambda w, v: v.abs() @ w.exp())(*xp.linalg.eig(a))", real(3, 3)),
+    case("(lambda u, s, vh: u * s.exp() @ vh)(*xp.linalg.svd(a, False))", real(3, 2)),
+    case("(lambda q, r: q.exp() @ r)(*xp.linalg.qr(a)) + xp.linalg.pinv(a).T", real(2, 3)),
+    case("xp.linalg.lu_factor(a).LU * xp.linalg.svdvals(a)", real(3, 2)),
     case("xp.linalg.vecdot(a, b) + xp.tensordot(a, b, 1)", real(2, 3), real(3)),
     case("xp.concat([a[[0, 0]], a.flip(0).where(a.real > 0, 1j)]).tile((2,))", real(3)),
     case("done((z := a * 1).imag.add_(b.real), z)[1:].real.mul_(2) * z", real(2), real(2)),

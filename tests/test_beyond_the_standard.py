@@ -202,15 +202,6 @@ def test_numpy_is_handed_the_tensors_own_memory(monkeypatch, module, name):
     assert shared == [True]
 
 
-@pytest.mark.parametrize("function", [tft.linalg.eigvals, tft.linalg.pinv])
-def test_numpy_is_not_allowed_to_lose_a_gradient(function):
-    x = tft.eye(2).requires_grad_()
-    with pytest.raises(RuntimeError, match=f"{function.__name__} cannot pass a gradient"):
-        function(x)
-    with tft.no_grad():
-        assert_same(function(x), function(x.detach()).numpy())
-
-
 @pytest.mark.parametrize(
     "code",
     [

@@ -148,7 +148,11 @@ def test_python_examples(script, expected):
 @pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("name", "start"),
-    [("fit_line", "y = 2 x + 1 "), ("spectrum", "440 Hz, amplitude 1.0\n1200 Hz, amplitude 0.5")],
+    [
+        ("fit_line", "y = 2 x + 1 "),
+        ("solve", "x = [ 2,  3, -1], and the determinant is -1\nsolve: Singular matrix"),
+        ("spectrum", "440 Hz, amplitude 1.0\n1200 Hz, amplitude 0.5"),
+    ],
 )
 def test_c_examples(name, start, tmp_path):
     program, folder = tmp_path / name, tft.get_library_dir()

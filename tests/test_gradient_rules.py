@@ -134,12 +134,12 @@ def all_subclasses(cls):
 # What takes a tensor that needs a gradient and, by its meaning, gives floats that need none.
 DETACHING = {
     *"detach detach_ tensor new_tensor new_empty_strided".split(),
-    *"slogdet matrix_power".split(),  # the sign of the one, and the power 0 of the other
+    *"slogdet matrix_power lu".split(),  # a sign, the power 0, and a permutation
     *(f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")),
     *(f"new_{kind}" for kind in ("empty", "zeros", "ones", "full")),
 }
 # What has no rule, and says so.
-REFUSING = {"eig", "eigh", "eigvals", "qr", "svd", "pinv", "from_dlpack"} | {
+REFUSING = {"from_dlpack"} | {
     "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
     "backward",
     "batch_norm", "instance_norm",  # by their running statistics alone, as in PyTorch

@@ -172,7 +172,6 @@ def test_reading_numbers_and_text_is_allowed():
         ("x.addmv(x.outer(x), x, beta=x[0])", "addmv"),
         ("x.layer_norm(3, eps=x[0])", "layer_norm has no gradient"),
         ("tft.linalg.vector_norm(x, ord=x[1])", "vector_norm cannot"),
-        ("tft.linalg.svd(x.outer(x))", "svd cannot"),
         ("tft.unique_values(x)", "unique_values cannot"),
         ("(x * 1j).scatter_reduce(0, tft.tensor([0]), x * 1j, 'prod')", "for complex numbers"),
         ("pickle.dumps(x * 2)", "not a leaf"),

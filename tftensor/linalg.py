@@ -1,49 +1,56 @@
-"""The Array API standard's linear algebra. The last two axes are matrices, and the rest a batch.
+"""The linear algebra of the Array API standard and of NumPy.
 
-Decompositions, `det`, `inv` and `solve` run in NumPy's LAPACK, on the tensor's own memory. Norms,
-products and the rest run in libtensor. Where a result cannot be whole, integers give float32.
+The last two axes are matrices, and the rest a batch. Singular values and eigenvalues come from
+NumPy's LAPACK, and all else from libtensor. Where a result cannot be whole, integers give float32.
 A matrix that holds NaN or an infinity gives NaN throughout its decomposition.
 
 >>> tft.linalg.solve([[2.0, 0.0], [0.0, 4.0]], [1.0, 1.0]).tolist()
 [0.5, 0.25]
 """
 
+import functools
 import math
 import operator
-from typing import Any, NamedTuple, SupportsIndex
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple, SupportsIndex, overload
 
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ._native.marshal import DtypeLike, ShapeLike
-from ._ops import lapack
+from . import dtypes
+from ._base import result
+from ._native.marshal import DtypeLike, ShapeLike, as_axes
+from ._ops import lapack, solvers
 from ._ops.arguments import resolve_axis
 from ._ops.contractions import tensordot, vecdot
 from ._ops.creation import eye, to_tensor
 from ._ops.data_types import finfo, result_type
+from ._ops.determinants import DET, SLOGDET
 from ._ops.joining import stack
-from ._ops.lapack import in_lapack
 from ._ops.operands import (
     Operand,
+    as_indices,
     as_number,
     as_tensors,
-    constant,
     half_as_float32,
     narrowed,
     widened,
 )
 from ._ops.parsing import is_number
 from ._ops.products import matmul
-from ._ops.views import broadcast_shapes, matrix_transpose
+from ._ops.solvers import adjoint, identity_like, solved
+from ._ops.views import matrix_transpose
 from ._tensor import Tensor
-from .autograd._primitive import apply
+from .autograd._decomposition import decompose
+from .autograd._primitive import apply, is_recorded
 from .errors import ShapeError
 
 __all__ = [
-    "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",
-    "inv", "matmul", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "outer",
-    "pinv", "qr", "slogdet", "solve", "svd", "svdvals", "tensordot", "trace", "vecdot",
-    "vector_norm",
+    "LinAlgError", "cholesky", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals",
+    "eigvalsh", "inv", "lstsq", "lu", "lu_factor", "lu_solve", "matmul", "matrix_norm",
+    "matrix_power", "matrix_rank", "matrix_transpose", "multi_dot", "norm", "outer", "pinv", "qr",
+    "slogdet", "solve", "solve_triangular", "svd", "svdvals", "tensordot", "tensorinv",
+    "tensorsolve", "trace", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 
@@ -54,6 +61,24 @@ def __dir__() -> list[str]:
 class EigResult(NamedTuple):
     eigenvalues: Tensor
     eigenvectors: Tensor
+
+
+class LstsqResult(NamedTuple):
+    solution: Tensor
+    residuals: Tensor
+    rank: Tensor
+    singular_values: Tensor
+
+
+class LUFactorResult(NamedTuple):
+    LU: Tensor
+    pivots: Tensor
+
+
+class LUResult(NamedTuple):
+    P: Tensor
+    L: Tensor
+    U: Tensor
 
 
 class QRResult(NamedTuple):
@@ -86,81 +111,164 @@ def _squares(name: str, x: Operand) -> Tensor:
     return tensor
 
 
-# ---- In LAPACK ----
+def _system(name: str, x1: Operand, x2: Operand) -> list[Tensor]:
+    a, b = as_tensors(x1, x2)
+    if b.shape[-2:][:1] != _matrices(name, a).shape[-2:-1]:
+        raise ShapeError(f"{name}: shapes {a.shape} and {b.shape} differ in their number of rows")
+    return [a, b]
+
+
+# ---- Factorisations and solvers ----
 
 
 def cholesky(x: Operand, /, *, upper: bool = False) -> Tensor:
     """The lower triangular L with L @ conj(L).mT equal to x, or with upper=True, conj(L).mT.
 
-    A matrix that is not positive definite is a LinAlgError.
+    Only that triangle is read. A matrix that is not positive definite is a LinAlgError.
     """
-    return apply(lapack.CHOLESKY, (_squares("cholesky", x),), bool(upper))
+    return apply(solvers.CHOLESKY, (to_tensor(x),), bool(upper))
 
 
 def det(x: Operand, /) -> Tensor:
     """The determinant."""
-    return apply(lapack.DET, (_squares("det", x),))
+    return apply(DET, (to_tensor(x),))
 
 
 def slogdet(x: Operand, /) -> SlogdetResult:
     """The `sign` of the determinant, and `logabsdet`, the logarithm of its magnitude."""
-    source = _squares("slogdet", x)
-    sign, size = in_lapack(np.linalg.slogdet, source.detach())
-    return SlogdetResult(sign, apply(lapack.LOG_DET, (source,)) if source.requires_grad else size)
-
-
-def _as_complex(x: Tensor) -> Tensor:
-    return x.to(dtype=result_type(x, 0j))
-
-
-def eig(x: Operand, /) -> EigResult:
-    """The `eigenvalues`, in no order, and the `eigenvectors` as columns. Both are complex."""
-    return EigResult(*map(_as_complex, in_lapack(np.linalg.eig, widened(_squares("eig", x)))))
-
-
-def eigvals(x: Operand, /) -> Tensor:
-    """The eigenvalues, which are complex and in no order."""
-    return _as_complex(in_lapack(np.linalg.eigvals, widened(_squares("eigvals", x)))[0])
-
-
-def eigh(x: Operand, /) -> EigResult:
-    """The ascending `eigenvalues`, and the `eigenvectors` as columns, of a Hermitian matrix.
-
-    Only the lower triangle is read.
-    """
-    return EigResult(*in_lapack(np.linalg.eigh, _squares("eigh", x)))
-
-
-def eigvalsh(x: Operand, /) -> Tensor:
-    """The ascending eigenvalues of a Hermitian matrix. Only the lower triangle is read."""
-    return apply(lapack.EIGVALSH, (_squares("eigvalsh", x),))
+    sign, size = decompose(SLOGDET, to_tensor(x))
+    return SlogdetResult(
+        sign.detach() if sign.requires_grad and sign.dtype.kind == "f" else sign, size
+    )
 
 
 def inv(x: Operand, /) -> Tensor:
     """The inverse. A singular matrix is a LinAlgError."""
-    return apply(lapack.INV, (_squares("inv", x),))
+    return apply(solvers.INV, (to_tensor(x),))
 
 
 def solve(x1: Operand, x2: Operand, /) -> Tensor:
     """The y with x1 @ y equal to x2, a vector or matrices. A singular x1 is a LinAlgError."""
+    if isinstance(x1, Tensor) and isinstance(x2, Tensor):
+        return solved(x1, x2)
     a, b = as_tensors(x1, x2)
-    _squares("solve", a)
-    if b.shape[-2:][:1] != a.shape[-1:]:
-        raise ShapeError(f"solve: shapes {a.shape} and {b.shape} differ in their number of rows")
-    broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    return lapack.solved(a, b)
+    return solved(a, b)
 
 
-def qr(x: Operand, /, *, mode: str = "reduced") -> QRResult:
+def solve_triangular(
+    x1: Operand, x2: Operand, /, *, lower: bool = False, unit_diagonal: bool = False
+) -> Tensor:
+    """`solve` with one triangle of x1, whose diagonal may be taken as ones."""
+    a, b = as_tensors(x1, x2)
+    return solved(a, b, (not lower, bool(unit_diagonal)))
+
+
+def lu_factor(x: Operand, /) -> LUFactorResult:
+    """`LU` holds U, and below it L without its ones. Row i was swapped with row `pivots[i]`."""
+    return LUFactorResult(*decompose(solvers.LU, to_tensor(x)))
+
+
+def lu_solve(lu_and_pivots: tuple[Operand, Operand], x: Operand, /) -> Tensor:
+    """`solve` with what `lu_factor` gave.
+
+    >>> tft.linalg.lu_solve(tft.linalg.lu_factor([[0, 2], [4, 0]]), [1, 1]).tolist()
+    [0.25, 0.5]
+    """
+    factors, b = _system("lu_solve", lu_and_pivots[0], x)
+    pivots = as_indices(lu_and_pivots[1], factors)
+    if pivots.shape != _squares("lu_solve", factors).shape[:-1]:
+        raise ShapeError(f"lu_solve: pivots of shape {pivots.shape} do not fit {factors.shape}")
+    sides = half_as_float32(b if b.ndim > 1 else b.unsqueeze(-1))
+    sides = solvers.rows_at(sides, solvers.row_order(pivots, factors.shape[-1]))
+    wide = half_as_float32(factors)
+    found = solved(wide, solved(wide, sides, solvers.UNIT_LOWER), solvers.UPPER)
+    return narrowed(found if b.ndim > 1 else found.squeeze(-1), factors, b)
+
+
+def lu(x: Operand, /) -> LUResult:
+    """A permutation `P`, a unit lower triangular `L` and an upper triangular `U`, as P @ L @ U."""
+    factors, pivots = lu_factor(x)
+    rows, count = factors.shape[-2], pivots.shape[-1]
+    identity = eye(rows, dtype=factors.dtype, device=factors.device)
+    return LUResult(
+        solvers.rows_at(result(identity._handle, factors), solvers.row_order(pivots, rows)).mT,
+        factors[..., :count].tril(-1) + identity[:, :count],
+        factors[..., :count, :].triu(),
+    )
+
+
+def qr(x: Operand, /, mode: str = "reduced") -> QRResult:
     """Orthonormal columns `Q` and an upper triangular `R`. The mode "complete" makes Q square."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
-    return QRResult(*in_lapack(np.linalg.qr, _matrices("qr", x), mode=mode))
+    return QRResult(*decompose(solvers.QR, to_tensor(x), mode == "complete"))
 
 
-def svd(x: Operand, /, *, full_matrices: bool = True) -> SVDResult:
-    """`U`, the descending singular values `S`, and `Vh`. full_matrices makes U and Vh square."""
-    return SVDResult(*in_lapack(np.linalg.svd, _matrices("svd", x), full_matrices=full_matrices))
+def tensorinv(x: Operand, /, ind: int = 2) -> Tensor:
+    """The inverse under `tensordot` over the first `ind` axes of x."""
+    source = to_tensor(x)
+    if ind <= 0:
+        raise ValueError(f"tensorinv: ind must be positive, not {ind}")
+    first, rest = source.shape[:ind], source.shape[ind:]
+    return inv(source.reshape(math.prod(first), math.prod(rest))).reshape((*rest, *first))
+
+
+def tensorsolve(x1: Operand, x2: Operand, /, axes: Sequence[int] | None = None) -> Tensor:
+    """The y with tensordot(x1, y, y.ndim) equal to x2, once any `axes` of x1 are moved last."""
+    a, b = as_tensors(x1, x2)
+    a = a if axes is None else a.movedim(tuple(axes), tuple(range(-len(axes), 0)))
+    rest = a.shape[b.ndim :]
+    return solve(a.reshape(b.numel(), math.prod(rest)), b.reshape(-1)).reshape(rest)
+
+
+# ---- Eigenvalues and singular values ----
+
+
+def eig(x: Operand, /) -> EigResult:
+    """The `eigenvalues`, in no order, and the `eigenvectors` as columns. Both are complex."""
+    return EigResult(*decompose(lapack.EIG, widened(_squares("eig", x))))
+
+
+def eigvals(x: Operand, /) -> Tensor:
+    """The eigenvalues, which are complex and in no order."""
+    source = widened(_squares("eigvals", x))
+    if is_recorded(source):
+        return eig(source).eigenvalues
+    return lapack.as_complex(lapack.in_lapack(np.linalg.eigvals, source)[0])
+
+
+def _in_lower_triangle(name: str, x: Operand, triangle: str) -> Tensor:
+    if triangle not in ("L", "l", "U", "u"):
+        raise ValueError(f"{name}: UPLO must be 'L' or 'U', not {triangle!r}")
+    return _squares(name, x) if triangle in "Ll" else adjoint(_squares(name, x))
+
+
+def eigh(x: Operand, /, UPLO: str = "L") -> EigResult:
+    """The ascending `eigenvalues`, and the `eigenvectors` as columns, of a Hermitian matrix.
+
+    Only the lower triangle is read, or with UPLO="U" the upper one.
+    """
+    return EigResult(*decompose(lapack.EIGH, _in_lower_triangle("eigh", x, UPLO), False))
+
+
+def eigvalsh(x: Operand, /, UPLO: str = "L") -> Tensor:
+    """The ascending eigenvalues of a Hermitian matrix, of which one triangle is read."""
+    return apply(lapack.EIGVALSH, (_in_lower_triangle("eigvalsh", x, UPLO),))
+
+
+@overload
+def svd(x: Operand, /, full_matrices: bool = ..., compute_uv: Literal[True] = ...) -> SVDResult: ...
+@overload
+def svd(x: Operand, /, full_matrices: bool = ..., *, compute_uv: Literal[False]) -> Tensor: ...
+def svd(x: Operand, /, full_matrices: bool = True, compute_uv: bool = True) -> SVDResult | Tensor:
+    """`U`, the descending singular values `S`, and `Vh`. full_matrices makes U and Vh square.
+
+    Without compute_uv it is `svdvals`.
+    """
+    source = _matrices("svd", x)
+    if not compute_uv:
+        return svdvals(source)
+    return SVDResult(*decompose(lapack.SVD, source, bool(full_matrices), False))
 
 
 def svdvals(x: Operand, /) -> Tensor:
@@ -168,37 +276,118 @@ def svdvals(x: Operand, /) -> Tensor:
     return apply(lapack.SVDVALS, (_matrices("svdvals", x),))
 
 
-# ---- From singular values ----
+def _tolerance(name: str, x: Tensor, rtol: Operand | None, other: Operand | None) -> Operand:
+    if rtol is not None and other is not None:
+        raise ValueError(f"{name}: give only one of its two tolerances")
+    given = other if rtol is None else rtol
+    return max(x.shape[-2:]) * finfo(x).eps if given is None else given
 
 
-def _significant(values: Tensor, source: Tensor, rtol: Operand | None) -> Tensor:
-    """Which singular values exceed rtol times the largest."""
-    if rtol is None:
-        rtol = max(source.shape[-2:]) * finfo(values).eps
-    elif not is_number(rtol):
-        rtol = to_tensor(rtol, device=values.device).unsqueeze(-1)
-    return values > values[..., :1] * rtol
+def matrix_rank(
+    x: Operand, /, tol: Operand | None = None, *, rtol: Operand | None = None
+) -> Tensor:
+    """How many singular values exceed tol, or rtol times the largest.
 
-
-def matrix_rank(x: Operand, /, *, rtol: Operand | None = None) -> Tensor:
-    """How many singular values exceed rtol times the largest; by default, max(M, N) * eps."""
-    source = _matrices("matrix_rank", x)
-    values = svdvals(widened(source.detach()))
+    By default, rtol is max(M, N) * eps.
+    """
+    source = widened(_matrices("matrix_rank", x).detach())
+    values, limit = svdvals(source), _tolerance("matrix_rank", source, rtol, tol)
     if values.isnan().any():
         raise LinAlgError("matrix_rank: a matrix that holds NaN or an infinity has no rank")
-    return _significant(values, source, rtol).count_nonzero(-1)
+    if tol is None:
+        return lapack.significant(values, limit).count_nonzero(-1)
+    limit = tol if is_number(tol) else to_tensor(tol, device=values.device).unsqueeze(-1)
+    return (values > limit).count_nonzero(-1)
 
 
-def pinv(x: Operand, /, *, rtol: Operand | None = None) -> Tensor:
-    """The pseudo-inverse, which drops the singular values that `matrix_rank` does not count."""
+def pinv(x: Operand, /, rcond: Operand | None = None, *, rtol: Operand | None = None) -> Tensor:
+    """The pseudo-inverse, which drops the singular values that `matrix_rank` does not count.
+
+    rcond is another name for rtol.
+    """
     source = _matrices("pinv", x)
-    constant("pinv", source)
-    u, values, vh = svd(widened(source), full_matrices=False)
-    inverses = values.reciprocal().where(_significant(values, source, rtol), 0)
-    return narrowed((vh.conj().mT * inverses.unsqueeze(-2)) @ u.conj().mT, source)
+    wide = widened(source)
+    return narrowed(apply(lapack.PINV, (wide,), _tolerance("pinv", wide, rtol, rcond)), source)
 
 
-# ---- In libtensor ----
+def lstsq(x1: Operand, x2: Operand, /, rcond: float | None = None) -> LstsqResult:
+    """The shortest `solution` y that brings x1 @ y nearest to x2, with NumPy's other results.
+
+    Singular values up to rcond times the largest count as 0. As in NumPy, it works in double
+    precision, and the default is max(M, N) times the epsilon of that. The `residuals` are the sums
+    of squares of each column, or empty unless x1 has more rows than its `rank`, which is full.
+
+    >>> tft.linalg.lstsq([[1, 1], [1, 1]], [1, 3]).solution.tolist()
+    [1.0, 1.0]
+    """
+    given = _system("lstsq", x1, x2)
+    dtype = result_type(*given, 0.0)
+    a, b = (x.to(dtype=result_type(dtype, dtypes.float64)) for x in given)
+    (rows, columns), is_vector, eps = a.shape[-2:], b.ndim == 1, finfo(a).eps
+    b = b.unsqueeze(-1) if is_vector else b
+    cutoff = max(rows, columns) * eps if rcond is None else rcond if 0 < rcond < 1 else eps / 2
+    q, r = qr(a if rows >= columns else adjoint(a))
+    values = svdvals(a if is_recorded(a) else r)  # R has no gradient where it is singular
+    rank = lapack.significant(values, cutoff).count_nonzero(-1)
+    is_full = bool((rank == min(rows, columns)).all())
+    if not is_full:
+        found = apply(lapack.SHORTEST, (a, b), cutoff)
+    elif rows >= columns:
+        found = solved(r, adjoint(q) @ b, solvers.UPPER)
+    else:
+        found = q @ solved(adjoint(r), b, solvers.LOWER)
+    has_residuals = is_full and rows > columns
+    residuals = (a @ found - b).abs().square().sum(-2) if has_residuals else values.reshape(-1)[:0]
+    found, part = found.squeeze(-1) if is_vector else found, finfo(dtype).dtype
+    return LstsqResult(found.to(dtype=dtype), residuals.to(dtype=part), rank, values.to(dtype=part))
+
+
+def cond(x: Operand, /, p: float | str | None = None) -> Tensor:
+    """The condition number in a `matrix_norm`, by default of order 2. It is inf if singular."""
+    source = _matrices("cond", x)
+    wide = widened(source)
+    if 0 in source.shape[-2:]:
+        raise LinAlgError(f"cond: matrices of shape {source.shape} have no condition number")
+    if p in (None, 2, -2):
+        ends = svdvals(wide)[..., [-1, 0] if p == -2 else [0, -1]]
+        found, is_regular = ends[..., 0] / ends[..., 1], ends[..., 1] != 0
+    else:
+        is_regular = slogdet(_squares("cond", wide).detach()).sign != 0
+        inverse = inv(wide.where(is_regular[..., None, None], identity_like(wide)))
+        found = matrix_norm(wide, ord=p) * matrix_norm(inverse, ord=p)
+    return narrowed(found.where(is_regular, math.inf), source)
+
+
+# ---- Products and norms ----
+
+
+def multi_dot(arrays: Sequence[Operand], /) -> Tensor:
+    """The product of matrices, in the order with the least work. Either end may be a vector."""
+    factors = as_tensors(*arrays)
+    ranks = [x.ndim for x in factors]
+    if len(ranks) < 2 or {*ranks[1:-1]} - {2} or {*ranks} - {1, 2}:
+        raise ShapeError(f"multi_dot: needs two or more matrices, not ranks {ranks}")
+    sides = [math.prod(x.shape[:-1]) for x in factors[:-1]]
+    sides += [factors[-1].shape[0], math.prod(factors[-1].shape[1:])]
+
+    @functools.cache
+    def cheapest(start: int, stop: int) -> tuple[int, int]:
+        """The work for those factors, and where they are split."""
+        ends = sides[start] * sides[stop]
+        splits = range(start + 1, stop)
+        ways = [(cheapest(start, i)[0] + cheapest(i, stop)[0] + ends * sides[i], i) for i in splits]
+        return min(ways, default=(0, stop))
+
+    return _product_of(factors, 0, len(factors), cheapest)
+
+
+def _product_of(factors: list[Tensor], start: int, stop: int, cheapest: Any) -> Tensor:
+    split = cheapest(start, stop)[1]
+    if split == stop:
+        return factors[start]
+    return _product_of(factors, start, split, cheapest) @ _product_of(
+        factors, split, stop, cheapest
+    )
 
 
 def cross(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
@@ -283,3 +472,23 @@ def matrix_norm(x: Operand, /, *, keepdims: bool = False, ord: float | str = "fr
     else:
         raise ValueError(f"matrix_norm: ord must be 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}")
     return narrowed(norms[..., None, None] if keepdims else norms, source)
+
+
+def norm(
+    x: Operand, /, ord: float | str | None = None, axis: ShapeLike | None = None,
+    keepdims: bool = False,
+) -> Tensor:  # fmt: skip
+    """`vector_norm` over one axis, or `matrix_norm` over two. By default, the 2-norm of all of x.
+
+    >>> tft.linalg.norm([[3, 4], [0, 0]]).item(), tft.linalg.norm([[3, 4], [0, 0]], 1).item()
+    (5.0, 4.0)
+    """
+    source, named = to_tensor(x), as_axes(axis)
+    axes = tuple(range(source.ndim) if named is None else named)
+    if len(axes) not in (1, 2) and (ord is not None or axis is not None):
+        raise ShapeError(f"norm: needs one axis or two, not {len(axes)} of shape {source.shape}")
+    if ord is None or len(axes) == 1:
+        order: Any = ord
+        return vector_norm(source, axis=axis, keepdims=keepdims, ord=order)
+    found = matrix_norm(source.movedim(axes, (-2, -1)), keepdims=keepdims, ord=ord)
+    return found.movedim((-2, -1), axes) if keepdims else found

@@ -67,8 +67,9 @@ typedef enum {
     TFT_ERR_TYPE = 6,     /* a dtype that the operation does not take */
     TFT_ERR_OVERFLOW = 7, /* a scalar that does not fit the dtype */
     TFT_ERR_MEMORY = 8,
-    TFT_ERR_FORMAT = 9, /* malformed bytes */
-    TFT_ERR_DEVICE = 10 /* a missing device or driver, or operands on different devices */
+    TFT_ERR_FORMAT = 9,  /* malformed bytes */
+    TFT_ERR_DEVICE = 10, /* a missing device, driver or LAPACK, or operands on different devices */
+    TFT_ERR_LINALG = 11  /* a matrix that is singular or not positive definite, or no convergence */
 } tft_status;
 
 /* The values up to 13 are ArrayFire's af_dtype. float16 and bfloat16 are stored so, but every
@@ -183,6 +184,46 @@ tft_status tft_get_all_strides(tft_dim_t *out, int capacity, tft_array a);
 /* The dtype of arithmetic between arrays of dtypes a and b. */
 tft_status tft_promote_types(tft_dtype *out, tft_dtype a, tft_dtype b);
 
+/* ---- Scopes ---------------------------------------------------------------------------------
+ * A scope owns the handles of a chain of calls and keeps its first failure, after which it skips
+ * the rest. So the chain is checked and cleaned up once:
+ *
+ *     tft_scope s = {0};
+ *     tft_array square = TFT_NEW(&s, tft_dot, x, x);
+ *     return tft_scope_return(out, &s, TFT_NEW(&s, tft_sqrt, square));
+ */
+
+/* It starts as zeros, and belongs to one thread. Callers may read the status, and nothing else. */
+typedef struct tft_scope {
+    int count;
+    tft_status status;
+    tft_array next, held[48];
+    struct tft_scope *earlier;
+    char message[400];
+} tft_scope;
+
+/* Calls a function whose first argument is its one result, and yields that, or NULL after any
+ * failure. The other arguments may use TFT_NEW too. Both macros evaluate `scope` more than once. */
+#define TFT_NEW(scope, function, ...)                                                              \
+    ((scope)->status == TFT_OK ? tft_scope_take(scope, function(&(scope)->next, __VA_ARGS__))      \
+                               : NULL)
+
+/* The same for any call that gives a status. It yields the scope's. */
+#define TFT_DO(scope, call) tft_scope_check(scope, (scope)->status == TFT_OK ? (call) : TFT_OK)
+
+/* What the two macros call. */
+tft_array tft_scope_take(tft_scope *scope, tft_status status);
+tft_status tft_scope_check(tft_scope *scope, tft_status status);
+
+/* Hands the scope a handle from elsewhere, such as one of several results, and returns it. If the
+ * scope has failed, the handle is released at once and NULL is returned. NULL is fine. */
+tft_array tft_scope_keep(tft_scope *scope, tft_array a);
+
+/* Releases the handles, and returns the first failure, whose message is tft_last_error() again. The
+ * scope is then as new. tft_scope_return() first gives the caller a handle to one array. */
+tft_status tft_scope_end(tft_scope *scope);
+tft_status tft_scope_return(tft_array *out, tft_scope *scope, tft_array result);
+
 /* ---- Exchanging memory ---------------------------------------------------------------------- */
 
 /* Copies row-major elements into a new array on the CPU. dims may be NULL for rank 0. */
@@ -203,6 +244,14 @@ tft_status tft_copy_to_host(void *out, size_t capacity, tft_array a);
 
 /* The value of an array of one element. */
 tft_status tft_get_item(tft_scalar *out, tft_array a);
+
+/* The same, rounded to a double. A complex one is TFT_ERR_TYPE. */
+tft_status tft_get_double(double *out, tft_array a);
+
+/* The elements as nested rows of text, with floats to 1 to 17 significant digits. Above 1,000
+ * elements, only the ends of long axes are shown. capacity counts bytes, and is at least 4. Text
+ * that does not fit is cut, and ends in "...". The layout is for people, and may change. */
+tft_status tft_format(char *out, size_t capacity, tft_array a, int digits);
 
 /* The address of the element at index 0 of an array on the CPU. The caller may read through it, and
  * write unless the array is read-only, until the matching tft_unlock_data(); the handle must live
@@ -406,6 +455,10 @@ typedef struct {
 /* Python's a[i, j:k, None, ...], with one indexer for each entry. Axes left over stay whole. */
 tft_status tft_index(tft_array *out, tft_array a, int count, const tft_indexer *indexers);
 
+/* One such slice, along one axis. */
+tft_status tft_slice(tft_array *out, tft_array a, int axis, tft_dim_t start, tft_dim_t stop,
+                     tft_dim_t step);
+
 /* ---- Copies --------------------------------------------------------------------------------- */
 
 typedef enum {
@@ -480,7 +533,8 @@ tft_status tft_take(tft_array *out, tft_array a, tft_array indices, int axis);
 tft_status tft_take_along_axis(tft_array *out, tft_array a, tft_array indices, int axis);
 
 /* NumPy's a[key]. Entry i of the key is indexers[i], or arrays[i] unless that is NULL. An array is
- * of integers, or is a bool mask that covers as many axes as it has. The result is a copy. */
+ * of integers, or is a bool mask that covers as many axes as it has. If every entry is an array,
+ * indexers may be NULL. The result is a copy. */
 tft_status tft_gather(tft_array *out, tft_array a, int count, const tft_indexer *indexers,
                       const tft_array *arrays);
 
@@ -1209,6 +1263,55 @@ tft_status tft_addmv_into(tft_array input, tft_array a, tft_array b, tft_scalar 
                           tft_scalar alpha);
 tft_status tft_addbmm_into(tft_array input, tft_array a, tft_array b, tft_scalar beta,
                            tft_scalar alpha);
+
+/* ---- Linear algebra -------------------------------------------------------------------------
+ * The last two axes are matrices, and the others a batch. Integers give float32. A matrix that
+ * holds NaN or an infinity gives NaN throughout its results, and leaves the rest of its batch
+ * alone. */
+
+/* The x with a @ x equal to b, which is a vector, or matrices whose batch broadcasts with a's. A
+ * pivot of 0 is TFT_ERR_LINALG. The second reads one triangle of a, with or without its diagonal.
+ */
+tft_status tft_solve(tft_array *out, tft_array a, tft_array b);
+tft_status tft_solve_triangular(tft_array *out, tft_array a, tft_array b, bool upper,
+                                bool unit_diagonal);
+tft_status tft_inv(tft_array *out, tft_array a);
+
+/* The shortest x that brings a @ x nearest to b, for a of any shape. Singular values up to rcond
+ * times the largest count as 0; a negative rcond means the dtype's epsilon times a's longer side.
+ * Only a matrix that is near that limit, or past it, needs LAPACK, as tft_svd() does. */
+tft_status tft_lstsq(tft_array *out, tft_array a, tft_array b, double rcond);
+
+/* The determinant; or its sign, and the logarithm of its magnitude. */
+tft_status tft_det(tft_array *out, tft_array a);
+tft_status tft_slogdet(tft_array *sign, tft_array *logabsdet, tft_array a);
+
+/* U, and below it L without its unit diagonal, for a of any shape and rank. Row i was swapped with
+ * row pivots[i], for each i in turn. The pivots are int64, and count from 0. */
+tft_status tft_lu_factor(tft_array *factors, tft_array *pivots, tft_array a);
+
+/* For each row of L @ U, the row of a that it equals. A pivot out of range is TFT_ERR_INDEX. */
+tft_status tft_lu_order(tft_array *out, tft_array pivots, tft_dim_t rows);
+
+/* tft_solve() for a matrix that has been factored. */
+tft_status tft_lu_solve(tft_array *out, tft_array factors, tft_array pivots, tft_array b);
+
+/* The lower triangular L with L @ L^H equal to a, or with upper, L^H. Only that triangle of a is
+ * read. A matrix that is not positive definite is TFT_ERR_LINALG. */
+tft_status tft_cholesky(tft_array *out, tft_array a, bool upper);
+
+/* Orthonormal columns, which with complete are a square, and an upper triangle. q may be NULL. */
+tft_status tft_qr(tft_array *q, tft_array *r, tft_array a, bool complete);
+
+/* These three load the system's LAPACK at first use, and give TFT_ERR_DEVICE if there is none.
+ * a is u @ diag(values) @ vh, with descending values. u and vh may both be NULL. */
+tft_status tft_svd(tft_array *u, tft_array *values, tft_array *vh, tft_array a, bool full_matrices);
+
+/* Eigenvalues, and unless that is NULL, eigenvectors as columns. tft_eigh() reads the lower
+ * triangle of a Hermitian matrix, and its values ascend. tft_eig() gives complex results, in no
+ * order. */
+tft_status tft_eigh(tft_array *values, tft_array *vectors, tft_array a);
+tft_status tft_eig(tft_array *values, tft_array *vectors, tft_array a);
 
 /* ---- Quantised weights ----------------------------------------------------------------------
  * A quantised array is a uint8 array whose last axis holds whole blocks, laid out as in GGUF files,

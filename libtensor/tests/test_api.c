@@ -6,7 +6,9 @@
 /* Programs that were compiled against a release rely on these. */
 #define LAST_FIELD(type, size, field, offset)                                                      \
     _Static_assert(sizeof(type) == size && offsetof(type, field) == offset, #type " has changed")
+
 LAST_FIELD(tft_scalar, 24, as, 8);
+LAST_FIELD(tft_scope, 808, message, 408);
 LAST_FIELD(tft_memory_stats, 24, cached_bytes, 16);
 LAST_FIELD(tft_device_info, 200, has_float64, 192);
 LAST_FIELD(tft_indexer, 32, step, 24);

@@ -110,6 +110,13 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_dequantize(OUT, blocks, TFT_Q4_0));
     KEEP(tft_quantized_linear(OUT, wide, blocks, TFT_Q4_0));
     KEEP(tft_quantized_matmul(OUT, line, blocks, TFT_Q4_0));
+    MUST(tft_lu_factor(OUT, OUT + 1, x));
+    count += 2;
+    KEEP(tft_lu_solve(OUT, kept[count - 2], kept[count - 1], part));
+    KEEP(tft_solve(OUT, x, part));
+    KEEP(tft_det(OUT, x));
+    MUST(tft_qr(OUT, OUT + 1, part, true));
+    count += 2;
     KEEP(tft_addmm(OUT, line, x, part, tft_int(2), tft_int(3)));
     KEEP(tft_addmv(OUT, zeros, x, zeros, tft_complex(0, 1), tft_int(1)));
 }

@@ -2,6 +2,8 @@
 
 import ctypes
 
+from numpy.linalg import LinAlgError
+
 from ..errors import AxisError, FormatError, RankError, ShapeError
 from . import builtins
 from .library import library
@@ -17,6 +19,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     8: MemoryError,
     9: FormatError,
     10: RuntimeError,
+    11: LinAlgError,
 }
 
 as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(

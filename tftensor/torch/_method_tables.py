@@ -43,7 +43,8 @@ _VIEWED_IN_PLACE = "squeeze unsqueeze transpose t".split()
 OF_LINALG = {
     "inverse": "inv", "det": "det", "slogdet": "slogdet", "matrix_power": "matrix_power",
     "pinverse": "pinv", "cholesky": "cholesky", "logdet": "_logdet", "cross": "_cross",
-    "svd": "_svd",
+    "svd": "_svd", "qr": "_qr", "cholesky_solve": "_cholesky_solve",
+    "cholesky_inverse": "_cholesky_inverse", "triangular_solve": "_triangular_solve",
 }  # fmt: skip
 
 

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections import namedtuple
 from typing import Any
 
 from .. import linalg
+from .._ops.data_types import finfo
+from .._ops.solvers import identity_like
 from .._ops.ternary import where
 from ..linalg import LinAlgError as LinAlgError
 from ..linalg import cholesky as cholesky
+from ..linalg import cond as cond
 from ..linalg import det as det
 from ..linalg import inv as inv
 from ..linalg import matrix_power as matrix_power
+from ..linalg import multi_dot as multi_dot
 from ..linalg import svdvals as svdvals
+from ..linalg import tensorinv as tensorinv
 from ._missing import missing_names, require_default
 from ._promotion import in_dtype
 from ._tensor import Tensor
 
 matmul = Tensor.matmul
 _OldSvd = namedtuple("_OldSvd", "U S V")
+_OldSolve = namedtuple("_OldSolve", "solution cloned_coefficient")
 _Slogdet = namedtuple("_Slogdet", "sign logabsdet")
 
 
@@ -62,20 +67,80 @@ def _logdet(A: Tensor) -> Any:
     return where(sign < 0, math.nan, size)
 
 
+def _are_vectors(A: Tensor, B: Tensor) -> bool:
+    return B.ndim > 1 and B.shape == A.shape[:-1]
+
+
 def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Any:
     if not left:
         return linalg.solve(A.mT, B.mT).mT
-    are_vectors = B.ndim > 1 and B.shape == A.shape[:-1]
-    return linalg.solve(A, B[..., None])[..., 0] if are_vectors else linalg.solve(A, B)
+    return linalg.solve(A, B[..., None])[..., 0] if _are_vectors(A, B) else linalg.solve(A, B)
 
 
 def solve_triangular(
     A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Any:
-    triangle = A.triu(int(unitriangular)) if upper else A.tril(-int(unitriangular))
-    if unitriangular:
-        triangle = triangle + A.new_ones(A.shape[-1]).diag()
-    return linalg.solve(triangle, B) if left else linalg.solve(triangle.mT, B.mT).mT
+    if left:
+        return linalg.solve_triangular(A, B, lower=not upper, unit_diagonal=unitriangular)
+    return linalg.solve_triangular(A.mT, B.mT, lower=upper, unit_diagonal=unitriangular).mT
+
+
+def _triangular_solve(
+    b: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
+) -> Any:
+    matrix: Any = A.mT if transpose else A
+    found = solve_triangular(matrix, b, upper=upper != transpose, unitriangular=unitriangular)
+    return _OldSolve(found, A.expand(*found.shape[:-2], -1, -1).clone())
+
+
+def _cholesky_solve(B: Any, L: Any, upper: bool = False) -> Any:
+    lower = L.mH if upper else L
+    return solve_triangular(lower.mH, solve_triangular(lower, B, upper=False), upper=True)
+
+
+def _cholesky_inverse(L: Tensor, upper: bool = False) -> Any:
+    return _cholesky_solve(identity_like(L), L, upper)
+
+
+def tensorsolve(A: Tensor, B: Tensor, dims: Any = None) -> Any:
+    return linalg.tensorsolve(A, B, dims)
+
+
+def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
+    """Every driver gives the same solution, and only the other results that it has in PyTorch."""
+    if driver not in (None, "gels", "gelsy", "gelsd", "gelss"):
+        raise RuntimeError(f"linalg.lstsq: there is no driver {driver!r}")
+    cutoff = max(A.shape[-2:]) * finfo(A).eps if rcond is None else rcond
+    are_vectors = _are_vectors(A, B)
+    x, residuals, rank, values = linalg.lstsq(A, B[..., None] if are_vectors else B, cutoff)
+    nothing = values.new_empty(0)
+    return linalg.LstsqResult(
+        x[..., 0] if are_vectors else x,
+        nothing if driver in (None, "gelsy") else residuals,
+        rank.new_empty(0) if driver == "gels" else rank,
+        values if driver in ("gelsd", "gelss") else nothing,
+    )
+
+
+def lu(A: Tensor, *, pivot: bool = True) -> Any:
+    require_default("linalg.lu", pivot=not pivot)
+    return linalg.lu(A)
+
+
+def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
+    """Its pivots count from 1."""
+    require_default("linalg.lu_factor", pivot=not pivot)
+    factors, pivots = linalg.lu_factor(A)
+    if (linalg.diagonal(factors) == 0).any():
+        raise RuntimeError("linalg.lu_factor: a matrix is singular, and so has a pivot of 0")
+    return linalg.LUFactorResult(factors, (pivots + 1).int())
+
+
+def lu_solve(
+    LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False
+) -> Any:
+    require_default("linalg.lu_solve", left=not left, adjoint=adjoint)
+    return linalg.lu_solve((LU, pivots - 1), B)
 
 
 def svd(A: Tensor, full_matrices: bool = True) -> Any:
@@ -89,7 +154,13 @@ def _svd(input: Tensor, some: bool = True) -> Any:
 
 
 def qr(A: Tensor, mode: str = "reduced") -> Any:
-    return linalg.qr(A, mode=mode)
+    if mode != "r":
+        return linalg.qr(A, mode)
+    return linalg.QRResult(A.new_empty(0), linalg.qr(A).R)
+
+
+def _qr(input: Tensor, some: bool = True) -> Any:
+    return linalg.qr(input, "reduced" if some else "complete")
 
 
 def eig(A: Tensor) -> Any:
@@ -101,11 +172,11 @@ def eigvals(A: Tensor) -> Any:
 
 
 def eigh(A: Tensor, UPLO: str = "L") -> Any:
-    return linalg.eigh(A if UPLO.upper() == "L" else A.mH)
+    return linalg.eigh(A, UPLO)
 
 
 def eigvalsh(A: Tensor, UPLO: str = "L") -> Any:
-    return linalg.eigvalsh(A if UPLO.upper() == "L" else A.mH)
+    return linalg.eigvalsh(A, UPLO)
 
 
 def pinv(
@@ -135,10 +206,6 @@ def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Any:
 
 def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Any:
     return A.diagonal(offset, dim1, dim2)
-
-
-def multi_dot(tensors: Any) -> Any:
-    return functools.reduce(matmul, tensors)
 
 
 __getattr__ = missing_names(__name__)

@@ -42,6 +42,17 @@ typedef enum {
     X(CONV_WEIGHT,    conv_weight,    OVERWRITES, sizeof(conv_parameters))        \
     X(FFT,            fft,            OVERWRITES, sizeof(fft_parameters))         \
     X(SLIDING_DOTS,   sliding_dots,   OVERWRITES, sizeof(int))                    \
+    X(LU,             lu,             OVERWRITES, sizeof(linalg_parameters))      \
+    X(ROW_ORDER,      row_order,      OVERWRITES, 0)                              \
+    X(SOLVE,          solve,          OVERWRITES, sizeof(linalg_parameters))      \
+    X(SUBSTITUTE,     substitute,     OVERWRITES, sizeof(linalg_parameters))      \
+    X(DET,            det,            OVERWRITES, sizeof(linalg_parameters))      \
+    X(CHOLESKY,       cholesky,       OVERWRITES, sizeof(linalg_parameters))      \
+    X(QR,             qr,             OVERWRITES, sizeof(linalg_parameters))      \
+    X(LSTSQ,          lstsq,          OVERWRITES, sizeof(linalg_parameters))      \
+    X(SVD,            svd,            OVERWRITES, sizeof(linalg_parameters))      \
+    X(EIGH,           eigh,           OVERWRITES, sizeof(linalg_parameters))      \
+    X(EIG,            eig,            OVERWRITES, sizeof(linalg_parameters))      \
     X(QUANTIZE,       quantize,       OVERWRITES, sizeof(tft_block_format))       \
     X(DEQUANTIZE,     dequantize,     OVERWRITES, sizeof(tft_block_format))       \
     X(BLOCK_LINEAR,   block_linear,   OVERWRITES, sizeof(tft_block_format))       \

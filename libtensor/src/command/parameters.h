@@ -190,6 +190,28 @@ static inline int saved_parts(recurrence_kind kind) {
     return kind == RECURRENCE_LSTM ? 6 : kind == RECURRENCE_GRU ? 4 : 1;
 }
 
+/* ---- Linear algebra. Operands are dense, and some output is not empty. ---- */
+
+/* The inputs are matrices a and, where it is named, b; otherwise the second is absent. They have
+ * one dtype, of float32, float64 or complex numbers. The outputs have b's batch axes, which a has
+ * too unless it is one matrix; or without b, a's. TFT_ERR_LINALG says that there is no result. LU:
+ * factors, int64 pivots <- a. SOLVE: x <- a and an optional b, which is otherwise the identity.
+ * SUBSTITUTE: x <- a triangle of a, and b. LSTSQ: the same, where a is zero outside the triangle.
+ * DET: any of the outputs below <- a.
+ * CHOLESKY: the lower factor <- a. QR: an optional q, and r <- a.
+ * SVD: u, values, vh <- a, where the first and the last may both be absent.
+ * EIGH, EIG: values, optional vectors <- a. */
+typedef struct {
+    double rcond;       /* for LSTSQ */
+    bool upper;         /* for that and SUBSTITUTE */
+    bool unit_diagonal; /* for SUBSTITUTE */
+} linalg_parameters;
+
+enum { DET_VALUE, DET_SIGN, DET_LOGARITHM };
+
+/* ROW_ORDER: rows of int64 positions <- as many rows of int64 pivots, which are no longer. It gives
+ * TFT_ERR_INDEX for a pivot that is not one of the positions. */
+
 /* ---- Quantised weights. The parameter is the format. Operands are dense, and not empty. ---- */
 
 /* QUANTIZE: blocks <- float32. DEQUANTIZE: float32 <- blocks.

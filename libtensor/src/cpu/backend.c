@@ -9,6 +9,7 @@
 #include "cpu/fft.h"
 #include "cpu/fill.h"
 #include "cpu/gather_scatter.h"
+#include "cpu/linalg.h"
 #include "cpu/map.h"
 #include "cpu/masks.h"
 #include "cpu/matmul.h"
@@ -166,6 +167,23 @@ static tft_status run_recurrence(const command *c) {
 
 static tft_status run_recurrence_vjp(const command *c) {
     return cpu_recurrence_vjp(c->outputs.at, c->inputs.at, c->parameters);
+}
+
+/* ---- Linear algebra ---- */
+
+#define run_lu cpu_linalg
+#define run_solve cpu_linalg
+#define run_substitute cpu_linalg
+#define run_det cpu_linalg
+#define run_cholesky cpu_linalg
+#define run_qr cpu_linalg
+#define run_lstsq cpu_linalg
+#define run_svd cpu_linalg
+#define run_eigh cpu_linalg
+#define run_eig cpu_linalg
+
+static tft_status run_row_order(const command *c) {
+    return cpu_row_order(c->outputs.at[0], c->inputs.at[0]);
 }
 
 /* ---- Quantised weights ---- */

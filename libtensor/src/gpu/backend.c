@@ -23,6 +23,17 @@
 #define run_norm_vjp ON_HOST
 #define run_fft ON_HOST
 #define run_sliding_dots ON_HOST
+#define run_lu ON_HOST
+#define run_row_order ON_HOST
+#define run_solve ON_HOST
+#define run_substitute ON_HOST
+#define run_det ON_HOST
+#define run_cholesky ON_HOST
+#define run_qr ON_HOST
+#define run_lstsq ON_HOST
+#define run_svd ON_HOST
+#define run_eigh ON_HOST
+#define run_eig ON_HOST
 #define run_quantize ON_HOST
 #define run_dequantize ON_HOST
 #define run_block_linear ON_HOST

@@ -20,6 +20,7 @@ static isa chosen;
     X(i32, set) X(i64, set) X(f32, set) X(f64, set) X(c64, set) X(c128, set) X(move, set) \
     X(gemm_f32, set) X(gemm_f64, set) \
     X(fft_f32, set) X(fft_f64, set) X(sliding_dots, set) \
+    X(linalg_f32, set) X(linalg_f64, set) X(linalg_c64, set) X(linalg_c128, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
     X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
     X(block_tiles, set) X(block_dots, set) /* after blocks, whose traits it completes */

@@ -57,7 +57,7 @@ static tft_status select_by_key(selection *s, const view *a, const index_key *ke
 
 /* Whether the key is one mask over a whole array on the CPU, whose axes merge into `flat`. */
 static bool is_plain_mask(view *flat, const view *a, const index_key *key) {
-    const view *mask = key->count == 1 && key->indexers && key->arrays ? key->arrays[0] : NULL;
+    const view *mask = key->count == 1 && key->arrays ? key->arrays[0] : NULL;
     *flat = *a;
     return mask && mask->dtype == TFT_BOOL && shape_equal(&mask->shape, &a->shape) &&
            view_size(a) > 0 && !view_device(a) && !view_device(mask) &&

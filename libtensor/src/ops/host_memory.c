@@ -133,6 +133,18 @@ tft_status tft_copy_to_host(void *out, size_t capacity, tft_array a) {
 
 tft_status tft_get_item(tft_scalar *out, tft_array a) { return named("item", get_item(out, a)); }
 
+static tft_status get_double(double *out, const view *a) {
+    tft_scalar value;
+    REQUIRE(out);
+    TRY(get_item(&value, a));
+    if (value.kind == TFT_SCALAR_COMPLEX)
+        return FAIL(TFT_ERR_TYPE, "a double cannot hold a value of %s", dtype_name(a->dtype));
+    *out = scalar_real(&value);
+    return TFT_OK;
+}
+
+tft_status tft_get_double(double *out, tft_array a) { return named("item", get_double(out, a)); }
+
 tft_status tft_lock_data(void **out, tft_array a) { return named("lock_data", lock_data(out, a)); }
 
 tft_status tft_unlock_data(tft_array a) {

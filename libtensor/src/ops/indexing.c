@@ -18,12 +18,14 @@ static tft_status count_untouched(int *out, const view *a, const index_key *key)
     int kinds[TFT_INDEX_ELLIPSIS + 1] = {0}, arrays = 0, covered = 0;
     const tft_indexer *indexers = key->indexers;
     if (key->count < 0) return FAIL(TFT_ERR_ARGUMENT, "the count of indexers is %d", key->count);
-    if (key->count > 0) REQUIRE(indexers);
     for (int i = 0; i < key->count; i++) {
         if (array_at(key, i)) {
             if (++arrays > TFT_MAX_RANK)
                 return FAIL(TFT_ERR_INDEX, "the key holds more than %d arrays", TFT_MAX_RANK);
             covered += axes_covered(array_at(key, i));
+        } else if (!indexers) {
+            return FAIL(TFT_ERR_ARGUMENT, "indexers is null, and entry %d of the key is no array",
+                        i);
         } else if ((unsigned)indexers[i].kind > TFT_INDEX_ELLIPSIS) {
             return FAIL(TFT_ERR_ARGUMENT, "%d is not a kind of indexer", (int)indexers[i].kind);
         } else {
@@ -119,4 +121,19 @@ static tft_status index_view(tft_array *out, const view *a, int count,
 
 tft_status tft_index(tft_array *out, tft_array a, int count, const tft_indexer *indexers) {
     return named("index", index_view(out, a, count, indexers));
+}
+
+static tft_status slice_axis(tft_array *out, const view *a, int axis, tft_indexer slice) {
+    tft_indexer indexers[TFT_MAX_RANK];
+    REQUIRE(a);
+    TRY(axis_resolve(&axis, axis, a->shape.ndims));
+    for (int i = 0; i < axis; i++) indexers[i] = (tft_indexer){TFT_INDEX_SLICE, 0, INT64_MAX, 1};
+    indexers[axis] = slice;
+    return index_view(out, a, axis + 1, indexers);
+}
+
+tft_status tft_slice(tft_array *out, tft_array a, int axis, tft_dim_t start, tft_dim_t stop,
+                     tft_dim_t step) {
+    return named("slice",
+                 slice_axis(out, a, axis, (tft_indexer){TFT_INDEX_SLICE, start, stop, step}));
 }

@@ -3,34 +3,6 @@
 #include "fusion/acquire.h"
 #include "ops/copy.h"
 
-bool recipe_has_room(recipe *r) {
-    if (r->count == MAX_STEPS) ACT(r, FAIL(TFT_ERR_MEMORY, "it takes too many steps"));
-    return r->status == TFT_OK;
-}
-
-tft_array recipe_took(recipe *r, tft_status status) {
-    r->status = status;
-    return status == TFT_OK ? r->held[r->count++] : NULL;
-}
-
-tft_status recipe_end_all(recipe *r, int count, tft_array *const *outputs,
-                          const tft_array *results) {
-    while (r->count > 0) {
-        tft_array held = r->held[--r->count];
-        int i = 0;
-        while (i < count && !(outputs[i] && results[i] == held)) i++;
-        if (r->status == TFT_OK && i < count)
-            *outputs[i] = held;
-        else
-            tft_release(held);
-    }
-    return r->status;
-}
-
-tft_status recipe_end(tft_array *out, recipe *r, tft_array result) {
-    return recipe_end_all(r, 1, &out, &result);
-}
-
 tft_status copy_in_order(tft_array *out, const view *a, tft_dtype dtype, axis_order order) {
     view copy;
     TRY(copy_as(&copy, a, dtype, order));

@@ -5,24 +5,11 @@
 #include "core/handle.h"
 #include "runtime/status.h"
 
-enum { MAX_STEPS = 48 };
+typedef tft_scope recipe;
 
-typedef struct {
-    tft_status status;
-    int count;
-    tft_array held[MAX_STEPS];
-} recipe;
-
-/* Calls a function whose first argument is its result, and gives that, or NULL after any failure.
- * The arguments are then not evaluated. They must not hold steps themselves. */
-#define STEP(r, function, ...)                                                                     \
-    (recipe_has_room(r) ? recipe_took(r, function(&(r)->held[(r)->count], __VA_ARGS__)) : NULL)
-
-/* The same for a call that gives only a status. */
-#define ACT(r, call) ((r)->status = (r)->status == TFT_OK ? (call) : (r)->status)
-
-bool recipe_has_room(recipe *r);
-tft_array recipe_took(recipe *r, tft_status status);
+/* A step's arguments may hold steps only if its function takes NULL. */
+#define STEP TFT_NEW
+#define ACT TFT_DO
 
 /* Hands the result over unless a step has failed, and releases the rest. */
 tft_status recipe_end(tft_array *out, recipe *r, tft_array result);

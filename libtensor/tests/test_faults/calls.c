@@ -50,6 +50,21 @@ static void try_handles(void) {
     CALL(tft_promote_types, OUT_VALUE(tft_dtype), dtype(TFT_I8), dtype(TFT_F32));
 }
 
+/* More handles than a scope holds without allocating. */
+static tft_status long_chain(tft_array *out, tft_array a) {
+    tft_scope s = {0};
+    for (int i = 0; i < COUNT_OF(s.held); i++) a = TFT_NEW(&s, tft_retain, a);
+    return tft_scope_return(out, &s, TFT_NEW(&s, tft_neg, TFT_NEW(&s, tft_transpose, a)));
+}
+
+static void try_scopes(void) {
+    CALL_THROUGH(tft_scope_return, long_chain, OUT, X);
+    INFALLIBLE(tft_scope_take, !tft_scope_take(NULL, TFT_OK));
+    INFALLIBLE(tft_scope_keep, !tft_scope_keep(NULL, NULL));
+    CALL(tft_scope_check, required(&(tft_scope){0}), TFT_OK);
+    CALL(tft_scope_end, required(&(tft_scope){0}));
+}
+
 /* Enough for N by M elements of any dtype. */
 static void *zeros_at(size_t misalignment) {
     size_t size = (size_t)(N * M) * 16;
@@ -95,6 +110,8 @@ static void try_exchanging_memory(void) {
     CALL_THROUGH(tft_wrap_buffer, wrap_unread, OUT_UNSET, zeros_at(0), SHAPE(N, M), dtype(REAL));
     CALL(tft_copy_to_host, OUT_BUFFER((size_t)(N * M) * 8), ARRAY_OF(TFT_F64, N, M));
     CALL(tft_get_item, OUT_VALUE(tft_scalar), ARRAY(1, 1));
+    CALL(tft_get_double, OUT_VALUE(double), ARRAY(1));
+    CALL(tft_format, out_bytes(80, false), 80, X, choice(6));
     CALL(tft_lock_data, OUT_VALUE(void *), X);
     CALL_THROUGH(tft_unlock_data, lock_and_unlock, X);
 
@@ -223,6 +240,7 @@ static void try_views(void) {
     CALL(tft_diagonal, OUT, X, number(1), axis(0), axis(1));
     CALL(tft_sliding_windows, OUT, X, axis(1), number(2), number(1));
     CALL(tft_complex_part, OUT, ARRAY_OF(TFT_C64, N, M), true);
+    CALL(tft_slice, OUT, X, axis(1), number(1), number(-1), number(2));
     CALL(tft_index, OUT, X, length(2), LIST(tft_indexer, AT(1), SLICE(1, -1, 2)));
 }
 
@@ -261,6 +279,7 @@ static void try_indexing_by_arrays(void) {
     CALL(tft_gather, OUT, X, KEY(OPTIONAL(TFT_BOOL, M)));
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_I64, M)), ARRAY_OF(TFT_I8, N - 1, M));
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_BOOL, M)), ARRAY(1));
+    CALL(tft_scatter, X, length(1), NULL, LIST(tft_array, ARRAY_OF(TFT_I64, N)), ARRAY(M));
     CALL(tft_scatter_add, X, KEY(OPTIONAL(TFT_I32, M)), ARRAY(N - 1, M));
     CALL(tft_scatter_along_axis, X, ARRAY_OF(TFT_I32, N, M), X, axis(1));
     CALL(tft_scatter_add_along_axis, X, ARRAY_OF(TFT_I64, N, M), X, axis(0));
@@ -518,6 +537,50 @@ static void try_recurrent_layers(void) {
          OPTIONAL(REAL, 5, N, 2), NULL, OPTIONAL(REAL, N, 2), SAVED(7), LSTM_LAYER);
 }
 
+/* The matrices of arguments.h repeat their rows. This one is also positive definite. */
+static tft_array regular(tft_dim_t n) {
+    tft_array identity;
+    ASIDE(tft_eye(&identity, n, n, 0, REAL, TFT_CPU));
+    suspend_failures();
+    trial_add_input(identity, digest_of(identity));
+    resume_failures();
+    return required(identity);
+}
+
+static bool has_lapack(void) {
+    tft_array one, values = NULL;
+    ASIDE(tft_ones(&one, DIMS(1, 1), TFT_F32, TFT_CPU));
+    tft_status status = tft_eigh(&values, NULL, one);
+    tft_release(one);
+    tft_release(values);
+    return status == TFT_OK;
+}
+
+static void try_linear_algebra(void) {
+    const tft_dim_t n = N < 40 ? N : 40; /* which is blocked, and allocates seldom enough */
+    CALL(tft_solve, OUT, regular(n), ARRAY(2, n, M));
+    CALL(tft_solve_triangular, OUT, ARRAY(n, n), ARRAY(n), false, true);
+    CALL(tft_inv, OUT, regular(n));
+    CALL(tft_lstsq, OUT, regular(n), ARRAY(n), 0);
+    CALL(tft_det, OUT, ARRAY(n, n));
+    CALL(tft_slogdet, OUT, OUT, ARRAY(9, 20, 20));
+    CALL(tft_lu_factor, OUT, OUT, ARRAY(n, M));
+    CALL(tft_lu_order, OUT, ARRAY_OF(TFT_I32, 2, 3), 4);
+    CALL(tft_lu_solve, OUT, regular(n), ARRAY_OF(TFT_I64, n), ARRAY(n, 2));
+    CALL(tft_cholesky, OUT, regular(N), true);
+    CALL(tft_qr, trial_array_output(false), OUT, ARRAY_OF(TFT_C64, n, n / 2), true);
+    if (!has_lapack()) {
+        INFALLIBLE(tft_svd, strstr(tft_last_error(), "LAPACK"));
+        trial_note_covered("tft_eigh");
+        trial_note_covered("tft_eig");
+        return;
+    }
+    CALL(tft_lstsq, OUT, ARRAY(4, 5), ARRAY(4), real_number(1e-3));
+    CALL(tft_svd, OUT, OUT, OUT, ARRAY(4, 5), true);
+    CALL(tft_eigh, OUT, trial_array_output(false), ARRAY(4, 4));
+    CALL(tft_eig, OUT, trial_array_output(false), ARRAY(4, 4));
+}
+
 static void try_quantised_weights(void) {
     CALL(tft_block_size, OUT_VALUE(tft_dim_t), OUT_VALUE(tft_dim_t), choice(TFT_Q4_K));
     CALL(tft_quantize, OUT, ARRAY(N, 160), choice(TFT_Q8_0));
@@ -575,6 +638,7 @@ static void try_profiling(void) {
 void try_every_function(void) {
     try_the_library();
     try_handles();
+    try_scopes();
     try_exchanging_memory();
     try_dlpack();
     try_devices();
@@ -594,6 +658,7 @@ void try_every_function(void) {
     try_attention(&dropping);
     try_recurrent_layers();
     try_products();
+    try_linear_algebra();
     try_quantised_weights();
     try_profiling();
 }

@@ -1,0 +1,23 @@
+"""The prototypes of libtensor's factorisations and solvers."""
+
+from ctypes import byref, c_void_p
+
+from ..dtypes import c_dim_t
+from .handle import Handle
+from .prototypes import action, maker
+
+solve = maker("solve")
+solve_triangular = maker("solve_triangular")
+inv = maker("inv")
+det = maker("det")
+cholesky = maker("cholesky")
+lu_order = maker("lu_order", c_void_p, c_dim_t)
+
+_PAIRS = {name: action(name) for name in ("slogdet", "lu_factor", "qr")}
+
+
+def pair(name: str, source: Handle, *flags: bool) -> list[Handle]:
+    """The two results of that function."""
+    outs = [Handle(), Handle()]
+    _PAIRS[name](*map(byref, outs), source, *flags)
+    return outs
