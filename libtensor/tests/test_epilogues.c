@@ -178,6 +178,8 @@ static const product PRODUCTS[] = {
     {1, 19, 30, 50, TFT_F64, TFT_F64},    {1, 1, 128, 90, TFT_F32, TFT_BF16},
     {1, 40, 96, 100, TFT_F32, TFT_BF16},  {1, 40, 96, 100, TFT_BF16, TFT_BF16},
     {1, 21, 33, 100, TFT_BF16, TFT_BF16}, {1, 20, 64, 70, TFT_F16, TFT_F16},
+    {1, 30, 800, 101, TFT_F32, TFT_BF16}, {1, 79, 800, 250, TFT_BF16, TFT_BF16},
+    {1, 31, 400, 150, TFT_F32, TFT_F32},
 };
 
 static void test_product(const product *t, bool is_linear) {

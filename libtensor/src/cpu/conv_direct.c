@@ -107,9 +107,9 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     s.bias = pad_bias(&bias, p->bias, b->first.along[CHANNEL_AXIS] * width,
                       b->count.along[CHANNEL_AXIS] * width);
     bool finishes = !is_buffered && job->use == W_IN_LANES;
-    finishing finish = epilogue_in_stores(finishes ? p->epilogue : NULL, y.data);
-    sum_panel(p->dtype, job->use, &s, finish,
-              job->packed && (job->outputs > job->panel || p->groups > 1), (lookahead){0});
+    sum_panel(&(panel_call){s, p->dtype, job->use,
+                            epilogue_in_stores(finishes ? p->epilogue : NULL, y.data),
+                            job->packed && (job->outputs > job->panel || p->groups > 1)});
     if (is_buffered) copy_box(y, out, b->count);
     epilogue_run_box(p->epilogue, finishes ? REST_OF_EPILOGUE : WHOLE_EPILOGUE, y, b->count);
 }

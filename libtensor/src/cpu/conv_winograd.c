@@ -251,7 +251,7 @@ static void multiply_points(const winograd_job *job, char *memory, int64_t panel
         s.x = (float *)(memory + job->at.input_points) + point * job->inputs.point;
         s.w = filters + point * job->filters.point;
         s.out = (float *)(memory + job->at.result_points) + point * job->results.point;
-        sum_panel(TFT_F32, W_IN_LANES, &s, (finishing){0}, true, (lookahead){0});
+        sum_panel(&(panel_call){s, TFT_F32, W_IN_LANES, .is_followed = true});
     }
 }
 

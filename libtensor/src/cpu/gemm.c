@@ -14,11 +14,6 @@ enum {
     MAX_SLICED_RESULT = 64 * 64,
 };
 
-static matrix transposed(matrix m) {
-    m.steps = (steps){m.steps.column, m.steps.row};
-    return m;
-}
-
 /* The same product, as c' = b' a'. */
 static gemm_problem mirrored(const gemm_problem *p) {
     gemm_problem mirror = *p;
@@ -55,7 +50,8 @@ static tft_status run(const gemm_problem *p) {
         return TFT_OK;
     }
     if (suits_dots(p, MAX_DOT_COLUMNS)) return product_by_dots(p, threads);
-    if (p->rows > MAX_TRANSPOSED_DOT_COLUMNS && p->columns > 1) return product_by_tiles(p, threads);
+    if (p->rows > MAX_TRANSPOSED_DOT_COLUMNS && p->columns > 1)
+        return suits_linear(p) ? product_by_linear(p, threads) : product_by_tiles(p, threads);
     gemm_problem mirror = mirrored(p);
     if (suits_dots(&mirror, MAX_TRANSPOSED_DOT_COLUMNS)) return product_by_dots(&mirror, threads);
     /* A column result lies in memory as a row does, and a row is what tiles are good at. */
@@ -132,6 +128,9 @@ static void stack_batch(gemm_problem *p) {
 }
 
 tft_status cpu_gemm(const gemm_problem *given) {
+    /* A small layer has no time for the rest. */
+    if (given->memo && given->depth < SLICES * MIN_SLICE_DEPTH && suits_packed(given))
+        return product_by_packed(given, pool_threads_for(nanoseconds_for(given)));
     gemm_problem p = *given;
     stack_batch(&p);
     if (kind_of(p.c.dtype) == KIND_COMPLEX && min64(p.rows, p.columns) == 1) {

@@ -12,6 +12,10 @@ tft_status product_by_tiles(const gemm_problem *p, int threads);
 bool suits_packed(const gemm_problem *p);
 tft_status product_by_packed(const gemm_problem *p, int threads);
 
+/* For a b that is the transpose of a large matrix, and an a of few rows. */
+bool suits_linear(const gemm_problem *p);
+tft_status product_by_linear(const gemm_problem *p, int threads);
+
 bool is_batch_of_tiny(const gemm_problem *p);
 void product_of_tiny(const gemm_problem *p, int threads);
 
@@ -24,6 +28,11 @@ bool is_complex_matrix_by_column(const gemm_problem *p);
 bool is_complex_row_by_matrix(const gemm_problem *p);
 tft_status complex_matrix_by_column(const gemm_problem *p);
 tft_status complex_row_by_matrix(const gemm_problem *p);
+
+static inline matrix transposed(matrix m) {
+    m.steps = (steps){m.steps.column, m.steps.row};
+    return m;
+}
 
 /* The matrix at one index of the batch, counted row-major, and one term. */
 static inline matrix matrix_of_batch(const gemm_problem *p, const matrix *m, int64_t index,

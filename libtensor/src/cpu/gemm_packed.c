@@ -1,6 +1,4 @@
 /* Products with a weight that a memo keeps in panels. A task is one panel for one block of rows. */
-#include <string.h>
-
 #include "cpu/epilogue.h"
 #include "cpu/gemm_methods.h"
 #include "cpu/memo.h"
@@ -48,13 +46,9 @@ static void pack_tasks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     const packed_job *job = context;
     const gemm_problem *p = job->p;
-    for (int64_t column = first * job->panel; column < last * job->panel; column += job->panel) {
-        char *panel = job->packed + column * p->depth * job->width;
-        int64_t count = min64(job->panel, p->columns - column);
-        if (count < job->panel) memset(panel, 0, (size_t)(job->panel * p->depth * job->width));
-        pack_rows(panel, job->panel, p->c.dtype, &p->b, matrix_at(&p->b, 0, column), p->depth,
-                  count);
-    }
+    for (int64_t column = first * job->panel; column < last * job->panel; column += job->panel)
+        pack_panel(job->packed + column * p->depth * job->width, job->panel, p->c.dtype, &p->b,
+                   column, p->depth, min64(job->panel, p->columns - column));
 }
 
 static void run_block(const packed_job *job, int64_t row, int64_t first, int64_t last) {
@@ -75,8 +69,8 @@ static void run_block(const packed_job *job, int64_t row, int64_t first, int64_t
         s.bias =
             pad_bias(&bias, p->addend.data, column * job->width, (int64_t)s.length * job->width);
         s.out = matrix_at(&p->c, row, column);
-        sum_panel(p->c.dtype, W_IN_LANES, &s, epilogue_in_stores(p->epilogue, s.out),
-                  job->panels > 1 || row == 0, part_of(next, panel++, job->panels));
+        sum_panel(&(panel_call){s, p->c.dtype, W_IN_LANES, epilogue_in_stores(p->epilogue, s.out),
+                                job->panels > 1 || row == 0, part_of(next, panel++, job->panels)});
         column += (int64_t)s.length;
         if (column < end && rows * (column - band) * job->width < BAND_BYTES) continue;
         epilogue_run(p->epilogue, REST_OF_EPILOGUE, matrix_at(&p->c, row, band), rows,

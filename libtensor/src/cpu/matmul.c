@@ -9,7 +9,7 @@ static ptrdiff_t step_along(const view *v, int axis) {
     return v->shape.dims[axis] > 1 ? v->strides[axis] : axis >= BATCH_AXES;
 }
 
-static matrix matrix_of(const view *v, bool summed) {
+ALWAYS_INLINE matrix matrix_of(const view *v, bool summed) {
     return (matrix){view_data(v),
                     v->dtype,
                     {step_along(v, 2), step_along(v, 3)},
@@ -29,10 +29,10 @@ static bool lies_in_pairs(const view *v, int depth_axis) {
 }
 
 static bool can_pair(const view *v, int depth_axis, int64_t uses) {
+    if (v->dtype != TFT_BF16 || v->shape.dims[depth_axis] % 2 != 0) return false;
     view distinct = view_without_repeats(v);
-    return v->dtype == TFT_BF16 && v->shape.dims[depth_axis] % 2 == 0 &&
-           (lies_in_pairs(v, depth_axis) ||
-            (uses >= USES_TO_REPAY_COPY && view_size(&distinct) == view_size(v)));
+    return lies_in_pairs(v, depth_axis) ||
+           (uses >= USES_TO_REPAY_COPY && view_size(&distinct) == view_size(v));
 }
 
 /* Describes the pairs of v, or if need be those of a copy, which the caller releases. */

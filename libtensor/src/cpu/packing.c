@@ -35,6 +35,12 @@ void pack_rows(char *to, ptrdiff_t pitch, tft_dtype dtype, const matrix *m, cons
     }
 }
 
+void pack_panel(char *to, int64_t width, tft_dtype dtype, const matrix *m, int64_t column,
+                int64_t rows, int64_t columns) {
+    if (columns < width) memset(to, 0, (size_t)(rows * width * dtype_width(dtype)));
+    pack_rows(to, width, dtype, m, matrix_at(m, 0, column), rows, columns);
+}
+
 static void expand_panel(char *panel, int64_t row_bytes, tft_dtype dtype, const matrix *m,
                          const char *from, int64_t rows, int64_t columns, const cell *alpha) {
     pack_rows(panel, 2 * row_bytes / dtype_width(dtype), dtype, m, from, rows, columns);

@@ -19,6 +19,11 @@ static inline const gemm_kernels *kernels_streaming(const matrix *m, tft_dtype d
 void pack_rows(char *to, ptrdiff_t pitch, tft_dtype dtype, const matrix *m, const char *from,
                int64_t rows, int64_t columns);
 
+/* Copies some columns of m, from its first row on, into one panel of that width, padded with zeros.
+ */
+void pack_panel(char *to, int64_t width, tft_dtype dtype, const matrix *m, int64_t column,
+                int64_t rows, int64_t columns);
+
 /* Copies the block into panels of the kernel's tile width. A complex row becomes two real rows,
  * alpha times it and i alpha times it, which turns a complex product into a real one. */
 void pack_panels(char *to, tft_dtype dtype, const matrix *m, const char *from, int64_t rows,

@@ -25,29 +25,35 @@ const char *pad_bias(padded_bias *room, const char *bias, int64_t offset, int64_
     return memcpy(room->bytes, bias + offset, (size_t)bytes);
 }
 
-void sum_panel(tft_dtype dtype, lane_use use, tap_sums *s, finishing finish, bool is_followed,
-               lookahead inputs) {
-    const tap_sums whole = *s;
-    int width = dtype_width(dtype);
-    int64_t depth = (int64_t)s->taps, piece = even_piece(depth, MAX_DEPTH, 1);
-    int64_t row_bytes = s->w_step * width, pieces = ceil_div(depth, MAX_DEPTH);
+void sum_panel(panel_call *c) {
+    tap_sums *s = &c->sums;
+    int width = dtype_width(c->dtype);
+    int64_t left = (int64_t)s->taps, piece = even_piece(left, MAX_DEPTH, 1);
+    int64_t piece_bytes = piece * s->w_step * width, pieces = ceil_div(left, MAX_DEPTH);
+    const convolution_kernels *plain = &kernels.of[c->dtype].convolution;
     /* A single strip reads the panel once, which the processor's own prefetching follows. */
-    is_followed &= (int64_t)s->count > kernels.of[dtype].convolution.tile_rows;
-    for (int64_t i = 0, done = 0; done < depth; i++, done += piece) {
-        s->taps = (size_t)min64(piece, depth - done);
-        s->offsets = whole.offsets ? whole.offsets + done : consecutive;
-        s->x = (const char *)whole.x + (whole.offsets ? 0 : done * width);
-        s->w = (const char *)whole.w + done * row_bytes;
-        tap_extras extras = {done + piece >= depth ? finish : (finishing){0},
-                             {(uintptr_t)s->w + s->taps * (size_t)row_bytes,
-                              is_followed ? (size_t)(piece * row_bytes) : 0},
-                             part_of(inputs, i, pieces)};
-        if (use == W_IN_LANES)
-            layers_of(dtype)->sum_and_finish(s, &extras);
+    bool looks_ahead = c->is_followed && (int64_t)s->count > plain->tile_rows;
+    if (!s->offsets) s->offsets = consecutive;
+    for (int64_t i = 0;; i++) {
+        s->taps = (size_t)min64(piece, left);
+        left -= piece;
+        tap_extras extras = {left <= 0 ? c->finish : (finishing){0},
+                             {(uintptr_t)s->w + s->taps * (size_t)(s->w_step * width),
+                              looks_ahead ? (size_t)piece_bytes : 0},
+                             part_of(c->inputs, i, pieces)};
+        if (c->use == W_IN_LANES)
+            layers_of(c->dtype)->sum_and_finish(s, &extras);
+        else if (c->use == PAIRS_IN_LANES)
+            layers_f32.sum_pairs(s, &extras);
         else
-            kernels.of[dtype].convolution.sum_taps[use](s);
+            plain->sum_taps[c->use](s);
+        if (left <= 0) return;
+        if (s->offsets == consecutive)
+            s->x = (const char *)s->x + piece * width;
+        else
+            s->offsets += piece;
+        s->w = (const char *)s->w + piece_bytes;
         s->bias = NULL;
         s->accumulate = true;
     }
-    *s = whole;
 }

@@ -17,10 +17,17 @@ typedef struct {
  * copied. */
 const char *pad_bias(padded_bias *room, const char *bias, int64_t offset, int64_t bytes);
 
-/* s may have any number of taps, and no offsets if they are 0, 1, 2... With `is_followed`, the
- * panel that lies after this one will be wanted next. Only W_IN_LANES heeds the last three. */
-void sum_panel(tft_dtype dtype, lane_use use, tap_sums *s, finishing finish, bool is_followed,
-               lookahead inputs);
+typedef struct {
+    tap_sums sums; /* of any number of taps, which have no offsets if those are 0, 1, 2... */
+    tft_dtype dtype;
+    lane_use use;
+    finishing finish; /* for W_IN_LANES */
+    bool is_followed; /* whether the panel that lies after this one will be wanted next */
+    lookahead inputs;
+} panel_call;
+
+/* It uses up the call. */
+void sum_panel(panel_call *c);
 
 /* One of so many like parts. */
 static inline lookahead part_of(lookahead whole, int64_t part, int64_t parts) {

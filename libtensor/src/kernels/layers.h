@@ -22,6 +22,9 @@ typedef struct {
     lookahead weights, inputs;
 } tap_extras;
 
+/* As W_IN_LANES, for operands as kernels.bf16_pairs takes them, and only where that exists. */
+#define PAIRS_IN_LANES LANE_USE_COUNT
+
 enum { DEPTHWISE_SIZES = 8, DEPTHWISE_STRIDES = 3, LEAST_DEPTHWISE_ROW = 7 };
 
 /* One row of a depthwise layer, whose channels are contiguous and fill one vector at least. Result
@@ -60,6 +63,7 @@ enum { WINOGRAD_4X4, WINOGRAD_2X2, WINOGRAD_FORMS };
 
 typedef struct {
     void (*sum_and_finish)(const tap_sums *, const tap_extras *); /* as W_IN_LANES */
+    void (*sum_pairs)(const tap_sums *, const tap_extras *);      /* it does not finish */
     /* By the window's width and its stride; NULL for most. */
     void (*depthwise[DEPTHWISE_SIZES][DEPTHWISE_STRIDES])(const depthwise_row *);
     /* For results that another kernel has stored. */

@@ -36,7 +36,17 @@ typedef struct {
 } tile_state;
 
 /* Only the kernel that does most of the work is worth prefetches, and tiles of every shape. */
-ALWAYS_INLINE bool is_tuned(lane_use use) { return use == W_IN_LANES && REAL_BITS == 32; }
+ALWAYS_INLINE bool is_tuned(lane_use use) {
+    return (use == W_IN_LANES || use == PAIRS_IN_LANES) && REAL_BITS == 32;
+}
+
+ALWAYS_INLINE vreal add_product(vreal x, vreal w, vreal sum, lane_use use) {
+#ifdef HAS_BF16_PAIRS
+    if (use == PAIRS_IN_LANES) return (vreal)multiply_add_pairs((vf32)x, (vf32)w, (vf32)sum);
+#endif
+    (void)use;
+    return fused(x, w, sum);
+}
 
 ALWAYS_INLINE vreal fetch(const real *from, int vector, bool in_lanes) {
     return in_lanes ? load(from + vector * LANES) : splat(*from);
@@ -65,7 +75,7 @@ NEVER_INLINE static void store_ragged(const tap_sums *s, const tile_state *t, co
 /* rows, vectors and use are constants, so the sums never leave their registers. */
 ALWAYS_INLINE void tile(const tap_sums *s, tile_state *t, size_t first, size_t column, int rows,
                         int vectors, lane_use use) {
-    bool x_in_lanes = use != W_IN_LANES, w_in_lanes = use != X_IN_LANES;
+    bool x_in_lanes = use == X_IN_LANES || use == BOTH_IN_LANES, w_in_lanes = use != X_IN_LANES;
     size_t w_column = w_in_lanes ? column : 0;
     const real *x[TILE_ROWS], *w = (const real *)s->w + w_column;
     vreal sums[TILE_ROWS][WIDE_VECTORS];
@@ -76,7 +86,7 @@ ALWAYS_INLINE void tile(const tap_sums *s, tile_state *t, size_t first, size_t c
     }
     const real *residual = use == W_IN_LANES ? t->finish->residual : NULL;
     const ptrdiff_t *places = s->places + first;
-    if (is_tuned(use)) {
+    if (is_tuned(use) && use != PAIRS_IN_LANES) {
         const real *wanted = (residual ? residual : (const real *)s->out) + column;
         EACH_ROW UNROLLED for (int j = 0; j < vectors * VECTOR_BYTES; j += CACHE_LINE)
             __builtin_prefetch((const char *)(wanted + places[i]) + j);
@@ -93,7 +103,7 @@ ALWAYS_INLINE void tile(const tap_sums *s, tile_state *t, size_t first, size_t c
             vreal across[WIDE_VECTORS];
             EACH_VECTOR across[j] = fetch(w, j, w_in_lanes);
             EACH_ROW EACH_VECTOR sums[i][j] =
-                fused(fetch(x[i] + *offset, j, x_in_lanes), across[j], sums[i][j]);
+                add_product(fetch(x[i] + *offset, j, x_in_lanes), across[j], sums[i][j], use);
             w += w_step;
         } while (++offset != pause);
     } while (offset != end);
@@ -148,7 +158,7 @@ ALWAYS_INLINE void sum_taps(const tap_sums *s, const tap_extras *e, lane_use use
         t.weights = prefetcher_of(e->weights, turns);
         t.inputs = prefetcher_of(e->inputs, turns);
     }
-    bool has_odd = is_tuned(use);
+    bool has_odd = is_tuned(use) && use != PAIRS_IN_LANES;
     for (size_t left = count; left >= TILE_ROWS && left != 8 && !(has_odd && left == 7);
          left -= TILE_ROWS, done += TILE_ROWS)
         strip(s, &t, done, TILE_ROWS, use);
