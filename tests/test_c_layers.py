@@ -44,3 +44,24 @@ def test_only_the_executor_reaches_a_backend():
 def test_operations_call_no_backend_directly():
     paths = [*SOURCES.glob("ops/*"), *SOURCES.glob("fusion/*")]
     assert [path.name for path in paths if re.search(r"\b[cg]pu_\w+\(", path.read_text())] == []
+
+
+def test_files_hold_every_field_of_the_parameters():
+    """One that command/fields.c left out would silently be 0 in a loaded graph."""
+    folder = ROOT / "libtensor/src/command"
+    header = re.sub(r"/\*.*?\*/", "", (folder / "parameters.h").read_text(), flags=re.DOTALL)
+    stored = (folder / "fields.c").read_text()
+    structures = {
+        name: body
+        for body, name in re.findall(r"^typedef struct \{(.*?)^\} (\w+);", header, re.S | re.M)
+        if name.endswith("_parameters") and name != "tiny_map_parameters"
+    }
+    assert len(structures) > 15
+    missing = []
+    for name, body in structures.items():
+        outer = re.sub(r"struct \{.*?\}", "struct", body, flags=re.DOTALL)
+        for member in re.findall(r"(\w+)(?:\[\w+\])*[,;]", outer):
+            use = rf"STREAM\({name}\)" if member == "stream" else rf"\({name}, {member}\b"
+            if not re.search(use, stored):
+                missing.append(f"{name}.{member}")
+    assert missing == []

@@ -45,10 +45,10 @@ static tft_status convert(view *v, tft_dtype dtype, device *d) {
 static tft_status submit_selection(command_kind kind, const view *output, const view *input,
                                    const selection *s) {
     const view *inputs[1 + TFT_MAX_RANK];
-    selection_parameters parameters;
+    selection_parameters parameters = {0}; /* a file holds all of it */
     inputs[0] = input;
     parameters.base_offset = s->base.offset - s->whole->offset;
-    memcpy(parameters.base_strides, s->base.strides, sizeof parameters.base_strides);
+    memcpy(parameters.base_strides, s->base.strides, s->base.shape.ndims * sizeof(tft_dim_t));
     parameters.may_repeat = s->may_repeat;
     parameters.combine = s->combine;
     for (int k = 0; k < s->count; k++) {

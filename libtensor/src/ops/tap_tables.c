@@ -138,6 +138,9 @@ tft_status by_tap_tables(tft_array *out, tft_array a, const grid *g, grid_result
     for (int i = 0; i < g->naxes; t.starts += p.axes[i++].count)
         (is_backward ? list_readers : list_taps)(&t, &g->axes[order.axes[first + i] - others],
                                                  repeats[i]);
+    /* Absent taps leave room at the end, which a saved graph would otherwise give away. */
+    for (int32_t unused = t.starts[0]; unused < taps_shape.dims[0]; unused++)
+        set_tap(&t, unused, 0, 0);
     ACT(&r, submit(&(command){COMMAND_RESAMPLE, view_device(a), VIEWS(result),
                               VIEWS(x, starts, positions, weights), &p}));
     result = STEP(&r, laid_out_like, result, a, dtype);
