@@ -5,8 +5,7 @@ import ctypes
 from numpy.linalg import LinAlgError
 
 from ..errors import AxisError, FormatError, RankError, ShapeError
-from . import builtins
-from .library import library
+from .library import library, library_with_gil
 
 _EXCEPTIONS: dict[int, type[Exception]] = {
     1: ValueError,
@@ -22,6 +21,8 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     11: LinAlgError,
 }
 
+_release = library_with_gil["tft_release"]
+_release.restype = None
 as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
     ("PyInstanceMethod_New", ctypes.pythonapi)
 )
@@ -31,10 +32,7 @@ class Handle(ctypes.c_void_p):
     """A tft_array that is released with this object. It is false if it is NULL."""
 
     __slots__ = ()
-
-
-builtins.introduce_handles(Handle)
-builtins.install_method(Handle, "__del__")
+    __del__ = as_method(_release)  # the C function itself, which spares a Python frame
 
 
 def last_error() -> Exception:

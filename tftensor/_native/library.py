@@ -39,9 +39,6 @@ library_with_gil = ctypes.PyDLL(path)
 _PYTHON_FUNCTIONS = """Py_IsInitialized PyGILState_Ensure PyGILState_Release Py_IncRef Py_DecRef
     PyErr_Clear PyCapsule_New PyCapsule_IsValid PyCapsule_GetPointer PyCapsule_SetName
     PyBytes_FromStringAndSize PyBool_FromLong Py_BuildValue PyObject_CallMethodObjArgs
-    PyEval_SaveThread PyEval_RestoreThread PyErr_Occurred PyObject_CallFunctionObjArgs
-    PyObject_GetAttr PyType_IsSubtype PyType_GenericAlloc PyLong_FromLongLong
-    PyLong_AsLongLongAndOverflow PyFloat_AsDouble PyComplex_RealAsDouble PyComplex_ImagAsDouble
-    PyBytes_AsString PyTuple_Size PyTuple_GetItem PySlice_Unpack""".split()
+    PyEval_SaveThread PyEval_RestoreThread""".split()
 _addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p) for name in _PYTHON_FUNCTIONS]
 library.tft_private_set_python((ctypes.c_void_p * len(_addresses))(*_addresses))

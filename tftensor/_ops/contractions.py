@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
-from .._base import Tensor
-from .._native import builtins, calls, standard
+from .._base import Tensor, result
+from .._native import calls, standard
 from .._native.calls import Layout
 from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis
 from ..autograd._primitive import LAYOUT, POSITION, Primitive, Vjp, X, Y, apply
@@ -20,7 +20,6 @@ from .parsing import is_number
 __all__ = ["dot", "tensordot", "vecdot"]
 
 _dot = calls.fast("dot", gil=True)
-dot_if_plain: Callable[[Any, Any], Tensor | None] = builtins.function("dot")
 
 
 def _contracted(
@@ -59,11 +58,11 @@ _DOT = Primitive(
 
 def dot(x: Operand, /, other: Operand) -> Tensor:
     """As NumPy's `dot`: sums over the last axis of x and the other's second to last."""
-    if (made := dot_if_plain(x, other)) is not None:
-        return made
     if not isinstance(x, Tensor) or not isinstance(other, Tensor):
         left = as_tensor(x, other)
         return left * other if is_number(other) else dot(left, as_tensor(other, left))
+    if x._node is other._node is x._aliases.node is other._aliases.node is None:
+        return result(_dot(x._handle, other._handle), x)
     return apply(_DOT, (x, other))
 
 

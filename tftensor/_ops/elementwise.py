@@ -1,7 +1,7 @@
 """The primitives of element-wise operations, and the ways to call them.
 
 For a small tensor the call is all of the cost. So the common operands that take part in no gradient
-go to the built-in functions of binding/builtins.c, and only what those decline comes further.
+go to C at once, and all others go through `apply`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .._base import ALONE, Tensor, new, result
-from .._native import builtins, calls
+from .._native import calls
 from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, last_error
 from .._native.marshal import (
@@ -35,10 +35,6 @@ from .parsing import is_number
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
 _NUMPY_FLOATS = (np.float32, np.float64)
-
-_apply_if_plain: Callable[..., Tensor | None] = builtins.function("apply")
-
-OPERATOR_FORMS: dict[object, tuple[int, int]] = {}  # the op and the form of each operator below
 
 
 class Elementwise(Primitive):
@@ -83,9 +79,6 @@ class Binary(Elementwise):
         self.scalar_second = calls.scalar_request(name)
         self.operator, self.reflected = _operator(self), _reflected(self)
         self.in_place: Callable[[T, Any], T] = _in_place(self)
-        OPERATOR_FORMS[self.operator] = self.op, builtins.FORWARD
-        OPERATOR_FORMS[self.reflected] = self.op, builtins.REFLECTED
-        OPERATOR_FORMS[self.in_place] = self.op, builtins.IN_PLACE
 
     def _compute(self, x: Any, y: Any) -> Handle:
         if type(x) is Handle:
@@ -136,19 +129,21 @@ def compute_into(target: T, op: Elementwise, *values: Operand) -> T:
 
 
 def unary(op: Unary, x: Operand) -> Tensor:
-    if (made := _apply_if_plain(op.op, x)) is not None:
-        return made
     if not isinstance(x, Tensor):
         return compute(op, x)
-    made = result(op.of_handle(x._handle), x)
+    handle = op.of_handle(x._handle)
+    if not handle:
+        raise last_error()
+    out: Tensor = new(x._dialect)
+    out._handle = handle
+    out._known = out._node = None
+    out._aliases = ALONE
     if (x._node is not None or x._aliases.node is not None) and modes.stack[-1]:
-        made._node = record(op, (x,), (), made, x._layout if op.keeps_dtype else None)
-    return made
+        out._node = record(op, (x,), (), out, x._layout if op.keeps_dtype else None)
+    return out
 
 
 def binary(op: Binary, x: Operand, y: Operand) -> Tensor:
-    if (made := _apply_if_plain(op.op, x, y)) is not None:
-        return made
     if isinstance(x, Tensor):
         made = op.operator(x, y)
     else:
@@ -209,8 +204,12 @@ def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
 
 
 def _reflected(op: Binary) -> Callable[[Tensor, Any], Tensor]:
+    with_float = float_packer(op.scalar_first)
+
     def reflected(y: Tensor, x: Any, /) -> Tensor:
         """The operator, with this tensor on its right."""
+        if type(x) is float and y._node is y._aliases.node is None:
+            return result(fast_with_scalar(y._handle, with_float(x)), y)
         if type(x) is float or (type(x) is int and fits_64_bits(x)):
             return apply(op, (x, y))
         return compute(op, x, y) if _is_operand(x) else NotImplemented

@@ -7,17 +7,19 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .._base import Tensor, result
+from .._base import Tensor, result, view_result
 from .._native import calls
-from .._native.calls import fast_index
-from .._native.handle import Handle, made
+from .._native.calls import fast_assign_at, fast_fill_at, fast_gather_first, fast_index
+from .._native.handle import Handle, last_error, made
 from .._native.marshal import (
     ShapeLike,
     as_shape,
     c_dims,
+    fits_64_bits,
     float_packer,
     pack_indexers,
     pack_key,
+    pack_scalar,
 )
 from ..autograd._graph import PartialGradient
 from ..autograd._primitive import SAME, Gives, Primitive, Vjp, apply, apply_into, is_recorded
@@ -115,10 +117,16 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     >>> t[::-1, 1].tolist(), t[t > 3].tolist(), t[[1, 0], [0, 2]].tolist()
     ([4, 1], [4, 5], [3, 2])
     """
-    key = key if isinstance(key, tuple) else (key,)
+    is_plain = x._node is None and x._aliases.node is None
+    if not isinstance(key, tuple):
+        if is_plain and isinstance(key, Tensor) and key.ndim:
+            return result(fast_gather_first(x._handle, key._handle), x)
+        key = (key,)
     packed = pack_indexers(key)
     if packed is None:
         return apply(_GATHER, (x,), _entries(key, x))
+    if is_plain:
+        return view_result(fast_index(x._handle, len(key), packed), x)
     return apply(_SLICE, (x,), len(key), packed)
 
 
@@ -138,8 +146,19 @@ def set_item(x: Tensor, key: Any, value: Operand, /) -> None:
     if packed is None:
         values = _values_for(x, value)
         apply_into(x, _SCATTER, (x, values), _entries(items, x, values))
+        return
+    is_plain = x._node is None and x._aliases.node is None
+    if is_plain and type(value) is float:
+        status = fast_fill_at(x._handle, len(items), _pack_float(value) + packed)
+    elif is_plain and type(value) is int and fits_64_bits(value):
+        status = fast_fill_at(x._handle, len(items), pack_scalar(value) + packed)
+    elif is_plain and isinstance(value, Tensor) and value._node is value._aliases.node is None:
+        status = fast_assign_at(x._handle, len(items), packed, value._handle)
     else:
         copy_(apply(_SLICE, (x,), len(items), packed), value)
+        return
+    if status:
+        raise last_error()
 
 
 def add_at(x: Tensor, key: Any, value: Operand) -> None:

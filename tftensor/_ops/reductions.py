@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable
 from typing import Any
 
-from .._base import Tensor
+from .._base import Tensor, result
 from .._native import calls
-from .._native.builtins import function as builtin_function
 from .._native.calls import Layout, fast_reduce, reduction_request
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_axes, c_flag
@@ -32,9 +30,6 @@ __all__ = [
 Axes = tuple[int, ...] | None
 
 _OF_TWO_OPERANDS = {"max": "maximum", "min": "minimum"}
-_ONLY_INT = {int}
-
-_reduce_if_plain: Callable[[Tensor, bytes], Tensor | None] = builtin_function("reduce")
 
 
 class _Reduction(Primitive):
@@ -63,14 +58,11 @@ def _reduce(op: _Reduction, x: Any, dim: Any, axis: Any, keep: Any, dtype: Any, 
     if not isinstance(x, Tensor):
         x = as_tensor(x)
     axes = dim if axis is None else either(dim, axis)
-    if dtype is out is None and type(keep) is bool:
-        made = None
-        if axes is None and not keep:
-            made = _reduce_if_plain(x, op.of_all)
-        elif type(axes) is int or (type(axes) is tuple and _ONLY_INT.issuperset(map(type, axes))):
-            made = _reduce_if_plain(x, reduction_request(op.name, keep, axes))
-        if made is not None:
-            return made
+    if dtype is out is x._node is x._aliases.node is None:
+        if axes is None and keep is False:
+            return result(fast_reduce(x._handle, op.of_all), x)
+        if type(axes) is int and type(keep) is bool:
+            return result(fast_reduce(x._handle, reduction_request(op.name, keep, axes)), x)
     _refuse_out(op.name, out)
     if op.name in _OF_TWO_OPERANDS and isinstance(dim, Tensor):  # PyTorch would compare the two
         instead = _OF_TWO_OPERANDS[op.name]

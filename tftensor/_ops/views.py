@@ -178,7 +178,6 @@ def broadcast_arrays(*arrays: Operand) -> tuple[Tensor, ...]:
 
 # ---- Other orders ----
 
-_BACKWARDS = (slice(None, None, -1),)
 _permute = calls.fast("permute", gil=True)
 
 
@@ -265,8 +264,6 @@ def moveaxis(x: Operand, /, source: ShapeLike, destination: ShapeLike) -> Tensor
 
 def flip(x: Operand, /, axis: ShapeLike | None = None) -> Tensor:
     """A view with the elements reversed along those axes, or along all."""
-    if axis is None and isinstance(x, Tensor) and x._node is x._aliases.node is None:
-        return x[_BACKWARDS * x.ndim]
     return apply(_FLIP, (as_tensor(x),), as_axes(axis))
 
 

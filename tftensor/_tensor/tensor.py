@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import math
 import sys
 from collections.abc import Collection, Iterator
@@ -67,13 +68,12 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-def _load_numpy_calls() -> Any:
-    """On NumPy's first call, to keep `import tftensor` quick. They replace the two methods."""
-    from .._interop.numpy_calls import functions, ufuncs
+@functools.cache
+def _numpy_calls() -> Any:
+    """They load on NumPy's first call, to keep `import tftensor` quick."""
+    from .._interop import numpy_calls
 
-    Tensor.__array_ufunc__ = ufuncs.call  # type: ignore[method-assign]
-    Tensor.__array_function__ = functions.call  # type: ignore[method-assign, assignment]
-    return Tensor
+    return numpy_calls
 
 
 class Tensor(TensorBase, dialect=True):
@@ -899,12 +899,12 @@ class Tensor(TensorBase, dialect=True):
     __array__ = conversion.to_array
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-        return _load_numpy_calls().__array_ufunc__(self, ufunc, method, *inputs, **options)
+        return _numpy_calls().ufuncs.call(self, ufunc, method, inputs, options)
 
     def __array_function__(
         self, func: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        return _load_numpy_calls().__array_function__(self, func, types, args, kwargs)
+        return _numpy_calls().functions.call(self, func, types, args, kwargs)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         """The module `tftensor`, which serves every version of the standard up to its own."""

@@ -9,7 +9,6 @@ import numpy as np
 
 from .._base import Tensor
 from .._ops import indexing
-from .._tensor import Tensor as Core
 
 _BASIC = {int, slice, type(None), type(...)}
 _WHOLE = slice(None)
@@ -67,7 +66,7 @@ def _is_usual(index: Tensor, x: Tensor) -> bool:
 
 def get_item(x: Tensor, key: Any, /) -> Tensor:
     if _is_basic(key) or (type(key) is type(x) and _is_usual(key, x)):
-        return Core.__getitem__(x, key)
+        return indexing.get_item(x, key)
     view, rest = _narrowed(x, key)
     return indexing.get_item(view, rest[0] if len(rest) == 1 else rest)
 
@@ -77,4 +76,4 @@ def set_item(x: Tensor, key: Any, value: Any, /) -> None:
         x, key = _narrowed(x, key)
         if isinstance(value, Tensor) and value.ndim == 0:
             value = value.to(device=x.device)
-    Core.__setitem__(x, key, value)
+    indexing.set_item(x, key, value)

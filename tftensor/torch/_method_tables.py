@@ -117,13 +117,9 @@ def add_methods(cls: type) -> None:
         # Arithmetic with an array is left to NumPy, and so has NumPy's promotion.
         is_arithmetic = hasattr(Tensor, f"__r{name}__")
         declined = np.ndarray if is_arithmetic else ()
-        made[f"__{name}__"] = operator(
-            vars(Tensor)[f"__{name}__"], functools.partial(binary, op), declined
-        )
+        made[f"__{name}__"] = operator(op.operator, functools.partial(binary, op), declined)
         if is_arithmetic:
-            made[f"__r{name}__"] = operator(
-                vars(Tensor)[f"__r{name}__"], functools.partial(_swapped, op), declined
-            )
+            made[f"__r{name}__"] = operator(op.reflected, functools.partial(_swapped, op), declined)
     for name in PROMOTING:
         made |= {each: promoting(getattr(Tensor, each)) for each in (name, f"{name}_")}
     for name, count, factor in (

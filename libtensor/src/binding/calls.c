@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "binding/python.h"
-#include "binding/requests.h"
 #include "core/op_table.h"
 #include "core/view.h"
+#include "ops/indexing.h"
 #include "ops/recipe.h"
 #include "runtime/status.h"
 
@@ -69,6 +69,11 @@ PRIVATE(tft_status tft_private_update_scalar(tft_array a, const scalar_request *
     return tft_apply_into(a, request->op, 2,
                           (tft_operand[]){{.array = a}, {NULL, request->scalar}});
 }
+
+typedef struct {
+    tft_status (*function)(tft_array *, tft_array, int, const int *, bool);
+    int keepdims, naxes, axes[];
+} reduction_request;
 
 /* With the GIL. */
 PRIVATE(tft_array tft_private_reduce(tft_array a, const reduction_request *request)) {
@@ -139,6 +144,26 @@ PRIVATE(tft_array tft_private_scalar(const tft_scalar *value, tft_dtype dtype)) 
     tft_array out = NULL;
     tft_full(&out, 0, NULL, *value, dtype, 0);
     return out;
+}
+
+/* a[indices] */
+PRIVATE(tft_array tft_private_gather_first(tft_array a, tft_array indices)) {
+    return tft_private_gather(a, 1, &(tft_indexer){0}, &indices);
+}
+
+/* a[key] = value, with the scalar first in the request and the indexers after it. */
+PRIVATE(tft_status tft_private_fill_at(tft_array a, int count, const tft_scalar *request)) {
+    resolved_key key;
+    const tft_indexer *indexers = (const tft_indexer *)(request + 1);
+    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
+    return tft_fill(&key.kept, *request);
+}
+
+PRIVATE(tft_status tft_private_assign_at(tft_array a, int count, const tft_indexer *indexers,
+                                         tft_array source)) {
+    resolved_key key;
+    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
+    return tft_assign(&key.kept, source);
 }
 
 /* input @ weight.T + bias along the last axis, for shapes that fit. bias may be NULL. */

@@ -14,7 +14,7 @@ void drop_object(void *object) {
 }
 
 /* Not if it is empty, since the sums along an empty axis can be any number. */
-bool is_brief(const view *v) {
+static bool is_brief(const view *v) {
     enum { MOST_ELEMENTS = 256 };
     return !v ||
            (!view_device(v) && !v->storage->pending && (uint64_t)view_size(v) - 1 < MOST_ELEMENTS);

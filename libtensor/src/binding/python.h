@@ -22,20 +22,6 @@ typedef struct {
     void *(*call_method)(void *object, void *name, ...);
     void *(*pause)(void); /* gives up the GIL, until `resume` */
     void (*resume)(void *thread);
-    void *(*current_error)(void);
-    void *(*call)(void *function, ...); /* the arguments end with NULL */
-    void *(*get_attribute)(void *object, void *name);
-    int (*is_subtype)(void *type, void *base);
-    void *(*allocate)(void *type, intptr_t items);
-    void *(*new_integer)(long long value);
-    long long (*as_integer)(void *object, int *overflow);
-    double (*as_double)(void *object);
-    double (*real_part)(void *object);
-    double (*imaginary_part)(void *object);
-    const void *(*bytes_of)(void *bytes);
-    intptr_t (*tuple_size)(void *tuple);
-    void *(*tuple_item)(void *tuple, intptr_t position);
-    int (*unpack_slice)(void *slice, intptr_t *start, intptr_t *stop, intptr_t *step);
 } python_functions;
 
 extern python_functions python;
@@ -45,7 +31,6 @@ void drop_object(void *object);
 
 /* Giving up the GIL costs a tenth of a small call. So the hottest calls come with it, and give it
  * up here unless they only read a few elements that exist already. Either operand may be NULL. */
-bool is_brief(const view *v);
 void *pause_unless_brief(const view *a, const view *b);
 
 static inline void resume_if_paused(void *thread) {

@@ -22,8 +22,8 @@ from .operands import (
 
 @implements(np.dot)
 def _dot(a: Any, b: Any) -> Any:
-    made = contractions.dot_if_plain(a, b)
-    return contractions.dot(*promoted(a, b)) if made is None else made
+    x, y = promoted(a, b)
+    return x.dot(y)
 
 
 @implements(np.tensordot)

@@ -16,7 +16,6 @@ from .operands import LeaveToNumpyError, run_in_numpy
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OF_NDARRAY = np.ndarray.__array_function__
-_NO_VALUE = vars(np)["_NoValue"]
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
 
@@ -42,7 +41,7 @@ def implements(*functions: Any) -> Callable[[F], F]:
 
 
 @functools.cache
-def _accepts(implementation: Callable[..., Any], count: int, *names: str) -> bool:
+def _accepts(implementation: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
     try:
         inspect.signature(implementation).bind(*range(count), **dict.fromkeys(names))
     except TypeError:
@@ -52,16 +51,11 @@ def _accepts(implementation: Callable[..., Any], count: int, *names: str) -> boo
 
 def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The answer from libtensor."""
-    implementation = FUNCTIONS[function]
-    if not _accepts(implementation, len(args), *kwargs):
-        kwargs = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
-        if not _accepts(implementation, len(args), *kwargs):
-            raise LeaveToNumpyError
-    for value in kwargs.values():
-        if value is _NO_VALUE:
-            return compute(function, args, {n: v for n, v in kwargs.items() if v is not _NO_VALUE})
+    options = kwargs and {name: v for name, v in kwargs.items() if not _is_unset(name, v)}
+    if not _accepts(FUNCTIONS[function], len(args), tuple(options)):
+        raise LeaveToNumpyError
     try:
-        return implementation(*args, **kwargs)
+        return FUNCTIONS[function](*args, **options)
     except AxisError:
         if args and getattr(args[0], "shape", None) == ():  # NumPy often grants rank 0 an axis
             raise LeaveToNumpyError from None
@@ -69,7 +63,7 @@ def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
 
 
 def _is_unset(name: str, value: object) -> bool:
-    return value is _NO_VALUE or (value is None and name in ("out", "dtype"))
+    return value is vars(np)["_NoValue"] or (value is None and name in ("out", "dtype"))
 
 
 def call(

@@ -37,7 +37,7 @@ def _inexact(x: Tensor, dtype: Any) -> Dtype | None:
 def _add_total(function: Any, name: str, choose_dtype: Any) -> None:
     @implements(function)
     def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-        x = a if isinstance(a, Tensor) else as_tensor(a)
+        x = as_tensor(a)
         return getattr(x, name)(axis, keepdims, dtype=choose_dtype(x, dtype))
 
 
@@ -62,7 +62,7 @@ def _add_search(functions: list[Any], name: str, read: Any) -> None:
     @implements(*functions)
     def search(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         x = read(a)
-        if 0 in x.shape:  # Dask recognises NumPy's error for it by the wording
+        if x.size == 0:  # Dask recognises NumPy's error for it by the wording
             raise LeaveToNumpyError
         return getattr(x, name)(axis, keepdims)
 

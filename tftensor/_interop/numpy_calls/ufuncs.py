@@ -10,11 +10,9 @@ import numpy as np
 
 from ... import dtypes
 from ..._base import Tensor
-from ..._native import builtins
 from ..._native.marshal import DTYPE_OF_VALUE
 from ..._ops import arithmetic, exponential, logic, trigonometric, unary
 from ..._ops.creation import ones
-from ..._ops.elementwise import Binary, Unary
 from ..._ops.products import matmul
 from ...dtypes import Dtype
 from . import functions
@@ -45,16 +43,6 @@ OPERATIONS: dict[np.ufunc, Callable[..., Tensor]] = {
     np.matmul: matmul,
 }
 
-# libtensor's number for each ufunc that is one operation of its table.
-_ROWS = {
-    op.name: op.op
-    for family in _FAMILIES
-    for op in vars(family).values()
-    if isinstance(op, Unary | Binary)
-}
-_NUMBERS = {ufunc: _ROWS.get(function.__name__) for ufunc, function in OPERATIONS.items()}
-_apply_to_floats = builtins.function("apply_to_floats")
-
 _COMMON = {np.ndarray, float, int}
 _FLOATS = {float, np.float32, np.float64}
 
@@ -68,11 +56,11 @@ _FOLDS: dict[tuple[np.ufunc, str], Any] = {
 }
 
 
-def call(asked: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
+def call(
+    asked: Tensor, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
+) -> Any:
     """What `__array_ufunc__` answers."""
     if method == "__call__" and not options:
-        if (made := _apply_to_floats(_NUMBERS.get(ufunc), *inputs)) is not None:
-            return made
         kinds: list[Any] = [
             x.dtype.c_api_value if type(x) is type(asked) else type(x) for x in inputs
         ]
