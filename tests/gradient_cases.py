@@ -594,5 +594,19 @@ def complex_arrays(case, which=None):
     ]
 
 
+WITH_NAN = "a.masked_fill(a.detach() > 1, float('nan'))"
+STATISTICS = [
+    case("a.logit() + a.erfinv() * xp.special.ndtr(a) + a.xlogy(b)",
+         between(0.1, 0.9, 3), positive(2, 3)),
+    case(f"xp.nansum({WITH_NAN}, 0) * xp.nanmean({WITH_NAN})", real(4, 3)),
+    case(f"xp.nanmax({WITH_NAN}, 0) * xp.nanmin({WITH_NAN})", real(4, 3),
+         torch="a.masked_fill(a > 1, -9).amax(0) * a.min()"),
+    case("xp.quantile(a, b, 1)", real(2, 5), between(0.1, 0.9, 2)),
+    case(f"xp.nanmedian({WITH_NAN}, 0)", real(6, 2), torch=f"xp.nanquantile({WITH_NAN}, 0.5, 0)"),
+    case("xp.partition(a, 1)[1]", real(4), torch="a.kthvalue(2).values"),
+    case("xp.bincount(xp.tensor([2, 0, 2]), a)", real(3),
+         torch="a.new_zeros(3).index_add(0, xp.tensor([2, 0, 2]), a)"),
+]  # fmt: skip
+
 CASES = [*UNARY, *BINARY, *REDUCTIONS, *PRODUCTS, *REARRANGING, *WRITING, *LAYERS]
-CASES += [*EINSUMS, *SCATTERING, *SIGNALS]
+CASES += [*EINSUMS, *SCATTERING, *SIGNALS, *STATISTICS]

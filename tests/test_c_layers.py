@@ -61,7 +61,8 @@ def test_files_hold_every_field_of_the_parameters():
     for name, body in structures.items():
         outer = re.sub(r"struct \{.*?\}", "struct", body, flags=re.DOTALL)
         for member in re.findall(r"(\w+)(?:\[\w+\])*[,;]", outer):
-            use = rf"STREAM\({name}\)" if member == "stream" else rf"\({name}, {member}\b"
+            is_whole = member in ("stream", "window")
+            use = rf"{member.upper()}\({name}\)" if is_whole else rf"\({name}, {member}\b"
             if not re.search(use, stored):
                 missing.append(f"{name}.{member}")
     assert missing == []

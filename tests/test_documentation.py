@@ -19,6 +19,7 @@ MODULES = [
     *(importlib.import_module(m.name) for m in pkgutil.walk_packages(tft.__path__, "tftensor.")),
 ]
 SUBMODULES = ["distributions", "fft", "linalg", "nn", "optim", "ppx", "signal", "utils"]
+SUBMODULES += ["ndimage", "random", "special"]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 
 

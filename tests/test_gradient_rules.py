@@ -135,13 +135,14 @@ def all_subclasses(cls):
 DETACHING = {
     *"detach detach_ tensor new_tensor new_empty_strided".split(),
     *"slogdet matrix_power lu".split(),  # a sign, the power 0, and a permutation
+    *"histogram histogram2d histogramdd histogram_bin_edges".split(),
     *(f"{kind}_like" for kind in ("empty", "zeros", "ones", "full", "rand", "randn")),
     *(f"new_{kind}" for kind in ("empty", "zeros", "ones", "full")),
 }
 # What has no rule, and says so.
 REFUSING = {"from_dlpack"} | {
     "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
-    "backward",
+    "backward", "histogram",  # by its weights
     "batch_norm", "instance_norm",  # by their running statistics alone, as in PyTorch
 }  # fmt: skip
 

@@ -19,7 +19,7 @@ LAYERS = [
     ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_profiling"],
     ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
     ["tftensor_core", "linalg", "fft", "signal", "ppx", "nn", "optim"],
-    ["_io", "utils", "distributions"], ["torch"],
+    ["_io", "utils", "distributions", "ndimage", "random", "special"], ["torch"],
 ]  # fmt: skip
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
 

@@ -29,6 +29,7 @@ try:
     from ._ops.constants import *
     from ._ops.contractions import *
     from ._ops.copies import *
+    from ._ops.counting import *
     from ._ops.creation import *
     from ._ops.creation_like import *
     from ._ops.dlpack import *
@@ -75,17 +76,23 @@ if _typing.TYPE_CHECKING:
     from . import distributions as distributions
     from . import fft as fft
     from . import linalg as linalg
+    from . import ndimage as ndimage
     from . import nn as nn
     from . import optim as optim
     from . import ppx as ppx
+    from . import random as random
     from . import signal as signal
+    from . import special as special
     from . import torch as torch
     from . import utils as utils
     from ._io import *
     from ._ops.data_types import *
     from ._ops.einstein import *
     from ._ops.fusion import *
+    from ._ops.histograms import *
     from ._ops.inspection import *
+    from ._ops.nan_reductions import *
+    from ._ops.quantiles import *
     from ._ops.quantization import *
     from ._ops.reinterpreting import *
     from ._ops.sets import *
@@ -96,22 +103,18 @@ if _typing.TYPE_CHECKING:
     from .autograd._function import *
 else:
     _SUBMODULES = (
-        "distributions",
-        "fft",
-        "linalg",
-        "nn",
-        "optim",
-        "ppx",
-        "signal",
-        "torch",
-        "utils",
-    )
+        "distributions", "fft", "linalg", "ndimage", "nn", "optim", "ppx", "random", "signal",
+        "special", "torch", "utils",
+    )  # fmt: skip
     # A missing name is sought in this order, so the small and the common come first.
     _LATE_FAMILIES = (
         "_ops.settings",
         "_ops.data_types",
         "_ops.fusion",
         "_ops.sets",
+        "_ops.quantiles",
+        "_ops.histograms",
+        "_ops.nan_reductions",
         "_ops.einstein",
         "_ops.inspection",
         "_ops.reinterpreting",

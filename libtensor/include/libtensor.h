@@ -391,6 +391,16 @@ tft_status tft_bernoulli(tft_array *out, tft_array probabilities, const uint64_t
 tft_status tft_multinomial(tft_array *out, tft_array weights, tft_dim_t count, bool replacement,
                            const uint64_t *seed);
 
+/* A draw for each element: from the gamma distribution of that shape and the scale 1; from the
+ * Poisson distribution of that mean; and the successes in so many trials, which broadcast with
+ * their probabilities. tft_expand() gives many draws from one distribution. The dtype is a float,
+ * or for the last two an integer, which saturates. A parameter that is negative or not finite, or a
+ * mean or a count above 2**52, is TFT_ERR_ARGUMENT. */
+tft_status tft_rand_gamma(tft_array *out, tft_array shapes, const uint64_t *seed, tft_dtype dtype);
+tft_status tft_rand_poisson(tft_array *out, tft_array means, const uint64_t *seed, tft_dtype dtype);
+tft_status tft_rand_binomial(tft_array *out, tft_array trials, tft_array probabilities,
+                             const uint64_t *seed, tft_dtype dtype);
+
 /* Restarts the process's stream. Until this is called, each process has a stream of its own. */
 void tft_manual_seed(uint64_t seed);
 
@@ -600,6 +610,12 @@ tft_status tft_topk(tft_array *values, tft_array *positions, tft_array a, tft_di
 tft_status tft_kthvalue(tft_array *values, tft_array *positions, tft_array a, tft_dim_t k, int axis,
                         bool keepdims);
 
+/* Each line rearranged, or the positions that do so. At each of the integers kth it has the element
+ * that a sort puts there, with none greater before it and none less after. A negative one counts
+ * from the end, and one out of range is TFT_ERR_INDEX. */
+tft_status tft_partition(tft_array *out, tft_array a, tft_array kth, int axis);
+tft_status tft_argpartition(tft_array *out, tft_array a, tft_array kth, int axis);
+
 /* Where each value would go in an ascending vector: before its equals, or with right after them.
  * sorter, unless NULL, holds the positions that put the vector in order; one that the search reads
  * and that is negative or too large is TFT_ERR_INDEX. */
@@ -675,6 +691,13 @@ tft_status tft_digamma(tft_array *out, tft_array a);
 tft_status tft_polygamma(tft_array *out, tft_array n, tft_array a);
 tft_status tft_polygamma_scalar(tft_array *out, tft_array n, tft_scalar a);
 tft_status tft_scalar_polygamma(tft_array *out, tft_scalar n, tft_array a);
+
+/* The inverse of tft_erf; the standard normal distribution function; log(a / (1 - a)); and
+ * a * log(b), which is 0 where a is 0 unless b is NaN. */
+tft_status tft_erfinv(tft_array *out, tft_array a);
+tft_status tft_ndtr(tft_array *out, tft_array a);
+tft_status tft_logit(tft_array *out, tft_array a);
+tft_status tft_xlogy(tft_array *out, tft_array a, tft_array b);
 
 /* Activations. tft_gelu_tanh is the approximation through tanh. */
 tft_status tft_sigmoid(tft_array *out, tft_array a);
@@ -957,6 +980,58 @@ tft_status tft_cumulative_prod_as(tft_array *out, tft_array a, int axis, bool in
  * differ. */
 tft_status tft_diff(tft_array *out, tft_array a, int axis, tft_dim_t order);
 
+/* ---- Statistics -----------------------------------------------------------------------------
+ * Axes are as for the reductions. */
+
+/* These pass over NaN. With nothing else the sum is 0, and the others are NaN. */
+tft_status tft_nansum(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_nanmean(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_nanmax(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_nanmin(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* The middle element, or the mean of the two. Integers and bool give float64. It is NaN if there is
+ * no element, or if one is NaN, which the second function passes over. */
+tft_status tft_median(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+tft_status tft_nanmedian(tft_array *out, tft_array a, int naxes, const int *axes, bool keepdims);
+
+/* What a quantile is that falls between two elements, by NumPy's names. */
+typedef enum {
+    TFT_QUANTILE_LINEAR = 0,
+    TFT_QUANTILE_LOWER = 1,
+    TFT_QUANTILE_HIGHER = 2,
+    TFT_QUANTILE_NEAREST = 3,
+    TFT_QUANTILE_MIDPOINT = 4,
+    TFT_QUANTILE_INVERTED_CDF = 5,
+    TFT_QUANTILE_AVERAGED_INVERTED_CDF = 6,
+    TFT_QUANTILE_CLOSEST_OBSERVATION = 7,
+    TFT_QUANTILE_INTERPOLATED_INVERTED_CDF = 8,
+    TFT_QUANTILE_HAZEN = 9,
+    TFT_QUANTILE_WEIBULL = 10,
+    TFT_QUANTILE_MEDIAN_UNBIASED = 11,
+    TFT_QUANTILE_NORMAL_UNBIASED = 12
+} tft_quantile_method;
+
+/* The same for each share in q, from 0 to 1, whose axes come first in the result. A method that
+ * always picks an element keeps the dtype of integers. */
+tft_status tft_quantile(tft_array *out, tft_array a, tft_array q, int naxes, const int *axes,
+                        bool keepdims, tft_quantile_method method);
+tft_status tft_nanquantile(tft_array *out, tft_array a, tft_array q, int naxes, const int *axes,
+                           bool keepdims, tft_quantile_method method);
+
+/* The edges of 1 to 2**30 equal bins from range[0] to range[1], or for NULL between a's extremes.
+ * Equal ends move apart by 1. They are float32 for float32 and half precision, otherwise float64.
+ */
+tft_status tft_histogram_bin_edges(tft_array *out, tft_array a, tft_dim_t bins,
+                                   const double *range);
+
+/* How many elements lie from each edge up to the next, as int64; or the float64 sum of their
+ * weights, unless those are NULL. The last bin includes both ends. All compare as float64. Edges
+ * that do not ascend are TFT_ERR_ARGUMENT. */
+tft_status tft_histogram(tft_array *out, tft_array a, tft_array edges, tft_array weights);
+
+/* The same for a vector of integers, with a bin for each from 0 up to the largest. */
+tft_status tft_bincount(tft_array *out, tft_array a, tft_array weights, tft_dim_t least_length);
+
 /* ---- Normalising ----------------------------------------------------------------------------
  * For real dtypes; integers and bool give float32. Large values do not overflow them. */
 
@@ -1058,6 +1133,83 @@ tft_status tft_interpolate_backward(tft_array *out, tft_array gradient, int naxe
 tft_status tft_unfold(tft_array *out, tft_array a, int naxes, const tft_window *windows);
 tft_status tft_fold(tft_array *out, tft_array columns, int naxes, const tft_dim_t *dims,
                     const tft_window *windows);
+
+/* ---- Filters --------------------------------------------------------------------------------
+ * Those of SciPy's ndimage, for real dtypes. A window spans the last naxes axes, and has at most
+ * 2**24 elements. Along each its centre is at size / 2, plus the origin; NULL origins are zeros. A
+ * result is row-major. One that is an integer is truncated and then wraps, also between axes. */
+
+/* What lies beyond the ends of a b c d. */
+typedef enum {
+    TFT_BORDER_REFLECT = 0,  /* d c b a | a b c d | d c b a */
+    TFT_BORDER_CONSTANT = 1, /* the filler */
+    TFT_BORDER_NEAREST = 2,  /* a a a a | a b c d | d d d d */
+    TFT_BORDER_MIRROR = 3,   /*   d c b | a b c d | c b a   */
+    TFT_BORDER_WRAP = 4,     /* a b c d | a b c d | a b c d */
+    /* To a window these are the same as without GRID. Sampling differs: only the first blends the
+     * filler with an end, and TFT_BORDER_WRAP makes the two ends one point. */
+    TFT_BORDER_GRID_CONSTANT = 5,
+    TFT_BORDER_GRID_WRAP = 6
+} tft_border_mode;
+
+/* The weighted sum of each window, which has the shape of the weights. A convolution reverses them.
+ */
+tft_status tft_correlate_filter(tft_array *out, tft_array a, tft_array weights,
+                                const tft_dim_t *origins, tft_border_mode mode, double filler,
+                                tft_dtype dtype);
+tft_status tft_convolve_filter(tft_array *out, tft_array a, tft_array weights,
+                               const tft_dim_t *origins, tft_border_mode mode, double filler,
+                               tft_dtype dtype);
+
+/* The same with a vector of weights, along any axis. */
+tft_status tft_correlate_filter1d(tft_array *out, tft_array a, tft_array weights, int axis,
+                                  tft_dim_t origin, tft_border_mode mode, double filler,
+                                  tft_dtype dtype);
+tft_status tft_convolve_filter1d(tft_array *out, tft_array a, tft_array weights, int axis,
+                                 tft_dim_t origin, tft_border_mode mode, double filler,
+                                 tft_dtype dtype);
+
+/* A Gaussian blur, or its derivatives of the orders, along each axis whose sigma is not 0. NULL
+ * orders are zeros, and NULL radii are 4 sigma, rounded. */
+tft_status tft_gaussian_filter(tft_array *out, tft_array a, int naxes, const double *sigmas,
+                               const int *orders, const tft_dim_t *radii, tft_border_mode mode,
+                               double filler, tft_dtype dtype);
+
+/* The mean of each window. */
+tft_status tft_uniform_filter(tft_array *out, tft_array a, int naxes, const tft_dim_t *sizes,
+                              const tft_dim_t *origins, tft_border_mode mode, double filler,
+                              tft_dtype dtype);
+
+/* The weights -1, 0, 1 along one axis, and then 1, 2, 1 along every other. */
+tft_status tft_sobel(tft_array *out, tft_array a, int axis, tft_border_mode mode, double filler,
+                     tft_dtype dtype);
+
+/* The element that a sort of each window puts at the rank, which counts from the end if negative;
+ * at the count / 2; first; and last. So NaN is the largest. A footprint, unless NULL, takes the
+ * place of the sizes, and only its elements other than zero count. */
+tft_status tft_rank_filter(tft_array *out, tft_array a, tft_dim_t rank, int naxes,
+                           const tft_dim_t *sizes, tft_array footprint, const tft_dim_t *origins,
+                           tft_border_mode mode, double filler);
+tft_status tft_median_filter(tft_array *out, tft_array a, int naxes, const tft_dim_t *sizes,
+                             tft_array footprint, const tft_dim_t *origins, tft_border_mode mode,
+                             double filler);
+tft_status tft_minimum_filter(tft_array *out, tft_array a, int naxes, const tft_dim_t *sizes,
+                              tft_array footprint, const tft_dim_t *origins, tft_border_mode mode,
+                              double filler);
+tft_status tft_maximum_filter(tft_array *out, tft_array a, int naxes, const tft_dim_t *sizes,
+                              tft_array footprint, const tft_dim_t *origins, tft_border_mode mode,
+                              double filler);
+
+/* The values at points, where coordinates[i] holds their positions along axis i. The order is 0 for
+ * the nearest element, or 1 for linear interpolation. A coordinate that is not finite gives the
+ * filler. Integer results are rounded, and saturate. */
+tft_status tft_map_coordinates(tft_array *out, tft_array a, tft_array coordinates, int order,
+                               tft_border_mode mode, double filler, tft_dtype dtype);
+
+/* The same at matrix @ position + offset, for each position of a result of those dims. */
+tft_status tft_affine_transform(tft_array *out, tft_array a, tft_array matrix, tft_array offset,
+                                int ndims, const tft_dim_t *dims, int order, tft_border_mode mode,
+                                double filler, tft_dtype dtype);
 
 /* ---- Convolutions ---------------------------------------------------------------------------
  * Of floats of shape (N, C, ...) or (C, ...), along the last naxes axes, 1 to 3. The sizes of the

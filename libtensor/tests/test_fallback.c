@@ -45,7 +45,7 @@ static tft_status synchronize(void *context) { return TFT_OK; }
 const driver __wrap_opencl_driver = {"opencl", 0,      start,    open_device, allocate,
                                      release,  upload, download, synchronize};
 
-enum { MOST_ARRAYS = 64 };
+enum { MOST_ARRAYS = 128 };
 
 static tft_array made[2][MOST_ARRAYS];
 static int count;
@@ -86,6 +86,16 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_multinomial(OUT, weights, 2, false, &seed));
     KEEP(tft_rfft(OUT, part, -1, NULL, NULL, TFT_FFT_ORTHO));
     KEEP(tft_signal_convolve(OUT, x, part, -1, NULL, TFT_CONVOLVE_FULL, TFT_CONVOLVE_DIRECT));
+    KEEP(tft_rand_gamma(OUT, weights, &seed, TFT_F32));
+    KEEP(tft_partition(OUT, part, at, 0));
+    KEEP(tft_argpartition(OUT, part, at, 0));
+    KEEP(tft_median(OUT, part, 1, (int[]){0}, false));
+    KEEP(tft_nanmax(OUT, part, 1, (int[]){0}, false));
+    KEEP(tft_histogram(OUT, part, sorted, weights));
+    KEEP(tft_correlate_filter(OUT, x, part, NULL, TFT_BORDER_WRAP, 0, TFT_F32));
+    KEEP(tft_median_filter(OUT, x, 2, NULL, part, NULL, TFT_BORDER_REFLECT, 0));
+    tft_array places = KEEP(tft_unsqueeze(OUT, part, 0));
+    KEEP(tft_map_coordinates(OUT, line, places, 1, TFT_BORDER_MIRROR, 0, TFT_F32));
     KEEP(tft_isin(OUT, part, x, false));
     KEEP(tft_nonzero(OUT, signs));
     KEEP(tft_cumulative_sum(OUT, part, 1, true));

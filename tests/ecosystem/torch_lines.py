@@ -78,6 +78,9 @@ x.var(unbiased=False), x.std(False), x.var(1, False), x.var(1, True, True), x.st
 torch.aminmax(x.detach()), torch.aminmax(n, dim=1, keepdim=True).max, torch.logsumexp(x, 1), t.logsumexp((0, 1), keepdim=True), torch.count_nonzero(n, 0)
 torch.norm(x), x.norm(1), x.norm(dim=1), x.norm(p=3, dim=-1, keepdim=True), torch.norm(x, float('inf')), t.norm('fro', (1, 2)), torch.dist(x, y, 1)
 torch.quantile(x, 0.3), x.quantile(torch.tensor([0.1, 0.5]), 1, True), [x.quantile(0.4, 0, interpolation=k) for k in ('lower', 'higher', 'nearest', 'midpoint')]
+w = x.masked_fill(x > 1, float('nan')); w.nanmedian(), torch.nanmedian(w, 1, True), w.nanquantile(torch.tensor([0.2, 0.7]), 1), torch.nanquantile(w, 0.4, interpolation='lower')
+w = x.detach(); torch.histogram(w, 4), w.histogram(torch.tensor([-1.0, 0.0, 2.0]), weight=p.detach(), density=True), torch.histogram(w, 3, range=(0, 1)), torch.histogramdd(w[:, :2], [2, 3], range=[-3, 3, -2, 2])
+torch.poisson(torch.zeros(2, 3)), torch.binomial(torch.tensor([4.0, 7.0]), torch.tensor([1.0, 0.0]))
 torch.mode(n).values, n.mode(0, True).values, torch.cummax(n, 1), torch.cummin(x, 0), torch.tensor([1.0, float('nan'), 2.0]).median(0), torch.tensor([1.0, float('nan'), 2.0]).cummax(0)
 torch.cumsum(x, 1), torch.cumprod(x, dim=0), x.cumsum(0, dtype=torch.double), torch.diff(x), x.diff(dim=0, prepend=y)
 torch.softmax(x, 1), x.softmax(dim=0, dtype=torch.double), torch.log_softmax(x, -1), torch.layer_norm(x, (4,), v, v, 1e-5)

@@ -11,6 +11,7 @@ sort = maker("sort", c_void_p, c_int, c_bool, c_bool)
 argsort = maker("argsort", c_void_p, c_int, c_bool, c_bool)
 searchsorted = maker("searchsorted", c_void_p, c_void_p, c_bool, c_void_p)
 isin = maker("isin", c_void_p, c_void_p, c_bool)
+bincount = maker("bincount", c_void_p, c_void_p, c_dim_t)
 topk = action("topk", c_void_p, c_void_p, c_void_p, c_dim_t, c_int, c_bool)
 kthvalue = action("kthvalue", c_void_p, c_void_p, c_void_p, c_dim_t, c_int, c_bool)
 

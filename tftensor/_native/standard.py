@@ -51,3 +51,9 @@ def promote_types(first: Dtype, second: Dtype) -> Dtype:
 def c_diagonal(offset: SupportsIndex) -> int:
     """A diagonal too far out for 64 bits misses every matrix, as does the one it becomes."""
     return min(max(operator.index(offset), -(2**62)), 2**62)
+
+
+erfinv = maker("erfinv", c_void_p)
+ndtr = maker("ndtr", c_void_p)
+logit = maker("logit", c_void_p)
+xlogy = maker("xlogy", c_void_p, c_void_p)

@@ -10,9 +10,10 @@ from .._native import calls, devices
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, Number, as_dtype, c_scalar
 from ..autograd._primitive import SAME, ZERO, Primitive, apply, apply_into
+from ..errors import ShapeError
 from .arguments import ROW_MAJOR, MemoryFormat, c_format
 from .importing import share
-from .operands import Operand, T, as_number, as_tensor
+from .operands import Operand, T, as_number, as_tensor, require_tensor
 from .parsing import is_number
 
 __all__ = ["astype"]
@@ -123,3 +124,12 @@ def copy_(x: T, /, src: Operand, *, non_blocking: bool = False) -> T:
             return fill_(x, as_number(src, "copy_: src"))
         src = result(share(src, x.dtype))
     return apply_into(x, _ASSIGN, (x, src))
+
+
+def copied_to(out: Tensor | None, made: Tensor) -> Tensor:
+    """What a function with `out=` returns."""
+    if out is None:
+        return made
+    if require_tensor("out", out).shape != made.shape:
+        raise ShapeError(f"out has the shape {out.shape}, but the result has {made.shape}")
+    return copy_(out, made)

@@ -2,30 +2,30 @@
 
 from __future__ import annotations
 
-from .. import dtypes
+from typing import SupportsIndex
+
 from .._base import Tensor
-from ..errors import ShapeError
-from . import reductions
+from .._native import sorting
+from .._native.marshal import c_int64
+from ..autograd._primitive import Primitive, Vjp, X, apply
 from .joining import concat
+from .operands import Operand, as_tensor, unrounded_beside
 from .sorting import argsort
 
+__all__ = ["bincount"]
 
-def bincount(x: Tensor, /, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
-    """How often each integer from 0 up occurs in a vector, or the sum of its weights.
+_BINCOUNT = Primitive("bincount", sorting.bincount, None, Vjp(lambda g, x, _: g[x.long()], X))
+
+
+def bincount(x: Operand, /, weights: Operand | None = None, minlength: SupportsIndex = 0) -> Tensor:
+    """How often each integer from 0 up occurs in a vector, or the float64 sum of its weights.
 
     >>> tft.tensor([2, 0, 2]).bincount().tolist()
     [1, 0, 2]
     """
-    if x.ndim != 1 or x.dtype.kind not in "iu" or (len(x) and int(reductions.min(x)) < 0):
-        raise ValueError("bincount: needs a vector of integers that are not negative")
-    if weights is None:
-        weights = x.new_ones((), dtype=dtypes.int64).expand(x.shape)
-    elif weights.shape != x.shape:
-        raise ShapeError(f"bincount: the weights have shape {weights.shape}, not {x.shape}")
-    elif weights.dtype != dtypes.float32:
-        weights = weights.double()
-    length = max(int(reductions.max(x)) + 1 if len(x) else 0, minlength)
-    return weights.new_zeros(length).index_add_(0, x.long(), weights)
+    numbers = as_tensor(x).long() if isinstance(x, list | tuple) and not x else as_tensor(x)
+    masses = None if weights is None else unrounded_beside(weights, numbers)
+    return apply(_BINCOUNT, (numbers, masses), c_int64(minlength, "bincount: minlength"))
 
 
 def runs(rows: Tensor) -> tuple[Tensor, Tensor, Tensor]:

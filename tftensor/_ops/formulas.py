@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from .. import dtypes
 from .._base import Tensor
+from .._native import standard
+from ..autograd._primitive import OUT, Primitive, Vjp, X, Y, apply
 from .copies import copy_
-from .operands import Operand, T, as_tensor, narrowed, widened
+from .operands import Operand, T, as_tensor, as_tensors, like_gradient, narrowed, widened
+from .parsing import is_number
 from .ternary import where
 
 _LARGEST = {
@@ -54,17 +56,37 @@ def frac(x: Tensor, /) -> Tensor:
     return x - x.trunc()
 
 
-def logit(x: Tensor, /, eps: float | None = None) -> Tensor:
+_LOGIT = Primitive("logit", standard.logit, Vjp(lambda g, x: g / (x * (1 - x)), X))
+
+
+def logit(x: Operand, /, eps: float | None = None) -> Tensor:
     """The inverse of `sigmoid`, after keeping x at least `eps` from 0 and 1."""
-    p = widened(x) if eps is None else widened(x).clip(eps, 1 - eps)
-    return narrowed((p / (1 - p)).log(), x)
+    p = as_tensor(x)
+    return narrowed(apply(_LOGIT, (p if eps is None else widened(p).clip(eps, 1 - eps),)), p)
 
 
-def xlogy(x: Tensor, /, other: Operand) -> Tensor:
+def _where_it_counts(g: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """y, but 1 where it would turn the product with an x of 0 into NaN."""
+    return where((x == 0) & ((y <= 0) | y.isinf()), 1.0, like_gradient(g, y))
+
+
+_XLOGY = Primitive(
+    "xlogy",
+    standard.xlogy,
+    Vjp(lambda g, x, y: g * _where_it_counts(g, x, y).log(), X, Y),
+    Vjp(lambda g, x, y: g * x / _where_it_counts(g, x, y), X, Y),
+)
+
+
+def xlogy(x: Operand, /, other: Operand) -> Tensor:
     """x * log(other), or 0 where x is 0 and the other is a number."""
-    y = other if isinstance(other, Tensor) else widened(x).new_tensor(other)
-    made = x * where((x == 0) & ((y <= 0) | y.isinf()), 1.0, widened(y)).log()
-    return narrowed(made, x, y) if isinstance(other, Tensor) else narrowed(made, x)
+    if is_number(x) == is_number(other):
+        return apply(_XLOGY, as_tensors(x, other))
+    array = as_tensor(other if is_number(x) else x)
+    operands = [
+        widened(array).new_tensor(each) if is_number(each) else array for each in (x, other)
+    ]
+    return narrowed(apply(_XLOGY, operands), array)
 
 
 def sinc(x: Tensor, /) -> Tensor:
@@ -73,24 +95,26 @@ def sinc(x: Tensor, /) -> Tensor:
     return narrowed(where(x == 0, 1.0, angle.sin() / angle), x)
 
 
-def erfinv(x: Tensor, /) -> Tensor:
+_ERFINV = Primitive(
+    "erfinv",
+    standard.erfinv,
+    Vjp(lambda g, out: g * out.square().exp() * (math.sqrt(math.pi) / 2), OUT),
+)
+
+
+def erfinv(x: Operand, /) -> Tensor:
     """The inverse of `erf`."""
-    given = widened(x)
-    y = given.astype(dtypes.float64, copy=False)
-    size = y.detach().abs()
-    is_inside = size < 1
-    size = where(is_inside, size, 0.0)
-    # Winitzki's approximation has three digits, and each of Newton's steps doubles them.
-    log = (-size).log1p() + size.log1p()
-    middle = 2 / (math.pi * 0.147) + log / 2
-    root = (-log / 0.147 / ((middle.square() - log / 0.147).sqrt() + middle)).sqrt()
-    sign = where(y.signbit(), -1.0, 1.0)
-    size = where(is_inside, y * sign, 0.0)  # through which the steps pass the gradient
-    for _ in range(5):
-        excess = where(size < 0.5, root.erf() - size, (1 - size) - root.erfc())
-        root = root - excess * root.square().exp() * (math.sqrt(math.pi) / 2)
-    edge = where(y.abs() == 1, math.inf, math.nan)
-    return narrowed((where(is_inside, root, edge) * sign).astype(given.dtype, copy=False), x)
+    return apply(_ERFINV, (as_tensor(x),))
+
+
+_NDTR = Primitive(
+    "ndtr", standard.ndtr, Vjp(lambda g, x: g * (x * x * -0.5).exp() / math.sqrt(math.tau), X)
+)
+
+
+def ndtr(x: Operand, /) -> Tensor:
+    """The probability that a standard normal value is below x."""
+    return apply(_NDTR, (as_tensor(x),))
 
 
 def nan_to_num(

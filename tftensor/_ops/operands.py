@@ -50,6 +50,14 @@ def beside(data: Any, operands: Iterable[Any]) -> Any:
     return data
 
 
+def unrounded_beside(values: Operand, source: Tensor) -> Tensor:
+    """For parameters such as weights or edges: with all their digits, on the source's device."""
+    if isinstance(values, Tensor):
+        return values
+    made = result(share(unrounded(values) if is_python_data(values) else values), source)
+    return made.to(source.device) if source._layout.device else made
+
+
 def as_indices(values: Operand, source: Tensor) -> Tensor:
     """Positions or counts, on the source's device. An empty list counts as one of ints."""
     if isinstance(values, Tensor):

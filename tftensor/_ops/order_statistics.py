@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from typing import Any
-
 from .. import dtypes
 from .._base import Tensor
 from ..autograd._primitive import is_recorded
@@ -12,10 +9,9 @@ from ..errors import ShapeError
 from . import reductions
 from .arguments import along, resolve_axis
 from .creation import arange
-from .formulas import lerp
 from .joining import concat
 from .selection import take_along_axis
-from .sorting import SortResult, argsort, sort
+from .sorting import SortResult, argsort
 from .ternary import where
 
 
@@ -47,6 +43,14 @@ def median_along(x: Tensor, dim: int, keep: bool) -> SortResult:
     middle = x.detach().kthvalue((x.shape[axis] + 1) // 2, axis, True).indices
     nan = x.isnan()
     return at_positions(x, where(nan.any(axis, True), nan.argmax(axis, True), middle), axis, keep)
+
+
+def median_of_numbers(x: Tensor, dim: int, keep: bool) -> SortResult:
+    """The same without the NaNs, unless there is nothing else."""
+    if x.ndim == 0 or x.numel() == 0:
+        return median_along(x, dim, keep)
+    middle = (reductions.sum(~x.isnan(), dim, True) - 1).clip(0) // 2
+    return at_positions(x, take_along_axis(argsort(x, axis=dim), middle, dim), dim, keep)
 
 
 def _positions_along(x: Tensor, axis: int) -> Tensor:
@@ -81,33 +85,3 @@ def most_common(x: Tensor, dim: int, keep: bool) -> SortResult:
     return at_positions(
         x, take_along_axis(order, (turns - starts).argmax(axis, True), axis), axis, keep
     )
-
-
-def quantiles(x: Tensor, q: Any, dim: int | None, keep: bool, interpolation: str) -> Tensor:
-    """With the axis of q first, if it has one."""
-    if x.dtype.kind != "f" or x.numel() == 0:
-        raise ValueError(f"quantile: needs some floats, not {x.dtype} of shape {x.shape}")
-    shares = q.to(x) if isinstance(q, Tensor) else x.new_tensor(q)
-    if shares.ndim > 1 or not ((shares >= 0) & (shares <= 1)).all():
-        raise ValueError("quantile: q must be a number or a vector, from 0 to 1")
-    rows = sort(x.flatten() if dim is None else x.movedim(dim, -1))
-    ranks = shares.double().reshape(-1) * (rows.shape[-1] - 1)
-    low, high = ranks.floor(), ranks.ceil()
-    ends = {
-        "linear": (low, high),
-        "midpoint": (low, high),
-        "lower": (low, low),
-        "higher": (high, high),
-        "nearest": (ranks.round(),) * 2,
-    }
-    if interpolation not in ends:
-        raise ValueError(f"quantile: interpolation must be one of {[*ends]}, not {interpolation!r}")
-    below, above = (rows[..., end.long()] for end in ends[interpolation])
-    if interpolation in ("linear", "midpoint"):
-        below = lerp(below, above, (ranks - low).to(x) if interpolation == "linear" else 0.5)
-    found = where(rows[..., -1:].isnan(), math.nan, below).movedim(-1, 0)
-    if keep:
-        found = found.reshape(
-            -1, *[1 if dim is None or i == dim % x.ndim else n for i, n in enumerate(x.shape)]
-        )
-    return found if shares.ndim else found[0]

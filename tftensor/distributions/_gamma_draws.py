@@ -5,27 +5,24 @@ They are logarithms in float64, since at a small concentration the draws themsel
 
 from __future__ import annotations
 
-from .._ops.random import randn_like
+import math
+
 from .._ops.ternary import where
+from .._ops.variates import gamma
 from .._tensor import Tensor
 from ..autograd._modes import is_grad_enabled
+from ..dtypes import float64
 from ._continuous import open_uniform
 
 _SERIES_LIMIT = 1000.0  # of the concentration; from there on the approximation is within 1e-4
 
 
 def _draw(concentration: Tensor) -> Tensor:
-    """Marsaglia and Tsang's rejection for a concentration that is 1 higher, then scaled down."""
-    centre, shape = concentration + 2 / 3, concentration.shape
-    spread = (9 * centre).rsqrt()
-    found, is_due = concentration * 0, centre.isfinite() & (concentration > 0)
-    while is_due.any():
-        normal = randn_like(centre)
-        log_cube = 3 * (spread * normal).log1p()  # NaN, and so rejected, below 0
-        bound = normal.square() / 2 + centre * (log_cube - log_cube.expm1())
-        accepted = is_due & (open_uniform(centre, shape).log() < bound)
-        found, is_due = where(accepted, log_cube, found), is_due & ~accepted
-    return found + centre.log() + open_uniform(centre, shape).log() / concentration
+    """A draw for a concentration that is 1 higher, scaled down. An invalid one gives NaN."""
+    is_valid = concentration.isfinite() & (concentration >= 0)
+    higher = gamma(where(is_valid, concentration + 1, 1.0), None, float64).log()
+    shrinkage = open_uniform(higher, higher.shape).log() / concentration
+    return where(is_valid, higher + shrinkage, math.nan)
 
 
 def _slope_by_series(concentration: Tensor, log_draw: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from .. import dtypes
 from .._base import Tensor as TensorBase
 from .._base import result
 from .._native.marshal import as_dtype, as_tuple
-from .._ops import creation, data_types, dlpack, random, sampling, views
+from .._ops import creation, data_types, dlpack, random, sampling, variates, views
 from .._ops.arguments import MemoryFormat
 from .._ops.generators import Generator, next_seed
 from ..autograd._engine import has_no_gaps
@@ -26,7 +26,7 @@ __all__ = [
     "from_dlpack", "from_numpy", "frombuffer", "full", "full_like", "hamming_window", "hann_window",
     "linspace", "logspace", "normal", "ones", "ones_like", "polar", "rand", "rand_like", "randint",
     "randint_like", "randn", "randn_like", "randperm", "scalar_tensor", "tensor", "tril_indices",
-    "triu_indices", "UntypedStorage", "zeros", "zeros_like",
+    "triu_indices", "UntypedStorage", "zeros", "zeros_like", "binomial", "poisson",
 ]  # fmt: skip
 
 
@@ -283,6 +283,14 @@ def normal(
         options |= {"dtype": given[0].dtype, "device": given[0].device}
     made = (randn(size, **options) * std + mean).detach().requires_grad_(requires_grad)
     return made if out is None else written_to(out, made)
+
+
+def poisson(input: TensorBase, generator: Generator | None = None) -> Any:
+    return variates.poisson(input, next_seed(generator), input.dtype)
+
+
+def binomial(count: TensorBase, prob: TensorBase, generator: Generator | None = None) -> Any:
+    return variates.binomial(count, prob, next_seed(generator), count.dtype)
 
 
 # ---- Like another ----

@@ -13,7 +13,7 @@ from .._base import Tensor as TensorBase
 from .._ops import contractions, data_types, joining, sets, views
 from .._ops.arguments import either
 from .._ops.reinterpreting import view_as_complex, view_as_real
-from . import _methods
+from . import _methods, _statistics
 from ._factories import tensor, written_to
 from ._method_tables import OF_LINALG, PROMOTING
 from ._promotion import RANKS, weakened
@@ -38,6 +38,7 @@ _TWINS = """
     squeeze std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split
     tile topk trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze
     var var_mean vdot vsplit xlogy
+    histogram nanmedian nanquantile
 """.split()
 
 
@@ -72,7 +73,8 @@ TWINS = {name: _twin(name) for name in (*_TWINS, *PROMOTING, *OF_LINALG)}
 __all__ = [
     "atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_shapes", "broadcast_tensors",
     "bucketize", "can_cast", "cartesian_prod", "cat", "cdist", "column_stack", "combinations",
-    "concat", "concatenate", "dstack", "einsum", "hstack", "imag", "is_tensor", "isin", "meshgrid",
+    "concat", "concatenate", "dstack", "einsum", "histogramdd", "hstack",
+    "imag", "is_tensor", "isin", "meshgrid",
     "polygamma", "promote_types", "real", "result_type", "row_stack", "rsub", "searchsorted",
     "split", "stack", "tensordot", "trapezoid", "trapz", "view_as_complex", "view_as_real",
     "vstack", "where",
@@ -277,6 +279,13 @@ def searchsorted(
 
 def bucketize(input: Any, boundaries: Tensor, **options: Any) -> Any:
     return searchsorted(boundaries, input, **options)
+
+
+def histogramdd(
+    input: Tensor, bins: Any, *, range: Any = None, weight: Tensor | None = None,
+    density: bool = False,
+) -> Any:  # fmt: skip
+    return _statistics._histogram_of_rows(input, bins, range, weight, density)
 
 
 def isin(

@@ -14,7 +14,7 @@ from .._ops import arithmetic, logic
 from .._ops.elementwise import Binary, binary
 from .._tensor import Tensor
 from ..autograd import _state
-from . import _methods, _reductions
+from . import _methods, _reductions, _statistics
 from ._promotion import operator, promoting
 
 _OPERATORS = {
@@ -106,7 +106,7 @@ def _from_linalg(name: str) -> Any:
 
 def add_methods(cls: type) -> None:
     made: dict[str, Any] = {}
-    for module in (_reductions, _methods):
+    for module in (_reductions, _statistics, _methods):
         functions = vars(module).items()
         made |= {
             n: f

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any, NamedTuple
 
 from .. import dtypes
@@ -138,29 +137,8 @@ def min(
     return _extreme(x, either(dim, axis), keepdim or keepdims, other, False)
 
 
-def median(
-    x: Tensor, /, dim: int | None = None, keepdim: bool = False, *, axis: int | None = None
-) -> Any:
-    if (dim := either(dim, axis)) is not None:
-        return ordered.median_along(x, dim, keepdim)
-    if x.numel() == 0:
-        return x.new_full((), math.nan)
-    found = ordered.median_along(x.detach().flatten(), 0, False).values
-    if not x.requires_grad:
-        return found
-    # As with `max`, ties share the gradient.
-    return found + (x - x.detach()).nan_to_num()[(x == found) | x.isnan()].mean()
-
-
 def mode(x: Tensor, /, dim: int = -1, keepdim: bool = False) -> SortResult:
     return ordered.most_common(x, dim, keepdim)
-
-
-def quantile(
-    x: Tensor, /, q: Any, dim: int | None = None, keepdim: bool = False, *,
-    interpolation: str = "linear",
-) -> Tensor:  # fmt: skip
-    return ordered.quantiles(x, q, dim, keepdim, interpolation)
 
 
 def _spread(
@@ -269,15 +247,3 @@ def unique_consecutive(
     x: Tensor, /, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
 ) -> Any:
     return _grouped(counting.runs, x, return_inverse, return_counts, dim)
-
-
-def histc(x: Tensor, /, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
-    values = x.detach().flatten()
-    if min == max and len(values):
-        min, max = float(reductions.min(values)), float(reductions.max(values))
-    if min == max:
-        min, max = min - 1, max + 1
-    if not (bins > 0 and -math.inf < min < max < math.inf):
-        raise ValueError(f"histc: cannot make {bins} bins from {min} to {max}")
-    places = (values[(values >= min) & (values <= max)] - min) * bins / (max - min)
-    return places.long().clip(max=bins - 1).bincount(minlength=bins).astype(x.dtype)

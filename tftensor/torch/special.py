@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from .._ops import formulas
 from ._functions import TWINS
 from ._functions import polygamma as polygamma
 from ._missing import missing_names
@@ -15,7 +16,7 @@ expit, gammaln, psi = TWINS["sigmoid"], TWINS["lgamma"], TWINS["digamma"]
 
 
 def ndtr(input: Any) -> Any:
-    return (input * -math.sqrt(0.5)).erfc() * 0.5
+    return formulas.ndtr(input)
 
 
 def entr(input: Any) -> Any:

@@ -16,7 +16,7 @@ command_checker check_map_command, check_reduce_command, check_rows_command;
 
 /* checks_factories.c */
 command_checker check_range_command, check_random_command, check_randint_command,
-    check_multinomial_command;
+    check_variates_command, check_multinomial_command;
 
 /* checks_products.c */
 command_checker check_matmul_command, check_conv_command, check_conv_weight_command,
@@ -26,6 +26,12 @@ command_checker check_matmul_command, check_conv_command, check_conv_weight_comm
 /* checks_images.c */
 command_checker check_norm_command, check_norm_vjp_command, check_resample_command,
     check_unpool_command, check_tap_tables;
+
+/* checks_filters.c */
+command_checker check_linear_filter_command, check_rank_filter_command, check_warp_command;
+
+/* checks_statistics.c */
+command_checker check_nan_extreme_command, check_histogram_command, check_quantile_command;
 
 /* checks_sequences.c */
 command_checker check_attention_command, check_attention_vjp_command, check_recurrence_command,
@@ -49,7 +55,8 @@ command_checker check_check_indices_command, check_gather_command, check_scatter
 
 /* checks_sorting.c */
 command_checker check_sort_command, check_topk_command, check_searchsorted_command,
-    check_isin_command;
+    check_isin_command, check_partition_command;
+#define check_argpartition_command check_partition_command
 #define check_argsort_command check_sort_command
 
 /* Graphs hold none of these. */
@@ -95,6 +102,10 @@ static inline bool is_between(int64_t value, int64_t least, int64_t most) {
 }
 static inline bool is_float32_or_64(tft_dtype dtype) {
     return dtype == TFT_F32 || dtype == TFT_F64;
+}
+/* Half precision does not pass. */
+static inline bool is_dense_real(const view *v) {
+    return kind_of(v->dtype) != KIND_COMPLEX && dtype_working(v->dtype) == v->dtype && is_dense(v);
 }
 static inline bool can_cast(tft_dtype from, tft_dtype to) {
     return from == to || kernels.of[from].cast_to[to];

@@ -25,6 +25,19 @@ tft_status check_randint_command(const command *c) {
     return TFT_OK;
 }
 
+tft_status check_variates_command(const command *c) {
+    const variate_parameters *p = c->parameters;
+    DEMAND((unsigned)p->kind <= BINOMIAL_VARIATE);
+    DEMAND(has_operands(c, "x", p->kind == BINOMIAL_VARIATE ? "xx" : "x-"));
+    const view *out = c->outputs.at[0];
+    DEMAND(is_dense_real(out) && view_size(out) > 0);
+    for (int i = 0; i < 2; i++) {
+        const view *given = c->inputs.at[i];
+        DEMAND(is_dense_of(given, TFT_F64, 1) || is_dense_of(given, TFT_F64, view_size(out)));
+    }
+    return TFT_OK;
+}
+
 tft_status check_multinomial_command(const command *c) {
     DEMAND(has_operands(c, "x", "x"));
     const view *out = c->outputs.at[0], *weights = c->inputs.at[0];

@@ -24,6 +24,15 @@ tft_status check_topk_command(const command *c) {
     return TFT_OK;
 }
 
+tft_status check_partition_command(const command *c) {
+    DEMAND(has_operands(c, "x", "xx"));
+    const view *in = c->inputs.at[0], *ranks = c->inputs.at[1];
+    tft_dtype dtype = c->kind == COMMAND_ARGPARTITION ? TFT_I64 : in->dtype;
+    DEMAND(has_rows_to_sort(in) && is_dense_of(c->outputs.at[0], dtype, view_size(in)));
+    DEMAND(ranks->dtype == TFT_I64 && is_dense(ranks));
+    return TFT_OK;
+}
+
 tft_status check_searchsorted_command(const command *c) {
     DEMAND(has_operands(c, "x", "xxo"));
     const search_parameters *p = c->parameters;

@@ -24,15 +24,21 @@ typedef enum {
     X(RANDOM,         random,         OVERWRITES, sizeof(random_parameters))      \
     X(RANDINT,        randint,        OVERWRITES, sizeof(randint_parameters))     \
     X(MULTINOMIAL,    multinomial,    OVERWRITES, sizeof(multinomial_parameters)) \
+    X(VARIATES,       variates,       OVERWRITES, sizeof(variate_parameters))     \
     X(MEMCPY,         memcpy,         OVERWRITES, 0)                              \
     X(REDUCE,         reduce,         OVERWRITES, sizeof(reduce_parameters))      \
     X(COUNT_TRUE,     count_true,     OVERWRITES, 0)                              \
+    X(NAN_EXTREME,    nan_extreme,    OVERWRITES, sizeof(bool))                   \
+    X(HISTOGRAM,      histogram,      OVERWRITES, 0)                              \
     X(SCAN,           scan,           OVERWRITES, sizeof(scan_parameters))        \
     X(ROWS,           rows,           OVERWRITES, sizeof(rows_parameters))        \
     X(NORM,           norm,           OVERWRITES, sizeof(channel_parameters))     \
     X(NORM_VJP,       norm_vjp,       OVERWRITES, sizeof(channel_parameters))     \
     X(RESAMPLE,       resample,       OVERWRITES, sizeof(resample_parameters))    \
     X(UNPOOL,         unpool,         OVERWRITES, sizeof(unpool_parameters))      \
+    X(LINEAR_FILTER,  linear_filter,  OVERWRITES, sizeof(weighing_parameters))    \
+    X(RANK_FILTER,    rank_filter,    OVERWRITES, sizeof(ranking_parameters))     \
+    X(WARP,           warp,           OVERWRITES, sizeof(warp_parameters))        \
     X(ATTENTION,      attention,      OVERWRITES, sizeof(attention_parameters))   \
     X(ATTENTION_VJP,  attention_vjp,  OVERWRITES, sizeof(attention_parameters))   \
     X(RECURRENCE,     recurrence,     UPDATES,    sizeof(recurrence_parameters))  \
@@ -68,6 +74,9 @@ typedef enum {
     X(SORT,           sort,           OVERWRITES, sizeof(sort_parameters))        \
     X(ARGSORT,        argsort,        OVERWRITES, sizeof(sort_parameters))        \
     X(TOPK,           topk,           OVERWRITES, sizeof(topk_parameters))        \
+    X(PARTITION,      partition,      OVERWRITES, 0)                              \
+    X(ARGPARTITION,   argpartition,   OVERWRITES, 0)                              \
+    X(QUANTILE,       quantile,       OVERWRITES, sizeof(quantile_parameters))    \
     X(SEARCHSORTED,   searchsorted,   OVERWRITES, sizeof(search_parameters))      \
     X(ISIN,           isin,           OVERWRITES, sizeof(isin_parameters))        \
     X(UNIQUE,         unique,         ALLOCATES,  0)

@@ -18,6 +18,11 @@ _Static_assert(TAPS_SUM == 0 && TAPS_WEIGHTED == 1 && TAPS_MEAN == 2 && TAPS_MAX
 _Static_assert(RECURRENCE_TANH == 0 && RECURRENCE_RELU == 1 && RECURRENCE_LSTM == 2 &&
                    RECURRENCE_GRU == 3,
                "files hold these");
+_Static_assert(GAMMA_VARIATE == 0 && POISSON_VARIATE == 1 && BINOMIAL_VARIATE == 2,
+               "files hold these");
+_Static_assert(ANY_WEIGHTS == 0 && LINE_WEIGHTS == 1 && GAUSSIAN_WEIGHTS == 2 &&
+                   EQUAL_WEIGHTS == 3 && SLOPE_WEIGHTS == 4 && TRIANGLE_WEIGHTS == 5,
+               "files hold these");
 _Static_assert(TFT_MAX_RANK == 8 && MAX_SAMPLED_AXES == 3 && CONV_AXES == 3,
                "files hold arrays of these lengths");
 
@@ -50,6 +55,7 @@ typedef struct {
     FIELD(randint_parameters, span))
 #define multinomial_fields FIELDS(STREAM(multinomial_parameters), \
     FIELD(multinomial_parameters, replacement))
+#define variates_fields FIELDS(STREAM(variate_parameters), FIELD(variate_parameters, kind))
 
 #define reduce_fields FIELDS(FIELD(reduce_parameters, kind), \
     SEVERAL(reduce_parameters, plan.order, 1), FIELD(reduce_parameters, plan.outer), \
@@ -73,6 +79,21 @@ typedef struct {
     SAMPLED_AXIS(1), SAMPLED_AXIS(2))
 #define unpool_fields FIELDS(FIELD(unpool_parameters, outer), FIELD(unpool_parameters, length), \
     FIELD(unpool_parameters, count), FIELD(unpool_parameters, inner))
+
+#define WINDOW(type) SEVERAL(type, window.sizes, 8), SEVERAL(type, window.before, 8), \
+    FIELD(type, window.mode), FIELD(type, window.filler)
+#define linear_filter_fields FIELDS(FIELD(weighing_parameters, weights), \
+    FIELD(weighing_parameters, order), FIELD(weighing_parameters, sigma), \
+    WINDOW(weighing_parameters))
+#define rank_filter_fields FIELDS(FIELD(ranking_parameters, rank), \
+    FIELD(ranking_parameters, is_median), WINDOW(ranking_parameters))
+#define warp_fields FIELDS(FIELD(warp_parameters, mode), FIELD(warp_parameters, is_linear), \
+    FIELD(warp_parameters, filler))
+
+#define nan_extreme_fields FIELDS(ONLY(bool))
+#define histogram_fields NO_FIELDS
+#define quantile_fields FIELDS(FIELD(quantile_parameters, method), \
+    FIELD(quantile_parameters, skips_nan))
 
 #define attention_fields FIELDS(FIELD(attention_parameters, scale), \
     FIELD(attention_parameters, is_causal))
@@ -119,6 +140,8 @@ typedef struct {
 #define sort_fields FIELDS(FIELD(sort_parameters, descending))
 #define argsort_fields sort_fields
 #define topk_fields FIELDS(FIELD(topk_parameters, k), FIELD(topk_parameters, descending))
+#define partition_fields NO_FIELDS
+#define argpartition_fields NO_FIELDS
 #define searchsorted_fields FIELDS(FIELD(search_parameters, right), \
     FIELD(search_parameters, values_wrap))
 #define isin_fields FIELDS(FIELD(isin_parameters, invert), FIELD(isin_parameters, signs_clash))

@@ -52,6 +52,16 @@ typedef struct {
     bool replacement;
 } multinomial_parameters;
 
+/* VARIATES: a dense array of reals, not empty <- one parameter, or for a binomial two. Each is
+ * dense float64, with one element or one for each result. It gives TFT_ERR_ARGUMENT for a bad one.
+ */
+typedef enum { GAMMA_VARIATE, POISSON_VARIATE, BINOMIAL_VARIATE } variate_kind;
+
+typedef struct {
+    random_stream stream;
+    variate_kind kind;
+} variate_parameters;
+
 /* MEMCPY: out <- in, laid out alike and without gaps. One is on the CPU, and the other on the
  * command's device. If that is the CPU too, a matrix may have gaps between its rows. */
 
@@ -71,6 +81,14 @@ static inline tft_dtype reduced_dtype(reduce_op kind, tft_dtype dtype) {
 }
 
 /* COUNT_TRUE: one int64 <- a bool array without gaps. */
+
+/* NAN_EXTREME: outer x inner results <- float32 or float64 of the shape (outer, length, inner).
+ * Both are dense. The parameter says whether it is the greatest. */
+
+/* HISTOGRAM: int64 counts, or float64 sums of weights <- real values, which may be none; optional
+ * float64 edges, one more than the bins; and optional real weights. All are dense. Without edges, a
+ * value is the number of its bin. It gives TFT_ERR_ARGUMENT unless the edges ascend. */
+enum { MOST_BINS = 1 << 30 };
 
 /* SCAN: totals <- terms of the same shape. The totals are a stretch, along the axis, of a dense
  * array of float32, float64, complex numbers or 64-bit integers. */
@@ -151,6 +169,60 @@ typedef struct {
 typedef struct {
     int64_t outer, length, count, inner;
 } unpool_parameters;
+
+/* ---- Filters. Operands are dense, real, not empty and not in half precision. ---- */
+
+enum { LARGEST_WINDOW = 1 << 24 };
+
+/* Along each axis it begins `before` positions ahead of the result's, which is less than its size.
+ */
+typedef struct {
+    tft_dim_t sizes[TFT_MAX_RANK], before[TFT_MAX_RANK];
+    tft_border_mode mode;
+    double filler;
+} filter_window;
+
+static inline int64_t window_size(const filter_window *w, int ndims) {
+    int64_t size = 1;
+    for (int axis = 0; axis < ndims; axis++) size *= w->sizes[axis];
+    return size;
+}
+
+/* LINEAR_FILTER: out <- in of the same shape, and for the first two kinds of weights, those as
+ * float64. */
+typedef enum {
+    ANY_WEIGHTS,
+    LINE_WEIGHTS, /* along one axis */
+    GAUSSIAN_WEIGHTS,
+    EQUAL_WEIGHTS,   /* the mean */
+    SLOPE_WEIGHTS,   /* -1, 0, 1 */
+    TRIANGLE_WEIGHTS /* 1, 2, 1 */
+} filter_weights;
+
+enum { HIGHEST_DERIVATIVE = 64 };
+
+typedef struct {
+    filter_window window;
+    filter_weights weights;
+    int order; /* of the Gaussian's derivative */
+    double sigma;
+} weighing_parameters;
+
+/* RANK_FILTER: out <- in of the same shape and dtype, and optional bool flags for the elements of
+ * the window that count. It gives TFT_ERR_ARGUMENT if those have no such rank. */
+typedef struct {
+    filter_window window;
+    int64_t rank; /* a negative one counts from the greatest */
+    bool is_median;
+} ranking_parameters;
+
+/* WARP: out <- in, then either a row of coordinates for each of its axes, or a float64 matrix and
+ * offset that give those from the positions of out. */
+typedef struct {
+    tft_border_mode mode;
+    bool is_linear;
+    double filler;
+} warp_parameters;
 
 /* ---- Attention. No operand is empty. ---- */
 
@@ -269,6 +341,25 @@ typedef struct {
     int64_t k;
     bool descending;
 } topk_parameters;
+
+/* PARTITION, ARGPARTITION: elements or int64 positions <- reals, along the last axis, and int64
+ * ranks. All are dense, and the first two not empty. A rank out of range gives TFT_ERR_INDEX. */
+
+/* QUANTILE: a row of results for each share <- a matrix of reals not in half precision, along its
+ * rows, and float64 shares, or none for 0.5. All are dense, and not empty. Results have the
+ * matrix's dtype, but are float64 for integers unless the method picks an element. A share that is
+ * not from 0 to 1 gives TFT_ERR_ARGUMENT. */
+typedef struct {
+    tft_quantile_method method;
+    bool skips_nan;
+} quantile_parameters;
+
+static inline tft_dtype quantile_dtype(tft_dtype dtype, tft_quantile_method method) {
+    bool picks = method == TFT_QUANTILE_LOWER || method == TFT_QUANTILE_HIGHER ||
+                 method == TFT_QUANTILE_NEAREST || method == TFT_QUANTILE_INVERTED_CDF ||
+                 method == TFT_QUANTILE_CLOSEST_OBSERVATION;
+    return picks || kind_of(dtype) == KIND_FLOAT ? dtype : TFT_F64;
+}
 
 /* SEARCHSORTED: places <- an ascending vector, dense values, and an optional dense int64 sorter. */
 typedef struct {

@@ -8,6 +8,7 @@
 #include "cpu/convolution.h"
 #include "cpu/fft.h"
 #include "cpu/fill.h"
+#include "cpu/filters.h"
 #include "cpu/gather_scatter.h"
 #include "cpu/linalg.h"
 #include "cpu/map.h"
@@ -21,11 +22,14 @@
 #include "cpu/sampling.h"
 #include "cpu/scan.h"
 #include "cpu/search.h"
+#include "cpu/ranks.h"
 #include "cpu/sets.h"
 #include "cpu/sliding_dots.h"
 #include "cpu/sort.h"
+#include "cpu/statistics.h"
 #include "cpu/topk.h"
 #include "cpu/unpool.h"
+#include "cpu/variates.h"
 #include "runtime/status.h"
 
 static void *data_or_null(const view *v) { return v ? view_data(v) : NULL; }
@@ -83,6 +87,10 @@ static tft_status run_multinomial(const command *c) {
     return cpu_multinomial(c->outputs.at[0], c->inputs.at[0], c->parameters);
 }
 
+static tft_status run_variates(const command *c) {
+    return cpu_variates(c->outputs.at[0], c->inputs.at, c->parameters);
+}
+
 static tft_status run_memcpy(const command *c) {
     const view *out = c->outputs.at[0], *in = c->inputs.at[0];
     if (view_size(out) == 0) return TFT_OK;
@@ -108,6 +116,14 @@ static tft_status run_count_true(const command *c) {
     cpu_count_mask(&counted, c->inputs.at[0]);
     *(int64_t *)view_data(c->outputs.at[0]) = counted.total;
     return TFT_OK;
+}
+
+static tft_status run_nan_extreme(const command *c) {
+    return cpu_nan_extreme(c->outputs.at[0], c->inputs.at[0], *(const bool *)c->parameters);
+}
+
+static tft_status run_histogram(const command *c) {
+    return cpu_histogram(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->inputs.at[2]);
 }
 
 static tft_status run_scan(const command *c) {
@@ -143,6 +159,18 @@ static tft_status run_norm(const command *c) {
 
 static tft_status run_resample(const command *c) {
     return cpu_resample(c->outputs.at[0], c->inputs.at, c->parameters);
+}
+
+static tft_status run_linear_filter(const command *c) {
+    return cpu_linear_filter(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
+}
+
+static tft_status run_rank_filter(const command *c) {
+    return cpu_rank_filter(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
+}
+
+static tft_status run_warp(const command *c) {
+    return cpu_warp(c->outputs.at[0], c->inputs.at, c->parameters);
 }
 
 static tft_status run_unpool(const command *c) {
@@ -293,6 +321,17 @@ static tft_status run_topk(const command *c) {
     int64_t length = in->shape.dims[in->shape.ndims - 1], rows = view_size(in) / length;
     return cpu_topk((int64_t *)view_data(out), view_data(in), rows, length, &code, p->k,
                     view_size(out) == rows);
+}
+
+static tft_status run_partition(const command *c) {
+    return cpu_partition(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1],
+                         c->kind == COMMAND_ARGPARTITION);
+}
+
+#define run_argpartition run_partition
+
+static tft_status run_quantile(const command *c) {
+    return cpu_quantile(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
 }
 
 static tft_status run_searchsorted(const command *c) {

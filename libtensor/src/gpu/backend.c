@@ -46,6 +46,15 @@
 #define run_sort ON_HOST
 #define run_argsort ON_HOST
 #define run_topk ON_HOST
+#define run_partition ON_HOST
+#define run_argpartition ON_HOST
+#define run_quantile ON_HOST
+#define run_histogram ON_HOST
+#define run_nan_extreme ON_HOST
+#define run_variates ON_HOST
+#define run_linear_filter ON_HOST
+#define run_rank_filter ON_HOST
+#define run_warp ON_HOST
 #define run_searchsorted ON_HOST
 #define run_isin ON_HOST
 #define run_unique ON_HOST

@@ -1,9 +1,11 @@
 /* Fills the kernel table at load. */
 #include "kernels/block_tiles.h"
 #include "kernels/fft.h"
+#include "kernels/filters.h"
 #include "kernels/kernels.h"
 #include "kernels/layers.h"
 #include "kernels/sliding_dots.h"
+#include "kernels/statistics.h"
 #include "runtime/processor.h"
 
 kernel_table kernels;
@@ -11,6 +13,8 @@ fft_kernels fft_kernels_f32, fft_kernels_f64;
 sliding_dot_kernel sliding_dot_kernels[2][2];
 block_tile_kernels block_tiles[BLOCK_FORMAT_SLOTS];
 layer_kernels layers_f32, layers_f64;
+filter_kernel_table filter_kernels;
+statistics_kernel_table statistics_kernels;
 static isa chosen;
 
 /* The files of units/, each built once per instruction set. */
@@ -22,6 +26,7 @@ static isa chosen;
     X(fft_f32, set) X(fft_f64, set) X(sliding_dots, set) \
     X(linalg_f32, set) X(linalg_f64, set) X(linalg_c64, set) X(linalg_c128, set) \
     X(images_f32, set) X(images_f64, set) X(convolution_f32, set) X(convolution_f64, set) \
+    X(filters, set) X(statistics, set) \
     X(random, set) X(keys, set) X(sort, set) X(scan, set) X(positions, set) X(blocks, set) \
     X(block_tiles, set) X(block_dots, set) /* after blocks, whose traits it completes */
 /* clang-format on */

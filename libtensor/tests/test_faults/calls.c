@@ -201,6 +201,15 @@ static tft_status bernoulli_of_halves(tft_array *out, tft_array a) {
     return status;
 }
 
+static tft_status binomial_of_halves(tft_array *out, tft_array trials, tft_array a,
+                                     tft_dtype element) {
+    tft_array halves = NULL;
+    if (a) ASIDE(tft_div_scalar(&halves, a, tft_int(2)));
+    tft_status status = tft_rand_binomial(out, trials, halves, &seed, element);
+    tft_release(halves);
+    return status;
+}
+
 static void try_factories(void) {
     CALL(tft_empty, OUT_UNSET, SHAPE(N, M), dtype(REAL), CPU);
     CALL(tft_empty_strided, OUT_UNSET, SHAPE(N, M), SIZES(1, N), dtype(REAL), CPU);
@@ -218,6 +227,9 @@ static void try_factories(void) {
     CALL_THROUGH(tft_bernoulli, bernoulli_of_halves, OUT, X);
     CALL(tft_multinomial, OUT, X, number(2), true, &seed);
     CALL(tft_multinomial, OUT, ARRAY(N * M), number(2), false, &seed);
+    CALL(tft_rand_gamma, OUT, X, &seed, dtype(REAL));
+    CALL(tft_rand_poisson, OUT, X, &seed, dtype(TFT_I64));
+    CALL_THROUGH(tft_rand_binomial, binomial_of_halves, OUT, X, ARRAY(M), dtype(TFT_I32));
     INFALLIBLE(tft_manual_seed, draw_after(UINT64_MAX) == draw_after(UINT64_MAX));
     CALL(tft_get_rng_state, OUT_VALUE(tft_rng_state));
     INFALLIBLE(tft_set_rng_state, draws_after(5) == 5);
@@ -635,6 +647,48 @@ static void try_profiling(void) {
                                      memory_outstanding() == 0));
 }
 
+static void try_statistics(void) {
+    CALL(tft_erfinv, OUT, X);
+    CALL(tft_ndtr, OUT, X);
+    CALL(tft_logit, OUT, X);
+    CALL(tft_xlogy, OUT, X, ARRAY(M));
+    CALL(tft_nansum, OUT, X, rank(1), AXES(0), false);
+    CALL(tft_nanmean, OUT, X, rank(1), AXES(1), false);
+    CALL(tft_nanmax, OUT, X, rank(1), AXES(0), false);
+    CALL(tft_nanmin, OUT, X, rank(1), AXES(1), false);
+    CALL(tft_median, OUT, X, rank(1), AXES(0), false);
+    CALL(tft_nanmedian, OUT, X, rank(1), AXES(1), false);
+    CALL(tft_quantile, OUT, X, ARRAY(2), rank(1), AXES(0), true, choice(TFT_QUANTILE_HAZEN));
+    CALL(tft_nanquantile, OUT, X, ARRAY(2), rank(1), AXES(1), false, choice(TFT_QUANTILE_LOWER));
+    CALL(tft_partition, OUT, X, ARRAY_OF(TFT_I32, 2), axis(0));
+    CALL(tft_argpartition, OUT, X, ARRAY_OF(TFT_I64, 1), axis(1));
+    CALL(tft_histogram_bin_edges, OUT, X, number(5), NULL);
+    CALL(tft_histogram_bin_edges, OUT, X, number(5), ((double[]){real_number(0), real_number(2)}));
+    CALL(tft_histogram, OUT, X, ARRAY(3), OPTIONAL(REAL, N, M));
+    CALL(tft_bincount, OUT, ARRAY_OF(TFT_I32, N * M), OPTIONAL(REAL, N * M), number(2));
+}
+
+#define BORDER choice(TFT_BORDER_MIRROR), real_number(1)
+#define ORIGINS ((tft_dim_t[TFT_MAX_RANK + 1]){number(0)})
+
+static void try_filters(void) {
+    CALL(tft_correlate_filter, OUT, X, ARRAY(2, 3), ORIGINS, BORDER, dtype(REAL));
+    CALL(tft_convolve_filter, OUT, X, ARRAY(3), NULL, TFT_BORDER_CONSTANT, real_number(1), REAL);
+    CALL(tft_correlate_filter1d, OUT, X, ARRAY(3), axis(0), number(1), BORDER, REAL);
+    CALL(tft_convolve_filter1d, OUT, X, ARRAY(2), axis(1), number(0), BORDER, REAL);
+    CALL(tft_gaussian_filter, OUT, X, rank(2),
+         required((double[TFT_MAX_RANK + 1]){real_number(1), 1}),
+         ((int[TFT_MAX_RANK + 1]){choice(1)}), NULL, BORDER, dtype(REAL));
+    CALL(tft_uniform_filter, OUT, X, SHAPE(3, 2), ORIGINS, BORDER, dtype(TFT_I32));
+    CALL(tft_sobel, OUT, X, axis(0), BORDER, dtype(REAL));
+    CALL(tft_rank_filter, OUT, X, number(1), rank(2), NULL, ARRAY(2, 3), ORIGINS, BORDER);
+    CALL(tft_median_filter, OUT, X, SHAPE(3, 4), NULL, NULL, BORDER);
+    CALL(tft_minimum_filter, OUT, X, SHAPE(3, 2), NULL, NULL, TFT_BORDER_CONSTANT, real_number(1));
+    CALL(tft_maximum_filter, OUT, X, rank(1), NULL, ARRAY(3), NULL, BORDER);
+    CALL(tft_map_coordinates, OUT, X, ARRAY(2, M), choice(1), BORDER, dtype(REAL));
+    CALL(tft_affine_transform, OUT, X, ARRAY(2, 2), ARRAY(2), SHAPE(M, N), choice(1), BORDER, REAL);
+}
+
 void try_every_function(void) {
     try_the_library();
     try_handles();
@@ -651,6 +705,8 @@ void try_every_function(void) {
     try_named_operations();
     try_other_operations();
     try_reductions();
+    try_statistics();
+    try_filters();
     try_deferred_work();
     try_convolutions();
     try_signals();

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from ... import dtypes
 from ..._base import Tensor
-from ..._ops.ternary import where
+from ..._ops import nan_reductions
 from ...dtypes import Dtype
 from .functions import compute, implements
 from .operands import LeaveToNumpyError, as_ordered, as_tensor, our_dtype
@@ -87,68 +86,48 @@ implements(np.count_nonzero)(
 # ---- The same without the NaNs, which is how xarray reduces unless told otherwise ----
 
 
-def _filled(x: Tensor, filler: float) -> Tensor:
-    return where(x.isnan(), filler, x) if x.dtype.kind in "fc" else x
-
-
 def _add_filling(function: Any, plain: Any, filler: float) -> None:
     @implements(function)
     def total(a: Tensor, *args: Any, **kwargs: Any) -> Any:
-        return compute(plain, (_filled(as_tensor(a), filler), *args), kwargs)
+        return compute(plain, (nan_reductions.filled(as_tensor(a), filler), *args), kwargs)
 
 
-def _add_extreme(function: Any, plain: Any, filler: float) -> None:
+def _add_extreme(function: Any, ours: Any) -> None:
     @implements(function)
     def extreme(a: Tensor, axis: Any = None, *, keepdims: bool = False) -> Any:
-        found = compute(plain, (_filled(a, filler), axis), {"keepdims": keepdims})
-        if a.dtype.kind != "f":
-            return found
-        has_none = a.isnan().all(axis, keepdims)
-        if plain in (np.max, np.min):
-            return where(has_none, math.nan, found)
-        if has_none.any():  # no position can be given, and NumPy says so
-            raise LeaveToNumpyError
-        return found
+        try:
+            return ours(as_ordered(a), axis, keepdims=keepdims)
+        except ValueError:  # there is no element, and NumPy says so in its own words
+            raise LeaveToNumpyError from None
 
 
-def _averaged(a: Tensor, dtype: Any) -> tuple[Tensor, Dtype]:
-    """The elements in a dtype that can also hold their count, and the dtype of the result."""
+def _averaged(a: Tensor, dtype: Any) -> Dtype:
     wanted = _inexact(a, dtype) or a.dtype
     if wanted.kind == "c":
         raise LeaveToNumpyError
-    return a.astype(wanted if wanted.itemsize > 2 else dtypes.float32, copy=False), wanted
-
-
-def _mean_of_numbers(x: Tensor, axis: Any, keepdims: bool) -> Tensor:
-    return _filled(x, 0).sum(axis, keepdims) / (~x.isnan()).sum(axis, keepdims)
+    return wanted
 
 
 @implements(np.nanmean)
 def _nanmean(a: Tensor, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-    x, wanted = _averaged(a, dtype)
-    return _mean_of_numbers(x, axis, keepdims).astype(wanted, copy=False)
+    return nan_reductions.nanmean(a, axis, _averaged(a, dtype), keepdims=keepdims)
 
 
-def _add_deviation_of_numbers(function: Any, finish: Any) -> None:
+def _add_deviation_of_numbers(function: Any, ours: Any) -> None:
     @implements(function)
     def deviation(
         a: Tensor, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
     ) -> Any:
-        x, wanted = _averaged(a, dtype)
-        is_number = ~x.isnan()
-        squares = where(is_number, x - _mean_of_numbers(x, axis, True), 0).square()
-        freedom = is_number.sum(axis, keepdims).astype(x.dtype) - ddof
-        variance = squares.sum(axis, keepdims) / where(freedom > 0, freedom, math.nan)
-        return finish(variance).astype(wanted, copy=False)
+        return ours(a, axis, _averaged(a, dtype), ddof=ddof, keepdims=keepdims)
 
 
 _add_filling(np.nansum, np.sum, 0)
 _add_filling(np.nanprod, np.prod, 1)
 _add_filling(np.nancumsum, np.cumsum, 0)
 _add_filling(np.nancumprod, np.cumprod, 1)
-_add_extreme(np.nanmax, np.max, -math.inf)
-_add_extreme(np.nanmin, np.min, math.inf)
-_add_extreme(np.nanargmax, np.argmax, -math.inf)
-_add_extreme(np.nanargmin, np.argmin, math.inf)
-_add_deviation_of_numbers(np.nanvar, lambda variance: variance)
-_add_deviation_of_numbers(np.nanstd, lambda variance: variance.sqrt())
+_add_extreme(np.nanmax, nan_reductions.nanmax)
+_add_extreme(np.nanmin, nan_reductions.nanmin)
+_add_extreme(np.nanargmax, nan_reductions.nanargmax)
+_add_extreme(np.nanargmin, nan_reductions.nanargmin)
+_add_deviation_of_numbers(np.nanvar, nan_reductions.nanvar)
+_add_deviation_of_numbers(np.nanstd, nan_reductions.nanstd)

@@ -1,0 +1,102 @@
+"""The arguments that the functions share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .._base import Tensor, result
+from .._native import filters
+from .._native.handle import Handle
+from .._native.images import c_integer, c_sizes
+from .._native.marshal import DtypeLike, as_dtype, as_tuple
+from .._ops.arguments import resolve_axes
+from .._ops.copies import copied_to
+from .._ops.operands import Operand, as_tensor, constant, unrounded_beside
+from ..dtypes import Dtype
+from ..errors import ShapeError
+
+Output: TypeAlias = Tensor | np.ndarray[Any, Any] | DtypeLike | None
+Modes: TypeAlias = str | Sequence[str]
+Integers: TypeAlias = int | Sequence[int]
+
+
+class Image:
+    """The input of one call, with the axes that it filters and where its result goes."""
+
+    def __init__(self, name: str, input: Operand, output: Output, axes: Any = None) -> None:
+        self.name, self.x = name, as_tensor(input)
+        constant(name, self.x)
+        self.axes = resolve_axes(name, axes, self.x.ndim)
+        given: Any = output
+        self.target = as_tensor(given) if isinstance(output, Tensor | np.ndarray) else None
+        wanted = self.x if output is None else self.target
+        self.dtype: Dtype = as_dtype(given if wanted is None else wanted.dtype)
+
+    def each(self, meaning: str, setting: Any) -> tuple[Any, ...]:
+        """From one value for all the axes, or one for each."""
+        if isinstance(setting, str) or not (
+            isinstance(setting, Sequence) or getattr(setting, "ndim", 0)
+        ):
+            return (setting,) * len(self.axes)
+        if len(values := as_tuple(setting)) != len(self.axes):
+            raise ValueError(
+                f"{self.name}: {meaning} must be one value or {len(self.axes)}, not {setting!r}"
+            )
+        return values
+
+    def spread(self, values: Sequence[Any], neutral: Any, axes: Sequence[int]) -> list[Any]:
+        """A value for every axis of the input, which is the neutral one but along those."""
+        chosen = dict(zip(self.axes, values, strict=True))
+        return [chosen[axis] if axis in axes else neutral for axis in range(self.x.ndim)]
+
+    def sizes(self, meaning: str, setting: Any, neutral: int, axes: Sequence[int]) -> bytes:
+        numbers = [c_integer(f"{self.name}: {meaning}", n) for n in self.each(meaning, setting)]
+        return c_sizes(self.spread(numbers, neutral, axes))
+
+    def mode(self, mode: Any) -> int:
+        if not isinstance(mode, str) or mode not in filters.MODES:
+            raise ValueError(f"{self.name}: the mode is one of {[*filters.MODES]}, not {mode!r}")
+        return filters.MODES[mode]
+
+    def passes(self, mode: Modes) -> list[tuple[Sequence[int], int]]:
+        """The axes that can go to C together, with their mode."""
+        if isinstance(mode, str):
+            return [(self.axes, self.mode(mode))]
+        modes = self.each("mode", mode)
+        return [([axis], self.mode(each)) for axis, each in zip(self.axes, modes, strict=True)]
+
+    def operand(self, values: Operand) -> Tensor:
+        made = unrounded_beside(values, self.x)
+        constant(self.name, made)
+        return made
+
+    def window(self, meaning: str, values: Operand) -> Tensor:
+        """Weights or a footprint, with an axis for every axis of the input."""
+        window, count = self.operand(values), len(self.axes)
+        if window.ndim != count:
+            raise ShapeError(f"{self.name}: the {meaning} need {count} axes, not {window.shape}")
+        if self.axes == [*range(self.x.ndim)]:
+            return window
+        return window[(..., *[None] * (self.x.ndim - count))].movedim(range(count), self.axes)
+
+    def linear(self, x: Tensor, cval: Any, call: Callable[..., Handle], *settings: Any) -> Tensor:
+        """`call` takes x, the settings, the filler and the dtype. Complex parts go one by one."""
+        if x.dtype.kind != "c" and self.dtype.kind != "c":
+            return result(call(x._handle, *settings, float(cval), self.dtype.c_api_value), x)
+        if self.dtype.kind != "c":
+            raise TypeError(f"{self.name}: a complex result does not fit {self.dtype}")
+        both, filler = x.astype(self.dtype, copy=False), complex(cval)
+        real, imaginary = (
+            result(call(part._handle, *settings, number, part.dtype.c_api_value), x)
+            for part, number in ((both.real, filler.real), (both.imag, filler.imag))
+        )
+        made = real.astype(self.dtype)
+        made.imag.copy_(imaginary)
+        return made
+
+    def finish(self, made: Tensor) -> Tensor:
+        is_own = made is not self.x or self.target is not None
+        return copied_to(self.target, made.astype(self.dtype, copy=not is_own))
