@@ -27,7 +27,7 @@ SQUARES = [(11, 5, 5), (37, 37)]
 SQUARES += slow(*((n, n) for n in (1, 2, 16, 17, 32, 33, 64, 65, 128, 139, 257, 600)))
 SQUARES += slow((1001, 4, 4), (11, 19, 19), (9, 48, 48), (3, 3, 49, 49))
 RECTANGLES = [(9, 7, 3), (3, 7), (50, 35), (35, 50)]
-RECTANGLES += slow((300, 1), (1, 300), (700, 8), (20, 600), (500, 290), (810, 790))
+RECTANGLES += slow((300, 1), (1, 300), (700, 8), (20, 600), (500, 290), (290, 500), (450, 400))
 
 
 def drawn(rng, shape, dtype):
@@ -146,6 +146,17 @@ def test_determinants_and_signs_are_numpys(rng, shape, dtype):
     np.testing.assert_allclose(linalg.qr(a).R, np.linalg.qr(a).R, atol=tolerance)
 
 
+@pytest.mark.full
+def test_the_widest_bands(rng):
+    a, x = tft.tensor(rng.standard_normal((2530, 2530)), dtype="float32"), tft.ones((2530, 1))
+    definite = a @ a.T + tft.eye(2530)
+    lower, (q, r) = linalg.cholesky(definite), linalg.qr(a)
+    assert_small(wide(lower @ (lower.T @ x) - definite @ x), a.numpy(), definite, x)
+    assert_small(wide(q @ (r @ x) - a @ x), a.numpy(), a, x)
+    inverse = linalg.inv(a)
+    assert_small(wide(a @ (inverse @ x) - x), a.numpy(), a, inverse, x)
+
+
 def test_a_cholesky_factor_of_several_bands(rng):
     for dtype in ("float32", "complex128"):
         a = matrices(rng, (139, 139), dtype, definite=True)
@@ -179,7 +190,7 @@ def test_small_float32_matrices_are_rounded_once():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
-@pytest.mark.parametrize("shape", [(40, 5, 5), (140, 140), *slow((9, 70, 70), (700, 700))], ids=str)
+@pytest.mark.parametrize("shape", [(40, 5, 5), (200, 200), *slow((9, 70, 70), (700, 700))], ids=str)
 def test_results_do_not_depend_on_the_threads(rng, shape, dtype):
     a = tft.tensor(drawn(rng, shape, dtype), dtype=dtype)
     definite = a @ a.conj().mT + shape[-1] * tft.eye(shape[-1])
@@ -209,7 +220,7 @@ def test_batches_broadcast(rng, n, of_a, of_b):
         np.testing.assert_allclose(found, expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("n", [2, 60, *slow(150)])
+@pytest.mark.parametrize("n", [2, 60, *slow(300)])
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 def test_the_first_singular_matrix_is_named(n, dtype):
     a = np.tile(np.eye(n, dtype=dtype), (12, 1, 1))
@@ -220,6 +231,8 @@ def test_the_first_singular_matrix_is_named(n, dtype):
             call(a)
     with pytest.raises(np.linalg.LinAlgError, match="not positive definite, at position 9 "):
         linalg.cholesky(a)
+    with pytest.raises(np.linalg.LinAlgError, match=r"not positive definite$"):
+        linalg.cholesky(a[9])
     sign, size = linalg.slogdet(a)
     assert (linalg.det(a)[9].item(), sign[9].item(), size[9].item()) == (0, 0, -math.inf)
     assert linalg.lu(a).U[9].tolist() == a[9].tolist()

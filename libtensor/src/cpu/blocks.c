@@ -71,21 +71,13 @@ block block_as_panel(block scratch, block from) {
     return columns;
 }
 
-static void identity_rows(void *context, int thread, int64_t first, int64_t last) {
-    (void)thread;
-    const copy_job *job = context;
-    block b = job->to;
+void block_identity(block b, int64_t diagonal) {
     cell one = cell_of(1, b.dtype);
-    for (int64_t row = first; row < last; row++) {
-        int64_t column = job->order ? job->order[row] : row;
+    for (int64_t row = 0, column = diagonal; row < b.rows; row++, column++) {
         memset(block_at(b, row, 0), 0, row_bytes(b, b.columns));
-        if (column < b.columns) memcpy(block_at(b, row, column), &one, row_bytes(b, 1));
+        if (column >= 0 && column < b.columns)
+            memcpy(block_at(b, row, column), &one, row_bytes(b, 1));
     }
-}
-
-void block_identity(block b, const int64_t *order) {
-    pool_run(pool_threads_for(moving_time(b)), b.rows, identity_rows,
-             &(copy_job){b, .order = order});
 }
 
 void block_conjugate(block b) {
@@ -155,21 +147,26 @@ double block_nanoseconds(tft_dtype dtype, double multiplications) {
 typedef struct {
     tft_status (*task)(const void *context, int64_t index);
     const void *context;
+    bool is_shared;
     atomic_bool is_starved;
 } task_job;
 
 static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     (void)thread;
     task_job *job = context;
+    bool was_alone = job->is_shared && pool_work_alone(true);
     for (int64_t index = first; index < last; index++)
         if (job->task(job->context, index) != TFT_OK) job->is_starved = true;
+    if (job->is_shared) pool_work_alone(was_alone);
 }
 
-/* A worker's own message would stay on its thread. */
+tft_status scratch_failure(void) { return FAIL(TFT_ERR_MEMORY, "out of memory for scratch space"); }
+
 tft_status run_block_tasks(double nanoseconds, int64_t count,
                            tft_status (*task)(const void *context, int64_t index),
                            const void *context) {
-    task_job job = {task, context, false};
-    pool_run(pool_threads_for(nanoseconds), count, run_tasks, &job);
-    return job.is_starved ? FAIL(TFT_ERR_MEMORY, "out of memory for scratch space") : TFT_OK;
+    int threads = (int)min64(pool_threads_for(nanoseconds), count);
+    task_job job = {task, context, threads > 1, false};
+    pool_run(threads, count, run_tasks, &job);
+    return job.is_starved ? scratch_failure() : TFT_OK;
 }

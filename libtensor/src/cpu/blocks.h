@@ -54,8 +54,8 @@ static inline void block_copy(block to, block from) { block_copy_rows(to, from, 
 /* Makes a panel of the columns of `from` in scratch space, and gives the part that it takes. */
 block block_as_panel(block scratch, block from);
 
-/* Row i is that of the identity at order[i], or at i if that is NULL. */
-void block_identity(block b, const int64_t *order);
+/* Zeros, but for ones on a diagonal. A positive one lies above the main one. */
+void block_identity(block b, int64_t diagonal);
 
 void block_conjugate(block b);
 
@@ -75,6 +75,9 @@ tft_status block_multiply_adjoint(block c, product_mode mode, block a, block b);
 
 /* One thread's rough time for so many multiplications. */
 double block_nanoseconds(tft_dtype dtype, double multiplications);
+
+/* A worker's own message of that would stay on its thread. */
+tft_status scratch_failure(void);
 
 /* Runs each task on some thread. A task can fail only for want of memory. */
 tft_status run_block_tasks(double nanoseconds, int64_t count,

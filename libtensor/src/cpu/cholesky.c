@@ -1,44 +1,46 @@
-/* Cholesky's factor, a band of columns at a time. One product brings a band up to date with all
- * that lies left of it, so little is computed above the diagonal. */
+/* Cholesky's factor, a band of columns at a time. Little is computed above the diagonal. */
 #include <string.h>
 
 #include "cpu/factors.h"
+#include "cpu/pipeline.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { BAND_COLUMNS = 64, SOLVED_ROWS = 64, MOST_UNBLOCKED = 128 };
+enum { MOST_UNBLOCKED = 128 };
 
 typedef struct {
-    block diagonal, below, scratch;
-} band;
+    block lower, scratch;
+    int64_t band;
+} cholesky_job;
 
-/* below = below @ inverse(diagonal)^H, by way of the transposes. `diagonal` is conjugated. */
-static tft_status solve_rows(const void *context, int64_t index) {
-    const band *b = context;
-    int64_t first = index * SOLVED_ROWS, count = min64(SOLVED_ROWS, b->below.rows - first);
-    block rows = block_rows(b->below, first, count);
-    block columns = block_part(b->scratch, 0, first, rows.columns, count);
-    block_copy(columns, block_transposed(rows));
-    TRY(solve_triangular(b->diagonal, columns, false, false));
-    block_copy(rows, block_transposed(columns));
-    return TFT_OK;
+/* The columns of one band, from the diagonal of another down. */
+static block part_of(const cholesky_job *job, int64_t band, int64_t from) {
+    int64_t n = job->lower.rows, row = from * job->band, column = band * job->band;
+    return block_part(job->lower, row, column, n - row, min64(job->band, n - column));
 }
 
-static tft_status factor_band(block l, block scratch, int64_t first, int64_t count) {
-    int64_t rows = l.rows - first;
-    block whole = block_part(l, first, first, rows, count),
-          left = block_part(l, first, 0, rows, first);
-    band b = {block_rows(whole, 0, count), block_from(whole, count, 0), scratch};
-    TRY(block_multiply_adjoint(whole, LESS_PRODUCT, left, block_rows(left, 0, count)));
-    block columns = block_as_panel(scratch, b.diagonal);
-    if (!panels_for(l.dtype)->cholesky(panel_of(columns))) return TFT_ERR_LINALG;
-    block_copy(b.diagonal, block_transposed(columns));
-    block_conjugate(b.diagonal);
-    TRY(run_block_tasks(block_nanoseconds(l.dtype, (double)(b.below.rows * count * count)),
-                        ceil_div(b.below.rows, SOLVED_ROWS), solve_rows, &b));
-    block_conjugate(b.diagonal);
-    block_clear_triangle(b.diagonal, true);
+static tft_status update_band(void *job, int64_t band, int64_t with) {
+    block own = part_of(job, band, band), left = part_of(job, with, band);
+    return block_multiply_adjoint(own, LESS_PRODUCT, left, block_rows(left, 0, own.columns));
+}
+
+/* The rows below the diagonal are divided by its adjoint, by way of their transposes. */
+static tft_status factor_band(void *context, int64_t band) {
+    const cholesky_job *job = context;
+    block own = part_of(job, band, band), diagonal = block_rows(own, 0, own.columns);
+    block columns = block_as_panel(job->scratch, diagonal);
+    if (!panels_for(own.dtype)->cholesky(panel_of(columns))) return TFT_ERR_LINALG;
+    block_copy(diagonal, block_transposed(columns));
+    block_conjugate(diagonal);
+    for (int64_t first = own.columns; first < own.rows; first += job->band) {
+        block rows = block_rows(own, first, min64(job->band, own.rows - first));
+        columns = block_as_panel(job->scratch, rows);
+        TRY(solve_triangular(diagonal, columns, false, false));
+        block_copy(rows, block_transposed(columns));
+    }
+    block_conjugate(diagonal);
+    block_clear_triangle(diagonal, true);
     return TFT_OK;
 }
 
@@ -53,14 +55,15 @@ static void copy_lower_rows(void *context, int thread, int64_t first, int64_t la
 }
 
 tft_status factor_cholesky(block lower, block a) {
-    int64_t n = a.rows, width = n <= MOST_UNBLOCKED ? n : BAND_COLUMNS;
-    block scratch;
-    TRY(block_allocate(&scratch, a.dtype, width, n));
+    int64_t n = a.rows;
+    cholesky_job job = {lower, .band = n <= MOST_UNBLOCKED ? n : band_columns_for(n)};
+    TRY(block_allocate(&job.scratch, a.dtype, job.band, job.band));
     pool_run(pool_threads_for((double)(n * n * dtype_width(a.dtype)) / 16), n, copy_lower_rows,
              (block[]){lower, a});
-    tft_status status = TFT_OK;
-    for (int64_t first = 0; first < n && status == TFT_OK; first += width)
-        status = factor_band(lower, scratch, first, min64(width, n - first));
-    buffer_free(scratch.data);
+    int64_t bands = ceil_div(n, job.band);
+    double time = block_nanoseconds(a.dtype, (double)(n * n) * (double)n / 4);
+    tft_status status =
+        run_pipeline(&(pipeline){bands, bands, time, &job, factor_band, update_band});
+    buffer_free(job.scratch.data);
     return status;
 }

@@ -7,6 +7,9 @@
 /* b = inverse(t) @ b. Only that triangle of t is read, and a zero on its diagonal is divided by. */
 tft_status solve_triangular(block t, block b, bool upper, bool unit_diagonal);
 
+/* The inverse of what factor_lu() was given. */
+tft_status invert_lu(block out, block factors, const int64_t *pivots);
+
 bool has_zero_on_diagonal(block t);
 
 /* In place. Row i was swapped with row pivots[i], for each i in turn. */

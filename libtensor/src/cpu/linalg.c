@@ -12,11 +12,12 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { STACK_BYTES = 16 << 10, LEAST_SHARED_ROWS = 256 };
+enum { STACK_BYTES = 16 << 10, LEAST_SHARED_NANOSECONDS = 300000 };
 
 typedef struct {
     linalg_problem p;
     int lanes;
+    bool is_alone;                /* whether one thread does all of a matrix */
     _Atomic int64_t first_failed; /* the count, if none has */
     _Atomic tft_status status;    /* any other failure */
 } batch_job;
@@ -136,6 +137,7 @@ static void run_matrices(void *context, int thread, int64_t first, int64_t last)
     batch_job *job = context;
     const linalg_problem *p = &job->p;
     kept_lu kept = {0};
+    bool was_alone = pool_work_alone(job->is_alone);
     for (int64_t index = first; index < last && index < job->first_failed; index++) {
         if (is_spoiled(p, index)) {
             spoil_outputs(p, index);
@@ -146,6 +148,7 @@ static void run_matrices(void *context, int thread, int64_t first, int64_t last)
         spoil_columns(p, index);
     }
     kept_lu_free(&kept);
+    pool_work_alone(was_alone);
 }
 
 /* Threads take whole matrices, unless those are few and large. LAPACK has threads of its own. */
@@ -154,12 +157,15 @@ static void run_batch(batch_job *job) {
     block a = p->a.first;
     double side = (double)(min64(a.rows, a.columns) + 8);
     double work = (double)a.rows * (double)(a.columns + p->outputs[0].first.columns) * side;
-    int threads = pool_threads_for((double)p->count * block_nanoseconds(a.dtype, work));
-    bool is_shared = a.rows >= LEAST_SHARED_ROWS && p->count % threads && p->count < 4 * threads;
+    double each = block_nanoseconds(a.dtype, work);
+    int threads = pool_threads_for((double)p->count * each);
+    job->is_alone =
+        each < LEAST_SHARED_NANOSECONDS || p->count % threads == 0 || p->count >= 4 * threads;
     if (job->lanes)
         pool_run(threads, ceil_div(p->count, job->lanes), run_groups, job);
     else
-        pool_run(is_shared || needs_lapack(p->kind) ? 1 : threads, p->count, run_matrices, job);
+        pool_run(job->is_alone && !needs_lapack(p->kind) ? threads : 1, p->count, run_matrices,
+                 job);
 }
 
 /* ---- Commands ---- */
@@ -179,8 +185,7 @@ static tft_status report(const batch_job *job) {
     const char *fault = kind == COMMAND_CHOLESKY ? "Matrix is not positive definite"
                         : needs_lapack(kind)     ? "LAPACK did not converge"
                                                  : "Singular matrix";
-    if (job->status == TFT_ERR_MEMORY)
-        return FAIL(TFT_ERR_MEMORY, "out of memory for scratch space");
+    if (job->status == TFT_ERR_MEMORY) return scratch_failure();
     if (job->status != TFT_OK || job->first_failed == job->p.count) return job->status;
     if (job->p.a.step == 0) return FAIL(TFT_ERR_LINALG, "%s", fault);
     return FAIL(TFT_ERR_LINALG, "%s, at position %lld of the batch", fault,

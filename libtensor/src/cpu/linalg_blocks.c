@@ -25,10 +25,8 @@ static tft_status factor_into(kept_lu *kept, const linalg_problem *p, int64_t in
 
 static tft_status solve(block x, block b, const kept_lu *lu) {
     if (has_zero_on_diagonal(lu->factors)) return TFT_ERR_LINALG;
-    if (b.data)
-        block_copy_rows(x, b, lu->order);
-    else
-        block_identity(x, lu->order);
+    if (!b.data) return invert_lu(x, lu->factors, lu->pivots);
+    block_copy_rows(x, b, lu->order);
     TRY(solve_triangular(lu->factors, x, false, true));
     return solve_triangular(lu->factors, x, true, false);
 }

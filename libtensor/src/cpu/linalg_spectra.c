@@ -108,7 +108,7 @@ static tft_status solve_by_svd(block x, block t, block b, double rcond, char *sc
 static tft_status least_squares(block x, block t, block b, linalg_parameters options,
                                 char *scratch) {
     block inverse = spare(scratch, t, 0);
-    block_identity(inverse, NULL);
+    block_identity(inverse, 0);
     TRY(solve_triangular(t, inverse, options.upper, false));
     if (!(relative_norm(t) * relative_norm(inverse) * options.rcond < 1))
         return solve_by_svd(x, t, b, options.rcond, scratch);
@@ -133,7 +133,7 @@ static tft_status run_with(char *scratch, const linalg_problem *p, int64_t index
 tft_status run_in_lapack(const linalg_problem *p, int64_t index) {
     block a = p->a.first;
     if (a.rows == 0 || a.columns == 0) { /* only a full SVD has anything to give */
-        block_identity(matrix_number(p->outputs[a.rows ? 0 : 2], index), NULL);
+        block_identity(matrix_number(p->outputs[a.rows ? 0 : 2], index), 0);
         return TFT_OK;
     }
     int count = p->kind == COMMAND_SVD || p->kind == COMMAND_EIGH ? 1 : SPARE_MATRICES;

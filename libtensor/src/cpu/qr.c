@@ -3,17 +3,16 @@
 #include <string.h>
 
 #include "cpu/factors.h"
+#include "cpu/pipeline.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
 
-enum { NARROW_BAND = 32, WIDE_BAND = 64, LEAST_FOR_WIDE_BANDS = 768 };
-
 typedef struct {
-    block a;       /* becomes V, with its ones and zeros */
-    block factors; /* the T of each band, one below the other */
-    block overlaps, shares, q;
-    block r;
-    int64_t band;
+    block a;                /* becomes V, with its ones and zeros */
+    block factors;          /* the T of each band, one below the other */
+    block overlaps, shares; /* scratch space, with a row for each column */
+    block q, r, result;
+    int64_t count, band; /* of reflectors, and the columns in a band */
 } qr_job;
 
 static block vectors_of(const qr_job *job, int64_t first, int64_t count) {
@@ -24,13 +23,13 @@ static block factor_of(const qr_job *job, int64_t first, int64_t count) {
     return block_part(job->factors, first, first % job->band, count, count);
 }
 
-/* Multiplies columns, from row `first` on, by those reflectors or by their adjoint. */
-static tft_status reflect(const qr_job *job, int64_t first, int64_t count, block columns,
-                          bool adjoint) {
+/* Multiplies some columns of x by those reflectors, or by their adjoint. */
+static tft_status reflect(const qr_job *job, int64_t first, int64_t count, block x, int64_t column,
+                          int64_t width, bool adjoint) {
     block v = vectors_of(job, first, count), t = factor_of(job, first, count);
-    block overlaps = block_part(job->overlaps, 0, 0, columns.rows, count);
-    block shares = block_part(job->shares, 0, 0, columns.rows, count);
-    if (columns.rows == 0) return TFT_OK;
+    block columns = block_part(x, column, first, width, x.columns - first);
+    block overlaps = block_part(job->overlaps, column, 0, width, count);
+    block shares = block_part(job->shares, column, 0, width, count);
     TRY(block_multiply_adjoint(overlaps, PRODUCT, columns, v));
     TRY((adjoint ? block_multiply_adjoint : block_multiply)(shares, PRODUCT, overlaps, t));
     return block_multiply(columns, LESS_PRODUCT, shares, v);
@@ -56,8 +55,8 @@ static void factor_panel(const qr_job *job, int64_t first, int64_t count) {
 /* The corner between two factors is -T1 V1^H V2 T2. */
 static tft_status join_factors(const qr_job *job, int64_t first, int64_t half, int64_t rest) {
     block second = vectors_of(job, first + half, rest);
-    block overlaps = block_part(job->overlaps, 0, 0, rest, half);
-    block shares = block_part(job->shares, 0, 0, rest, half);
+    block overlaps = block_part(job->overlaps, first, 0, rest, half);
+    block shares = block_part(job->shares, first, 0, rest, half);
     block corner = block_part(factor_of(job, first, half + rest), half, 0, rest, half);
     TRY(block_multiply_adjoint(overlaps, PRODUCT, second,
                                block_from(vectors_of(job, first, half), 0, half)));
@@ -72,45 +71,67 @@ static tft_status factor_columns(const qr_job *job, int64_t first, int64_t count
     }
     int64_t half = round_up(count / 2, MAX_REFLECTED_COLUMNS), rest = count - half;
     TRY(factor_columns(job, first, half));
-    TRY(reflect(job, first, half, block_from(vectors_of(job, first, count), half, 0), true));
+    TRY(reflect(job, first, half, job->a, first + half, rest, true));
     TRY(factor_columns(job, first + half, rest));
     return join_factors(job, first, half, rest);
 }
 
-static tft_status factor(const qr_job *job, int64_t count) {
-    for (int64_t first = 0; first < count; first += job->band) {
-        int64_t width = min64(job->band, count - first);
-        TRY(factor_columns(job, first, width));
-        TRY(reflect(job, first, width, block_from(job->a, first + width, first), true));
-    }
-    block_copy(block_from(job->r, 0, count), block_transposed(block_from(job->a, count, 0)));
-    block_clear_triangle(job->r, false);
+static int64_t reflectors_in(const qr_job *job, int64_t band) {
+    return min64(job->band, job->count - band * job->band);
+}
+
+/* The last band of a wide matrix may have more columns than reflectors. */
+static tft_status update_band(void *context, int64_t band, int64_t with) {
+    const qr_job *job = context;
+    int64_t first = with * job->band, count = reflectors_in(job, with);
+    int64_t start = max64(band * job->band, first + count);
+    int64_t width = min64((band + 1) * job->band, job->a.rows) - start;
+    return width > 0 ? reflect(job, first, count, job->a, start, width, true) : TFT_OK;
+}
+
+static tft_status factor_band(void *context, int64_t band) {
+    const qr_job *job = context;
+    TRY(factor_columns(job, band * job->band, reflectors_in(job, band)));
+    return update_band(context, band, band);
+}
+
+/* Later reflectors leave a band of the identity as it is. The bands with much to do alternate with
+ * those that have little. */
+static tft_status form_band(const void *context, int64_t task) {
+    const qr_job *job = context;
+    int64_t band = task % 2 ? task / 2 : ceil_div(job->q.rows, job->band) - 1 - task / 2;
+    int64_t column = band * job->band;
+    block own = block_rows(job->q, column, min64(job->band, job->q.rows - column));
+    block_identity(own, column);
+    for (int64_t with = min64(band, ceil_div(job->count, job->band) - 1); with >= 0; with--)
+        TRY(reflect(job, with * job->band, reflectors_in(job, with), job->q, column, own.rows,
+                    false));
+    block_copy(block_part(job->result, 0, column, own.columns, own.rows), block_transposed(own));
     return TFT_OK;
 }
 
-/* From the last band back, so that each leaves the columns before it as the identity has them. */
-static tft_status form_q(const qr_job *job, block q, int64_t count) {
-    block_identity(job->q, NULL);
-    for (int64_t first = round_up(count, job->band) - job->band; first >= 0; first -= job->band)
-        TRY(reflect(job, first, min64(job->band, count - first), block_from(job->q, first, first),
-                    false));
-    block_copy(q, block_transposed(job->q));
-    return TFT_OK;
+static tft_status factor(qr_job *job, block a) {
+    double size = (double)a.rows * (double)job->count;
+    block_as_panel(job->a, a);
+    TRY(run_pipeline(&(pipeline){ceil_div(a.columns, job->band), ceil_div(job->count, job->band),
+                                 block_nanoseconds(a.dtype, size * (double)a.columns), job,
+                                 factor_band, update_band}));
+    block_copy(block_from(job->r, 0, job->count),
+               block_transposed(block_from(job->a, job->count, 0)));
+    block_clear_triangle(job->r, false);
+    return run_block_tasks(block_nanoseconds(a.dtype, size * (double)job->q.rows),
+                           ceil_div(job->q.rows, job->band), form_band, job);
 }
 
 tft_status factor_qr(block q, block r, block a) {
     int64_t count = min64(a.rows, a.columns), most = max64(a.columns, q.columns);
-    qr_job job = {.r = r, .band = count < LEAST_FOR_WIDE_BANDS ? NARROW_BAND : WIDE_BAND};
+    qr_job job = {.r = r, q, count, band_columns_for(count)};
     tft_status status = block_allocate(&job.a, a.dtype, a.columns, a.rows);
     if (status == TFT_OK) status = block_allocate(&job.q, a.dtype, q.columns, a.rows);
     if (status == TFT_OK) status = block_allocate(&job.factors, a.dtype, count, job.band);
     if (status == TFT_OK) status = block_allocate(&job.overlaps, a.dtype, most, job.band);
     if (status == TFT_OK) status = block_allocate(&job.shares, a.dtype, most, job.band);
-    if (status == TFT_OK) {
-        block_as_panel(job.a, a);
-        status = factor(&job, count);
-    }
-    if (status == TFT_OK && q.columns > 0) status = form_q(&job, q, count);
+    if (status == TFT_OK) status = factor(&job, a);
     block owned[] = {job.a, job.q, job.factors, job.overlaps, job.shares};
     for (int i = 0; i < COUNT_OF(owned); i++) buffer_free(owned[i].data);
     return status;

@@ -2,9 +2,9 @@
 #include "cpu/factors.h"
 #include "runtime/status.h"
 
-/* Below so many rows the products are too small to share, so each thread takes a band of columns.
- */
-enum { BANDED_ROWS = 256, BAND_BYTES = 512 };
+/* A thread takes a band of the right sides, unless those are few for the rows. Then the products
+ * are shared. */
+enum { FEW_ROWS = 256, MANY_ROWS = 1500, BAND_BYTES = 512, UNSWAPPED_ROWS = 16 };
 
 typedef struct {
     block t, b;
@@ -25,21 +25,33 @@ static triangular_system part_of(triangular_system s, int64_t first, int64_t cou
     return s;
 }
 
+static int64_t band_columns(block b) {
+    return (b.rows < MANY_ROWS ? BAND_BYTES : 2 * BAND_BYTES) / dtype_width(b.dtype);
+}
+
+static block band_of(block b, int64_t band) {
+    int64_t first = band * band_columns(b);
+    return block_part(b, 0, first, b.rows, min64(band_columns(b), b.columns - first));
+}
+
+static tft_status run_bands(block b, tft_status task(const void *, int64_t), const void *context) {
+    double work = (double)(b.rows * (b.rows + 16)) * (double)b.columns;
+    return run_block_tasks(block_nanoseconds(b.dtype, work), ceil_div(b.columns, band_columns(b)),
+                           task, context);
+}
+
 static tft_status solve(triangular_system s);
 
-static tft_status solve_band(const void *context, int64_t index) {
+static tft_status solve_band(const void *context, int64_t band) {
     triangular_system s = *(const triangular_system *)context;
-    int64_t band = BAND_BYTES / dtype_width(s.b.dtype), first = index * band;
-    s.b = block_part(s.b, 0, first, s.b.rows, min64(band, s.b.columns - first));
+    s.b = band_of(s.b, band);
     return solve(s);
 }
 
 static tft_status solve(triangular_system s) {
-    int64_t rows = s.b.rows, bands = ceil_div(s.b.columns * dtype_width(s.b.dtype), BAND_BYTES);
-    if (rows <= BANDED_ROWS && bands > 1) {
-        double work = (double)(rows * (rows + 16)) * (double)s.b.columns;
-        return run_block_tasks(block_nanoseconds(s.b.dtype, work), bands, solve_band, &s);
-    }
+    int64_t rows = s.b.rows;
+    if (s.b.columns > band_columns(s.b) && rows <= max64(FEW_ROWS, 2 * s.b.columns))
+        return run_bands(s.b, solve_band, &s);
     if (rows <= MAX_SUBSTITUTED_ROWS) {
         substitute(s);
         return TFT_OK;
@@ -57,6 +69,37 @@ static tft_status solve(triangular_system s) {
 tft_status solve_triangular(block t, block b, bool upper, bool unit_diagonal) {
     if (b.rows == 0 || b.columns == 0) return TFT_OK;
     return solve((triangular_system){t, b, upper, unit_diagonal});
+}
+
+typedef struct {
+    block out, factors;
+    const int64_t *pivots;
+} inversion;
+
+/* The inverse of L is 0 above the diagonal. */
+static tft_status invert_band(const void *context, int64_t band) {
+    const inversion *job = context;
+    int64_t first = band * band_columns(job->out);
+    triangular_system s = {job->factors, band_of(job->out, band), false, true};
+    block_identity(s.b, -first);
+    TRY(solve(part_of(s, first, s.t.rows - first)));
+    return solve((triangular_system){s.t, s.b, true, false});
+}
+
+static tft_status unswap_columns(const void *context, int64_t index) {
+    const inversion *job = context;
+    int64_t first = index * UNSWAPPED_ROWS, n = job->out.rows;
+    panels_for(job->out.dtype)
+        ->unswap(panel_of(block_rows(job->out, first, min64(UNSWAPPED_ROWS, n - first))),
+                 job->pivots);
+    return TFT_OK;
+}
+
+tft_status invert_lu(block out, block factors, const int64_t *pivots) {
+    inversion job = {out, factors, pivots};
+    TRY(run_bands(out, invert_band, &job));
+    return run_block_tasks((double)(out.rows * out.rows) / 2, ceil_div(out.rows, UNSWAPPED_ROWS),
+                           unswap_columns, &job);
 }
 
 bool has_zero_on_diagonal(block t) {

@@ -25,6 +25,8 @@ typedef struct {
     void (*substitute)(const void *t, steps t_steps, void *b, ptrdiff_t b_row, int64_t rows,
                        int64_t columns, bool unit_diagonal);
     void (*lu)(panel p, int64_t *pivots);
+    /* Undoes a swap of every row. This panel needs no padding. */
+    void (*unswap)(panel p, const int64_t *pivots);
     /* False unless the panel is positive definite. What lies above the diagonal has no effect. */
     bool (*cholesky)(panel p);
     /* Leaves R, and below it V without its unit diagonal. Q is I - V T V^H, and the lower triangle

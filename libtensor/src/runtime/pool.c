@@ -160,10 +160,18 @@ static void close_gate(void) {
     pthread_mutex_unlock(&sleep_lock);
 }
 
+static _Thread_local bool works_alone;
+
+bool pool_work_alone(bool is_alone) {
+    bool before = works_alone;
+    works_alone = is_alone;
+    return before;
+}
+
 int pool_threads_for(double nanoseconds) {
     double worth = nanoseconds / SHARE_NANOSECONDS;
     int limit = tft_get_num_threads();
-    if (worth < 2 || limit == 1) return 1;
+    if (worth < 2 || limit == 1 || works_alone) return 1;
     /* Relaxed: both are hints. Short work wakes sleepers only when it comes in a burst. */
     if (nanoseconds < WAKE_NANOSECONDS &&
         atomic_load_explicit(&sleepers, memory_order_relaxed) >= limit - 1) {

@@ -12,6 +12,11 @@ typedef void (*pool_function)(void *context, int thread, int64_t first, int64_t 
 /* How many threads are worth using for work that takes this long on one. */
 int pool_threads_for(double nanoseconds);
 
+/* While this is set, that is 1 on the calling thread: for a task that calls what would otherwise
+ * share its work, or for a series of steps that would each move the data. It gives the old value.
+ */
+bool pool_work_alone(bool is_alone);
+
 /* Does tasks 0 to count - 1 on up to that many threads, and returns when all are done. */
 void pool_run(int threads, int64_t count, pool_function function, void *context);
 

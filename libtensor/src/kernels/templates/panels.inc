@@ -31,13 +31,18 @@ static void swap(void *first, void *second, int64_t count) {
 
 /* ---- Triangular solves ---- */
 
+/* All is loaded before anything is stored, since a load waits for a masked store that it is near.
+ */
 ALWAYS_INLINE void substitute_vectors(const number *t, steps t_steps, number *b, ptrdiff_t b_row,
                                       int64_t rows, bool unit_diagonal, int vectors,
                                       int64_t count) {
     lane_number solved[MAX_SUBSTITUTED_ROWS][CHUNK_VECTORS];
-    for (int64_t i = 0; i < rows; i++, t += t_steps.row, b += b_row) {
+    for (int64_t i = 0; i < rows; i++)
+        UNROLLED for (int v = 0; v < vectors; v++)
+            set(&solved[i][v], fetch(b + i * b_row + v * LANES, count));
+    for (int64_t i = 0; i < rows; i++, t += t_steps.row) {
         numbers x[CHUNK_VECTORS];
-        UNROLLED for (int v = 0; v < vectors; v++) x[v] = fetch(b + v * LANES, count);
+        UNROLLED for (int v = 0; v < vectors; v++) x[v] = get(&solved[i][v]);
         for (int64_t k = 0; k < i; k++) {
             numbers factor = spread(t + k * t_steps.column);
             UNROLLED for (int v = 0; v < vectors; v++) x[v] =
@@ -47,11 +52,11 @@ ALWAYS_INLINE void substitute_vectors(const number *t, steps t_steps, number *b,
             divisor d = divisor_of(spread(t + i * t_steps.column));
             UNROLLED for (int v = 0; v < vectors; v++) x[v] = quotient(x[v], d);
         }
-        UNROLLED for (int v = 0; v < vectors; v++) {
-            set(&solved[i][v], x[v]);
-            deposit(b + v * LANES, x[v], count);
-        }
+        UNROLLED for (int v = 0; v < vectors; v++) set(&solved[i][v], x[v]);
     }
+    for (int64_t i = 0; i < rows; i++)
+        UNROLLED for (int v = 0; v < vectors; v++)
+            deposit(b + i * b_row + v * LANES, get(&solved[i][v]), count);
 }
 
 static void substitute(const void *t, steps t_steps, void *sides, ptrdiff_t b_row, int64_t rows,
@@ -98,6 +103,18 @@ static int64_t position_of_largest(const number *x, int64_t count) {
     return at < count ? at : 0; /* an overflow may have left only NaN */
 }
 
+ALWAYS_INLINE void swap_rows(panel p, int64_t first, int64_t second) {
+    for (int64_t k = 0; k < p.columns && first != second; k++) {
+        number *column = column_of(p, k), kept = column[first];
+        column[first] = column[second];
+        column[second] = kept;
+    }
+}
+
+static void unswap(panel p, const int64_t *pivots) {
+    for (int64_t row = p.rows - 1; row >= 0; row--) swap_rows(p, row, pivots[row]);
+}
+
 static void lu_panel(panel p, int64_t *pivots) {
     for (int64_t j = 0; j < p.columns; j++) {
         number *column = column_of(p, j);
@@ -109,11 +126,7 @@ static void lu_panel(panel p, int64_t *pivots) {
         }
         subtract_earlier(p, j, column, 1, false);
         int64_t pivot = pivots[j] = j + position_of_largest(column + j, p.rows - j);
-        for (int64_t k = 0; k < p.columns && pivot != j; k++) {
-            number *other = column_of(p, k), kept = other[j];
-            other[j] = other[pivot];
-            other[pivot] = kept;
-        }
+        swap_rows(p, j, pivot);
         if (size_of(spread(column + j))[0] == 0) continue;
         divisor d = divisor_of(spread(column + j));
         for (int64_t i = j + 1; i < p.rows; i += LANES)
@@ -201,5 +214,5 @@ static void qr_panel(panel p, void *factor, ptrdiff_t factor_row) {
     }
 }
 
-static const panel_kernels own_panels = {is_finite, swap,           substitute,
-                                         lu_panel,  cholesky_panel, qr_panel};
+static const panel_kernels own_panels = {is_finite, swap,           substitute, lu_panel,
+                                         unswap,    cholesky_panel, qr_panel};
