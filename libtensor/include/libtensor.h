@@ -69,7 +69,8 @@ typedef enum {
     TFT_ERR_MEMORY = 8,
     TFT_ERR_FORMAT = 9,  /* malformed bytes */
     TFT_ERR_DEVICE = 10, /* a missing device, driver or LAPACK, or operands on different devices */
-    TFT_ERR_LINALG = 11  /* a matrix that is singular or not positive definite, or no convergence */
+    TFT_ERR_LINALG = 11, /* a matrix that is singular or not positive definite, or no convergence */
+    TFT_ERR_FILE = 12    /* the system could not open, read or write a file */
 } tft_status;
 
 /* The values up to 13 are ArrayFire's af_dtype. float16 and bfloat16 are stored so, but every
@@ -1493,6 +1494,58 @@ tft_status tft_quantized_linear(tft_array *out, tft_array a, tft_array blocks,
 /* a times the matrix itself, which gives the gradient of the above. It never rounds a to 8 bits. */
 tft_status tft_quantized_matmul(tft_array *out, tft_array a, tft_array blocks,
                                 tft_block_format format);
+
+/* ---- Graphs ---------------------------------------------------------------------------------
+ * A graph holds the work that one thread did between two calls, optimised as a whole, and does it
+ * again for other inputs. An array that the work used but that is no input, such as a weight, is
+ * kept alive and used as it is at each run. Writes to such arrays and to inputs happen again, and
+ * random numbers without a seed are drawn again. */
+
+typedef struct tft_graph_s *tft_graph;
+
+/* Calls on this thread work as ever, and are recorded too. Captures nest, and the innermost alone
+ * records. */
+tft_status tft_capture_begin(void);
+
+/* Ends the capture, also after a failure. The inputs must be older than it. It gives
+ * TFT_ERR_ARGUMENT if the work cannot be repeated without the caller: if a call failed, or read
+ * values that depend on older arrays, or gave a result whose shape does. */
+tft_status tft_capture_end(tft_graph *out, int ninputs, const tft_array *inputs, int noutputs,
+                           const tft_array *outputs);
+
+/* Gives a new handle for each output. The inputs must have the dtypes, shapes and devices of those
+ * captured, and are copied if their strides differ. Any number of threads may run a graph at once.
+ * After a failure, the writes of the work before it have happened. */
+tft_status tft_graph_run(tft_array *outputs, int noutputs, tft_graph graph, int ninputs,
+                         const tft_array *inputs);
+
+typedef struct {
+    int inputs, outputs;
+    int64_t commands;      /* that each run does */
+    int64_t working_bytes; /* that each run allocates, for its temporaries and outputs */
+} tft_graph_counts;
+
+tft_status tft_graph_get_counts(tft_graph_counts *out, tft_graph graph);
+
+/* The dtype and shape of an input. The dims are padded with 1. */
+tft_status tft_graph_get_input(tft_dtype *dtype, int *ndims, tft_dim_t dims[TFT_MAX_RANK],
+                               tft_graph graph, int index);
+
+/* A listing for people to read. As snprintf() does, it writes what fits and gives the whole
+ * length. */
+tft_status tft_graph_describe(size_t *length, char *text, size_t capacity, tft_graph graph);
+
+/* Writes a graph of the CPU, with the present values of its weights, to a .tftg file. The file is
+ * replaced whole or not at all. */
+tft_status tft_graph_save(tft_graph graph, const char *path);
+
+/* Maps the file, which must not be changed in place while the graph lives. Whatever is wrong with
+ * its content gives TFT_ERR_FORMAT. If the graph writes to its weights it has a copy of those, and
+ * its runs take turns. */
+tft_status tft_graph_load(tft_graph *out, const char *path);
+
+/* NULL is fine. */
+void tft_graph_release(tft_graph graph);
 
 /* ---- Profiling ------------------------------------------------------------------------------
  * While a profile records, it keeps an event for each kernel that any thread runs, and every GPU

@@ -11,7 +11,7 @@ from .handle import Handle, check
 from .prototypes import declare
 
 _find_op: Callable[[bytes], int] = declare("private_find_op", c_int, gil=True)
-_run: Callable[[bytes, bytes], int] = declare("private_run_formula", c_int)
+_run: Callable[[bytes, bytes, int], int] = declare("private_run_formula", c_int)
 
 
 class Term:
@@ -64,6 +64,10 @@ class Formula:
         self._code = b"".join((counts, *self._steps, *stores))  # as binding/formulas.c reads it
         return self
 
-    def run(self, arrays: Sequence[Handle], numbers: Sequence[float]) -> None:
-        """The arrays have one shape and device. After a failure, none has been written."""
-        check(_run(self._code, self._pack(*[array.value for array in arrays], *numbers)))
+    def run(self, arrays: Sequence[Handle], numbers: Sequence[float], first_slot: int = -1) -> None:
+        """The arrays have one shape and device. After a failure, none has been written.
+
+        In a capture, the numbers are those that each run of the graph is given from that slot on.
+        """
+        arguments = self._pack(*[array.value for array in arrays], *numbers)
+        check(_run(self._code, arguments, first_slot))

@@ -19,6 +19,7 @@ _EXCEPTIONS: dict[int, type[Exception]] = {
     9: FormatError,
     10: RuntimeError,
     11: LinAlgError,
+    12: OSError,
 }
 
 _release = library_with_gil["tft_release"]

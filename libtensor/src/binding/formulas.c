@@ -39,7 +39,7 @@ static tft_status check_arrays(const tft_array *arrays, int count) {
 }
 
 static tft_status add_terms(int *terms, program *p, const formula *f, const tft_array *arrays,
-                            const double *numbers) {
+                            const double *numbers, int first_slot) {
     tft_dtype dtype = dtype_working(arrays[0]->dtype);
     int count = 0;
     TRY(check_room(p, 2 * f->arrays + f->numbers));
@@ -51,7 +51,8 @@ static tft_status add_terms(int *terms, program *p, const formula *f, const tft_
         cell constant;
         tft_scalar number = tft_float(numbers[i]);
         TRY(scalar_to_cell(&constant, &number, dtype));
-        terms[count++] = program_constant(p, &constant, dtype);
+        terms[count++] = first_slot < 0 ? program_constant(p, &constant, dtype)
+                                        : program_variable(p, &constant, dtype, first_slot + i);
     }
     const formula_step *steps = (const formula_step *)(f + 1);
     for (const formula_step *s = steps; s < steps + f->steps; s++) {
@@ -61,7 +62,7 @@ static tft_status add_terms(int *terms, program *p, const formula *f, const tft_
     return check_room(p, f->stores);
 }
 
-static tft_status run_formula(const formula *f, const tft_array *arrays) {
+static tft_status run_formula(const formula *f, const tft_array *arrays, int first_slot) {
     const formula_store *stores = (const formula_store *)((const formula_step *)(f + 1) + f->steps);
     view targets[MOST_FORMULA_ARRAYS];
     int terms[3 * UINT8_MAX], outputs[MOST_FORMULA_ARRAYS];
@@ -72,14 +73,16 @@ static tft_status run_formula(const formula *f, const tft_array *arrays) {
         TRY(acquire(&targets[i], WRITE));
     }
     program_begin(&p, &arrays[0]->shape);
-    TRY(add_terms(terms, &p, f, arrays, (const double *)(arrays + f->arrays)));
+    TRY(add_terms(terms, &p, f, arrays, (const double *)(arrays + f->arrays), first_slot));
     for (int i = 0; i < f->stores; i++)
         outputs[i] = program_cast(&p, terms[stores[i].term], targets[i].dtype);
     program_finish_outputs(&p, outputs, f->stores);
     return store_outputs(targets, &p);
 }
 
-/* The arguments are the arrays' handles, and then the numbers as doubles. */
-PRIVATE(tft_status tft_private_run_formula(const formula *f, const tft_array *arguments)) {
-    return named("step", run_formula(f, arguments));
+/* The arguments are the arrays' handles, and then the numbers as doubles. In a capture, those
+ * are variables from the first slot on, unless that is -1. */
+PRIVATE(tft_status tft_private_run_formula(const formula *f, const tft_array *arguments,
+                                           int first_slot)) {
+    return named("step", run_formula(f, arguments, first_slot));
 }

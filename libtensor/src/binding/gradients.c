@@ -1,6 +1,7 @@
 /* What the Python package needs of storage to record gradients. As in calls.c, a function that
  * makes an array returns the handle itself, or NULL after a failure. */
 #include "core/handle.h"
+#include "core/recorder.h"
 #include "fusion/acquire.h"
 #include "fusion/pending.h"
 #include "ops/copy.h"
@@ -15,8 +16,8 @@ static bool find_snapshot(view *out, const view *a) {
     const list_entry *r = is_exposed(a->storage) ? NULL : a->storage->readers;
     for (int i = 0; r && i < NEWEST_READERS && !found; i++, r = r->next) {
         const pending *p = r->owner;
-        found = p->is_snapshot && view_equal(&p->program.inputs[0], a) &&
-                storage_try_retain(p->result.storage);
+        found = p->is_snapshot && p->result.storage->birth == birth_now() &&
+                view_equal(&p->program.inputs[0], a) && storage_try_retain(p->result.storage);
         if (found) *out = p->result;
     }
     fusion_unlock();

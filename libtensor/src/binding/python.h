@@ -22,6 +22,9 @@ typedef struct {
     void *(*call_method)(void *object, void *name, ...);
     void *(*pause)(void); /* gives up the GIL, until `resume` */
     void (*resume)(void *thread);
+    void *(*get_attribute)(void *object, void *name);
+    void *(*get_item)(void *object, void *key);
+    intptr_t (*length)(void *object);
 } python_functions;
 
 extern python_functions python;

@@ -113,7 +113,7 @@ typedef struct {
 } command_memo;
 
 /* It borrows all that it points to, for the length of submit(). */
-typedef struct {
+typedef struct command {
     command_kind kind;
     device *device;
     view_list outputs, inputs;
@@ -124,6 +124,11 @@ typedef struct {
      * RECURRENCE. */
     command_memo *memo;
 } command;
+
+/* Whether a program of that length follows the kind's own work. */
+static inline bool has_epilogue(command_kind kind, int length) {
+    return length > 0 && (kind == COMMAND_MATMUL || kind == COMMAND_CONV);
+}
 
 /* An output that the command allocates. It comes without storage, and the caller releases what it
  * holds afterwards, also after a failure. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "command/rewriting.h"
 #include "program/print.h"
 
 static const char *const reduction_names[REDUCE_OP_COUNT] = {
@@ -45,17 +46,6 @@ static void print_call(text_buffer *out, const char *name, const program *p, int
     for (int i = p ? p->input_count : 0; i < input_count; i++)
         text_append(out, p || i > 0 ? ", %c" : "%c", input_name(i));
     text_append(out, ")");
-}
-
-static command tiny_as_map(program *p, const command *c) {
-    const tiny_map_parameters *given = c->parameters;
-    int values[2] = {0}, last = c->inputs.count - 1;
-    program_begin(p, &c->outputs.at[0]->shape);
-    for (int i = 0; i <= last; i++)
-        values[i] = c->inputs.at[i] ? program_load(p, c->inputs.at[i])
-                                    : program_constant(p, &given->constants[i], given->dtype);
-    program_finish(p, program_binary(p, given->op, values[0], values[last]));
-    return (command){COMMAND_MAP, c->device, c->outputs, .program = p};
 }
 
 static void print_factor(text_buffer *out, const cell *factor, tft_dtype dtype) {
@@ -110,7 +100,7 @@ static const char *function_name(const command *c) {
 void describe_command(command_description *out, const command *given) {
     text_buffer text = {out->expression, sizeof out->expression, 0};
     program tiny;
-    command c = given->kind == COMMAND_TINY_MAP ? tiny_as_map(&tiny, given) : *given;
+    command c = given->kind == COMMAND_TINY_MAP ? command_as_map(&tiny, given) : *given;
     describe_arrays(out, &c);
     if (c.kind == COMMAND_MAP)
         print_program(&text, c.program, NULL);

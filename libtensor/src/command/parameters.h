@@ -293,7 +293,7 @@ enum { DET_VALUE, DET_SIGN, DET_LOGARITHM };
 /* ---- Indexing ---- */
 
 /* CHECK_INDICES: nothing <- int64 indices without gaps. The parameter is an extent, and it gives
- * TFT_ERR_INDEX unless all are from -extent to extent - 1. */
+ * TFT_ERR_INDEX unless all are from -extent to extent - 1. They may be uint64 instead. */
 
 /* GATHER: out <- the source, then the positions of each array of a selection from it.
  * SCATTER, SCATTER_ADD, SCATTER_REDUCE: the target <- values, then the positions likewise.

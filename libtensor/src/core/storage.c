@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/recorder.h"
 #include "device/buffers.h"
 #include "device/pinned.h"
 #include "runtime/allocator.h"
@@ -18,7 +19,7 @@ void storage_set_hooks(const storage_hooks *hooks) { fusion = hooks; }
 
 static tft_status new_record(storage **out, size_t extra_bytes) {
     TRY(record_allocate((void **)out, sizeof(storage) + extra_bytes));
-    **out = (storage){.references = 1};
+    **out = (storage){.references = 1, .birth = birth_now()};
     return TFT_OK;
 }
 

@@ -22,6 +22,12 @@ typedef struct storage {
     void *context;
     struct storage *next_to_free;
 
+    /* For graphs. */
+    bool is_transient;        /* a record on the stack, over memory that one call was given */
+    int32_t recorded_as;      /* 1 + its buffer in the capture in which it was born, or 0 */
+    uint64_t birth;           /* see core/recorder.h */
+    _Atomic uint64_t version; /* grows whenever it is acquired for writing */
+
     /* The rest belongs to the fusion layer. */
     _Atomic int64_t exports;
     _Atomic(struct pending *) pending; /* what will compute the data, until it has */
@@ -51,6 +57,15 @@ tft_status storage_borrow(storage **out, void *data);
 static inline void storage_retain(storage *s) {
     /* Relaxed: the caller's own reference keeps it alive meanwhile. */
     atomic_fetch_add_explicit(&s->references, 1, memory_order_relaxed);
+}
+
+/* Relaxed: whoever writes has ordered that with all who read. */
+static inline uint64_t storage_version(const storage *s) {
+    return atomic_load_explicit(&s->version, memory_order_relaxed);
+}
+
+static inline void storage_advance_version(storage *s) {
+    atomic_store_explicit(&s->version, storage_version(s) + 1, memory_order_relaxed);
 }
 
 static inline bool storage_is_shared(const storage *s) {

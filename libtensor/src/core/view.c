@@ -36,7 +36,8 @@ tft_status view_check_beside(const view *v, const device *d) {
 }
 
 void view_of_memory(view *out, storage *record, const void *data, const shape *s, tft_dtype dtype) {
-    *record = (storage){.references = 1, .data = (char *)data, .borrowed = true};
+    *record =
+        (storage){.references = 1, .data = (char *)data, .borrowed = true, .is_transient = true};
     view_dense(out, s, dtype, ROW_MAJOR);
     out->storage = record;
 }

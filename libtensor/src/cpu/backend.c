@@ -241,8 +241,7 @@ static tft_status run_block_matmul(const command *c) {
 /* ---- Indexing ---- */
 
 static tft_status run_check_indices(const command *c) {
-    if (cpu_indices_are_within(c->inputs.at[0], *(const tft_dim_t *)c->parameters)) return TFT_OK;
-    return FAIL(TFT_ERR_INDEX, "an index is out of range");
+    return cpu_check_indices(c->inputs.at[0], *(const tft_dim_t *)c->parameters);
 }
 
 static tft_status gather_scatter(const command *c, const view *other, indexing_op kind) {

@@ -60,7 +60,7 @@ static bool has_broadcast_input(const program *p) {
     return false;
 }
 
-static map_kernel kernel_for(const program *p, const instruction *in) {
+map_kernel bytecode_kernel(const program *p, const instruction *in) {
     const dtype_kernels *k = &kernels.of[value_dtype(p, in->args[2])];
     if (in->kind == CAST) return k->cast_to[in->dtype];
     if (kind_of(in->dtype) == KIND_INTEGER && p->code[in->args[1]].kind == CONSTANT) {
@@ -83,7 +83,7 @@ static void add_steps(bytecode *r, const uint8_t *last_use, bool beyond_cache) {
             continue;
         }
         r->steps[r->step_count++] =
-            (step){kernel_for(p, in), (uint8_t)value, {in->args[0], in->args[1], in->args[2]}};
+            (step){bytecode_kernel(p, in), (uint8_t)value, {in->args[0], in->args[1], in->args[2]}};
     }
 }
 

@@ -29,6 +29,9 @@ typedef struct {
     chain_link links[3 * MAX_INSTRUCTIONS];
 } bytecode;
 
+/* For a cast or an operation. */
+map_kernel bytecode_kernel(const program *p, const instruction *in);
+
 /* beyond_cache says that the data will come from main memory. */
 void bytecode_prepare(bytecode *r, const program *p, bool beyond_cache);
 

@@ -1,11 +1,13 @@
 #include "cpu/gather_scatter.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include "kernels/kernels.h"
 #include "program/plan.h"
 #include "runtime/pool.h"
+#include "runtime/status.h"
 
 enum { BASE, OTHER, FIRST_ARRAY, BLOCK = 256, SHORT_AXIS = 16 };
 
@@ -251,9 +253,14 @@ static void check_part(void *context, int thread, int64_t first, int64_t last) {
         atomic_store_explicit(&job->failed, true, memory_order_relaxed);
 }
 
-bool cpu_indices_are_within(const view *indices, int64_t extent) {
+tft_status cpu_check_indices(const view *indices, int64_t extent) {
     range_check job = {(const int64_t *)view_data(indices), extent};
-    int64_t count = view_size(indices);
+    int64_t count = view_size(indices), least = indices->dtype == TFT_U64 ? 0 : -extent;
+    const int64_t *each = (const int64_t *)view_data(indices);
     pool_run(pool_threads_for((double)count * 0.12), count, check_part, &job);
-    return !job.failed;
+    for (int64_t i = 0; (job.failed || least == 0) && i < count; i++)
+        if (each[i] < least || each[i] >= extent)
+            return FAIL(TFT_ERR_INDEX, "%" PRId64 " is out of range for an axis of size %" PRId64,
+                        each[i], extent);
+    return job.failed ? FAIL(TFT_ERR_INDEX, "an index is out of range") : TFT_OK;
 }

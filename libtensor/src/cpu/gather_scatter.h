@@ -13,5 +13,5 @@ ALWAYS_INLINE void move_either_way(char *selected, char *other, int bytes, bool 
  * Scatters go in row-major order. SCATTER_ADD does not take the 16-bit floats. */
 void cpu_gather_scatter(const selection *s, const view *other, indexing_op kind);
 
-/* Whether dense int64 indices are all from -extent to extent - 1. */
-bool cpu_indices_are_within(const view *indices, int64_t extent);
+/* As COMMAND_CHECK_INDICES. */
+tft_status cpu_check_indices(const view *indices, int64_t extent);

@@ -95,7 +95,7 @@ static void choose_memory_strategy(map_job *job, const program *p, bool tiled) {
     bool in_place = false;
     for (int i = 0; i < p->input_count; i++)
         for (int j = 0; j < p->output_count; j++)
-            in_place |= p->inputs[i].storage == job->targets[j].storage;
+            in_place |= view_data(&p->inputs[i]) == view_data(&job->targets[j]);
     int64_t read = program_input_bytes(p), cache = processor_shared_cache();
     int64_t bytes = read + (in_place ? 0 : output_bytes(p, job->targets));
     job->beyond_cache = !tiled && bytes > cache;

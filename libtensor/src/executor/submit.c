@@ -1,5 +1,6 @@
 #include "executor/submit.h"
 
+#include "core/recorder.h"
 #include "cpu/backend.h"
 #include "executor/fallback.h"
 #include "executor/listeners.h"
@@ -29,8 +30,21 @@ NEVER_INLINE static tft_status run_and_report(const command *c, command_function
     return TFT_OK;
 }
 
+static tft_status run_listened_to(const command *c, command_function run) {
+    return UNLIKELY(is_anyone_listening()) ? run_and_report(c, run) : run(c);
+}
+
+NEVER_INLINE static tft_status record_and_run(const command *c, command_function run) {
+    recorder *r = active_recorder();
+    if (r) r->on_command(r, c);
+    tft_status status = run_listened_to(c, run);
+    if (status != TFT_OK) give_up_recording("an operation failed");
+    return status;
+}
+
 tft_status submit(const command *c) {
     command_function run = function_for(c->device, c->kind);
     if (run == ON_HOST) run = run_on_host;
-    return UNLIKELY(is_anyone_listening()) ? run_and_report(c, run) : run(c);
+    if (is_anyone_recording()) return record_and_run(c, run);
+    return run_listened_to(c, run);
 }

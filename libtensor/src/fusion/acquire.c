@@ -1,6 +1,7 @@
 #include "fusion/acquire.h"
 
 #include "core/overlap.h"
+#include "core/recorder.h"
 #include "fusion/pending.h"
 #include "runtime/status.h"
 
@@ -19,9 +20,13 @@ tft_status acquire(const view *v, access intent) {
     storage *s = v->storage;
     if (intent == WRITE) TRY(check_writable(v));
     if (s->pending) TRY(pending_compute(s));
+    recorder *r = intent == INSPECT ? active_recorder() : NULL;
+    if (r) r->on_inspect(r, v);
+    if (intent >= WRITE) storage_advance_version(s);
     if (intent == WRITE) {
         if (s->watchers > 0 || is_exposed(s)) TRY(pending_flush_readers(s));
     } else if (intent == EXPORT) {
+        give_up_recording("it hands a tensor's memory to other code");
         s->exports++; /* first, so that no new reader is listed behind the flush */
         tft_status status = pending_flush_readers(s);
         if (status != TFT_OK) s->exports--;

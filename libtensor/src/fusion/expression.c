@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "core/overlap.h"
+#include "core/recorder.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/reuse.h"
+#include "program/composing.h"
 #include "program/lowering.h"
 #include "runtime/environment.h"
 #include "runtime/status.h"
@@ -21,35 +23,14 @@ ON_LOAD void read_fusion_setting(void) {
     fusion_enabled = environment_integer("TFTENSOR_FUSION", 0, 1, 1);
 }
 
-/* Restates an input of `result` as seen through `seen`, a view of all of that result. It works for
- * any such view if the two are laid out alike, and otherwise for a permutation of the axes. */
-static bool compose_views(view *out, const view *input, const view *result, const view *seen) {
-    *out = *seen;
-    out->storage = input->storage;
-    out->dtype = input->dtype;
-    out->offset =
-        input->offset + seen->offset / dtype_width(seen->dtype) * dtype_width(input->dtype);
-    if (view_same_strides(input, result)) return true;
-    for (int axis = 0; axis < seen->shape.ndims; axis++) {
-        int match = seen->shape.dims[axis] == 1 ? 0 : -1;
-        for (int other = 0; other < result->shape.ndims; other++)
-            if (result->shape.dims[other] == seen->shape.dims[axis] &&
-                result->strides[other] == seen->strides[axis])
-                match = other;
-        if (match < 0) return false;
-        out->strides[axis] = input->strides[match];
-    }
-    return true;
-}
-
 /* With the lock held. A broadcast operand is left to be stored, or it would be computed many times.
  */
 static bool try_to_splice(expression *e, const view *operand, pending *source, int *value) {
     program *p = &e->program;
     const program *other = &source->program;
-    int64_t size = shape_size(&other->shape);
-    if (operand->dtype != source->result.dtype || size != shape_size(&p->shape) ||
-        size * dtype_width(operand->dtype) != view_distinct_bytes(operand))
+    if (operand->dtype != source->result.dtype ||
+        shape_size(&other->shape) != shape_size(&p->shape) ||
+        !is_all_of(operand, &source->result) || active_recorder())
         return false;
     view inputs[MAX_INPUTS];
     for (int i = 0; i < other->input_count; i++)
@@ -77,7 +58,7 @@ static bool splice_if_pending(expression *e, const view *operand, int *value,
 static tft_status foreign_operand(expression *e, const view *operand, int *value) {
     cell number = {{0, 0}};
     TRY(view_check_beside(operand, e->device));
-    TRY(acquire(operand, READ));
+    TRY(acquire(operand, INSPECT));
     memcpy(&number, view_data(operand), (size_t)dtype_width(operand->dtype));
     *value = program_constant(&e->program, &number, operand->dtype);
     return TFT_OK;
@@ -102,10 +83,11 @@ const program *expression_finish(expression *e, int value) {
 }
 
 /* On a GPU it saves a launch at any size. It must not keep a large storage alive for the sake of a
- * small part of it. */
+ * small part of it. A capture needs every command in its turn, and fuses them itself. */
 static bool is_worth_deferring(const program *p, const device *d) {
     int64_t size = shape_size(&p->shape);
-    if ((d ? size == 0 || p->input_count == 0 : size < MIN_DEFERRED_SIZE) || !fusion_enabled)
+    if ((d ? size == 0 || p->input_count == 0 : size < MIN_DEFERRED_SIZE) || !fusion_enabled ||
+        active_recorder())
         return false;
     for (int i = 0; i < p->input_count; i++)
         if ((int64_t)p->inputs[i].storage->bytes / MOST_SLACK >

@@ -9,13 +9,13 @@
 #include "runtime/status.h"
 
 /* As bytes, which have no alignment to violate. */
-static tft_status copy_bytes(void *to, const void *from, size_t bytes) {
-    shape s = {1, {(tft_dim_t)bytes}};
-    storage records[2];
-    view target, source;
-    view_of_memory(&target, &records[0], to, &s, TFT_U8);
-    view_of_memory(&source, &records[1], from, &s, TFT_U8);
-    return assign(&target, &source);
+static tft_status copy_bytes(const view *dense, void *memory, bool to_memory) {
+    storage record;
+    view own, other;
+    view_of_memory(&other, &record, memory, &(shape){1, {(tft_dim_t)view_bytes(dense)}}, TFT_U8);
+    own = other;
+    own.storage = dense->storage;
+    return to_memory ? assign(&other, &own) : assign(&own, &other);
 }
 
 static bool is_aligned(const void *data, tft_dtype dtype) {
@@ -27,7 +27,7 @@ tft_status copy_from_host(tft_array *out, const void *data, const shape *s, tft_
     REQUIRE(out);
     if (shape_size(s) > 0) REQUIRE(data);
     TRY(view_allocate(&copy, s, dtype, ROW_MAJOR));
-    TRY(view_keep_if(&copy, copy_bytes(view_data(&copy), data, view_bytes(&copy))));
+    TRY(view_keep_if(&copy, copy_bytes(&copy, (void *)data, false)));
     return handle_publish(out, &copy);
 }
 
@@ -42,7 +42,7 @@ tft_status copy_to_host(void *out, const view *a, tft_dtype dtype) {
     }
     TRY(view_allocate(&dense, &a->shape, dtype, ROW_MAJOR));
     tft_status status = assign(&dense, a);
-    if (status == TFT_OK) status = copy_bytes(out, view_data(&dense), view_bytes(&dense));
+    if (status == TFT_OK) status = copy_bytes(&dense, out, true);
     storage_release(dense.storage);
     return status;
 }
@@ -92,7 +92,7 @@ tft_status get_item(tft_scalar *out, const view *a) {
     if (view_size(a) != 1)
         return FAIL(TFT_ERR_SHAPE, "needs exactly one element, but shape %s has %" PRId64,
                     SHAPE_TEXT(&a->shape), view_size(a));
-    TRY(acquire(a, READ));
+    TRY(acquire(a, INSPECT));
     cell fetched;
     if (view_device(a)) {
         storage record;

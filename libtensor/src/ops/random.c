@@ -5,6 +5,7 @@
 #include <sys/random.h>
 
 #include "core/handle.h"
+#include "core/recorder.h"
 #include "executor/submit.h"
 #include "ops/factories.h"
 #include "runtime/status.h"
@@ -24,6 +25,7 @@ ON_LOAD void start_process_stream(void) {
 }
 
 void tft_manual_seed(uint64_t seed) {
+    give_up_recording("it seeds the random numbers");
     seeded = true;
     process_key = seed;
     process_draws = 0;
@@ -31,6 +33,7 @@ void tft_manual_seed(uint64_t seed) {
 
 tft_status tft_get_rng_state(tft_rng_state *out) {
     if (!out) return named("get_rng_state", FAIL(TFT_ERR_ARGUMENT, "out is null"));
+    give_up_recording("it reads the state of the random numbers");
     *out = (tft_rng_state){process_key, process_draws};
     return TFT_OK;
 }
@@ -40,8 +43,16 @@ void tft_set_rng_state(tft_rng_state state) {
     process_draws = state.draws;
 }
 
+random_stream next_streams(int count) {
+    return (random_stream){process_key, atomic_fetch_add(&process_draws, (uint64_t)count)};
+}
+
 random_stream next_stream(const uint64_t *seed) {
-    return seed ? (random_stream){*seed, 0} : (random_stream){process_key, process_draws++};
+    if (seed) return (random_stream){*seed, 0};
+    random_stream stream = next_streams(1);
+    recorder *r = active_recorder();
+    if (r) r->on_draw(r, stream.key, stream.draw);
+    return stream;
 }
 
 static tft_status draw(tft_array *out, int ndims, const tft_dim_t *dims, const uint64_t *seed,

@@ -77,7 +77,7 @@ static tft_status measure_weights(layer *l) {
 static tft_status list_starts(tft_array *out, layer *l) {
     const view *sizes = l->call->batch_sizes;
     view list;
-    if (sizes) TRY(acquire(sizes, READ));
+    if (sizes) TRY(acquire(sizes, INSPECT));
     TRY(view_allocate(&list, &(shape){1, {l->steps + 1}}, TFT_I64, ROW_MAJOR));
     int64_t *starts = (int64_t *)view_data(&list), size = l->batch;
     bool fits = true;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/handle.h"
+#include "fusion/acquire.h"
 #include "ops/copy.h"
 #include "ops/selections.h"
 #include "runtime/status.h"
@@ -120,6 +121,7 @@ static tft_status repeat(tft_array *out, const view *a, const view *repeats, int
         return FAIL(TFT_ERR_SHAPE, "repeats of shape %s do not fit axis %d of shape %s",
                     SHAPE_TEXT(&repeats->shape), axis, SHAPE_TEXT(&a->shape));
     /* The counts decide the result's size, so the host reads them. */
+    TRY(acquire(repeats, INSPECT));
     TRY(view_allocate(&counts, &repeats->shape, TFT_I64, ROW_MAJOR));
     TRY(view_keep_if(&counts, assign(&counts, repeats)));
     tft_status status =

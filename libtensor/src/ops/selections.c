@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/overlap.h"
+#include "core/recorder.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "ops/copy.h"
@@ -17,15 +18,27 @@ static int distance_from_end(program *p, int index, const void *unused) {
     return program_binary(p, TFT_OP_MAXIMUM, index, program_unary(p, TFT_OP_BITWISE_NOT, index));
 }
 
+static tft_status submit_check(const view *indices, const tft_dim_t *extent) {
+    view dense;
+    TRY(dense_view(&dense, indices, indices->dtype == TFT_U64 ? TFT_U64 : TFT_I64));
+    tft_status status = submit(
+        &(command){COMMAND_CHECK_INDICES, view_device(indices), NO_VIEWS, VIEWS(&dense), extent});
+    storage_release(dense.storage);
+    return status;
+}
+
+/* A capture needs a command that checks. Otherwise that is only the quicker way, where it is. */
 static tft_status check_range(const view *a, int axis, const view *indices) {
     tft_scalar farthest, highest;
     if (view_size(indices) == 0) return TFT_OK;
-    command check = {COMMAND_CHECK_INDICES, view_device(indices), NO_VIEWS, VIEWS(indices),
-                     &a->shape.dims[axis]};
-    bool is_plain = indices->dtype == TFT_I64 && device_runs(check.device, check.kind) &&
-                    view_is_dense(indices, view_order(indices));
-    if (is_plain && submit(&check) == TFT_OK) return TFT_OK; /* otherwise find the one at fault */
     view distinct = view_without_repeats(indices);
+    distinct = view_in_order(&distinct, view_order(&distinct));
+    bool is_plain = dtype_width(indices->dtype) == 8 && view_is_dense(&distinct, ROW_MAJOR) &&
+                    device_runs(view_device(indices), COMMAND_CHECK_INDICES);
+    if (is_plain || active_recorder()) {
+        tft_status status = submit_check(&distinct, &a->shape.dims[axis]);
+        if (status != TFT_ERR_INDEX) return status;
+    }
     TRY(reduce_to_scalar(&farthest, &distinct, REDUCE_MAX, distance_from_end));
     if (farthest.as.u < (uint64_t)a->shape.dims[axis]) return TFT_OK;
     TRY(reduce_to_scalar(&highest, &distinct, REDUCE_MAX, NULL));

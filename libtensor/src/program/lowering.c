@@ -4,7 +4,7 @@
 
 static bool is_constant(const program *p, int value, double number) {
     const instruction *in = &p->code[value];
-    if (in->kind != CONSTANT) return false;
+    if (in->kind != CONSTANT || is_variable(in)) return false;
     tft_scalar scalar = scalar_from_element(&in->constant, in->dtype);
     return scalar_equals(&scalar, number);
 }
@@ -28,7 +28,8 @@ static int half_power(program *p, int base) {
 /* Dividing by a power of two is multiplying by its inverse, to the bit, and much faster. */
 static int lower_div(program *p, int a, int b) {
     const instruction *divisor = &p->code[b];
-    if (divisor->kind == CONSTANT && kind_of(divisor->dtype) == KIND_FLOAT) {
+    if (divisor->kind == CONSTANT && !is_variable(divisor) &&
+        kind_of(divisor->dtype) == KIND_FLOAT) {
         int exponent;
         double value = scalar_from_element(&divisor->constant, divisor->dtype).as.f;
         if (fabs(frexp(value, &exponent)) == 0.5 && abs64(exponent) < 100)

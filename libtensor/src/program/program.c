@@ -32,6 +32,10 @@ int program_constant(program *p, const cell *value, tft_dtype dtype) {
     return emit(p, CONSTANT, dtype, 0, 0, 0, 0, value);
 }
 
+int program_variable(program *p, const cell *value, tft_dtype dtype, int slot) {
+    return emit(p, CONSTANT, dtype, 1, 0, 0, 0, &(cell){{value->words[0], (uint64_t)slot}});
+}
+
 int program_number(program *p, double value, tft_dtype dtype) {
     cell converted = cell_of(value, dtype);
     return program_constant(p, &converted, dtype);
@@ -67,16 +71,17 @@ static int emit_erf(program *p, int a) {
     return program_unary(p, TFT_OP_ERF, a);
 }
 
-int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
-                   int most_inputs) {
-    int renumbered[MAX_INSTRUCTIONS], added = 0, length = p->length, input_count = p->input_count;
+int program_splice_onto(int *renumbered, program *p, const program *other, const view *inputs,
+                        int replaced_input, int replacement, int most_instructions,
+                        int most_inputs) {
+    int added = 0, length = p->length, input_count = p->input_count;
     if (length > most_instructions || input_count > most_inputs) return -1;
     for (int value = 0; value < other->length; value++) {
         const instruction *in = &other->code[value];
         if (in->kind == LOAD)
-            added = program_load(p, &inputs[in->op]);
+            added = in->op == replaced_input ? replacement : program_load(p, &inputs[in->op]);
         else if (in->kind == CONSTANT)
-            added = program_constant(p, &in->constant, in->dtype);
+            added = emit(p, CONSTANT, in->dtype, in->op, 0, 0, 0, &in->constant);
         else if (is_op(in, TFT_OP_ERF))
             added = emit_erf(p, renumbered[in->args[0]]);
         else
@@ -91,6 +96,12 @@ int program_splice(program *p, const program *other, const view *inputs, int mos
         renumbered[value] = added;
     }
     return added;
+}
+
+int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
+                   int most_inputs) {
+    int renumbered[MAX_INSTRUCTIONS];
+    return program_splice_onto(renumbered, p, other, inputs, -1, 0, most_instructions, most_inputs);
 }
 
 void program_copy(program *to, const program *from) {

@@ -58,10 +58,21 @@ static inline int program_unary(program *p, tft_op op, int a) {
     return program_ternary(p, op, a, a, a);
 }
 
+/* A float constant that each run of a graph replaces with the number in that slot. */
+int program_variable(program *p, const cell *value, tft_dtype dtype, int slot);
+
+static inline bool is_variable(const instruction *in) { return in->kind == CONSTANT && in->op; }
+static inline int variable_slot(const instruction *in) { return (int)in->constant.words[1]; }
+
 /* Adds another program's instructions, reading `inputs` in place of its own. If that would take the
  * program past either limit, it adds nothing and returns -1. */
 int program_splice(program *p, const program *other, const view *inputs, int most_instructions,
                    int most_inputs);
+
+/* The same, with a value of `p` in place of one input. It gives the new number of each value. */
+int program_splice_onto(int *renumbered, program *p, const program *other, const view *inputs,
+                        int replaced_input, int replacement, int most_instructions,
+                        int most_inputs);
 
 void program_copy(program *to, const program *from);
 
