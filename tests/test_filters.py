@@ -1,5 +1,7 @@
 """tftensor.ndimage against windows of padded NumPy arrays. The ecosystem tests ask SciPy."""
 
+import functools
+
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,12 +15,12 @@ PADDINGS = {
     "constant": "constant",
 }  # fmt: skip
 
-# Each reaches another method: nine, networks, groups, strips, channels, rows of their own, a sorted
-# window, selection, and a window that is larger than the array.
+# Each reaches another method: bands, networks, groups, strips, channels, rows of their own, a
+# sorted window, selection, and a window that is larger than the array.
 GEOMETRIES = [
     ((9, 70), (3, 3)), ((12, 37), (5, 4)), ((14, 40), (11, 13)), ((3, 2300), (2, 3)),
     ((6, 9, 3), (3, 5, 1)), ((13, 2, 70), (12, 1, 1)), ((4, 5, 6), (3, 2, 3)), ((300, 2), (131, 1)),
-    ((2, 3), (65, 64)), ((1, 2), (4, 7)),
+    ((2, 3), (65, 64)), ((1, 2), (4, 7)), ((2, 19, 70), (1, 5, 5)), ((10, 7, 3), (5, 5, 1)),
 ]  # fmt: skip
 
 
@@ -45,9 +47,9 @@ def test_every_geometry(shape, size):
         assert_same(ndimage.rank_filter(x, -2, size, **options), ordered[..., -2])
         assert_same(ndimage.minimum_filter(x, size, **options), ordered[..., 0])
         assert_same(ndimage.maximum_filter(x, size, **options), ordered[..., -1])
-        weights = rng.integers(-3, 4, size)
-        sums = seen.astype(np.int64) @ weights.ravel()
-        assert_same(ndimage.correlate(x, weights, **options), sums.astype(dtype))
+        for weights in rng.choice([-3, -1, 1, 2], size), rng.integers(-3, 4, size):
+            sums = seen.astype(np.int64) @ weights.ravel()
+            assert_same(ndimage.correlate(x, weights, **options), sums.astype(dtype))
         means = ndimage.uniform_filter(x, size, "float64", **options).numpy()
         np.testing.assert_allclose(means, seen.mean(-1, np.float64), 1e-13)
         ordered = np.sort(seen[..., weights.ravel() != 0])
@@ -87,6 +89,31 @@ def test_lines_of_weights(layout):
     seen = windows(array, (3, 3), "reflect")
     np.testing.assert_allclose(ndimage.sobel(x, 0), seen @ [-1, -2, -1, 0, 0, 0, 1, 2, 1], 0, 1e-12)
     np.testing.assert_allclose(ndimage.laplace(x), seen @ [0, 1, 0, 1, -4, 1, 0, 1, 0], 0, 1e-12)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(
+    "shape", [(1, 3), (11, 2100), (2, 14, 30), (9, 20, 3), (5, 6, 70)], ids=str
+)
+def test_a_blur_is_the_product_of_its_bells(shape):
+    array = np.random.default_rng(5).random(shape)
+    sigmas = [0, 1.2, 0.6] if shape[0] == 2 else [0.3, 1.2, 0][: len(shape)]
+    bells = [np.exp(-((np.arange(-2, 3) / s) ** 2) / 2) if s else np.ones(1) for s in sigmas]
+    weights = functools.reduce(np.multiply.outer, bells)
+    for mode, dtype in zip(PADDINGS, ["f4", "f8", "f4", "f8", "f4"], strict=True):
+        expected = windows(array, weights.shape, mode) @ weights.ravel() / weights.sum()
+        made = ndimage.gaussian_filter(array.astype(dtype), sigmas, mode=mode, cval=3, radius=2)
+        np.testing.assert_allclose(made, expected, 16 * np.finfo(dtype).eps)
+
+
+def test_a_nan_reaches_only_the_windows_that_weigh_it():
+    array = np.zeros((13, 40), np.float32)
+    array[6, 20] = np.nan
+    for made in (
+        ndimage.correlate(array, np.ones((3, 5))),
+        ndimage.gaussian_filter(array, (0.3, 0.5)),
+    ):
+        assert_same(made.isnan(), np.isnan(windows(array, (3, 5), "reflect")).any(-1))
 
 
 def test_a_convolution_copies_its_weights_around_an_impulse():

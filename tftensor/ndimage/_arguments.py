@@ -22,6 +22,8 @@ Output: TypeAlias = Tensor | np.ndarray[Any, Any] | DtypeLike | None
 Modes: TypeAlias = str | Sequence[str]
 Integers: TypeAlias = int | Sequence[int]
 
+_SINGLE = (int, float, type(None), str)
+
 
 class Image:
     """The input of one call, with the axes that it filters and where its result goes."""
@@ -29,15 +31,19 @@ class Image:
     def __init__(self, name: str, input: Operand, output: Output, axes: Any = None) -> None:
         self.name, self.x = name, as_tensor(input)
         constant(name, self.x)
-        self.axes = resolve_axes(name, axes, self.x.ndim)
-        given: Any = output
-        self.target = as_tensor(given) if isinstance(output, Tensor | np.ndarray) else None
-        wanted = self.x if output is None else self.target
-        self.dtype: Dtype = as_dtype(given if wanted is None else wanted.dtype)
+        self.rank, self.has_all_axes = self.x.ndim, axes is None
+        self.axes = resolve_axes(name, axes, self.rank)
+        self.target: Tensor | None = None
+        self.dtype: Dtype = self.x.dtype
+        if isinstance(output, (Tensor, np.ndarray)):
+            self.target = as_tensor(output)
+            self.dtype = self.target.dtype
+        elif output is not None:
+            self.dtype = as_dtype(output)
 
     def each(self, meaning: str, setting: Any) -> tuple[Any, ...]:
         """From one value for all the axes, or one for each."""
-        if isinstance(setting, str) or not (
+        if isinstance(setting, _SINGLE) or not (
             isinstance(setting, Sequence) or getattr(setting, "ndim", 0)
         ):
             return (setting,) * len(self.axes)
@@ -47,12 +53,16 @@ class Image:
             )
         return values
 
-    def spread(self, values: Sequence[Any], neutral: Any, axes: Sequence[int]) -> list[Any]:
+    def spread(self, values: Sequence[Any], neutral: Any, axes: Sequence[int]) -> Sequence[Any]:
         """A value for every axis of the input, which is the neutral one but along those."""
+        if self.has_all_axes and axes is self.axes:
+            return values
         chosen = dict(zip(self.axes, values, strict=True))
-        return [chosen[axis] if axis in axes else neutral for axis in range(self.x.ndim)]
+        return [chosen[axis] if axis in axes else neutral for axis in range(self.rank)]
 
     def sizes(self, meaning: str, setting: Any, neutral: int, axes: Sequence[int]) -> bytes:
+        if type(setting) is int and 0 <= setting < 2**63:
+            return c_sizes(self.spread((setting,) * len(self.axes), neutral, axes))
         numbers = [c_integer(f"{self.name}: {meaning}", n) for n in self.each(meaning, setting)]
         return c_sizes(self.spread(numbers, neutral, axes))
 
@@ -78,9 +88,9 @@ class Image:
         window, count = self.operand(values), len(self.axes)
         if window.ndim != count:
             raise ShapeError(f"{self.name}: the {meaning} need {count} axes, not {window.shape}")
-        if self.axes == [*range(self.x.ndim)]:
+        if self.has_all_axes:
             return window
-        return window[(..., *[None] * (self.x.ndim - count))].movedim(range(count), self.axes)
+        return window[(..., *[None] * (self.rank - count))].movedim(range(count), self.axes)
 
     def linear(self, x: Tensor, cval: Any, call: Callable[..., Handle], *settings: Any) -> Tensor:
         """`call` takes x, the settings, the filler and the dtype. Complex parts go one by one."""
@@ -98,5 +108,6 @@ class Image:
         return made
 
     def finish(self, made: Tensor) -> Tensor:
-        is_own = made is not self.x or self.target is not None
-        return copied_to(self.target, made.astype(self.dtype, copy=not is_own))
+        if made.dtype is not self.dtype or (made is self.x and self.target is None):
+            made = made.astype(self.dtype, copy=made is self.x)
+        return copied_to(self.target, made)

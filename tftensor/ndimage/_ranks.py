@@ -22,14 +22,15 @@ def _picked(
     x, call = image.x, getattr(filters, "rank_filter" if rank else image.name)
     flags = None if footprint is None else image.window("flags of the footprint", footprint)._handle
     is_separable = flags is None and image.name in ("minimum_filter", "maximum_filter")
+    # A filler that the input's dtype lacks may fit that of the output.
+    if cval != 0 and image.dtype.kind == "f":
+        x = x.astype(result_type(x.dtype, image.dtype), copy=False)
     for along, border in image.passes(mode) if is_separable else [(image.axes, image.mode(mode))]:
         sizes = image.sizes("size", size, 1, along) if flags is None else None
         origins = image.sizes("origin", origin, 0, along)
-        # A filler that the input's dtype lacks may fit that of the output.
-        if image.dtype.kind == "f" and cval != 0:
-            x = x.astype(result_type(x.dtype, image.dtype), copy=False)
-        x = result(call(x._handle, *rank, x.ndim, sizes, flags, origins, border, float(cval)), x)
-    wraps = x.dtype.kind == "f" and image.dtype.kind in "iu" and image.dtype.itemsize < 8
+        made = call(x._handle, *rank, image.rank, sizes, flags, origins, border, float(cval))
+        x = result(made, x)
+    wraps = image.dtype.kind in "iu" and image.x.dtype.kind == "f" and image.dtype.itemsize < 8
     return image.finish(x.astype(int64) if wraps else x)
 
 

@@ -84,7 +84,7 @@ typedef struct {
     FIELD(type, window.mode), FIELD(type, window.filler)
 #define linear_filter_fields FIELDS(FIELD(weighing_parameters, weights), \
     FIELD(weighing_parameters, order), FIELD(weighing_parameters, sigma), \
-    WINDOW(weighing_parameters))
+    WINDOW(weighing_parameters), FIELD(weighing_parameters, second_sigma))
 #define rank_filter_fields FIELDS(FIELD(ranking_parameters, rank), \
     FIELD(ranking_parameters, is_median), WINDOW(ranking_parameters))
 #define warp_fields FIELDS(FIELD(warp_parameters, mode), FIELD(warp_parameters, is_linear), \

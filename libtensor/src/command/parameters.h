@@ -199,13 +199,16 @@ typedef enum {
     TRIANGLE_WEIGHTS /* 1, 2, 1 */
 } filter_weights;
 
-enum { HIGHEST_DERIVATIVE = 64 };
+enum { HIGHEST_DERIVATIVE = 64, FEW_CHANNELS = 4 };
 
 typedef struct {
     filter_window window;
     filter_weights weights;
     int order; /* of the Gaussian's derivative */
     double sigma;
+    /* If it is positive, a Gaussian of the order 0 spans two neighbouring axes, which have no more
+     * than FEW_CHANNELS elements after them. */
+    double second_sigma;
 } weighing_parameters;
 
 /* RANK_FILTER: out <- in of the same shape and dtype, and optional bool flags for the elements of

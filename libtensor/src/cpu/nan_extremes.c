@@ -4,7 +4,7 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { COLUMN_BLOCK = 2048, PIECES = 32, LEAST_CUT = 1 << 16 };
+enum { COLUMN_BLOCK = 2048, MOST_PIECES = 32, LEAST_PIECE = 64, LEAST_CUT = 1 << 16 };
 
 /* The middle axis of outer x length x inner is cut into pieces, each with a result of its own. */
 typedef struct {
@@ -56,13 +56,14 @@ tft_status cpu_nan_extreme(const view *out, const view *in, bool is_greatest) {
                        dims[2],
                        1};
     void *partial = NULL;
-    if (job.outer * ceil_div(job.inner, COLUMN_BLOCK) < PIECES && job.length >= PIECES * PIECES &&
+    int64_t pieces = min64(job.length / LEAST_PIECE, MOST_PIECES);
+    if (job.outer * ceil_div(job.inner, COLUMN_BLOCK) < MOST_PIECES && pieces > 1 &&
         job.length * job.inner >= LEAST_CUT) {
-        TRY(buffer_allocate(&partial, PIECES * view_bytes(out), NULL));
+        TRY(buffer_allocate(&partial, (size_t)pieces * view_bytes(out), NULL));
         extreme_job cut = job;
         cut.out = partial;
         job.in = partial;
-        job.length = cut.pieces = PIECES;
+        job.length = cut.pieces = pieces;
         fold(cut);
     }
     fold(job);

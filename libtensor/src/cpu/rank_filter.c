@@ -12,10 +12,11 @@ enum {
     LARGEST_NETWORK = 4096, /* in elements of the window */
     WIDEST_NETWORK = 8192,  /* in bytes of its rows */
     LONG_LINE = 512,        /* in bytes; from here a sorted window beats a network */
+    MEDIAN_HEIGHT = 8,
 };
 
 typedef struct {
-    const window_walk *walk;
+    window_walk *walk;
     const rank_filter_kernels *kernels;
     const window_tap *taps;
     int64_t count, rank;
@@ -30,9 +31,10 @@ static void by_folding(const void *context, const window_strip *s) {
                                                                s->bytes);
 }
 
-static void of_nine(const void *context, const window_strip *s) {
+static void of_small_square(const void *context, const window_strip *s) {
     const ranking *job = context;
-    job->kernels->median_of_nine(s->out, s->sources, (size_t)job->walk->step_bytes, s->bytes);
+    band b = band_of(job->walk, s);
+    (b.size == 3 ? job->kernels->median_of_3x3 : job->kernels->median_of_5x5)(&b);
 }
 
 static void by_network(const void *context, const window_strip *s) {
@@ -101,7 +103,7 @@ static void by_sliding(const void *context, const window_strip *s) {
 }
 
 static tft_status rank_windows(ranking *job) {
-    const window_walk *w = job->walk;
+    window_walk *w = job->walk;
     int64_t count = job->count, list_bytes = count * (int64_t)sizeof(int64_t);
     bool is_whole = count == w->window_rows * w->size;
     if (job->rank == 0 || job->rank == count - 1) {
@@ -109,8 +111,11 @@ static tft_status rank_windows(ranking *job) {
         return is_whole ? fold_windows(w, fold, NULL)
                         : run_walk(w, by_folding, job, list_bytes, (double)count);
     }
-    if (is_whole && w->window_rows == 3 && w->size == 3 && job->rank == 4)
-        return run_walk(w, of_nine, job, 0, 12);
+    bool is_square = is_whole && w->window_rows == w->size && slides(w);
+    if (is_square && (w->size == 3 || w->size == 5) && job->rank == count / 2) {
+        w->height = MEDIAN_HEIGHT;
+        return run_walk(w, of_small_square, job, 0, (double)count);
+    }
     if (is_whole && w->window_rows == 1 && count * dtype_width(w->staged) >= LONG_LINE)
         return run_walk(w, by_sliding, job, list_bytes, 1000);
     if (max64(count, w->window_rows) > LARGEST_NETWORK || w->size * w->step_bytes > WIDEST_NETWORK)

@@ -19,9 +19,9 @@ enum {
 
 window_walk plan_walk(const view *out, const view *in, const filter_window *window,
                       tft_dtype staged, bool is_keyed) {
-    window_walk w = {out,       in,        window,           staged,
-                     is_keyed,  .rows = 1, .window_rows = 1, .length = 1,
-                     .step = 1, .size = 1};
+    window_walk w = {out,         in,        window,           staged,
+                     is_keyed,    .rows = 1, .window_rows = 1, .height = 1,
+                     .length = 1, .step = 1, .size = 1};
     const tft_dim_t *dims = in->shape.dims;
     for (w.naxes = in->shape.ndims; w.naxes > 0 && window->sizes[w.naxes - 1] == 1;)
         w.step *= dims[--w.naxes];
@@ -53,6 +53,8 @@ typedef struct {
     cell filler;     /* staged */
     int64_t *border; /* which element each stands for: those before a row, then those after it */
     char *memory;
+    int64_t depth, plane; /* the window's rows along the axis before the row, and the array's */
+    int64_t plane_bands, bands;
     int64_t room, ring_at, spare_at, result_at, scratch_at; /* each thread's bytes, and its parts */
 } walk_job;
 
@@ -87,8 +89,9 @@ static void stage_border(const walk_job *job, char *to, const char *row, int64_t
         fill_run(job, to, count);
         return;
     }
-    keyer(&job->code)->gather(spare, row, job->border + first, (size_t)count);
-    convert(job, to, spare, count);
+    bool is_as_staged = job->walk->in->dtype == job->walk->staged;
+    keyer(&job->code)->gather(is_as_staged ? to : spare, row, job->border + first, (size_t)count);
+    if (!is_as_staged) convert(job, to, spare, count);
 }
 
 /* What the elements of a result from `start` on need of one row, or of the filler for -1. */
@@ -108,19 +111,37 @@ static void stage(const walk_job *job, char *to, int64_t row, int64_t start, int
     stage_border(job, to + (high - first) * width, from, lead, end - high, spare);
 }
 
-/* The row of the input under one row of the window, or -1 for the filler. */
-static int64_t source_row(const window_walk *w, int64_t row, int64_t window_row) {
+/* The plane of the input under one run of the window's rows, or -1 for the filler. */
+static int64_t source_plane(const window_walk *w, int64_t plane, int64_t run) {
     int64_t found = 0, stride = 1;
-    for (int axis = w->naxes - 1; axis >= 0; axis--) {
+    for (int axis = w->naxes - 2; axis >= 0; axis--) {
         int64_t dim = w->in->shape.dims[axis], size = w->window->sizes[axis];
-        int64_t at = row % dim + window_row % size - w->window->before[axis];
+        int64_t at = plane % dim + run % size - w->window->before[axis];
         if ((at = position_inside(at, dim, w->window->mode)) < 0) return -1;
         found += at * stride;
         stride *= dim;
-        row /= dim;
-        window_row /= size;
+        plane /= dim;
+        run /= size;
     }
     return found;
+}
+
+/* Keeps the rows that the strip shares with the one above, and stages the others. */
+static void stage_rows(const walk_job *job, char **sources, const window_strip *s, int64_t plane,
+                       int64_t start, int64_t count, char *spare) {
+    const window_walk *w = job->walk;
+    int64_t top = s->index - (w->naxes ? w->window->before[w->naxes - 1] : 0);
+    int64_t kept = s->follows ? job->depth - 1 : 0;
+    for (int64_t i = 0; i < kept; i++) {
+        char *vacant = sources[i];
+        sources[i] = sources[i + w->height];
+        sources[i + w->height] = vacant;
+    }
+    for (int64_t i = kept; i < job->depth + s->height - 1; i++) {
+        int64_t at = position_inside(top + i, job->plane, w->window->mode);
+        stage(job, sources[i], min64(plane, at) < 0 ? -1 : plane * job->plane + at, start, count,
+              spare);
+    }
 }
 
 /* Floats become integers by truncating and then wrapping. */
@@ -143,32 +164,31 @@ static void walk_strips(void *context, int thread, int64_t first, int64_t last) 
     const window_walk *w = job->walk;
     char *own = job->memory + thread * job->room, *spare = own + job->spare_at;
     walker *self = (walker *)own;
-    int64_t depth = w->naxes ? w->window->sizes[w->naxes - 1] : 1, all = w->length * w->step;
+    int64_t all = w->length * w->step, row_bytes = all * dtype_width(w->out->dtype);
     bool is_direct = !w->is_keyed && w->out->dtype == w->staged;
     for (int64_t task = first; task < last; task++) {
         /* Down a strip where rows are used again, and otherwise in the order of memory. */
-        int64_t row = depth > 1 ? task % w->rows : task / w->strips;
-        int64_t start = (depth > 1 ? task / w->rows : task % w->strips) * w->strip;
+        int64_t which = job->depth > 1 ? task % job->bands : task / w->strips;
+        int64_t start = (job->depth > 1 ? task / job->bands : task % w->strips) * w->strip;
         int64_t count = min64(w->strip, all - start);
-        int64_t index = depth > 1 ? row % w->in->shape.dims[w->naxes - 1] : 0;
-        bool follows = index > 0 && task == self->next_task;
-        self->next_task = task + 1;
-        for (int64_t top = 0; top < w->window_rows; top += depth) {
-            char **sources = self->sources + top, *oldest = sources[0];
-            memmove(sources, sources + 1, (size_t)(depth - 1) * sizeof *sources);
-            sources[depth - 1] = oldest;
-            for (int64_t i = follows ? depth - 1 : 0; i < depth; i++)
-                stage(job, sources[i], source_row(w, row, top + i), start, count, spare);
-        }
-        char *to = view_data(w->out) + (row * all + start) * dtype_width(w->out->dtype);
+        int64_t plane = which / job->plane_bands, index = which % job->plane_bands * w->height;
+        char *to = view_data(w->out) + (plane * job->plane + index) * row_bytes +
+                   start * dtype_width(w->out->dtype);
         window_strip s = {(const char *const *)self->sources,
                           is_direct ? to : own + job->result_at,
                           (size_t)(count * dtype_width(w->staged)),
+                          min64(w->height, job->plane - index),
+                          is_direct ? row_bytes : w->pitch,
                           index,
-                          follows,
+                          job->depth > 1 && index > 0 && task == self->next_task,
                           own + job->scratch_at};
+        self->next_task = task + 1;
+        for (int64_t run = 0; run * job->depth < w->window_rows; run++)
+            stage_rows(job, self->sources + run * job->depth, &s, source_plane(w, plane, run),
+                       start, count, spare);
         job->function(job->context, &s);
-        if (!is_direct) deliver(job, to, s.out, count, spare);
+        for (int64_t i = 0; !is_direct && i < s.height; i++)
+            deliver(job, to + i * row_bytes, s.out + i * s.out_pitch, count, spare);
     }
 }
 
@@ -198,13 +218,18 @@ static int64_t reserve(int64_t *room, int64_t bytes) {
 tft_status run_walk(const window_walk *w, strip_function function, const void *context,
                     int64_t scratch_bytes, double passes) {
     walk_job job = {w, function, context, key_code_of(w->in->dtype, false)};
-    int64_t tasks = w->rows * w->strips, margin = (w->size - 1) * w->step;
+    job.depth = w->naxes ? w->window->sizes[w->naxes - 1] : 1;
+    job.plane = w->naxes ? w->in->shape.dims[w->naxes - 1] : 1;
+    job.plane_bands = ceil_div(job.plane, w->height);
+    job.bands = w->rows / job.plane * job.plane_bands;
+    int64_t tasks = job.bands * w->strips, margin = (w->size - 1) * w->step;
+    int64_t ring = w->window_rows + w->height - 1;
     double bytes = (double)view_size(w->in) * dtype_width(w->staged);
     int threads = (int)min64(tasks, pool_threads_for(bytes * (passes + 4) * 0.008));
-    reserve(&job.room, (1 + w->window_rows) * (int64_t)sizeof(int64_t));
-    job.ring_at = reserve(&job.room, w->window_rows * w->pitch);
+    reserve(&job.room, (1 + ring) * (int64_t)sizeof(int64_t));
+    job.ring_at = reserve(&job.room, ring * w->pitch);
     job.spare_at = reserve(&job.room, max64(w->strip, margin) * WIDEST_ELEMENT);
-    job.result_at = reserve(&job.room, w->pitch);
+    job.result_at = reserve(&job.room, w->height * w->pitch);
     job.scratch_at = reserve(&job.room, scratch_bytes);
     TRY(buffer_allocate((void **)&job.memory,
                         (size_t)(threads * job.room + margin * (int64_t)sizeof *job.border), NULL));
@@ -213,8 +238,7 @@ tft_status run_walk(const window_walk *w, strip_function function, const void *c
     for (char *own = job.memory; own < (char *)job.border; own += job.room) {
         walker *each = (walker *)own;
         each->next_task = -1;
-        for (int64_t i = 0; i < w->window_rows; i++)
-            each->sources[i] = own + job.ring_at + i * w->pitch;
+        for (int64_t i = 0; i < ring; i++) each->sources[i] = own + job.ring_at + i * w->pitch;
     }
     pool_run(threads, tasks, walk_strips, &job);
     buffer_free(job.memory);
@@ -281,8 +305,7 @@ static void fold_strip(const void *context, const window_strip *s) {
 
 tft_status fold_windows(const window_walk *w, fold_kernel fold,
                         void (*finish)(char *, double, size_t)) {
-    bool slides = w->naxes > 0 && w->window->sizes[w->naxes - 1] == w->window_rows;
-    box b = {w, fold, finish, slides ? group_for(w->window_rows) : 1, group_for(w->size)};
+    box b = {w, fold, finish, slides(w) ? group_for(w->window_rows) : 1, group_for(w->size)};
     int64_t taps = b.down + w->size / b.along + b.along;
     return run_walk(w, fold_strip, &b, BOX_ROWS * w->pitch + taps * (int64_t)sizeof(char *),
                     (double)(taps + w->window_rows / b.down));

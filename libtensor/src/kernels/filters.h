@@ -16,8 +16,18 @@ typedef void (*weighing_kernel)(char *out, const char *const *taps, const void *
 /* With pairs, the first tap has a weight of its own, and each two that follow share one. */
 typedef enum { SINGLE_TAPS, SUMMED_PAIRS, SUBTRACTED_PAIRS, TAP_GROUPING_COUNT } tap_grouping;
 
+/* The results of a few neighbouring rows, whose windows share most of what is loaded. */
+typedef struct {
+    char *out;
+    const char *const *rows;      /* those under the first window, and one for each later result */
+    int64_t height, pitch, bytes; /* of the results */
+    int64_t depth, size, step;    /* a window's rows and columns, and the bytes between columns */
+} band;
+
 typedef struct {
     weighing_kernel weigh[TAP_GROUPING_COUNT];
+    void (*weigh_band)(const band *, const void *weights); /* which are row-major */
+    int band_height;                                       /* the most that it takes */
     fold_kernel add;
     void (*divide)(char *values, double divisor, size_t bytes);
 } linear_filter_kernels;
@@ -31,8 +41,7 @@ typedef struct {
 
 typedef struct {
     fold_kernel least, greatest;
-    /* Of three rows, each read at 0, `step` and twice `step` bytes. */
-    void (*median_of_nine)(char *out, const char *const *rows, size_t step, size_t bytes);
+    void (*median_of_3x3)(const band *), (*median_of_5x5)(const band *);
     void (*compare)(char *memory, const comparator *network, size_t count, size_t bytes);
 } rank_filter_kernels;
 

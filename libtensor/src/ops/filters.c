@@ -6,7 +6,10 @@
 #include "ops/filters.h"
 #include "ops/recipe.h"
 
-enum { FEW_CHANNELS = 4 };
+/* Beyond this, a blur loses more to the margins of its strips than it gains by one pass. */
+enum { LARGEST_JOINT_WINDOW = 100 * 100 };
+
+#define LEAST_SIGMA 1e-15 /* up to here an axis is left alone, as in SciPy */
 
 tft_status check_image(const tft_array *out, const view *a, tft_border_mode mode, tft_dtype dtype) {
     REQUIRE(out);
@@ -52,15 +55,19 @@ static tft_status set_last_axes(filter_window *w, const view *a, int naxes, cons
     return TFT_OK;
 }
 
-/* Moves the first axes of a whole window into one of their own. Two go together only where one
- * command is quicker: neighbours, with no more than a few channels after them. */
+/* Whether one command is quicker than two for this axis and the next. */
+static bool pairs_with_next(const shape *s, int first) {
+    int64_t channels = 1;
+    for (int axis = first + 2; axis < s->ndims; axis++) channels *= s->dims[axis];
+    return first + 1 < s->ndims && channels <= FEW_CHANNELS;
+}
+
+/* Moves the first axis or two of a whole window into one of their own. */
 static filter_window take_pass(filter_window *w, const shape *s, bool may_pair) {
     filter_window pass = single_element(w->mode, w->filler);
     int first = 0;
     while (first + 1 < s->ndims && w->sizes[first] == 1) first++;
-    int64_t channels = 1;
-    for (int axis = first + 2; axis < s->ndims; axis++) channels *= s->dims[axis];
-    int last = first + (may_pair && first + 1 < s->ndims && channels <= FEW_CHANNELS);
+    int last = first + (may_pair && pairs_with_next(s, first));
     for (int axis = first; axis <= last; axis++) {
         pass.sizes[axis] = w->sizes[axis];
         pass.before[axis] = w->before[axis];
@@ -177,6 +184,20 @@ static tft_status set_gaussian(weighing_parameters *p, int axis, const tft_dim_t
     return set_axis(&p->window, axis, 2 * (int64_t)reach + 1, 0);
 }
 
+static bool is_blur(const weighing_parameters *p, int axis) {
+    return p->order == 0 && p->sigma > LEAST_SIGMA && p->window.sizes[axis] > 1;
+}
+
+/* Returns whether the pass along that axis took in the next one. */
+static bool join_blurs(weighing_parameters passes[2], const shape *s, int axis) {
+    if (!pairs_with_next(s, axis) || !is_blur(&passes[0], axis) || !is_blur(&passes[1], axis + 1))
+        return false;
+    int64_t size = passes[1].window.sizes[axis + 1];
+    if (size * passes[0].window.sizes[axis] > LARGEST_JOINT_WINDOW) return false;
+    passes[0].second_sigma = passes[1].sigma;
+    return set_axis(&passes[0].window, axis + 1, size, 0) == TFT_OK;
+}
+
 static tft_status gaussian_filter(tft_array *out, const view *a, int naxes, const double *sigmas,
                                   const int *orders, const tft_dim_t *radii, tft_border_mode mode,
                                   double filler, tft_dtype dtype) {
@@ -190,8 +211,13 @@ static tft_status gaussian_filter(tft_array *out, const view *a, int naxes, cons
                                           orders ? orders[i] : 0, sigmas[i]};
         TRY(set_gaussian(&passes[i], a->shape.ndims - naxes + i, radii ? &radii[i] : NULL));
     }
-    for (int i = 0; i < naxes; i++)
-        if (sigmas[i] > 1e-15) TRY(add_pass(&so_far, a, dtype, COMMAND_LINEAR_FILTER, &passes[i]));
+    /* Integers are truncated after each axis. */
+    bool may_join = kind_of(dtype) == KIND_FLOAT;
+    for (int i = 0; i < naxes; i++) {
+        weighing_parameters *p = &passes[i];
+        if (may_join && join_blurs(p, &a->shape, a->shape.ndims - naxes + i)) i++;
+        if (p->sigma > LEAST_SIGMA) TRY(add_pass(&so_far, a, dtype, COMMAND_LINEAR_FILTER, p));
+    }
     return end_passes(out, so_far, a, dtype);
 }
 

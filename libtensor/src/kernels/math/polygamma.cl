@@ -30,14 +30,24 @@ FUNCTION widest euler_maclaurin(int n, widest z) {
     return sum + (widest)0.5;
 }
 
+/* The same over z for n = 0, without the divisions. The factors are B(2k) / 2k. */
+FUNCTION widest digamma_rest(widest z) {
+    const widest factors[] = {1.0 / 12,  -1.0 / 120,      1.0 / 252, -1.0 / 240,
+                              1.0 / 132, -691.0 / 32760, 1.0 / 12,  -3617.0 / 8160};
+    widest inverse = 1 / z, square = inverse * inverse, sum = 0;
+    for (int k = 7; k >= 0; k--) sum = sum * square + factors[k];
+    return (sum * inverse + (widest)0.5) * inverse;
+}
+
 LARGE_FUNCTION widest polygamma_of_positive(int n, widest x) {
     int far = 10 + n + n / 2, count = x < far ? far - (int)x : 0;
-    widest z = x + count, rest = euler_maclaurin(n, z);
+    widest z = x + count;
     if (n == 0) {
-        widest sum = rest / z;
+        widest sum = digamma_rest(z);
         while (count-- > 0) sum += 1 / (x + count);
         return log(z) - sum;
     }
+    widest rest = euler_maclaurin(n, z);
     /* The terms are taken relative to the first, so that nothing overflows before the result. */
     widest sum = count > 0 ? whole_power(x / z, n + 1) * (z / n + rest) : z / n + rest, scale = 1;
     while (count-- > 0) sum += whole_power(x / (x + count), n + 1);
