@@ -11,6 +11,7 @@ enum { MOST_WINDOW_ROWS = 49 };
 typedef struct {
     const conv_problem *p;
     const char *weights;
+    int threads;
 } depthwise_job;
 
 bool suits_depthwise_rows(const conv_problem *p) {
@@ -45,12 +46,13 @@ static void list_window_rows(const void **rows, const conv_problem *p, extents r
 
 /* The rows of x that the next task is the first to read, if x is too large for the cores' own
  * caches. */
-static lookahead rows_to_come(const conv_problem *p, const void *last) {
+static lookahead rows_to_come(const depthwise_job *job, const void *last) {
+    const conv_problem *p = job->p;
     const sliding_axis *down = &p->axes[HEIGHT_AXIS];
     int64_t bytes = p->axes[WIDTH_AXIS].length * p->groups * p->x.width;
-    bool is_wanted =
-        last && p->x.steps[HEIGHT_AXIS] * p->x.width == bytes &&
-        bytes * down->length * p->axes[BATCH_AXIS].length > 2 * processor_private_cache();
+    bool is_wanted = last && p->x.steps[HEIGHT_AXIS] * p->x.width == bytes &&
+                     bytes * down->length * p->axes[BATCH_AXIS].length >
+                         job->threads * processor_private_cache() * 2 / 3;
     return (lookahead){(uintptr_t)last + (size_t)bytes,
                        is_wanted ? (size_t)(bytes * min64(down->stride, down->taps)) : 0};
 }
@@ -77,7 +79,7 @@ static void run_rows(void *context, int thread, int64_t first, int64_t last) {
         extents at = {{plane / results[DEPTH_AXIS], 0, plane % results[DEPTH_AXIS],
                        task % results[HEIGHT_AXIS], 0}};
         list_window_rows(rows, p, at);
-        r.ahead = rows_to_come(p, rows[r.rows - 1]);
+        r.ahead = rows_to_come(job, rows[r.rows - 1]);
         r.out = images_at(p->y, at).data;
         r.finish = epilogue_in_stores(p->epilogue, r.out);
         layers_of(p->dtype)->depthwise[a->taps][a->stride](&r);
@@ -95,8 +97,9 @@ tft_status convolve_depthwise_rows(const conv_problem *p) {
         copy_box(dense_images(weights, from.width, e, BATCH_AXIS), from, e);
         if (p->memo) weights = memo_publish(p->memo, weights);
     }
-    pool_run_forwards(threads_for_convolution(p), volume_of(with_extent(p->results, WIDTH_AXIS, 1)),
-                      run_rows, &(depthwise_job){p, weights});
+    depthwise_job job = {p, weights, threads_for_convolution(p)};
+    pool_run_forwards(job.threads, volume_of(with_extent(p->results, WIDTH_AXIS, 1)), run_rows,
+                      &job);
     if (!p->memo) buffer_free(weights);
     return TFT_OK;
 }

@@ -29,6 +29,8 @@ typedef struct {
     int64_t depth;           /* the taps of a result, over all its channels */
     ptrdiff_t *offsets;      /* of the taps, for each input_place */
     char *packed;            /* NULL, or the memo's panels, of all groups */
+    int64_t all_blocks;
+    bool is_box_major; /* for groups that share cache lines, if no weights need packing */
     char *memory;
     struct {
         int64_t weights, inputs, results, starts, places, end;
@@ -83,7 +85,8 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
     int width = p->y.width, lane_axis = job->use == X_IN_LANES ? WIDTH_AXIS : CHANNEL_AXIS;
     int64_t length = b->count.along[lane_axis], whole = round_up(length, p->kernels->lanes);
     images y = images_at(p->y, b->first), out = y;
-    bool is_buffered = y.steps[lane_axis] != 1 || (length < whole && length < LONG_ROW);
+    bool is_buffered =
+        y.steps[lane_axis] != 1 || (job->use != W_IN_LANES && length < whole && length < LONG_ROW);
     if (is_buffered)
         out = dense_images(memory + job->at.results, width, with_extent(b->count, lane_axis, whole),
                            lane_axis);
@@ -111,7 +114,7 @@ static void run_panel(const direct_job *job, char *memory, const char *panel, ta
                             epilogue_in_stores(finishes ? p->epilogue : NULL, y.data),
                             job->packed && (job->outputs > job->panel || p->groups > 1)});
     if (is_buffered) copy_box(y, out, b->count);
-    epilogue_run_box(p->epilogue, finishes ? REST_OF_EPILOGUE : WHOLE_EPILOGUE, y, b->count);
+    if (!finishes) epilogue_run_box(p->epilogue, STORES_OF_EPILOGUE, y, b->count);
 }
 
 static void run_tasks(void *context, int thread, int64_t first_task, int64_t last_task) {
@@ -121,10 +124,11 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
     int64_t *held = (int64_t *)memory, boxes = volume_of(job->stage.grid.boxes);
     int64_t bytes_each = job->depth * p->w.width;
     for (int64_t task = first_task; task < last_task; task++) {
-        int64_t block = task / boxes, group = block / job->blocks;
+        int64_t block = job->is_box_major ? task % job->all_blocks : task / boxes,
+                group = block / job->blocks;
         int64_t first = block % job->blocks * job->block;
         int64_t count = min64(job->block, job->outputs - first);
-        box b = box_at(&job->stage.grid, task % boxes);
+        box b = box_at(&job->stage.grid, job->is_box_major ? task / job->all_blocks : task % boxes);
         b = job->use == BOTH_IN_LANES ? with_channels(b, first, count)
                                       : with_channels(b, group * p->channels, p->channels);
         box_part parts[MAX_BOX_PARTS];
@@ -136,12 +140,14 @@ static void run_tasks(void *context, int thread, int64_t first_task, int64_t las
                     job->packed ? kept_panel(job, group, first + done) : panels + done * bytes_each;
                 if (!job->packed && *held != block)
                     pack_weights(panel, job, group, first + done, outputs);
-                b = with_channels(parts[i].b, group * job->outputs + first + done, outputs);
-                run_panel(job, memory, panel, s, &b, parts[i].place,
+                box part = with_channels(parts[i].b, group * job->outputs + first + done, outputs);
+                run_panel(job, memory, panel, s, &part, parts[i].place,
                           done == 0 || outputs < job->panel);
             }
             *held = block;
         }
+        b = with_channels(b, group * job->outputs + first, count);
+        epilogue_run_box(p->epilogue, REST_OF_EPILOGUE, images_at(p->y, b.first), b.count);
     }
 }
 
@@ -213,9 +219,10 @@ tft_status convolve_directly(const conv_problem *p) {
         list_offsets(job.offsets + place * job.depth,
                      with_extent(p->taps, CHANNEL_AXIS, p->channels), job.stage.apart[place].tap);
     for (int i = 0; i < threads; i++) *(int64_t *)(job.memory + i * *end) = -1;
-    int64_t blocks = p->groups * p->outputs / job.outputs * job.blocks;
-    (job.packed ? pool_run_forwards : pool_run)(threads, blocks * volume_of(job.stage.grid.boxes),
-                                                run_tasks, &job);
+    job.all_blocks = p->groups * p->outputs / job.outputs * job.blocks;
+    job.is_box_major = job.packed && p->groups > 1 && p->x.steps[CHANNEL_AXIS] == 1;
+    (job.packed ? pool_run_forwards : pool_run)(
+        threads, job.all_blocks * volume_of(job.stage.grid.boxes), run_tasks, &job);
     buffer_free(job.memory);
     return TFT_OK;
 }

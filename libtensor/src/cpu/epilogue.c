@@ -106,9 +106,17 @@ static void run_gate(const epilogue *e, char *row, int64_t count) {
     }
 }
 
+/* Those of the wanted parts that have anything to do. */
+static unsigned parts_to_run(const epilogue *e, epilogue_part wanted) {
+    if (!e) return 0;
+    return wanted & ((e->finish.residual || e->finish.clamps ? STORES_OF_EPILOGUE : 0u) |
+                     (!e->is_usual || e->function ? REST_OF_EPILOGUE : 0u));
+}
+
 void epilogue_run(const epilogue *e, epilogue_part part, char *first, int64_t rows, int64_t columns,
                   int64_t pitch) {
-    if (!e) return;
+    unsigned parts = parts_to_run(e, part);
+    if (!parts) return;
     int width = dtype_width(e->raw->dtype);
     if (columns == pitch) {
         columns *= rows;
@@ -119,11 +127,11 @@ void epilogue_run(const epilogue *e, epilogue_part part, char *first, int64_t ro
                      columns, pitch);
         return;
     }
-    if (part == WHOLE_EPILOGUE && (e->finish.residual || e->finish.clamps)) {
+    if (parts & STORES_OF_EPILOGUE) {
         finishing f = epilogue_in_stores(e, first);
         layers_of(e->raw->dtype)->finish_rows(first, &f, (size_t)rows, (size_t)columns, pitch);
     }
-    for (int64_t i = 0; e->function && i < rows; i++) {
+    for (int64_t i = 0; (parts & REST_OF_EPILOGUE) && i < rows; i++) {
         char *row = first + i * pitch * width;
         if (e->is_gate)
             run_gate(e, row, columns);
@@ -133,7 +141,7 @@ void epilogue_run(const epilogue *e, epilogue_part part, char *first, int64_t ro
 }
 
 void epilogue_run_box(const epilogue *e, epilogue_part part, images raw, extents count) {
-    if (part == WHOLE_EPILOGUE ? !e : !epilogue_has_rest(e)) return;
+    if (!parts_to_run(e, part)) return;
     box_loop l[BOX_AXES];
     plan_loops(l, &raw, &raw, &count);
     if (l[0].to != 1) { /* the contiguous axis has one element, so it left room for this */

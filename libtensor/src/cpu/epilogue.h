@@ -33,12 +33,8 @@ static inline finishing epilogue_in_stores(const epilogue *e, const char *first)
     return f;
 }
 
-/* Whether that leaves anything. */
-static inline bool epilogue_has_rest(const epilogue *e) {
-    return e && (!e->is_usual || e->function);
-}
-
-typedef enum { WHOLE_EPILOGUE, REST_OF_EPILOGUE } epilogue_part;
+/* That, what it leaves, or both. */
+typedef enum { STORES_OF_EPILOGUE = 1, REST_OF_EPILOGUE, WHOLE_EPILOGUE } epilogue_part;
 
 /* Runs it on the results from `first` on, in rows that are `pitch` elements apart. Threads may call
  * these two together. e may be NULL. */

@@ -10,10 +10,12 @@
 
 enum {
     MOST_ROWS = 384, /* of a block */
-    FEW_ROWS = 4,    /* which stream a large weight as fast from where it lies */
+    LEAST_STRIPS = 4,
+    FEW_ROWS = 4, /* which stream a large weight as fast from where it lies */
     CACHED_BYTES = 256 << 10,
     FEW_INPUTS = 256,
-    BAND_BYTES = 64 << 10, /* of results, which wait for the rest of their epilogue */
+    BAND_BYTES = 256 << 10, /* of results, which wait for the rest of their epilogue */
+    SHORT_DEPTH = 256,
     TASKS_PER_THREAD = 8,
 };
 
@@ -87,19 +89,31 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
                   min64(last - block * job->panels, job->panels));
 }
 
+static void run_whole_blocks(void *context, int thread, int64_t first, int64_t last) {
+    const packed_job *job = context;
+    run_tasks(context, thread, first * job->panels, last * job->panels);
+}
+
+/* The interpreter is slow to start each row of a band, unless the rows are whole. */
+static bool wants_whole_rows(const gemm_problem *p) {
+    return p->epilogue && !p->epilogue->is_usual && p->depth <= SHORT_DEPTH;
+}
+
 /* A block's inputs stay in the level 2 cache while the panels pass. Threads share out the rows
  * unless the weight is most of the data, so that each goes on with what it made in the last layer.
  */
 static int64_t rows_of_block(const packed_job *job, int threads) {
     const gemm_problem *p = job->p;
-    int64_t strip = kernels.of[p->c.dtype].convolution.tile_rows;
+    int64_t strip = kernels.of[p->c.dtype].convolution.tile_rows, least = LEAST_STRIPS * strip;
     if (p->rows <= strip) return p->rows;
-    int64_t fitting = processor_private_cache() / 4 / (p->depth * job->width) / strip;
-    int64_t blocks = ceil_div(p->rows, min64(max64(fitting, 8) * strip, MOST_ROWS));
+    bool is_whole = wants_whole_rows(p);
+    int64_t fitting = is_whole ? BAND_BYTES / ((p->depth + p->columns) * job->width)
+                               : processor_private_cache() / 4 / (p->depth * job->width);
+    int64_t blocks = ceil_div(p->rows, min64(max64(fitting, 2 * least), MOST_ROWS) / strip * strip);
     if (threads > 1 &&
         (p->rows * (p->depth + p->columns) >= p->depth * p->columns / 2 || job->panels < threads)) {
-        int64_t wanted = min64(ceil_div(TASKS_PER_THREAD * threads, job->panels), p->rows / 24);
-        blocks = round_up(max64(blocks, wanted), threads);
+        int64_t wanted = ceil_div(TASKS_PER_THREAD * threads, is_whole ? 1 : job->panels);
+        blocks = round_up(max64(blocks, min64(wanted, p->rows / least)), threads);
     }
     return round_up(ceil_div(p->rows, blocks), strip);
 }
@@ -116,10 +130,13 @@ tft_status product_by_packed(const gemm_problem *p, int threads) {
         pool_run(threads, job.panels, pack_tasks, &job);
         job.packed = memo_publish(p->memo, job.packed);
     }
-    if (threads == 1 && job.rows >= p->rows)
+    int64_t blocks = ceil_div(p->rows, job.rows);
+    if (threads == 1 && blocks == 1)
         run_block(&job, 0, 0, job.panels);
+    else if (wants_whole_rows(p) && blocks >= 3 * threads)
+        pool_run_forwards(threads, blocks, run_whole_blocks, &job);
     else
-        pool_run_forwards(threads, ceil_div(p->rows, job.rows) * job.panels, run_tasks, &job);
+        pool_run_forwards(threads, blocks * job.panels, run_tasks, &job);
     if (p->epilogue) p->epilogue->is_done = true;
     return TFT_OK;
 }
