@@ -95,6 +95,10 @@ ALWAYS_INLINE void to_points(const winograd_tile *given, const point_matrix m, i
             else
                 UNROLLED for (int j = 0; j < side; j++) in[j] =
                     present >> j & 1 ? load(row + j * t.image.column) : splat(0);
+            /* Tiles come in rows, and each overlaps the one before by two columns. */
+            if (side == tile)
+                UNROLLED for (int j = side; j < 2 * side - 2; j++)
+                    __builtin_prefetch(row + j * t.image.column);
             evaluate(out, in, m, side, tile);
             UNROLLED for (int j = 0; j < tile; j++) halfway[j][i] = out[j];
         }
@@ -124,6 +128,10 @@ ALWAYS_INLINE bool from_points(const winograd_tile *given, const point_matrix m,
             collect(out, halfway[j], m, side, tile);
             seen += (out[0] + out[1]) + (out[side - 2] + out[side - 1]);
             ptrdiff_t place = (ptrdiff_t)at + j * t.image.column;
+            const real *next = (t.finish.residual ? (const real *)t.finish.residual
+                                                  : (const real *)t.image.data) +
+                               place + side * t.image.column;
+            UNROLLED for (int i = 0; i < side; i++) __builtin_prefetch(next + i * t.image.row);
             UNROLLED for (int i = 0; i < side; i++, place += t.image.row) if (t.rows >> i & 1)
                 store((real *)t.image.data + place, finished(out[i] + shift, &t.finish, l, place));
         }
