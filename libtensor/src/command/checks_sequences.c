@@ -40,7 +40,10 @@ tft_status check_attention_command(const command *c) {
     TRY(check_scores(c));
     const view *const *out = c->outputs.at, *query = c->inputs.at[0];
     int64_t rows = row_count(query), width = last_dim(c->inputs.at[2]);
-    DEMAND(is_dense_as(out[0], query->dtype, for_heads(query, rows, width)));
+    shape result = for_heads(query, rows, width);
+    DEMAND(out[0]->dtype == query->dtype && shape_equal(&out[0]->shape, &result));
+    DEMAND(view_is_dense(out[0], ROW_MAJOR) ||
+           (result.ndims == 4 && view_is_dense(out[0], (axis_order){{0, 2, 1, 3}})));
     DEMAND(is_dense_as(out[1], dtype_working(query->dtype), for_heads(query, rows, 1)));
     return TFT_OK;
 }

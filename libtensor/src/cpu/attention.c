@@ -41,6 +41,7 @@ typedef struct {
 /* Its rows are `count` queries from `query` on, of each head from `head` on. */
 typedef struct {
     int64_t head, query, count, rows;
+    panels next[4]; /* the next head's queries, keys, values and results, if they are wanted */
 } query_block;
 
 static query_block block_at(const forward_job *job, int64_t index) {
@@ -93,7 +94,8 @@ static void mask_strip(const attention_problem *p, char *scores, const query_blo
     }
 }
 
-static void prefetch_rows(const attention_problem *p, panels m, int64_t first, int64_t end,
+/* Inline, or the compiler drops calls of a function that has no effect but prefetches. */
+ALWAYS_INLINE void prefetch_rows(const attention_problem *p, panels m, int64_t first, int64_t end,
                           int64_t length) {
     for (int64_t row = first; row < end; row++)
         for (int64_t at = 0; at < length * p->bytes; at += CACHE_LINE)
@@ -111,6 +113,16 @@ static void score_few(const attention_problem *p, const tile_product *t, panels 
                                     t->b.data + key * t->b.step * p->bytes, t->b.step,
                                     (size_t)(end - key), (size_t)p->depth, t->alpha);
     }
+}
+
+/* A short head is over before the processor's own prefetching has found its rows. So each strip
+ * asks for its share of the next head's. */
+ALWAYS_INLINE void prefetch_next_head(const attention_problem *p, const query_block *b, score_tile s) {
+    int64_t first = s.query * p->keys / b->rows, end = (s.query + s.rows) * p->keys / b->rows;
+    prefetch_rows(p, b->next[0], s.query, s.query + s.rows, p->depth);
+    prefetch_rows(p, b->next[1], first, end, p->depth);
+    prefetch_rows(p, b->next[2], first, end, p->width);
+    prefetch_rows(p, b->next[3], s.query, s.query + s.rows, p->width);
 }
 
 static void absorb_tile(const forward_job *job, char *memory, char *totals, const query_block *b,
@@ -133,6 +145,7 @@ static void absorb_tile(const forward_job *job, char *memory, char *totals, cons
         if (s.rows < b->rows) seen = sight_within(seen, sight_of_rows(p, b, row, row + s.rows));
         if (seen.first >= seen.end) continue;
         s.columns = seen.end - t.key;
+        if (b->next[0].data) prefetch_next_head(p, b, s);
         const char *queries = memory + job->at.queries + row * p->depth * p->bytes;
         tile_product scoring = {scores, SCORE_PITCH, queries,  {p->depth, 1}, keys,
                                 s.rows, s.columns,   p->depth, &p->scale,     false};
@@ -176,8 +189,20 @@ static void finish_block(const forward_job *job, char *totals, const query_block
                                                  (head * p->queries + b->query) * p->bytes);
         matrix result = head_of(p, job->result, head);
         matrix done = {.data = state.values, .dtype = p->dtype, .steps = {p->width, 1}};
-        pack_rows(matrix_at(&result, b->query, 0), p->width, result.dtype, &done, done.data,
+        pack_rows(matrix_at(&result, b->query, 0), result.steps.row, result.dtype, &done, done.data,
                   b->count, p->width);
+    }
+}
+
+static void look_ahead(const forward_job *job, query_block *b) {
+    const attention_problem *p = &job->p;
+    const view *operands[] = {p->query, p->key, p->value, job->result};
+    if (job->rows != p->queries || job->rows <= FEW_QUERIES || p->keys > KEY_TILE ||
+        b->head + 1 == p->heads || p->query->dtype != p->dtype)
+        return;
+    for (int i = 0; i < COUNT_OF(operands); i++) {
+        matrix m = head_of(p, operands[i], b->head + 1);
+        b->next[i] = (panels){m.data, m.steps.row};
     }
 }
 
@@ -186,6 +211,7 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     char *memory = job->memory + thread * job->at.end;
     for (int64_t task = first; task < last; task++) {
         query_block b = block_at(job, task / job->spans);
+        look_ahead(job, &b);
         bool is_whole = job->spans == 1;
         char *totals = is_whole ? memory + job->at.state : job->states + task * job->state_bytes;
         attend(job, memory, totals, &b, job->p.sights.all.first + task % job->spans * job->span);
@@ -255,7 +281,7 @@ static tft_status run_job(forward_job *job) {
     int64_t kept_bytes = job->spans > 1 ? tasks * job->state_bytes : 0;
     TRY(buffer_allocate((void **)&job->memory, (size_t)(threads * job->at.end + kept_bytes), NULL));
     job->states = job->memory + threads * job->at.end;
-    pool_run(threads, tasks, run_tasks, job);
+    pool_run_forwards(threads, tasks, run_tasks, job);
     for (int64_t block = 0; job->spans > 1 && block < blocks; block++) merge_spans(job, block);
     buffer_free(job->memory);
     return TFT_OK;

@@ -111,6 +111,7 @@ static void hide(const attention_problem *p, char *row, int64_t first, int64_t e
 }
 
 void mask_tile(const attention_problem *p, char *scores, int64_t head, score_tile t) {
+    if (!p->mask && (!p->sights.is_causal || t.key + t.columns <= t.query + 1)) return;
     head_sights sights = sights_of_head(&p->sights, head);
     matrix mask = {0};
     for (int64_t i = 0; i < t.rows; i++) {

@@ -117,6 +117,18 @@ static tft_array allocate(temporaries *t, const attention_call *call, tft_dim_t 
     return MAKE(t, tft_empty, s.ndims, s.dims, dtype, device_id(view_device(&call->query)));
 }
 
+/* Heads that were cut from the rows of one matrix lie so in the result, and join without a copy. */
+static tft_array allocate_result(temporaries *t, const attention_call *call) {
+    const view *query = &call->query;
+    tft_dim_t rows = from_last(query, 2), width = from_last(&call->value, 1);
+    if (query->shape.ndims != 4 || !is_one_command(call, COMMAND_ATTENTION) ||
+        query->strides[1] <= 0 || query->strides[1] >= query->strides[2])
+        return allocate(t, call, rows, width, query->dtype);
+    tft_dim_t dims[] = {query->shape.dims[0], rows, query->shape.dims[1], width};
+    tft_array joined = MAKE(t, tft_empty, 4, dims, query->dtype, device_id(view_device(query)));
+    return MAKE(t, tft_permute, joined, 4, (int[]){0, 2, 1, 3});
+}
+
 /* Hands over all of the results, or after a failure none. */
 static tft_status publish(temporaries *t, int count, tft_array *const *outputs,
                           const tft_array *results) {
@@ -132,7 +144,7 @@ static tft_status forward(tft_array *out, tft_array *logsumexp, const attention_
     temporaries t = {0};
     const view *query = &call->query, *mask = call->has_mask ? &call->mask : NULL;
     tft_dim_t rows = from_last(query, 2);
-    tft_array result = allocate(&t, call, rows, from_last(&call->value, 1), query->dtype);
+    tft_array result = allocate_result(&t, call);
     tft_array column = allocate(&t, call, rows, 1, dtype_working(query->dtype));
     if (is_one_command(call, COMMAND_ATTENTION))
         THEN(&t, submit_attention(COMMAND_ATTENTION, call, VIEWS(result, column),

@@ -1,6 +1,6 @@
 /* The steps of attention that come between its products, on one tile of scores. */
 
-enum { SIDE = 16 / sizeof(real), SCORED_KEYS = 4, SCORED_QUERIES = 3 };
+enum { SIDE = 16 / sizeof(real), SCORED_KEYS = 4, SCORED_QUERIES = 3, SOFTMAX_ROWS = 3 };
 
 ALWAYS_INLINE vreal add_interleaved(vreal a, vreal b) {
     return (vreal)zip_low((vbytes)a, (vbytes)b, sizeof(real)) +
@@ -67,22 +67,63 @@ static void mask_scores(void *scores, const uint8_t *flags, size_t count) {
 /* A row that is all -inf must give weights of 0, and not exp(-inf + inf). */
 ALWAYS_INLINE real shift_for(real top) { return top == -INF ? 0 : top; }
 
-static void advance_softmax(const softmax_state *s, void *scores, size_t pitch, size_t length) {
-    real *tops = s->tops, *sums = s->sums, *values = s->values, *row = scores;
-    size_t width = s->width;
-    for (size_t i = 0; i < s->rows; i++, row += pitch, values += width) {
-        real top = larger(max_row(row, length), tops[i]);
-        if (top != tops[i] && tops[i] != -INF) {
-            real factor = vector_exp(splat(tops[i] - top))[0];
-            sums[i] *= factor;
-            for (size_t j = 0; j < width; j++) values[j] *= factor;
-        }
-        tops[i] = top;
+/* exp(x) for x <= 0, with no branch for the -inf of a hidden key. Below the normal numbers the
+ * power of two has no bits left, and the weight is 0. */
+ALWAYS_INLINE vreal weight_of(vreal x) {
+    x = greater_of(splat(-(real)EXPONENT_BIAS * (LN2_HI + LN2_LO)), x);
+    exp_parts p = exp_reduce(x);
+    vreal power = scale_normal(splat(1), p.rounded);
+    return fused(exp_excess(fused(p.rounded - ROUNDER, splat(-LN2_LO), p.r)), power, power);
+}
+
+/* Rows of scores have room for whole vectors, which lets the steps below ignore their ends. */
+ALWAYS_INLINE void hide_ragged_end(real *row, size_t length) {
+    real *last = row + length - length % LANES;
+    vmask is_inside = lane_numbers() < (real)(int)(length % LANES);
+    if (length % LANES) store(last, choose(is_inside, load(last), splat(-INF)));
+}
+
+#define EACH_ROW UNROLLED for (int i = 0; i < rows; i++)
+
+/* Rows go side by side, to overlap their waits. The maximum may lose a NaN, but the sum does not.
+ */
+ALWAYS_INLINE void advance_rows(const softmax_state *s, size_t first, int rows, real *scores,
+                                size_t pitch, size_t length) {
+    real *tops = (real *)s->tops + first, *sums = (real *)s->sums + first;
+    vreal lanes[SOFTMAX_ROWS], shifts[SOFTMAX_ROWS];
+    EACH_ROW {
+        hide_ragged_end(scores + i * pitch, length);
+        lanes[i] = splat(tops[i]);
     }
-    /* In a pass of their own, the rows' exponentials do not wait for one another's maxima. */
-    row = scores;
-    for (size_t i = 0; i < s->rows; i++, row += pitch)
-        sums[i] += sum_of_exps(row, row, length, shift_for(tops[i]));
+    for (real *at = scores; at < scores + length; at += LANES)
+        EACH_ROW lanes[i] = greater_of(load(at + i * pitch), lanes[i]);
+    EACH_ROW {
+        real top = extreme_lane(lanes[i], (vmask)(vbits){0}, true);
+        if (tops[i] != -INF && top != tops[i]) {
+            real factor = weight_of(splat(tops[i] - top))[0];
+            real *values = (real *)s->values + (first + i) * s->width;
+            sums[i] *= factor;
+            for (size_t j = 0; j < s->width; j++) values[j] *= factor;
+        }
+        shifts[i] = splat(shift_for(tops[i] = top));
+        lanes[i] = splat(0);
+    }
+    for (real *at = scores; at < scores + length; at += LANES) EACH_ROW {
+            vreal weights = weight_of(load(at + i * pitch) - shifts[i]);
+            store(at + i * pitch, weights);
+            lanes[i] += weights;
+        }
+    EACH_ROW sums[i] += total_of(lanes[i]);
+}
+
+#undef EACH_ROW
+
+static void advance_softmax(const softmax_state *s, void *scores, size_t pitch, size_t length) {
+    size_t row = 0;
+    for (; row + SOFTMAX_ROWS <= s->rows; row += SOFTMAX_ROWS)
+        advance_rows(s, row, SOFTMAX_ROWS, (real *)scores + row * pitch, pitch, length);
+    for (; row < s->rows; row++)
+        advance_rows(s, row, 1, (real *)scores + row * pitch, pitch, length);
 }
 
 static void merge_softmax(const softmax_state *into, const softmax_state *from) {
@@ -106,7 +147,11 @@ static void finish_softmax(const softmax_state *s, void *logsumexp) {
     for (size_t i = 0; i < s->rows; i++, values += width) {
         real factor = sums[i] == 0 ? 0 : 1 / sums[i];
         for (size_t j = 0; j < width; j++) values[j] *= factor;
-        logs[i] = tops[i] + LIBM(log)(sums[i]);
+    }
+    for (size_t i = 0; i < s->rows; i += LANES / 2) { /* less than a vector at a time */
+        size_t count = (size_t)min64(LANES / 2, (int64_t)(s->rows - i));
+        store_few(logs + i, load_few(tops + i, count, 0) + vector_log(load_few(sums + i, count, 1)),
+                  count);
     }
 }
 
@@ -116,8 +161,12 @@ static void differentiate_softmax(void *scores, void *gradients, size_t pitch, s
     real *row = scores, *slopes = gradients;
     for (size_t i = 0; i < rows; i++, row += pitch, slopes += pitch) {
         real inner = ((const real *)inner_products)[i];
-        sum_of_exps(row, row, length, shift_for(((const real *)logsumexp)[i]));
-        INDEPENDENT for (size_t j = 0; j < length; j++) slopes[j] = row[j] * (slopes[j] - inner);
+        real shift = shift_for(((const real *)logsumexp)[i]);
+        for (size_t j = 0; j < length; j += LANES) {
+            vreal weights = weight_of(load(row + j) - shift);
+            store(row + j, weights);
+            store(slopes + j, weights * (load(slopes + j) - inner));
+        }
     }
 }
 
