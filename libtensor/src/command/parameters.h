@@ -233,8 +233,8 @@ typedef struct {
  * ATTENTION_VJP: the gradients of query, key and value <- those four, the result's gradient, the
  * log-sum-exp, and each row's inner product of the result and its gradient.
  * All are batches of matrices, the last two inputs of dense columns. Every operand has the query's
- * batch axes, but the heads of key and value may be a divisor of its heads. Outputs are dense, and
- * all but the result are in the working dtype. */
+ * batch axes, but the heads of key and value may be a divisor of its heads. Outputs are dense, but
+ * a result of rank 4 may have its heads inside its rows. All others are in the working dtype. */
 typedef struct {
     double scale;
     bool is_causal;

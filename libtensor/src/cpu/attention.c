@@ -96,7 +96,7 @@ static void mask_strip(const attention_problem *p, char *scores, const query_blo
 
 /* Inline, or the compiler drops calls of a function that has no effect but prefetches. */
 ALWAYS_INLINE void prefetch_rows(const attention_problem *p, panels m, int64_t first, int64_t end,
-                          int64_t length) {
+                                 int64_t length) {
     for (int64_t row = first; row < end; row++)
         for (int64_t at = 0; at < length * p->bytes; at += CACHE_LINE)
             __builtin_prefetch(m.data + row * m.step * p->bytes + at, 0, 2);
@@ -117,7 +117,8 @@ static void score_few(const attention_problem *p, const tile_product *t, panels 
 
 /* A short head is over before the processor's own prefetching has found its rows. So each strip
  * asks for its share of the next head's. */
-ALWAYS_INLINE void prefetch_next_head(const attention_problem *p, const query_block *b, score_tile s) {
+ALWAYS_INLINE void prefetch_next_head(const attention_problem *p, const query_block *b,
+                                      score_tile s) {
     int64_t first = s.query * p->keys / b->rows, end = (s.query + s.rows) * p->keys / b->rows;
     prefetch_rows(p, b->next[0], s.query, s.query + s.rows, p->depth);
     prefetch_rows(p, b->next[1], first, end, p->depth);

@@ -128,9 +128,9 @@ ALWAYS_INLINE bool from_points(const winograd_tile *given, const point_matrix m,
             collect(out, halfway[j], m, side, tile);
             seen += (out[0] + out[1]) + (out[side - 2] + out[side - 1]);
             ptrdiff_t place = (ptrdiff_t)at + j * t.image.column;
-            const real *next = (t.finish.residual ? (const real *)t.finish.residual
-                                                  : (const real *)t.image.data) +
-                               place + side * t.image.column;
+            const real *next =
+                (t.finish.residual ? (const real *)t.finish.residual : (const real *)t.image.data) +
+                place + side * t.image.column;
             UNROLLED for (int i = 0; i < side; i++) __builtin_prefetch(next + i * t.image.row);
             UNROLLED for (int i = 0; i < side; i++, place += t.image.row) if (t.rows >> i & 1)
                 store((real *)t.image.data + place, finished(out[i] + shift, &t.finish, l, place));
