@@ -67,7 +67,7 @@ block block_as_panel(block scratch, block from) {
     block columns = block_part(scratch, 0, 0, from.columns, from.rows);
     block_copy(columns, block_transposed(from));
     for (int64_t i = 0; i < columns.rows; i++)
-        memset(block_at(columns, i, columns.columns), 0, PANEL_PADDING_BYTES);
+        mover(1)->fill(block_at(columns, i, columns.columns), &(char){0}, PANEL_PADDING_BYTES);
     return columns;
 }
 
@@ -92,14 +92,6 @@ void block_clear_triangle(block b, bool upper) {
         int64_t start = upper ? i + 1 : 0, end = upper ? b.columns : min64(i, b.columns);
         if (start < end) memset(block_at(b, i, start), 0, row_bytes(b, end - start));
     }
-}
-
-void block_read(double parts[2], block b, int64_t row, int64_t column) {
-    const void *at = block_at(b, row, column);
-    parts[1] = 0;
-    for (int i = 0; i <= (kind_of(b.dtype) == KIND_COMPLEX); i++)
-        parts[i] =
-            dtype_part(b.dtype) == TFT_F32 ? ((const float *)at)[i] : ((const double *)at)[i];
 }
 
 static matrix matrix_of(block b) {

@@ -63,7 +63,14 @@ void block_conjugate(block b);
 void block_clear_triangle(block b, bool upper);
 
 /* An element. The imaginary part of a real one is 0. */
-void block_read(double parts[2], block b, int64_t row, int64_t column);
+static inline void block_read(double parts[2], block b, int64_t row, int64_t column) {
+    const void *at = block_at(b, row, column);
+    bool is_single = dtype_part(b.dtype) == TFT_F32;
+    parts[0] = is_single ? *(const float *)at : *(const double *)at;
+    parts[1] = kind_of(b.dtype) != KIND_COMPLEX ? 0
+               : is_single                      ? ((const float *)at)[1]
+                                                : ((const double *)at)[1];
+}
 
 /* c = a @ b, c = -a @ b, or c -= a @ b. */
 typedef enum { PRODUCT, NEGATED_PRODUCT, LESS_PRODUCT } product_mode;

@@ -31,14 +31,14 @@ static tft_status solve(block x, block b, const kept_lu *lu) {
     return solve_triangular(lu->factors, x, true, false);
 }
 
-static long_product determinant_of(const kept_lu *lu) {
+static void multiply_diagonal(const linalg_problem *p, int64_t index, const kept_lu *lu) {
     long_product determinant = EMPTY_PRODUCT;
     for (int64_t i = 0; i < lu->factors.rows; i++) {
         double parts[2], sign = lu->pivots[i] == i ? 1 : -1;
         block_read(parts, lu->factors, i, i);
         long_product_multiply(&determinant, sign * parts[0], sign * parts[1]);
     }
-    return determinant;
+    store_determinant(p, index, &determinant);
 }
 
 tft_status run_in_blocks(const linalg_problem *p, int64_t index, kept_lu *kept) {
@@ -48,7 +48,7 @@ tft_status run_in_blocks(const linalg_problem *p, int64_t index, kept_lu *kept) 
     case COMMAND_LU: block_copy(out, a); return factor_lu(out, (int64_t *)other.data);
     case COMMAND_DET:
         TRY(factor_into(kept, p, index));
-        store_determinant(p, index, determinant_of(kept));
+        multiply_diagonal(p, index, kept);
         return TFT_OK;
     case COMMAND_SOLVE: TRY(factor_into(kept, p, index)); return solve(out, b, kept);
     case COMMAND_SUBSTITUTE:

@@ -89,7 +89,7 @@ static void store_determinants(const linalg_problem *p, const double *a, const d
             double sign = 1 - 2 * (pivots[i * g.lanes + lane] != (double)i);
             long_product_multiply(&determinant, sign * at[0], parts == 2 ? sign * at[g.lanes] : 0);
         }
-        store_determinant(p, g.first + lane, determinant);
+        store_determinant(p, g.first + lane, &determinant);
     }
 }
 

@@ -2,6 +2,8 @@
  * TFT_ERR_LINALG, it leaves the message to its caller. */
 #pragma once
 
+#include <math.h>
+
 #include "command/command.h"
 #include "cpu/blocks.h"
 
@@ -61,7 +63,17 @@ typedef struct {
 
 #define EMPTY_PRODUCT ((long_product){{1, 0}, 0})
 
-void long_product_multiply(long_product *p, double real, double imag);
+/* Whether a product with another such number stays in range. */
+static inline bool is_moderate(double size) { return size > 0x1p-200 && size < 0x1p200; }
+
+long_product normalised_product(long_product p, double real, double imag);
+
+static inline void long_product_multiply(long_product *p, double real, double imag) {
+    if (p->parts[1] == 0 && imag == 0 && is_moderate(fabs(p->parts[0] * real)))
+        p->parts[0] *= real;
+    else
+        *p = normalised_product(*p, real, imag);
+}
 
 /* Writes the outputs of DET. */
-void store_determinant(const linalg_problem *p, int64_t index, long_product determinant);
+void store_determinant(const linalg_problem *p, int64_t index, const long_product *determinant);

@@ -3,7 +3,7 @@
 #include "kernels/templates/numbers.h"
 
 /* A chunk has enough sums to hide the latency of each. */
-enum { CHUNK_VECTORS = 4 / PARTS, CHUNK = CHUNK_VECTORS * LANES };
+enum { CHUNK_VECTORS = 4 / PARTS, CHUNK = CHUNK_VECTORS * LANES, MOST_HEIGHT = 4 };
 
 _Static_assert(CHUNK * sizeof(number) <= PANEL_PADDING_BYTES, "a chunk must fit the padding");
 
@@ -31,32 +31,53 @@ static void swap(void *first, void *second, int64_t count) {
 
 /* ---- Triangular solves ---- */
 
+/* Solves `height` rows from row i on. Past the last row, that one is repeated and dropped. */
+ALWAYS_INLINE void substitute_rows(lane_number solved[][CHUNK_VECTORS], const number *t,
+                                   steps t_steps, int64_t i, int64_t rows, bool unit_diagonal,
+                                   int height, int vectors) {
+    const number *factors[MOST_HEIGHT];
+    numbers x[MOST_HEIGHT][CHUNK_VECTORS];
+    UNROLLED for (int r = 0; r < height; r++) {
+        int64_t row = min64(i + r, rows - 1);
+        factors[r] = t + row * t_steps.row;
+        UNROLLED for (int v = 0; v < vectors; v++) x[r][v] = get(&solved[row][v]);
+    }
+    for (int64_t k = 0; k < i; k++)
+        UNROLLED for (int r = 0; r < height; r++) UNROLLED for (int v = 0; v < vectors; v++)
+            x[r][v] =
+                less_product(x[r][v], spread(factors[r] + k * t_steps.column), get(&solved[k][v]));
+    UNROLLED for (int r = 0; r < height; r++) {
+        if (i + r >= rows) return;
+        const number *own = factors[r] + i * t_steps.column;
+        UNROLLED for (int k = 0; k < r; k++) UNROLLED for (int v = 0; v < vectors; v++) x[r][v] =
+            less_product(x[r][v], spread(own + k * t_steps.column), x[k][v]);
+        if (!unit_diagonal) {
+            divisor d = divisor_of(spread(own + r * t_steps.column));
+            UNROLLED for (int v = 0; v < vectors; v++) x[r][v] = quotient(x[r][v], d);
+        }
+        UNROLLED for (int v = 0; v < vectors; v++) set(&solved[i + r][v], x[r][v]);
+    }
+}
+
 /* All is loaded before anything is stored, since a load waits for a masked store that it is near.
  */
 ALWAYS_INLINE void substitute_vectors(const number *t, steps t_steps, number *b, ptrdiff_t b_row,
                                       int64_t rows, bool unit_diagonal, int vectors,
                                       int64_t count) {
     lane_number solved[MAX_SUBSTITUTED_ROWS][CHUNK_VECTORS];
+    int height = vectors == 1 ? MOST_HEIGHT : 2;
     for (int64_t i = 0; i < rows; i++)
         UNROLLED for (int v = 0; v < vectors; v++)
-            set(&solved[i][v], fetch(b + i * b_row + v * LANES, count));
-    for (int64_t i = 0; i < rows; i++, t += t_steps.row) {
-        numbers x[CHUNK_VECTORS];
-        UNROLLED for (int v = 0; v < vectors; v++) x[v] = get(&solved[i][v]);
-        for (int64_t k = 0; k < i; k++) {
-            numbers factor = spread(t + k * t_steps.column);
-            UNROLLED for (int v = 0; v < vectors; v++) x[v] =
-                less_product(x[v], factor, get(&solved[k][v]));
+            set(&solved[i][v],
+                count == 1 ? spread(b + i * b_row) : fetch(b + i * b_row + v * LANES, count));
+    for (int64_t i = 0; i < rows; i += height)
+        substitute_rows(solved, t, t_steps, i, rows, unit_diagonal, height, vectors);
+    for (int64_t i = 0; i < rows; i++) UNROLLED for (int v = 0; v < vectors; v++) {
+            if (count == 1)
+                put(b + i * b_row, get(&solved[i][v]));
+            else
+                deposit(b + i * b_row + v * LANES, get(&solved[i][v]), count);
         }
-        if (!unit_diagonal) {
-            divisor d = divisor_of(spread(t + i * t_steps.column));
-            UNROLLED for (int v = 0; v < vectors; v++) x[v] = quotient(x[v], d);
-        }
-        UNROLLED for (int v = 0; v < vectors; v++) set(&solved[i][v], x[v]);
-    }
-    for (int64_t i = 0; i < rows; i++)
-        UNROLLED for (int v = 0; v < vectors; v++)
-            deposit(b + i * b_row + v * LANES, get(&solved[i][v]), count);
 }
 
 static void substitute(const void *t, steps t_steps, void *sides, ptrdiff_t b_row, int64_t rows,
@@ -70,11 +91,11 @@ static void substitute(const void *t, steps t_steps, void *sides, ptrdiff_t b_ro
 
 /* ---- LU and Cholesky. A column is brought up to date when its turn comes. ---- */
 
-/* Takes each earlier column, times its factor, from column j on and below the diagonal. */
-ALWAYS_INLINE void subtract_earlier(panel p, int64_t j, const number *factors, ptrdiff_t step,
-                                    bool conjugated) {
+/* Takes each earlier column, times its factor, from column j, from row `first` down. */
+ALWAYS_INLINE void subtract_earlier(panel p, int64_t j, int64_t first, const number *factors,
+                                    ptrdiff_t step, bool conjugated) {
     number *column = column_of(p, j);
-    for (int64_t i = j; i < p.rows; i += CHUNK) {
+    for (int64_t i = first; i < p.rows; i += CHUNK) {
         numbers x[CHUNK_VECTORS];
         UNROLLED for (int v = 0; v < CHUNK_VECTORS; v++) x[v] =
             fetch(column + i + v * LANES, LANES);
@@ -115,18 +136,24 @@ static void unswap(panel p, const int64_t *pivots) {
     for (int64_t row = p.rows - 1; row >= 0; row--) swap_rows(p, row, pivots[row]);
 }
 
+/* Row j of U, right of the diagonal. Its sums are independent, where those of a column are not. */
+ALWAYS_INLINE void finish_row(panel p, int64_t j) {
+    for (int64_t later = j + 1; later < p.columns; later++) {
+        number *column = column_of(p, later);
+        numbers x = spread(column + j);
+        for (int64_t k = 0; k < j; k++)
+            x = less_product(x, spread(column_of(p, k) + j), spread(column + k));
+        put(column + j, x);
+    }
+}
+
 static void lu_panel(panel p, int64_t *pivots) {
     for (int64_t j = 0; j < p.columns; j++) {
         number *column = column_of(p, j);
-        for (int64_t k = 0; k < j; k++) {
-            numbers factor = spread(column + k);
-            for (int64_t i = k + 1; i < j; i++)
-                put(column + i,
-                    less_product(spread(column + i), spread(column_of(p, k) + i), factor));
-        }
-        subtract_earlier(p, j, column, 1, false);
+        subtract_earlier(p, j, j, column, 1, false);
         int64_t pivot = pivots[j] = j + position_of_largest(column + j, p.rows - j);
         swap_rows(p, j, pivot);
+        finish_row(p, j);
         if (size_of(spread(column + j))[0] == 0) continue;
         divisor d = divisor_of(spread(column + j));
         for (int64_t i = j + 1; i < p.rows; i += LANES)
@@ -134,13 +161,15 @@ static void lu_panel(panel p, int64_t *pivots) {
     }
 }
 
+/* Vectors start above the diagonal, so that none straddles two cache lines. */
 static bool cholesky_panel(panel p) {
     for (int64_t j = 0; j < p.columns; j++) {
         number *column = column_of(p, j);
-        subtract_earlier(p, j, column_of(p, 0) + j, p.pitch, true);
+        int64_t first = j - j % LANES;
+        subtract_earlier(p, j, first, column_of(p, 0) + j, p.pitch, true);
         if (!(column[j].parts[0] > 0)) return false;
         vreal diagonal = root(spread(column + j).re);
-        for (int64_t i = j; i < p.rows; i += LANES)
+        for (int64_t i = first; i < p.rows; i += LANES)
             deposit(column + i, shrunk(fetch(column + i, LANES), diagonal), LANES);
         put(column + j, from_real(diagonal));
     }
