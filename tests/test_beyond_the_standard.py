@@ -314,7 +314,7 @@ BAD_INPUT = [
     ("tft.linalg.inv(x[:, :2])", np.linalg.LinAlgError, "Singular"),
     ("tft.linalg.cholesky(-x[:, :2])", np.linalg.LinAlgError, "positive definite"),
     ("tft.linalg.svd(x[0])", ShapeError, "svd"),
-    ("tft.linalg.qr(x, mode='r')", ValueError, "'r'"),
+    ("tft.linalg.qr(x, mode='raw')", ValueError, "'raw'"),
     ("tft.linalg.solve(tft.eye(3), x)", ShapeError, "rows"),
     ("tft.linalg.solve(tft.eye(3), 1.0)", ShapeError, "rows"),
     ("tft.linalg.solve(tft.ones((2, 1, 1)), tft.ones((3, 1, 1)))", ShapeError, "broadcast"),

@@ -340,12 +340,28 @@ def test_least_squares_leave_a_small_residual_when_ill_conditioned():
         "tensorsolve(m.reshape(4, 2, 2), m[0])", "tensorsolve(m.reshape(2, 4, 2), m[0], (2, 0))",
         "eigvalsh(m, 'U')", "eigh(m, UPLO='U')[0]", "svd(t, compute_uv=False)", "svd(t, False)[2]",
         "pinv(t, 0.5)", "pinv(t, rcond=0.5)", "matrix_rank(t, 1.5)", "matrix_rank(t, tol=[1, 3])",
+        "qr(t, 'r')", "qr(np.tile(m, (9, 1)) + np.eye(36, 4), mode='r')",
+        "pinv(m + m.T, hermitian=True)", "matrix_rank(m + m.T, None, True)",
     ],
 )  # fmt: skip
 def test_numpys_names(rng, source):
     names = {"np": np, "m": rng.standard_normal((4, 4)), "t": rng.standard_normal((2, 3, 4))}
     ours, theirs = (eval(f"L.{source}", names | {"L": L}) for L in (linalg, np.linalg))
     np.testing.assert_allclose(ours.numpy(), theirs, rtol=1e-10, strict=True)
+
+
+def test_r_alone_has_its_gradient(rng):
+    x = tft.tensor(rng.standard_normal((4, 3)), requires_grad=True)
+    assert tft.autograd.gradcheck(lambda a: linalg.qr(a, "r"), (x,))
+
+
+def test_a_status_for_each_matrix():
+    a = tft.torch.tensor([[[4.0, 0], [0, 1]], [[1, 1], [1, 1]], [[1, 0], [0, math.nan]]])
+    factors, info = tft.torch.linalg.cholesky_ex(a)
+    assert (factors[0].tolist(), info.tolist()) == ([[2, 0], [0, 1]], [0, 2, 2])
+    assert factors[1:].isnan().all()
+    with pytest.raises(linalg.LinAlgError, match="pivot 2"):
+        tft.torch.linalg.inv_ex(a, check_errors=True)
 
 
 def test_every_name_of_numpys_is_there():

@@ -197,10 +197,19 @@ def lu(x: Operand, /) -> LUResult:
     )
 
 
-def qr(x: Operand, /, mode: str = "reduced") -> QRResult:
-    """Orthonormal columns `Q` and an upper triangular `R`. The mode "complete" makes Q square."""
-    if mode not in ("reduced", "complete"):
-        raise ValueError(f"qr: mode must be 'reduced' or 'complete', not {mode!r}")
+@overload
+def qr(x: Operand, /, mode: Literal["reduced", "complete"] = ...) -> QRResult: ...
+@overload
+def qr(x: Operand, /, mode: Literal["r"]) -> Tensor: ...
+def qr(x: Operand, /, mode: str = "reduced") -> QRResult | Tensor:
+    """Orthonormal columns `Q` and an upper triangular `R`.
+
+    The mode "complete" makes Q square, and "r" gives R alone.
+    """
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError(f"qr: mode must be 'reduced', 'complete' or 'r', not {mode!r}")
+    if mode == "r":
+        return solvers.triangle_of_qr(to_tensor(x))
     return QRResult(*decompose(solvers.QR, to_tensor(x), mode == "complete"))
 
 
@@ -284,11 +293,12 @@ def _tolerance(name: str, x: Tensor, rtol: Operand | None, other: Operand | None
 
 
 def matrix_rank(
-    x: Operand, /, tol: Operand | None = None, *, rtol: Operand | None = None
-) -> Tensor:
+    x: Operand, /, tol: Operand | None = None, hermitian: bool = False, *,
+    rtol: Operand | None = None,
+) -> Tensor:  # fmt: skip
     """How many singular values exceed tol, or rtol times the largest.
 
-    By default, rtol is max(M, N) * eps.
+    By default, rtol is max(M, N) * eps. hermitian is a promise about x, and changes nothing.
     """
     source = widened(_matrices("matrix_rank", x).detach())
     values, limit = svdvals(source), _tolerance("matrix_rank", source, rtol, tol)
@@ -300,10 +310,13 @@ def matrix_rank(
     return (values > limit).count_nonzero(-1)
 
 
-def pinv(x: Operand, /, rcond: Operand | None = None, *, rtol: Operand | None = None) -> Tensor:
+def pinv(
+    x: Operand, /, rcond: Operand | None = None, hermitian: bool = False, *,
+    rtol: Operand | None = None,
+) -> Tensor:  # fmt: skip
     """The pseudo-inverse, which drops the singular values that `matrix_rank` does not count.
 
-    rcond is another name for rtol.
+    rcond is another name for rtol. hermitian is a promise about x, and changes nothing.
     """
     source = _matrices("pinv", x)
     wide = widened(source)

@@ -21,3 +21,9 @@ def pair(name: str, source: Handle, *flags: bool) -> list[Handle]:
     outs = [Handle(), Handle()]
     _PAIRS[name](*map(byref, outs), source, *flags)
     return outs
+
+
+def qr_triangle(source: Handle) -> Handle:
+    out = Handle()
+    _PAIRS["qr"](None, byref(out), source, False)
+    return out

@@ -11,8 +11,8 @@ import functools
 from .._base import Tensor, result
 from .._native import linalg as native
 from .._native.handle import Handle
-from ..autograd._decomposition import Decomposition
-from ..autograd._primitive import OUT, Primitive, Vjp, X, apply
+from ..autograd._decomposition import Decomposition, decompose
+from ..autograd._primitive import OUT, Primitive, Vjp, X, apply, is_recorded
 from .creation import eye
 from .joining import concat
 from .selection import take_along_axis
@@ -127,6 +127,13 @@ def _qr_rule(gradients: Gradients, x: Tensor, q: Tensor, r: Tensor, complete: bo
 
 
 QR = Decomposition("qr", functools.partial(native.pair, "qr"), _qr_rule)
+
+
+def triangle_of_qr(x: Tensor) -> Tensor:
+    """Q takes half of the time, and only the gradient needs it."""
+    return (
+        decompose(QR, x, False)[1] if is_recorded(x) else result(native.qr_triangle(x._handle), x)
+    )
 
 
 def row_order(pivots: Tensor, rows: int) -> Tensor:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import bisect
+import contextlib
 import math
 from collections import namedtuple
+from collections.abc import Callable
 from typing import Any
 
 from .. import linalg
 from .._ops.data_types import finfo
 from .._ops.solvers import identity_like
 from .._ops.ternary import where
+from ..dtypes import int32
 from ..linalg import LinAlgError as LinAlgError
 from ..linalg import cholesky as cholesky
 from ..linalg import cond as cond
@@ -26,6 +30,10 @@ from ._tensor import Tensor
 matmul = Tensor.matmul
 _OldSvd = namedtuple("_OldSvd", "U S V")
 _OldSolve = namedtuple("_OldSolve", "solution cloned_coefficient")
+_CholeskyEx = namedtuple("_CholeskyEx", "L info")
+_InvEx = namedtuple("_InvEx", "inverse info")
+_LUFactorEx = namedtuple("_LUFactorEx", "LU pivots info")
+_SolveEx = namedtuple("_SolveEx", "result info")
 _Slogdet = namedtuple("_Slogdet", "sign logabsdet")
 
 
@@ -129,11 +137,7 @@ def lu(A: Tensor, *, pivot: bool = True) -> Any:
 
 def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
     """Its pivots count from 1."""
-    require_default("linalg.lu_factor", pivot=not pivot)
-    factors, pivots = linalg.lu_factor(A)
-    if (linalg.diagonal(factors) == 0).any():
-        raise RuntimeError("linalg.lu_factor: a matrix is singular, and so has a pivot of 0")
-    return linalg.LUFactorResult(factors, (pivots + 1).int())
+    return linalg.LUFactorResult(*lu_factor_ex(A, pivot=pivot, check_errors=True)[:2])
 
 
 def lu_solve(
@@ -141,6 +145,68 @@ def lu_solve(
 ) -> Any:
     require_default("linalg.lu_solve", left=not left, adjoint=adjoint)
     return linalg.lu_solve((LU, pivots - 1), B)
+
+
+def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -> Any:
+    """`info` is the position of the first pivot that is 0, counting from 1, or else 0."""
+    require_default("linalg.lu_factor", pivot=not pivot)
+    factors, pivots = linalg.lu_factor(A)
+    is_zero = linalg.diagonal(factors) == 0
+    if check_errors and is_zero.any():
+        raise RuntimeError("linalg.lu_factor: a matrix is singular, and so has a pivot of 0")
+    info = ((is_zero.cumsum(-1) == 0).sum(-1) + 1) * is_zero.any(-1)
+    return _LUFactorEx(factors, (pivots + 1).int(), info.int())
+
+
+def _with_info(
+    function: Callable[[Any], Any], A: Tensor, check_errors: bool, info_of: Callable[[Any], Any]
+) -> tuple[Any, Any]:
+    """A matrix that has no result gives NaN, where PyTorch leaves what it had reached."""
+    with contextlib.suppress(LinAlgError):
+        if not (found := function(A)).isnan().any():
+            return found, A.new_zeros(A.shape[:-2], dtype=int32)
+    info = info_of(A.detach())
+    if check_errors and info.any():
+        raise LinAlgError(
+            f"a factorisation failed at pivot {int(info[info != 0][0])}, counting from 1"
+        )
+    return function(where(info[..., None, None] == 0, A, math.nan)), info
+
+
+def _first_zero_pivot(A: Tensor) -> Any:
+    return lu_factor_ex(A).info
+
+
+def inv_ex(A: Tensor, *, check_errors: bool = False) -> Any:
+    return _InvEx(*_with_info(inv, A, check_errors, _first_zero_pivot))
+
+
+def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False) -> Any:
+    def info_of(a: Any) -> Any:
+        return _first_zero_pivot(a if left else a.mT)
+
+    return _SolveEx(*_with_info(lambda a: solve(a, B, left=left), A, check_errors, info_of))
+
+
+def _first_indefinite_corner(matrix: Tensor, upper: bool) -> int:
+    def fails(order: int) -> bool:
+        try:
+            return bool(cholesky(matrix[:order, :order], upper=upper).isnan().any())
+        except LinAlgError:
+            return True
+
+    n = len(matrix)
+    return bisect.bisect_left(range(n), True, key=fails) if fails(n) else 0
+
+
+def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
+    """`info` is the order of the first leading minor that is not positive definite, or else 0."""
+
+    def info_of(a: Any) -> Any:
+        orders = [_first_indefinite_corner(m, upper) for m in a.reshape(-1, *a.shape[-2:])]
+        return a.new_tensor(orders, dtype=int32).reshape(a.shape[:-2])
+
+    return _CholeskyEx(*_with_info(lambda a: cholesky(a, upper=upper), A, check_errors, info_of))
 
 
 def svd(A: Tensor, full_matrices: bool = True) -> Any:
@@ -153,10 +219,10 @@ def _svd(input: Tensor, some: bool = True) -> Any:
     return _OldSvd(left, values, right.mT.conj())
 
 
-def qr(A: Tensor, mode: str = "reduced") -> Any:
+def qr(A: Tensor, mode: Any = "reduced") -> Any:
     if mode != "r":
         return linalg.qr(A, mode)
-    return linalg.QRResult(A.new_empty(0), linalg.qr(A).R)
+    return linalg.QRResult(A.new_empty(0), linalg.qr(A, "r"))
 
 
 def _qr(input: Tensor, some: bool = True) -> Any:
