@@ -116,6 +116,12 @@ def test_the_reference_pages_list_every_name():
     assert [name for name in names if name.rpartition(".")[2] not in words] == []
 
 
+def test_the_table_for_arrayfire_names_only_what_the_header_has():
+    pattern = re.compile(r"\b(?:tft|TFT)_\w+")
+    declared = set(pattern.findall((ROOT / "libtensor/include/libtensor.h").read_text()))
+    assert set(pattern.findall((ROOT / "docs/arrayfire.md").read_text())) - declared == set()
+
+
 def docstrings():
     """Also those of the methods that factories make, which doctest's own search passes over."""
     owners = [*MODULES, tft.Tensor]
