@@ -95,9 +95,9 @@ torch.cov(x), torch.corrcoef(x), v.cov(correction=0), torch.cross(x[:, :3], y[:,
 torch.inverse(m), torch.det(m), torch.logdet(m), torch.slogdet(m)[1], torch.matrix_power(m, 2), torch.pinverse(m.detach()), torch.cholesky(m.detach())
 L = torch.linalg; L.norm(x), L.norm(x, 1, dim=1), L.norm(x, 1), L.norm(t, dim=(0, 2), keepdim=True), L.vector_norm(t, 3, (0, 1)), L.matrix_norm(t, 'fro', keepdim=True)
 L = torch.linalg; L.inv(m), L.det(m), L.slogdet(m).logabsdet, L.solve(m, v), L.solve(m, x, left=False), L.cholesky(m), L.matrix_power(m, 3), L.solve_triangular(m, x.T, upper=True)
-L = torch.linalg; a = m.flip(0); *L.lu(a), *L.lu_factor(x), L.lu_solve(*L.lu_factor(a), x.T), L.cond(m), L.cond(m, 1), L.tensorinv(m, 1), L.tensorsolve(m, v), *L.qr(x.detach(), 'r')
+L = torch.linalg; a = m.flip(0); *L.lu(a), *L.lu_factor(x), L.lu_solve(*L.lu_factor(a), x.T), L.cond(m), L.cond(m.detach(), 1), L.tensorinv(m, 1), L.tensorsolve(m, v), *L.qr(x.detach(), 'r')
 L = torch.linalg; *L.lstsq(x.T.detach(), m.detach()), *L.lstsq(x.T.detach(), v.detach(), driver='gelsd'), L.lstsq(x, y).solution, L.solve_triangular(m, x, upper=False, left=False, unitriangular=True)
-L = torch.linalg; *L.cholesky_ex(m), *L.inv_ex(m.detach()), *L.solve_ex(m, v), *L.lu_factor_ex(x), L.cholesky_ex(m, upper=True).L
+L = torch.linalg; *L.cholesky_ex(m), *L.inv_ex(m), *L.solve_ex(m, v), *L.lu_factor_ex(x), L.cholesky_ex(m, upper=True).L
 L = torch.linalg; a = torch.stack([m, m * torch.tensor([1., 1, 0, 1]), -m]).detach(); c, i = L.cholesky_ex(a, upper=True), L.inv_ex(a); c.info, c.L[0], i.info, i.inverse[::2], L.solve_ex(a, v).info, L.lu_factor_ex(a).info
 c = torch.linalg.cholesky(m); torch.cholesky_solve(x.T, c), c.cholesky_inverse(), torch.cholesky_inverse(c.T, upper=True), *torch.triangular_solve(x.T, m, transpose=True)
 L = torch.linalg; L.matmul(x, m), L.multi_dot([x, m, v]), L.vecdot(x, y), L.cross(x[:, :3], y[:, :3]), L.diagonal(t)
