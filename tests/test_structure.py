@@ -16,10 +16,10 @@ SOURCES = {
     for path in (ROOT / "tftensor").rglob("*.py")
 }
 LAYERS = [
-    ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_profiling"],
+    ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_capturing", "_profiling"],
     ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
     ["tftensor_core", "linalg", "fft", "signal", "ppx", "nn", "optim"],
-    ["_io", "utils", "distributions", "ndimage", "random", "special"], ["torch"],
+    ["_graphs", "_io", "utils", "distributions", "ndimage", "random", "special"], ["torch"],
 ]  # fmt: skip
 HEIGHTS = {name: height for height, names in enumerate(LAYERS) for name in names}
 

@@ -85,6 +85,7 @@ if _typing.TYPE_CHECKING:
     from . import special as special
     from . import torch as torch
     from . import utils as utils
+    from ._graphs import *
     from ._io import *
     from ._ops.data_types import *
     from ._ops.einstein import *
@@ -124,6 +125,7 @@ else:
         "_ops.quantization",
         "_profiling",
         "_io",
+        "_graphs",
     )
 
     @_functools.cache

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from .. import dtypes
 from .._base import Tensor
+from .._capturing import give_up_recording
 from .._devices import c_device, device_of
 from .._native import sampling
 from ..errors import ShapeError
@@ -61,6 +62,7 @@ class Generator:
 
     def seed(self) -> int:
         """Restart from a seed that the system draws, and return that."""
+        give_up_recording("it seeds a generator")
         return self.manual_seed(int.from_bytes(os.urandom(8), "little")).initial_seed()
 
     def initial_seed(self) -> int:

@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import dtypes
 from .._base import TensorBase
+from .._capturing import note_grad, recordings
 from .._devices import CPU
 from .._native import calls, devices, memory
 from .._native.handle import Handle, check
@@ -251,6 +252,8 @@ class Tensor(TensorBase, dialect=True):
     @property
     def grad(self) -> Tensor | None:
         """The sum of the gradients that `backward` has found for it. Set it to None to restart."""
+        if recordings:
+            note_grad(self, True)
         return getattr(self, "_grad", None)
 
     @grad.setter

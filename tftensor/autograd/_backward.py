@@ -137,7 +137,7 @@ def _add_to_grads(found: list[tuple[Tensor | None, Tensor]], graph: bool) -> Non
     for owner, gradient in found:
         if owner is None:
             continue
-        total = getattr(owner, "_grad", None)
+        total = owner.grad
         if total is None:
             owner._grad = _as_own(gradient, owner, taken)
         elif graph or node_of(total) is not None:

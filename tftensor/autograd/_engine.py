@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from .._base import Tensor, is_half, result
+from .._capturing import current_recording, recordings
 from .._devices import device_of
 from .._native import storage
 from .._native.calls import Layout
@@ -100,14 +101,23 @@ def check_alike(name: str, given: object, model: Tensor) -> None:
 
 
 class BackwardPass:
-    """Finds the gradients of the `inputs`, or with None, of each node that has an owner."""
+    """Finds the gradients of the `inputs`, or with None, of each node that has an owner.
 
-    def __init__(self, seeds: list[tuple[Node, Tensor]], inputs: Collection[Node] | None) -> None:
+    With `stops_at_inputs`, each is reported as it arrives, before its hooks, and goes no further.
+    """
+
+    def __init__(
+        self, seeds: list[tuple[Node, Tensor]], inputs: Collection[Node] | None,
+        stops_at_inputs: bool = False,
+    ) -> None:  # fmt: skip
         # Rules run quicker, and have one meaning, on tftensor's own tensors.
         seeds = [(root, in_dialect(seed, Tensor)) for root, seed in seeds]
         self._like = seeds[0][1]
         self._inputs = inputs
         self._wanted = None if inputs is None else _leading_to(inputs, [root for root, _ in seeds])
+        self._stops = stops_at_inputs
+        if recordings and not stops_at_inputs and (recording := current_recording()):
+            recording.note_backward([root for root, _ in seeds], self._wanted)
         self._sums: dict[Node, Any] = {}
         self._buffered: set[Node] = set()  # whose sums nobody else has, so that they may be written
         self._waiting: list[tuple[int, Node]] = []
@@ -178,6 +188,9 @@ class BackwardPass:
         while waiting:
             node = heapq.heappop(waiting)[1]
             is_reported = self._is_reported(node)
+            if is_reported and self._stops:
+                self._found.append((node, sums.pop(node)))
+                continue
             overwrites, layout = node.overwrites_gradient, node.layout
             is_rounded = layout is not None and layout.dtype.itemsize == 2 and not overwrites
             if is_reported or node.hooks or is_rounded:

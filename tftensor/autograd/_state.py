@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from .._base import ALONE, Tensor, aliases_of, new
+from .._capturing import note_grad, recordings
 from . import _backward
 from ._engine import check_alike
 from ._graph import Leaf, Node
@@ -98,12 +99,16 @@ def set_grad(x: Tensor, gradient: Tensor | None) -> None:
         if not isinstance(gradient, Tensor):
             raise TypeError(f"grad: needs a tensor or None, not {type(gradient).__name__}")
         check_alike("grad", gradient, x)
+    if recordings:
+        note_grad(x, False)
     x._grad = gradient if gradient is None or node_of(gradient) is None else detach(gradient)
 
 
 def clear_gradients(tensors: Iterable[Tensor], set_to_none: bool) -> None:
     for tensor in tensors:
         if set_to_none:
+            if recordings:
+                note_grad(tensor, False)
             tensor._grad = None
         elif tensor.grad is not None:
             tensor.grad.detach_().fill_(0)

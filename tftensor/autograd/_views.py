@@ -23,8 +23,8 @@ UNRECORDED = Aliases()
 UNRECORDED.node = Leaf(None)  # type: ignore[arg-type]
 # The same for views of a leaf. Its gradient does not depend on how it got its values, so these can
 # be written to, but with nothing that has a gradient.
-_OF_A_LEAF = Aliases()
-_OF_A_LEAF.node = None
+OF_A_LEAF = Aliases()
+OF_A_LEAF.node = None
 
 
 class Window(NamedTuple):
@@ -172,13 +172,13 @@ def record_view(view: Tensor, source: Tensor, node: Node | None) -> None:
     if shared is None or source._aliases is UNRECORDED:
         view._aliases = aliases_of(source)
     else:
-        view._aliases = _OF_A_LEAF if type(shared) is Leaf else UNRECORDED
+        view._aliases = OF_A_LEAF if type(shared) is Leaf else UNRECORDED
 
 
 def leave_as_leaf(x: Tensor) -> None:
     """Its aliases remember it, since a recorded write to them would no longer reach it."""
     aliases, x._aliases = x._aliases, ALONE
-    if aliases.node is None and aliases is not ALONE and aliases is not _OF_A_LEAF:
+    if aliases.node is None and aliases is not ALONE and aliases is not OF_A_LEAF:
         leaves = aliases.leaves = getattr(aliases, "leaves", [])
         while leaves and (leaves[-1]() is None or leaves[-1]() is x):
             leaves.pop()
@@ -187,7 +187,7 @@ def leave_as_leaf(x: Tensor) -> None:
 
 def _reach_a_leaf(aliases: Aliases) -> bool:
     leaves = [held() for held in getattr(aliases, "leaves", ())]
-    return aliases is _OF_A_LEAF or any(x is not None and x._node is not None for x in leaves)
+    return aliases is OF_A_LEAF or any(x is not None and x._node is not None for x in leaves)
 
 
 def check_write(name: str, target: Tensor) -> None:

@@ -142,16 +142,22 @@ class NAdam(_WithBetas):
         super()._check(group)
         self._check_not_negative(group, "momentum_decay")
 
+    @staticmethod
+    def _momentum(group: Group, step: int) -> float:
+        pace: float = group["momentum_decay"]
+        return float(group["betas"][0]) * (1 - math.pow(0.96, step * pace) / 2)
+
+    def _count_step(self, group: Group, step: int, state: State) -> None:
+        super()._count_step(group, step, state)
+        if "mu_product" not in state:
+            state["mu_product"] = self._own(tensor(1, float32))
+        state["mu_product"].mul_(self._momentum(group, step))
+
     def _plan(self, group: Group, step: int, state: State) -> Plan:
         decays, second = _decays(group), _corrections(group, step)[1]
-        now, ahead = (
-            decays[0] * (1 - 0.96 ** (time * group["momentum_decay"]) / 2)
-            for time in (step, step + 1)
-        )
-        if "mu_product" not in state:
-            self._record_steps(state, step - 1)
-            state["mu_product"] = self._own(tensor(1, float32))
-        product, rate = float(state["mu_product"].mul_(now)), float(group["lr"]) * second
+        now, ahead = self._momentum(group, step), self._momentum(group, step + 1)
+        so_far = state["mu_product"] if "mu_product" in state else tensor(1, float32)
+        product, rate = float(so_far * now), float(group["lr"]) * second
         rates = rate * (1 - now) / (1 - product), rate * ahead / (1 - product * ahead)
         return (*decays, float(group["eps"]) * second, *rates), ()
 

@@ -7,12 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from .._base import is_half, result
+from .._capturing import current_recording, recordings, unrecorded
 from .._native.formulas import Formula, Term
 from .._native.handle import Handle
 from .._ops.reinterpreting import view_as_real
 from .._tensor import Tensor
 from ..dtypes import Dtype, float32
 from ._optimizer import Group, Optimizer, State
+from ._recorded import RecordedUpdate
 
 # From the gradient, the averages, the numbers and any switches, a rule gives what to subtract from
 # the parameter, and then the new value of each average.
@@ -79,7 +81,7 @@ class ElementwiseOptimizer(Optimizer):
 
     def _new_average(self, parameter: Tensor) -> Tensor:
         """Zeros, laid out like the parameter."""
-        return parameter.detach().astype(state_dtype(parameter.dtype), copy=True).fill_(0)
+        return parameter.detach().astype(state_dtype(parameter.dtype), copy=True).fill_(0).eval()
 
     def _own(self, scalar: Tensor) -> Tensor:
         """The tensor, in this optimiser's dialect."""
@@ -107,26 +109,44 @@ class ElementwiseOptimizer(Optimizer):
         )  # fmt: skip
         return formula, (1 - float(group["lr"]) * decay if decoupled else decay, *numbers)
 
+    def _count_step(self, group: Group, step: int, state: State) -> None:
+        self._record_steps(state, step)
+
+    def _keeps_state(self, group: Group) -> bool:
+        return True
+
     def _update(self, group: Group) -> None:
-        names, states = self._averages_of(group), self.state
+        keeps_state, states = self._keeps_state(group), self.state
+        names = self._averages_of(group) if keeps_state else ()
+        recording = current_recording() if recordings else None
         # Parameters that are at the same step share a plan, unless it reads more of their state.
-        planned, shares_plans = -1, len(self._scalars) == 1
+        planned, shares_plans, slot = -1, len(self._scalars) == 1, -1
         for parameter in group["params"]:
             gradient = parameter.grad
             if gradient is None:
                 continue
-            state = states.get(parameter) or {}
-            step = self._steps_taken(state) + 1
+            state = states.get(parameter) or {} if keeps_state else {}
+            step, created = self._steps_taken(state) + 1, {}
             if step != planned or not shares_plans:
-                (formula, numbers), planned = self._prepared(group, len(names), step, state), step
-            arrays, created = [parameter._handle, gradient._handle], {}
+                planned = step
+                formula, numbers = unrecorded(self._prepared, group, len(names), step, state)
+                if recording:
+                    update = RecordedUpdate(self, group, formula, names)
+                    slot = recording.add_update(update, len(numbers))
+            arrays = [parameter._handle, gradient._handle]
             for name in names:
                 average = state.get(name)
                 if average is None:
-                    average = created[name] = self._new_average(parameter)
+                    average = created[name] = unrecorded(self._new_average, parameter)
                 arrays.append(average._handle)
-            formula.run(as_parts(arrays) if gradient.is_complex() else arrays, numbers)
-            self._record_steps(state, step)
+            formula.run(as_parts(arrays) if gradient.is_complex() else arrays, numbers, slot)
+            if not keeps_state:
+                continue
+            if recording is None:
+                self._count_step(group, step, state)
+            else:
+                recording.paused(self._count_step, group, step, state)
+                update.add(parameter, state, recording)
             if created:
                 state.update(created)
                 states[parameter] = state

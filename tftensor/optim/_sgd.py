@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._native.formulas import Term
-from ._elementwise import ElementwiseOptimizer, Plan, Terms, as_parts
+from ._elementwise import ElementwiseOptimizer, Plan, Terms
 from ._optimizer import Group, Params, State
 
 
@@ -44,12 +44,5 @@ class SGD(ElementwiseOptimizer):
         velocity = gradient if is_first else damped + momentum * averages[0]
         return [lr * (gradient + momentum * velocity if nesterov else velocity), velocity]
 
-    def _update(self, group: Group) -> None:
-        if group["momentum"]:
-            super()._update(group)
-            return
-        formula, numbers = self._prepared(group, 0, 1, {})  # and it keeps no state
-        for parameter in group["params"]:
-            if (gradient := parameter.grad) is not None:
-                arrays = [parameter._handle, gradient._handle]
-                formula.run(as_parts(arrays) if gradient.is_complex() else arrays, numbers)
+    def _keeps_state(self, group: Group) -> bool:
+        return bool(group["momentum"])

@@ -115,6 +115,16 @@ PRIVATE(int tft_private_replay(const replay_request *r)) {
     return outcome;
 }
 
+PRIVATE(tft_status tft_private_graph_run(tft_array *const *outs, int noutputs, tft_graph g,
+                                         int ninputs, const tft_array *inputs)) {
+    tft_array *made;
+    TRY(allocate_zeros(&made, noutputs, sizeof *made));
+    tft_status status = tft_graph_run(made, noutputs, g, ninputs, inputs);
+    for (int i = 0; status == TFT_OK && i < noutputs; i++) *outs[i] = made[i];
+    free(made);
+    return status;
+}
+
 /* ---- Facts about a graph ---- */
 
 typedef struct {
