@@ -3,14 +3,15 @@
 from ctypes import byref, c_void_p
 
 from ..dtypes import c_dim_t
+from .calls import fast
 from .handle import Handle
 from .prototypes import action, maker
 
-solve = maker("solve")
+solve = fast("solve")
 solve_triangular = maker("solve_triangular")
-inv = maker("inv")
-det = maker("det")
-cholesky = maker("cholesky")
+inv = fast("inv")
+det = fast("det")
+cholesky = fast("cholesky")
 lu_order = maker("lu_order", c_void_p, c_dim_t)
 
 _PAIRS = {name: action(name) for name in ("slogdet", "lu_factor", "qr")}

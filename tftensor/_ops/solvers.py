@@ -53,6 +53,8 @@ def without_extra_columns(name: str, g: Tensor, count: int) -> Tensor:
 
 
 def solved(a: Tensor, b: Tensor, triangle: Triangle | None = None) -> Tensor:
+    if not triangle and a._node is b._node is a._aliases.node is b._aliases.node is None:
+        return result(native.solve(a._handle, b._handle), a)
     return apply(_SOLVE, (a, b), triangle, b.ndim == 1)
 
 

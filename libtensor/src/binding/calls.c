@@ -109,8 +109,10 @@ PRIVATE(tft_array tft_private_dot(tft_array a, tft_array b)) { return multiply(t
 
 /* clang-format off */
 RETURNING(cast, (tft_array a, tft_dtype dtype), a, dtype)
+RETURNING(cholesky, (tft_array a, bool upper), a, upper)
 RETURNING(clone, (tft_array a, tft_memory_format format), a, format)
 RETURNING(concat, (int count, const tft_array *arrays, int axis), count, arrays, axis)
+RETURNING(det, (tft_array a), a)
 RETURNING(empty, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
           ndims, dims, dtype, place)
 RETURNING(expand, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
@@ -118,12 +120,14 @@ RETURNING(flatten, (tft_array a, int first, int last), a, first, last)
 RETURNING(gather, (tft_array a, int count, const tft_indexer *indexers, const tft_array *arrays),
           a, count, indexers, arrays)
 RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count, indexers)
+RETURNING(inv, (tft_array a), a)
 RETURNING(ones, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device place),
           ndims, dims, dtype, place)
 RETURNING(permute, (tft_array a, int naxes, const int *axes), a, naxes, axes)
 RETURNING(quantized_linear, (tft_array a, tft_array blocks, tft_block_format format),
           a, blocks, format)
 RETURNING(reshape, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
+RETURNING(solve, (tft_array a, tft_array b), a, b)
 RETURNING(squeeze, (tft_array a, int naxes, const int *axes), a, naxes, axes)
 RETURNING(stack, (int count, const tft_array *arrays, int axis), count, arrays, axis)
 RETURNING(swap_axes, (tft_array a, int first, int second), a, first, second)
