@@ -7,22 +7,16 @@ enum { ROWS = 17, COLUMNS = 41 };
 /* Where the brightness changes by more than the threshold, as an array of bool. */
 static tft_status find_edges(tft_array *out, tft_array image, double threshold) {
     const tft_border_mode border = TFT_BORDER_NEAREST;
-    tft_array clean = NULL, smooth = NULL, down = NULL, across = NULL, slope = NULL;
-    tft_status status =
-        tft_median_filter(&clean, image, 2, (tft_dim_t[]){3, 3}, NULL, NULL, border, 0);
-    if (!status)
-        status = tft_gaussian_filter(&smooth, clean, 2, (double[]){0.5, 0.5}, NULL, NULL, border, 0,
-                                     TFT_F32);
-    if (!status) status = tft_sobel(&down, smooth, 0, border, 0, TFT_F32);
-    if (!status) status = tft_sobel(&across, smooth, 1, border, 0, TFT_F32);
-    if (!status) status = tft_hypot(&slope, down, across);
-    if (!status) status = tft_gt_scalar(out, slope, tft_float(threshold));
-    tft_release(clean);
-    tft_release(smooth);
-    tft_release(down);
-    tft_release(across);
-    tft_release(slope);
-    return status;
+    const tft_dim_t square[] = {3, 3};
+    const double sigmas[] = {0.5, 0.5};
+    tft_scope s = {0};
+    tft_array clean = TFT_NEW(&s, tft_median_filter, image, 2, square, NULL, NULL, border, 0);
+    tft_array smooth =
+        TFT_NEW(&s, tft_gaussian_filter, clean, 2, sigmas, NULL, NULL, border, 0, TFT_F32);
+    tft_array down = TFT_NEW(&s, tft_sobel, smooth, 0, border, 0, TFT_F32);
+    tft_array across = TFT_NEW(&s, tft_sobel, smooth, 1, border, 0, TFT_F32);
+    tft_array slope = TFT_NEW(&s, tft_hypot, down, across);
+    return tft_scope_return(out, &s, TFT_NEW(&s, tft_gt_scalar, slope, tft_float(threshold)));
 }
 
 int main(void) {
@@ -36,13 +30,12 @@ int main(void) {
         }
     }
 
-    tft_array image = NULL, edges = NULL;
-    tft_status status = tft_create_array(&image, pixels, 2, (tft_dim_t[]){ROWS, COLUMNS}, TFT_U8);
-    if (!status) status = find_edges(&edges, image, 400);
-    if (!status) status = tft_copy_to_host(is_edge, sizeof is_edge, edges);
-    tft_release(image);
-    tft_release(edges);
-    if (status) {
+    tft_scope s = {0};
+    tft_array image =
+        TFT_NEW(&s, tft_create_array, pixels, 2, (tft_dim_t[]){ROWS, COLUMNS}, TFT_U8);
+    tft_array edges = TFT_NEW(&s, find_edges, image, 400);
+    TFT_DO(&s, tft_copy_to_host(is_edge, sizeof is_edge, edges));
+    if (tft_scope_end(&s)) {
         fprintf(stderr, "%s\n", tft_last_error());
         return 1;
     }

@@ -146,6 +146,18 @@ def test_linear_sampling_is_exact_on_a_plane():
     )
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("mode", [*PADDINGS, "grid-constant", "grid-wrap"])
+def test_a_matrix_is_sampled_as_a_slice_of_a_volume_is(mode):
+    rng = np.random.default_rng(6)
+    points = rng.uniform(-2, 9, (3, 300)) * [[0], [1], [1]]
+    points[1:, :90] = rng.choice([-1, 0, 2, 5, 7, np.nan, 1e300], (2, 90))
+    for dtype in "u1", "i2", "f4", "f8":
+        array = rng.integers(0, 99, (6, 8)).astype(dtype)
+        expected = ndimage.map_coordinates(array[None], points, "f8", 1, mode, 7).numpy()
+        assert_same(ndimage.map_coordinates(array, points[1:], "f8", 1, mode, 7), expected)
+
+
 @pytest.mark.parametrize("mode", [*PADDINGS, "grid-constant", "grid-wrap"])
 def test_wild_coordinates_stay_inside(mode):
     points = [[np.nan, np.inf, -np.inf, 1e300, -1e300, 2.0**63, -1e-300]]

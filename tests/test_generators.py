@@ -43,6 +43,16 @@ def test_binomial(n, p):
         ("beta(0.01, 1, n)", lambda x: x**0.01),
         ("standard_t(1, n)", lambda x: np.arctan(x) / np.pi + 0.5),
         ("exponential(3, n)", lambda x: 1 - np.exp(-x / 3)),
+        ("standard_cauchy(n)", lambda x: np.arctan(x) / np.pi + 0.5),
+        ("rayleigh(2, n)", lambda x: 1 - np.exp(-x * x / 8)),
+        ("weibull(3, n)", lambda x: 1 - np.exp(-(x**3))),
+        ("pareto(2, n)", lambda x: 1 - (1 + x) ** -2),
+        (
+            "triangular(1, 2, 5, n)",
+            lambda x: np.where(x < 2, (x - 1) ** 2 / 4, 1 - (5 - x) ** 2 / 12),
+        ),
+        ("integers([-(2**63)], 2**63, size=n)", lambda x: x / 2**64 + 0.5),
+        ("integers(0, [2**63 - 1], size=n, endpoint=True)", lambda x: x / 2**63),
         ("uniform(-1, 3, n)", lambda x: (x + 1) / 4),
         ("dirichlet([1, 1, 1], n)[:, 2]", lambda x: 1 - (1 - x) ** 2),
         ("integers(2**64, size=n, dtype='uint64')", lambda x: x / 2**64),
@@ -82,6 +92,17 @@ def test_choices_and_orders():
         assert [*map(int, items)] != sorted(map(int, items)) == [*range(50)]
 
 
+def test_negative_binomial():
+    chances = [math.comb(k + 2, k) * 0.4**3 * 0.6**k for k in range(80)]
+    assert_fits(default_rng(9).negative_binomial(3, 0.4, COUNT).numpy(), chances)
+
+
+def test_strings_are_chosen_and_permuted():
+    rng, words = default_rng(10), ["a", "bc", "d"]
+    assert rng.choice(words, p=[0, 1, 0]) == "bc"
+    assert sorted(rng.choice(words, 3, False)) == sorted(rng.permutation(words)) == words
+
+
 def test_one_value_is_a_python_number():
     rng = default_rng(5)
     made = rng.random(), rng.gamma(2), rng.integers(5), rng.choice([4, 5]), tft.random.randn()
@@ -119,7 +140,8 @@ def test_the_module_draws_from_the_stream_of_the_process():
     """normal(0,-1) gamma(-1) beta(0,1) poisson(float('nan')) poisson(1e19) binomial(3,1.5)
     binomial(2.5,0.5) integers(3,3) integers(300,dtype='uint8') integers([1],[1]) choice(0)
     choice(3,4,False) choice(2,p=[1,1]) normal([0,1],size=3) multinomial(1,[1,1,1])
-    multivariate_normal([0],[[-1]]) uniform(0,float('inf')) geometric(0)""".split(),
+    multivariate_normal([0],[[-1]]) uniform(0,float('inf')) geometric(0) triangular(0,2,1)
+    integers([1],300,dtype='uint8')""".split(),
 )
 def test_bad_parameters(source):
     with pytest.raises(ValueError):

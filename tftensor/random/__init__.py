@@ -15,9 +15,10 @@ from ._generator import Generator, RandomState, default_rng
 __all__ = [
     "Generator", "RandomState", "beta", "binomial", "bytes", "chisquare", "choice", "default_rng",
     "dirichlet", "exponential", "gamma", "geometric", "gumbel", "laplace", "logistic", "lognormal",
-    "multinomial", "multivariate_normal", "normal", "permutation", "poisson", "rand", "randint",
-    "randn", "random", "random_sample", "seed", "shuffle", "standard_exponential", "standard_gamma",
-    "standard_normal", "standard_t", "uniform",
+    "multinomial", "multivariate_normal", "negative_binomial", "normal", "pareto", "permutation",
+    "poisson", "rand", "randint", "randn", "random", "random_sample", "rayleigh", "seed", "shuffle",
+    "standard_cauchy", "standard_exponential", "standard_gamma", "standard_normal", "standard_t",
+    "triangular", "uniform", "weibull",
 ]  # fmt: skip
 
 _naming.publish(__name__, [Generator, RandomState, default_rng])
@@ -40,7 +41,9 @@ logistic = _shared.logistic
 lognormal = _shared.lognormal
 multinomial = _shared.multinomial
 multivariate_normal = _shared.multivariate_normal
+negative_binomial = _shared.negative_binomial
 normal = _shared.normal
+pareto = _shared.pareto
 permutation = _shared.permutation
 poisson = _shared.poisson
 rand = _shared.rand
@@ -48,10 +51,14 @@ randint = _shared.randint
 randn = _shared.randn
 random = _shared.random
 random_sample = _shared.random_sample
+rayleigh = _shared.rayleigh
 seed = _shared.seed
 shuffle = _shared.shuffle
+standard_cauchy = _shared.standard_cauchy
 standard_exponential = _shared.standard_exponential
 standard_gamma = _shared.standard_gamma
 standard_normal = _shared.standard_normal
 standard_t = _shared.standard_t
+triangular = _shared.triangular
 uniform = _shared.uniform
+weibull = _shared.weibull

@@ -24,7 +24,7 @@ from .._ops.sampling import multinomial, randint, randperm
 from .._ops.selection import take_along_axis
 from .._ops.sorting import argsort
 from .._ops.ternary import where
-from ..dtypes import float64, int64
+from ..dtypes import Dtype, float64, int64
 from ..errors import ShapeError
 from ._arguments import (
     CHANCE,
@@ -140,6 +140,41 @@ class Generator:
 
         return drawn(self._scaled(standard, loc, scale, size), size)
 
+    def rayleigh(self, scale: Operand = 1.0, size: Size = None) -> Any:
+        """The lengths of vectors of two normal values, each with that deviation."""
+
+        def standard(*given: Any) -> Tensor:
+            return (self._open(*given).log() * -2).sqrt()
+
+        return drawn(self._scaled(standard, 0, scale, size), size)
+
+    def standard_cauchy(self, size: Size = None) -> Any:
+        """The tangents of uniform angles."""
+        return drawn(((self._open(size) - 0.5) * math.pi).tan(), size)
+
+    def weibull(self, a: Operand, size: Size = None) -> Any:
+        """Exponential values to the power 1 / a."""
+        shape = parameter("a", a, POSITIVE)
+        return drawn((-self._open(size, shape).log()) ** (1 / shape), size)
+
+    def pareto(self, a: Operand, size: Size = None) -> Any:
+        """Values from 0 up, which exceed x with the probability (1 + x) ** -a."""
+        shape = parameter("a", a, POSITIVE)
+        return drawn((self._open(size, shape).log() / -shape).expm1(), size)
+
+    def triangular(self, left: Operand, mode: Operand, right: Operand, size: Size = None) -> Any:
+        """Values whose density rises evenly from left to the mode, and falls to right."""
+        start, peak = parameter("left", left), parameter("mode", mode)
+        stop = parameter("right", right)
+        rise, fall = peak - start, stop - peak
+        if not any(isinstance(each, Tensor) for each in (left, mode, right)):
+            parameter("mode - left", np.asarray(rise), NOT_NEGATIVE)
+            parameter("right - mode", np.asarray(fall), NOT_NEGATIVE)
+        below = self._plain(rand, size, rise, fall) * (rise + fall)
+        above = rise + fall - below
+        made = where(below < rise, start + (below * rise).sqrt(), stop - (above * fall).sqrt())
+        return drawn(made, size)
+
     def _gamma(self, shape: Any, size: Size, *others: Any) -> Tensor:
         return variates.gamma(
             expanded(shape, *placement(size, shape, *others)), self._next(), float64
@@ -197,11 +232,11 @@ class Generator:
 
     # ---- Integers ----
 
-    def _below(self, span: int, shape: tuple[int, ...]) -> Tensor:
+    def _below(self, span: int, shape: tuple[int, ...], device: str | None = None) -> Tensor:
         """As uint64, for a span up to 2**64."""
         if span == 2**64:
-            return self._below(2**32, shape) << 32 | self._below(2**32, shape)
-        shifted = randint(_LOWEST, _LOWEST + span, shape, seed=self._next())
+            return self._below(2**32, shape, device) << 32 | self._below(2**32, shape, device)
+        shifted = randint(_LOWEST, _LOWEST + span, shape, seed=self._next(), device=device)
         return shifted.astype(dtypes.uint64) + 2**63
 
     def integers(
@@ -214,24 +249,26 @@ class Generator:
         if wanted.kind not in "biu":
             raise TypeError(f"integers: the dtype must be an integer or bool, not {wanted}")
         if any(isinstance(each, Tensor | list | tuple) or np.ndim(each) for each in bounds):
-            return drawn(self._between(bounds, size, endpoint).astype(wanted, copy=False), size)
+            return drawn(self._between(bounds, size, wanted, endpoint), size)
         start, stop = (int(n) if isinstance(n, float) else operator.index(n) for n in bounds)
         stop, shape = stop + bool(endpoint), placement(size)[0]
-        least = -(2 ** (8 * wanted.itemsize - 1)) if wanted.kind == "i" else 0
-        end = 2 if wanted.kind == "b" else least + 2 ** (8 * wanted.itemsize)
-        if not least <= start < stop <= end:
-            raise ValueError(f"integers: {start} up to {stop} is empty, or does not fit {wanted}")
+        _check_bounds(start, stop, wanted)
         if stop < 2**63:
             return drawn(randint(start, stop, shape, seed=self._next(), dtype=wanted), size)
         return drawn((self._below(stop - start, shape) + start % 2**64).astype(wanted), size)
 
-    def _between(self, bounds: Any, size: Size, endpoint: bool) -> Tensor:
-        start, stop = (as_tensor(each).long() for each in bounds)
+    def _between(self, bounds: Any, size: Size, dtype: Dtype, endpoint: bool) -> Tensor:
+        """In uint64, where the span of any two bounds fits, but for 2**64 which wraps to 0."""
+        start, stop = map(_low_bits, bounds)
         span = stop - start + bool(endpoint)
-        if not any(isinstance(each, Tensor) for each in bounds) and (span <= 0).any():
-            raise ValueError("integers: low must be below high")
+        if span.numel() and not any(isinstance(each, Tensor) for each in bounds):
+            low, high = (np.asarray(each, object) for each in bounds)
+            if np.any(low >= high + bool(endpoint)):
+                raise ValueError("integers: low must be below high")
+            _check_bounds(low.min(), high.max() + bool(endpoint), dtype)
         shape, device = placement(size, span)
-        return randint(2**63 - 1, shape, seed=self._next(), device=device) % span + start
+        bits = self._below(2**64, shape, device)
+        return (where(span == 0, bits, bits % span) + start).astype(dtype)
 
     def bytes(self, length: int) -> builtins.bytes:
         """So many random bytes."""
@@ -249,6 +286,12 @@ class Generator:
         given = parameter("n", n), parameter("p", p)
         trials, chance = (expanded(each, *placement(size, *given)) for each in given)
         return drawn(variates.binomial(trials, chance, self._next(), int64), size)
+
+    def negative_binomial(self, n: Operand, p: Operand, size: Size = None) -> Any:
+        """The failures before the nth success, in trials that each have the probability p."""
+        chance = parameter("p", p, CHANCE)
+        means = self._gamma(parameter("n", n, POSITIVE), size, chance) * ((1 - chance) / chance)
+        return drawn(variates.poisson(means, self._next(), int64), size)
 
     def geometric(self, p: Operand, size: Size = None) -> Any:
         """The trials up to and with the first success, each with the probability p."""
@@ -295,7 +338,7 @@ class Generator:
         axis: int = 0, shuffle: bool = True,
     ) -> Any:  # fmt: skip
         """Entries of `a` along an axis, or integers below it; evenly, or by the chances p."""
-        entries = None if _is_count(a) else as_tensor(a)
+        entries = None if _is_count(a) else _entries_of(a)
         axis = resolve_axis("choice", axis, 1 if entries is None else entries.ndim)
         population = operator.index(a) if entries is None else entries.shape[axis]
         shape = placement(size)[0]
@@ -308,15 +351,16 @@ class Generator:
             picks = randint(max(population, 1), shape, seed=self._next())
         else:
             picks = self._distinct(population, count).reshape(shape)
-        return drawn(picks if entries is None else entries[along(axis, picks)], size)
+        chosen = picks if entries is None else _taken(entries, picks, axis)
+        return drawn(chosen, size) if isinstance(chosen, Tensor) else chosen
 
-    def permutation(self, x: Any, axis: int = 0) -> Tensor:
+    def permutation(self, x: Any, axis: int = 0) -> Any:
         """A copy of x in a random order along an axis, or the integers below it."""
         if _is_count(x):
             return randperm(x, seed=self._next())
-        entries = as_tensor(x)
+        entries = _entries_of(x)
         axis = resolve_axis("permutation", axis, entries.ndim)
-        return entries[along(axis, randperm(entries.shape[axis], seed=self._next()))]
+        return _taken(entries, randperm(entries.shape[axis], seed=self._next()), axis)
 
     def permuted(self, x: Operand, *, axis: int | None = None, out: Tensor | None = None) -> Tensor:
         """A copy with each line along an axis, or with all the elements, in an order of its own."""
@@ -337,6 +381,33 @@ class Generator:
                 x[place] = item
         else:
             raise TypeError(f"shuffle: cannot reorder axis {axis} of a {type(x).__name__}")
+
+
+def _check_bounds(start: int, stop: int, dtype: Dtype) -> None:
+    least = -(2 ** (8 * dtype.itemsize - 1)) if dtype.kind == "i" else 0
+    end = 2 if dtype.kind == "b" else least + 2 ** (8 * dtype.itemsize)
+    if not least <= start < stop <= end:
+        raise ValueError(f"integers: {start} up to {stop} is empty, or does not fit {dtype}")
+
+
+def _low_bits(bound: Any) -> Tensor:
+    if not isinstance(bound, Tensor | np.ndarray):
+        numbers = np.asarray(bound, object)
+        bound = np.array([int(n) % 2**64 for n in numbers.flat], np.uint64).reshape(numbers.shape)
+    values = as_tensor(bound)
+    return (values.long() if values.dtype.kind == "f" else values).astype(dtypes.uint64)
+
+
+def _entries_of(given: Any) -> Any:
+    """A tensor, or NumPy's array for what no tensor holds, such as strings."""
+    try:
+        return as_tensor(given)
+    except TypeError:
+        return np.asarray(given)
+
+
+def _taken(entries: Any, picks: Tensor, axis: int) -> Any:
+    return entries[along(axis, picks if isinstance(entries, Tensor) else picks.numpy())]
 
 
 def _is_count(value: Any) -> bool:

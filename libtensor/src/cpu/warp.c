@@ -1,5 +1,6 @@
 /* The values of an array at coordinates that need not be whole, for a block of points at a time. */
 #include <math.h>
+#include <stdalign.h>
 #include <string.h>
 
 #include "cpu/borders.h"
@@ -16,7 +17,8 @@ enum { BLOCK = 128 };
 #define NOWHERE (INT64_MIN / 2 / TFT_MAX_RANK)
 
 typedef struct {
-    double coordinates[BLOCK], fractions[BLOCK];
+    alignas(CACHE_LINE) double coordinates[BLOCK];
+    double fractions[BLOCK];
     int64_t offsets[2][BLOCK];
     int64_t so_far[BLOCK]; /* the offsets of the axes up to this one, added up */
     double second[BLOCK];  /* the values on the far side */
@@ -27,8 +29,11 @@ typedef struct {
     bool has_gaps;           /* whether any offset is NOWHERE */
     bool is_lost[BLOCK];     /* whether a point as a whole gets the filler */
     int64_t elements[BLOCK]; /* in the input's dtype */
-    double values[BLOCK];
+    alignas(CACHE_LINE) double values[BLOCK];
     axis_block axes[TFT_MAX_RANK];
+    int32_t corners[BLOCK];     /* of the points in a plane */
+    double pairs[2][4 * BLOCK]; /* their neighbours as they are stored, and as float64 */
+    double border_values[BLOCK];
 } point_block;
 
 typedef struct {
@@ -161,27 +166,92 @@ static void deliver(const view *out, int64_t first, double *values, int count) {
         kernels.of[TFT_F64].cast_to[out->dtype](to, values, values, values, (size_t)count);
 }
 
+static void sample(double *out, const warp_job *job, point_block *b) {
+    bool meets_border = b->has_gaps = false;
+    memset(b->is_lost, 0, sizeof b->is_lost);
+    for (int axis = 0; axis < job->in->shape.ndims; axis++) meets_border |= locate(job, b, axis);
+    interpolate(out, job, b, 0, NULL);
+    for (int i = 0; meets_border && i < b->count; i++)
+        if (b->is_lost[i]) out[i] = job->given->filler;
+}
+
+/* ---- Linear sampling of a matrix, where neighbours are fetched in pairs ---- */
+
+ALWAYS_INLINE void copy_pairs(char *out, const char *in, const int32_t *corners, plane_points p,
+                              size_t width) {
+    const char *below = in + (size_t)p.columns * width;
+    for (size_t i = 0; i < p.count; i++) {
+        size_t offset = (size_t)corners[i] * width;
+        memcpy(out + 2 * i * width, in + offset, 2 * width);
+        memcpy(out + 2 * (p.count + i) * width, below + offset, 2 * width);
+    }
+}
+
+static void fetch_pairs(point_block *b, const view *in, plane_points p) {
+    char *out = (char *)b->pairs[in->dtype == TFT_F64];
+    switch (dtype_width(in->dtype)) {
+    case 1: copy_pairs(out, view_data(in), b->corners, p, 1); break;
+    case 2: copy_pairs(out, view_data(in), b->corners, p, 2); break;
+    case 4: copy_pairs(out, view_data(in), b->corners, p, 4); break;
+    default: copy_pairs(out, view_data(in), b->corners, p, 8);
+    }
+    if (in->dtype != TFT_F64) to_doubles(b->pairs[1], out, in->dtype, 4 * b->count);
+}
+
+/* Points without four neighbours move to the front of the block, and go the general way. */
+static void sample_plane(const warp_job *job, point_block *b) {
+    double *ys = b->axes[0].coordinates, *xs = b->axes[1].coordinates;
+    const tft_dim_t *dims = job->in->shape.dims;
+    plane_points p = {ys,
+                      xs,
+                      b->axes[0].fractions,
+                      b->axes[1].fractions,
+                      (size_t)b->count,
+                      (int32_t)dims[0],
+                      (int32_t)dims[1]};
+    bool meets_border = filter_kernels.locate_squares(b->corners, p);
+    fetch_pairs(b, job->in, p);
+    filter_kernels.blend_squares(b->values, b->pairs[1], p);
+    if (!meets_border) return;
+    bool is_constant = job->given->mode == TFT_BORDER_CONSTANT;
+    int places[BLOCK], count = 0;
+    for (int i = 0; i < b->count; i++) {
+        double y = ys[i], x = xs[i];
+        if (is_constant && (y < 0 || x < 0 || y > p.rows - 1 || x > p.columns - 1)) {
+            b->values[i] = job->given->filler;
+        } else if (!has_square(y, x, p)) {
+            ys[count] = y;
+            xs[count] = x;
+            places[count++] = i;
+        }
+    }
+    b->count = count;
+    if (count > 0) sample(b->border_values, job, b);
+    for (int i = 0; i < count; i++) b->values[places[i]] = b->border_values[i];
+}
+
+/* ---- Blocks ---- */
+
 static void warp_blocks(void *context, int thread, int64_t first, int64_t last) {
     const warp_job *job = context;
     point_block *b = &job->blocks[thread];
+    const shape *s = &job->in->shape;
     int64_t size = view_size(job->out);
     tft_dtype dtype = job->places->dtype;
+    bool is_plane = job->given->is_linear && s->ndims == 2 && min64(s->dims[0], s->dims[1]) > 1 &&
+                    view_size(job->in) <= INT32_MAX;
     for (int64_t at = first * BLOCK; at < min64(last * BLOCK, size); at += BLOCK) {
-        bool meets_border = b->has_gaps = false;
-        b->count = (int)min64(BLOCK, size - at);
-        memset(b->is_lost, 0, sizeof b->is_lost);
+        int count = b->count = (int)min64(BLOCK, size - at);
         if (job->offset) transform_positions(job, b, at);
-        for (int axis = 0; axis < job->in->shape.ndims; axis++) {
-            if (!job->offset)
-                to_doubles(b->axes[axis].coordinates,
-                           view_data(job->places) + (axis * size + at) * dtype_width(dtype), dtype,
-                           b->count);
-            meets_border |= locate(job, b, axis);
-        }
-        interpolate(b->values, job, b, 0, NULL);
-        for (int i = 0; meets_border && i < b->count; i++)
-            if (b->is_lost[i]) b->values[i] = job->given->filler;
-        deliver(job->out, at, b->values, b->count);
+        for (int axis = 0; !job->offset && axis < s->ndims; axis++)
+            to_doubles(b->axes[axis].coordinates,
+                       view_data(job->places) + (axis * size + at) * dtype_width(dtype), dtype,
+                       count);
+        if (is_plane)
+            sample_plane(job, b);
+        else
+            sample(b->values, job, b);
+        deliver(job->out, at, b->values, count);
     }
 }
 

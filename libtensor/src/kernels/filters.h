@@ -52,6 +52,14 @@ typedef struct {
     double *fractions;
 } neighbours;
 
+/* Points in a matrix of fewer than 2**31 elements, which has at least two rows and columns. */
+typedef struct {
+    const double *ys, *xs;
+    double *down, *across; /* how far each lies from its first neighbour */
+    size_t count;
+    int32_t rows, columns;
+} plane_points;
+
 typedef struct {
     linear_filter_kernels linear[DTYPE_SLOTS]; /* for float32 and float64 */
     rank_filter_kernels rank[DTYPE_SLOTS];     /* for uint8, int16, uint16, int32 and int64 */
@@ -62,6 +70,15 @@ typedef struct {
     bool (*locate)(neighbours, const double *coordinates, size_t count, double last, int64_t stride,
                    bool rounds);
     void (*blend)(double *first, const double *second, const double *fractions, size_t count);
+    /* Finds the fractions, and the offset of the element above and left of each point. That is 0
+     * for one without four neighbours, and it returns whether there is any such. */
+    bool (*locate_squares)(int32_t *offsets, plane_points);
+    /* From the two upper neighbours of each point, and then the two lower ones of each. */
+    void (*blend_squares)(double *out, const double *pairs, plane_points);
 } filter_kernel_table;
+
+static inline bool has_square(double y, double x, plane_points p) {
+    return (y >= 0) & (y < p.rows - 1) & (x >= 0) & (x < p.columns - 1);
+}
 
 extern filter_kernel_table filter_kernels;

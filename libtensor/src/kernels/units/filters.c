@@ -298,7 +298,11 @@ RANK_KERNELS(i64, TFT_I64);
 /* ---- Sampling ---- */
 
 static void ramp(double *out, double base, double slope, double first, int count) {
-    for (int i = 0; i < count; i++) out[i] = base + (first + i) * slope;
+    vf64 places = {0};
+    UP_TO(VECTOR_BYTES / 8) places[i] = first + i;
+    ptrdiff_t bytes = count * (ptrdiff_t)sizeof *out;
+    for (ptrdiff_t at = 0; at < bytes; at += VECTOR_BYTES, places += VECTOR_BYTES / 8)
+        store_within((char *)out + at, (vbytes)(base + places * slope), bytes - at);
 }
 
 static bool locate(neighbours n, const double *coordinates, size_t count, double last,
@@ -316,9 +320,36 @@ static bool locate(neighbours n, const double *coordinates, size_t count, double
     return outside;
 }
 
+ALWAYS_INLINE double mix(double first, double second, double fraction) {
+    return first * (1 - fraction) + second * fraction;
+}
+
 static void blend(double *first, const double *second, const double *fractions, size_t count) {
     INDEPENDENT for (size_t i = 0; i < count; i++) first[i] =
-        first[i] * (1 - fractions[i]) + second[i] * fractions[i];
+        mix(first[i], second[i], fractions[i]);
+}
+
+static bool locate_squares(int32_t *offsets, plane_points p) {
+    int64_t outside = 0;
+    INDEPENDENT for (size_t i = 0; i < p.count; i++) {
+        double y = p.ys[i], x = p.xs[i];
+        int64_t is_inside = has_square(y, x, p);
+        outside |= !is_inside;
+        int32_t row = (int32_t)(is_inside ? y : 0), column = (int32_t)(is_inside ? x : 0);
+        offsets[i] = row * p.columns + column;
+        p.down[i] = y - row;
+        p.across[i] = x - column;
+    }
+    return outside;
+}
+
+static void blend_squares(double *out, const double *pairs, plane_points p) {
+    const double *lower = pairs + 2 * p.count;
+    INDEPENDENT for (size_t i = 0; i < p.count; i++) {
+        double across = p.across[i];
+        out[i] = mix(mix(pairs[2 * i], pairs[2 * i + 1], across),
+                     mix(lower[2 * i], lower[2 * i + 1], across), p.down[i]);
+    }
 }
 
 INSTALLER(filters) {
@@ -331,5 +362,7 @@ INSTALLER(filters) {
                                             [TFT_I64] = of_i64},
                                            ramp,
                                            locate,
-                                           blend};
+                                           blend,
+                                           locate_squares,
+                                           blend_squares};
 }
