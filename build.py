@@ -43,6 +43,7 @@ def test(options: argparse.Namespace, arguments: list[str]) -> None:
         if options.full:
             testing.test_devices(["--full", *arguments])
             testing.test_other_targets()
+            fuzzing.fuzz(["graphs"], seconds=60)
 
 
 def lint(fix: bool) -> None:

@@ -17,7 +17,7 @@ PARALLEL = ["--numprocesses=logical", "--maxprocesses=8", "--dist=loadfile"]
 _INTERCEPTED = "malloc calloc realloc aligned_alloc free mmap munmap pthread_create".split()
 _INTERNAL_HEADERS = f"-I{ROOT / 'libtensor/src'}"
 _OPTIONS = {
-    "test_faults": [f"-Wl,--wrap={name}" for name in _INTERCEPTED],
+    "test_faults": [_INTERNAL_HEADERS, *(f"-Wl,--wrap={name}" for name in _INTERCEPTED)],
     "test_quotas.c": [_INTERNAL_HEADERS],
     "test_epilogues.c": [_INTERNAL_HEADERS],
     "test_pivots.c": [_INTERNAL_HEADERS],

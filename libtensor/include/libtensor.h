@@ -1523,6 +1523,7 @@ typedef struct {
     int inputs, outputs;
     int64_t commands;      /* that each run does */
     int64_t working_bytes; /* that each run allocates, for its temporaries and outputs */
+    double operations;     /* on elements in each run, such as multiply-adds; a rough count */
 } tft_graph_counts;
 
 tft_status tft_graph_get_counts(tft_graph_counts *out, tft_graph graph);

@@ -23,7 +23,13 @@ class GraphHandle(c_void_p):
 class Counts(ctypes.Structure):
     """A tft_graph_counts."""
 
-    _fields_ = (("inputs", c_int), ("outputs", c_int), ("commands", c_int64), ("bytes", c_int64))
+    _fields_ = (
+        ("inputs", c_int),
+        ("outputs", c_int),
+        ("commands", c_int64),
+        ("bytes", c_int64),
+        ("operations", ctypes.c_double),
+    )
 
 
 class Facts(ctypes.Structure):

@@ -76,7 +76,7 @@ static bool may_meet(const view *output, const view *other, bool may_be_same) {
 
 static tft_status check_output_overlap(const command *c, int which) {
     const view *output = c->outputs.at[which];
-    bool is_product = takes_epilogue(c->kind);
+    bool is_product = has_epilogue(c->kind, 1);
     DEMAND(is_nested(output));
     for (int i = 0; i < which; i++) DEMAND(may_meet(output, c->outputs.at[i], is_product));
     for (int i = 0; i < c->inputs.count; i++) {
@@ -96,11 +96,14 @@ static tft_status check_output_overlap(const command *c, int which) {
 
 static command_checker *const checkers[COMMAND_KIND_COUNT] = {COMMAND_KINDS(CHECK_ENTRY)};
 
+bool file_can_hold(command_kind kind) { return checkers[kind]; }
+
 static tft_status check_command(const command *c) {
-    if (!checkers[c->kind]) return FAIL(TFT_ERR_FORMAT, "a file cannot hold this kind of command");
+    if (!file_can_hold(c->kind))
+        return FAIL(TFT_ERR_FORMAT, "a file cannot hold this kind of command");
     bool needs_program =
         c->kind == COMMAND_MAP || c->kind == COMMAND_REDUCE || c->kind == COMMAND_ROWS;
-    DEMAND(needs_program == (c->program != NULL) || takes_epilogue(c->kind));
+    DEMAND(needs_program == (c->program != NULL) || has_epilogue(c->kind, 1));
     if (c->program) {
         TRY(check_program(c->program));
         DEMAND(c->program->output_count == 1 || c->kind == COMMAND_MAP);

@@ -3,9 +3,7 @@
 
 #include "command/command.h"
 
-static inline bool takes_epilogue(command_kind kind) {
-    return kind == COMMAND_MATMUL || kind == COMMAND_CONV;
-}
+bool file_can_hold(command_kind kind);
 
 /* Gives TFT_ERR_FORMAT unless the command is safe to run. Each view must already have a valid dtype
  * and shape, and be aligned and inside its storage. It compares storages and never follows them. */

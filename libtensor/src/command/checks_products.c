@@ -10,7 +10,8 @@ static tft_status check_results(const command *c) {
     const program *p = c->program;
     const view *raw = c->outputs.at[0], *target = c->outputs.at[1];
     DEMAND(is_gapless(raw) && p->input_count > 0 && view_equal(&p->inputs[0], raw));
-    DEMAND(shape_equal(&target->shape, &raw->shape) && view_same_strides(target, raw));
+    DEMAND(shape_equal(&target->shape, &raw->shape));
+    DEMAND(is_half(target->dtype) || view_same_strides(target, raw));
     DEMAND(target->dtype == program_dtype(p));
     return TFT_OK;
 }

@@ -84,7 +84,7 @@ static tft_status get_counts(tft_graph_counts *out, const graph *g) {
     REQUIRE(out);
     if (!g) return FAIL(TFT_ERR_ARGUMENT, "graph is null");
     *out = (tft_graph_counts){g->inputs.count, g->outputs.count, g->plan->command_count,
-                              graph_working_bytes(g)};
+                              graph_working_bytes(g), graph_work(g)};
     return TFT_OK;
 }
 

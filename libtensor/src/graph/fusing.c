@@ -141,6 +141,7 @@ static tft_status try_to_attach(bool *attached, usage *u, int32_t position, int 
                           !compose_views(&inputs[i], &m.program.inputs[i], seen, result)))
             return TFT_OK;
     raw = p.views[0];
+    if (!view_same_strides(&raw, result)) return TFT_OK;
     if (product->kind == COMMAND_MATMUL && !view_is_dense(&raw, ROW_MAJOR)) return TFT_OK;
     if (is_sole_reader && raw.dtype == target.dtype) raw = target;
     if (product->length == 0) program_of_copy(&p.program, &raw, raw.dtype);

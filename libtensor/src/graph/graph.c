@@ -46,7 +46,8 @@ tft_status graph_operand(operand *out, graph *g, const view *v) {
     *out = (operand){NONE};
     if (!v) return TFT_OK;
     size_t bytes = (size_t)v->shape.ndims * sizeof(tft_dim_t);
-    uint64_t hash = hash_words(hash_words(v->dtype, v->shape.dims, bytes), v->strides, bytes);
+    uint64_t seed = (uintptr_t)g + v->dtype; /* so that no file can be made to collide */
+    uint64_t hash = hash_words(hash_words(seed, v->shape.dims, bytes), v->strides, bytes);
     hash_entry *found;
     TRY(LIST_RESERVE(g->layouts, 1));
     TRY(hash_find(&found, &g->layout_table, hash, is_layout, &(layout_search){g, v}));

@@ -132,6 +132,9 @@ tft_status graph_plan(graph *g, bool checks_values);
 /* The bytes that one run allocates for temporaries and results. */
 int64_t graph_working_bytes(const graph *g);
 
+/* The sum of command_work() over a run, and of the sizes of its outputs. */
+double graph_work(const graph *g);
+
 /* Brings the derived buffers up to date, so that the nodes that are not hoisted are the whole. */
 tft_status graph_refresh(graph *g);
 

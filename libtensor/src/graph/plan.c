@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "command/work.h"
 #include "graph/usage.h"
 #include "runtime/allocator.h"
 #include "runtime/status.h"
@@ -104,6 +105,18 @@ tft_status graph_plan(graph *g, bool checks_values) {
 }
 
 int64_t graph_working_bytes(const graph *g) { return g->plan->working_bytes; }
+
+double graph_work(const graph *g) {
+    double total = 0;
+    unpacked u;
+    for (int32_t i = 0; i < g->nodes.count; i++) {
+        node_unpack(&u, g, g->nodes.at[i]);
+        if (!g->nodes.at[i]->is_hoisted) total += command_work(&u.command);
+    }
+    for (int32_t i = 0; i < g->outputs.count; i++)
+        total += (double)view_size(&g->layouts.at[g->outputs.at[i].layout]);
+    return total;
+}
 
 const char *graph_buffer_data(const graph *g, int32_t number) {
     const buffer *b = &g->buffers.at[number];

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/checks.h"
 #include "core/handle.h"
 #include "core/recorder.h"
 #include "executor/listeners.h"
@@ -58,6 +59,7 @@ static tft_status run_node(const run *r, node *n) {
     }
     if (n->memo != NONE && !p->has_changed[p->packed.at[n->memo]])
         u.command.memo = &p->memos[n->memo];
+    if (p->checks_values) TRY(command_check_values(&u.command));
     return submit(&u.command);
 }
 
@@ -308,6 +310,7 @@ tft_status graph_refresh(graph *g) {
     uint64_t stack[STACK_WORDS];
     run r;
     tft_array *unused;
+    give_up_recording("it saves a graph");
     TRY(start_run(&r, &unused, g, stack));
     tft_status status = TFT_OK;
     for (int32_t i = FIRST_BOUND_BASE; i < g->plan->bases.count && status == TFT_OK; i++)

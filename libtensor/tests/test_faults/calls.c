@@ -6,6 +6,7 @@
 
 #include "arguments.h"
 #include "injection.h"
+#include "replay.h"
 
 /* Runs a helper's own calls, which are not on trial. */
 #define ASIDE(call)                                                                                \
@@ -292,6 +293,7 @@ static void try_indexing_by_arrays(void) {
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_I64, M)), ARRAY_OF(TFT_I8, N - 1, M));
     CALL(tft_scatter, X, KEY(OPTIONAL(TFT_BOOL, M)), ARRAY(1));
     CALL(tft_scatter, X, length(1), NULL, LIST(tft_array, ARRAY_OF(TFT_I64, N)), ARRAY(M));
+    CALL(tft_scatter, X, length(1), NULL, LIST(tft_array, ARRAY_OF(TFT_BOOL, N, M)), ARRAY(1));
     CALL(tft_scatter_add, X, KEY(OPTIONAL(TFT_I32, M)), ARRAY(N - 1, M));
     CALL(tft_scatter_along_axis, X, ARRAY_OF(TFT_I32, N, M), X, axis(1));
     CALL(tft_scatter_add_along_axis, X, ARRAY_OF(TFT_I64, N, M), X, axis(0));
@@ -393,6 +395,7 @@ static void try_reductions(void) {
     REDUCTION(tft_any, false);
     REDUCTION(tft_all, false);
     REDUCTION(tft_count_nonzero, false);
+    CALL(tft_count_nonzero, OUT, ARRAY_OF(TFT_BOOL, N, 4 * M), -1, NULL, false);
     REDUCTION(tft_logsumexp, false);
     CALL(tft_cumulative_sum, OUT, X, axis(1), true);
     CALL(tft_cumulative_prod, OUT, X, axis(1), false);
@@ -603,6 +606,93 @@ static void try_quantised_weights(void) {
     CALL(tft_quantized_matmul, OUT, X, ARRAY_OF(TFT_U8, M, 44), choice(TFT_Q5_0));
 }
 
+/* It gives every pass something to do. The rest of the arrays are weights. */
+static tft_status capture_layers(tft_graph *out, int ninputs, const tft_array *inputs,
+                                 tft_array x) {
+    const tft_window windows[] = {{3, 1, 1, 1}, {3, 1, 1, 1}};
+    tft_scope s = {0};
+    tft_array filters = TFT_NEW(&s, tft_randn, DIMS(8, 1, 3, 3), &seed, REAL, TFT_CPU);
+    tft_array channels = TFT_NEW(&s, tft_rand, DIMS(8), &seed, REAL, TFT_CPU);
+    tft_array weight = TFT_NEW(&s, tft_randn, DIMS(3, 8), &seed, REAL, TFT_CPU);
+    tft_array state = TFT_NEW(&s, tft_zeros, DIMS(1, 3), REAL, TFT_CPU);
+    if (TFT_DO(&s, tft_capture_begin()) != TFT_OK) return tft_scope_end(&s);
+    tft_array y = TFT_NEW(&s, tft_reshape, x, DIMS(1, 1, N, M));
+    y = TFT_NEW(&s, tft_conv, y, filters, NULL, 2, windows, 1, NULL);
+    y = TFT_NEW(&s, tft_batch_norm, y, channels, channels, channels, NULL, false, 0.1, 0.5);
+    y = TFT_NEW(&s, tft_max_pool, TFT_NEW(&s, tft_relu, y), 2, windows, false);
+    y = TFT_NEW(&s, tft_mean, TFT_NEW(&s, tft_square, y), 2, (int[]){2, 3}, false);
+    y = TFT_NEW(&s, tft_matmul, y, TFT_NEW(&s, tft_transpose, TFT_NEW(&s, tft_exp, weight)));
+    TFT_DO(&s, tft_assign(state, y));
+    y = TFT_NEW(&s, tft_concat, 2, (tft_array[]){TFT_NEW(&s, tft_sin, y), state}, 0);
+    tft_status status = tft_capture_end(s.status == TFT_OK ? out : NULL, ninputs, inputs, 1, &y);
+    tft_scope_check(&s, status);
+    return tft_scope_end(&s);
+}
+
+static tft_status capture_and_release(bool has_output, int ninputs, const tft_array *inputs) {
+    tft_graph graph = NULL;
+    tft_status status =
+        capture_layers(has_output ? &graph : NULL, ninputs, inputs, inputs ? *inputs : NULL);
+    CHECK((status == TFT_OK) == (graph != NULL), "the output does not match the status");
+    tft_graph_release(graph);
+    return status;
+}
+
+/* What a graph keeps from its first run would count as leaked, so each call has a new one. */
+static tft_graph new_graph(void) {
+    tft_graph graph;
+    tft_array x;
+    suspend_failures();
+    MUST(tft_zeros(&x, DIMS(N, M), REAL, TFT_CPU));
+    MUST(capture_layers(&graph, 1, &x, x));
+    tft_release(x);
+    resume_failures();
+    return graph;
+}
+
+static tft_status run_new_graph(tft_array *out, bool has_graph, int ninputs,
+                                const tft_array *inputs) {
+    tft_graph graph = has_graph ? new_graph() : NULL;
+    tft_status status = tft_graph_run(out, 1, graph, ninputs, inputs);
+    tft_graph_release(graph);
+    return status;
+}
+
+static tft_status save_new_graph(bool has_graph, const char *path) {
+    tft_graph graph = has_graph ? new_graph() : NULL;
+    tft_status status = tft_graph_save(graph, path);
+    tft_graph_release(graph);
+    return status;
+}
+
+static tft_status load_and_run(tft_array *out, bool has_output, const char *path, tft_array x) {
+    tft_graph graph = NULL;
+    tft_status status = tft_graph_load(has_output ? &graph : NULL, path);
+    CHECK((status == TFT_OK) == (graph != NULL), "the output does not match the status");
+    if (status == TFT_OK) status = tft_graph_run(out, 1, graph, 1, &x);
+    tft_graph_release(graph);
+    return status;
+}
+
+static void try_graphs(void) {
+    char *path = scratch_path(FILE_OF_ROWS);
+    tft_graph graph = new_graph();
+    MUST(tft_graph_save(graph, path));
+    trial_note_covered("tft_capture_begin");
+    CALL_THROUGH(tft_capture_end, capture_and_release, required(&graph), length(1),
+                 LIST(tft_array, X));
+    CALL_THROUGH(tft_graph_run, run_new_graph, OUT, required(&graph), length(1),
+                 LIST(tft_array, X));
+    CALL_THROUGH(tft_graph_load, load_and_run, OUT, required(&graph), required(path), X);
+    CALL_THROUGH(tft_graph_save, save_new_graph, required(&graph), required(path));
+    CALL(tft_graph_get_counts, OUT_VALUE(tft_graph_counts), required(graph));
+    CALL(tft_graph_get_input, OUT_VALUE(tft_dtype), OUT_VALUE(int),
+         OUT_VALUE(tft_dim_t[TFT_MAX_RANK]), required(graph), choice(0));
+    CALL(tft_graph_describe, OUT_VALUE(size_t), OUT_VALUE(char[99]), 99, required(graph));
+    INFALLIBLE(tft_graph_release,
+               (tft_graph_release(NULL), tft_graph_release(graph), memory_outstanding() == 0));
+}
+
 static tft_status create_and_release(bool has_output, int64_t max_events) {
     tft_profile profile = NULL;
     tft_status status = tft_profile_create(has_output ? &profile : NULL, max_events);
@@ -716,5 +806,6 @@ void try_every_function(void) {
     try_products();
     try_linear_algebra();
     try_quantised_weights();
+    if (current.form <= DEFERRED) try_graphs(); /* its rows are long */
     try_profiling();
 }

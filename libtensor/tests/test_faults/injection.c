@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include "replay.h"
+
 enum { MOST_BYTES = 64 << 20 }; /* no row needs more, so an absurd size fails at no cost */
 
 static _Atomic int64_t asked, first_failing, last_failing, outstanding;
@@ -21,8 +23,16 @@ int64_t stop_failing(void) {
     return asked;
 }
 
-void suspend_failures(void) { suspensions++; }
-void resume_failures(void) { suspensions--; }
+void suspend_failures(void) {
+    suspensions++;
+    pause_capture(1);
+}
+
+void resume_failures(void) {
+    suspensions--;
+    pause_capture(-1);
+}
+
 int64_t memory_outstanding(void) { return outstanding; }
 void allow_threads(int count) { threads_left = count; }
 int threads_refused(void) { return refusals; }

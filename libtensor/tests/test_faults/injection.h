@@ -10,7 +10,7 @@ void fail_allocations(int64_t first, int64_t last);
 /* Ends that, and gives the number of allocations that were asked for meanwhile. */
 int64_t stop_failing(void);
 
-/* Between these two nothing fails or is counted. The pairs nest. */
+/* Between these two nothing fails, is counted or is captured. The pairs nest. */
 void suspend_failures(void);
 void resume_failures(void);
 

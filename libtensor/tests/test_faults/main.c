@@ -6,6 +6,7 @@
 
 #include "calls.h"
 #include "injection.h"
+#include "replay.h"
 #include "trial.h"
 
 /* The large ones are enough to be deferred, mapped and shared among threads. */
@@ -77,5 +78,6 @@ int main(void) {
         try_every_function();
     }
     test_every_function_has_a_row();
+    test_every_kind_of_command_was_loaded();
     return finish("faults");
 }

@@ -5,12 +5,21 @@
 #include <unistd.h>
 
 #include "injection.h"
+#include "replay.h"
 
 enum { MOST_ITEMS = 32, MOST_FUNCTIONS = 1024, MARK = 0xA5, PATIENCE_SECONDS = 300 };
 
 setting current;
 
-typedef enum { PLAIN, ONE_ARGUMENT, ALL_ARRAYS, ONE_ALLOCATION, ALL_LATER_ALLOCATIONS, DONE } phase;
+typedef enum {
+    PLAIN,
+    ONE_ARGUMENT,
+    ALL_ARRAYS,
+    REPLAYED,
+    ONE_ALLOCATION,
+    ALL_LATER_ALLOCATIONS,
+    DONE
+} phase;
 
 /* What lasts for all the calls of one row. */
 static struct {
@@ -29,7 +38,7 @@ static struct {
     int choices_passed, input_count, output_count, bytes_count, block_count;
     bool must_fail;
     struct {
-        tft_array array;
+        tft_array array, spare; /* the second is a copy for a replay */
         uint64_t digest;
     } inputs[MOST_ITEMS];
     struct {
@@ -101,6 +110,10 @@ int trial_choose_array(bool is_optional, int count) {
 
 void trial_add_input(tft_array array, uint64_t digest) {
     call.inputs[call.input_count].array = array;
+    if (row.phase == REPLAYED) {
+        MUST(tft_clone(&call.inputs[call.input_count].spare, array, TFT_PRESERVE_FORMAT));
+        MUST(tft_eval(call.inputs[call.input_count].spare));
+    }
     call.inputs[call.input_count++].digest = digest;
 }
 
@@ -139,8 +152,8 @@ void trial_begin(const char *function) {
 }
 
 bool trial_next(void) {
-    static const char *const names[] = {"as written", "argument", "every array", "allocation",
-                                        "allocations from"};
+    static const char *const names[] = {"as written", "argument",   "every array",
+                                        "replay",     "allocation", "allocations from"};
     for (row.step += row.has_begun; row.step >= row.steps[row.phase]; row.step = 0)
         if (++row.phase == DONE) return false;
     row.has_begun = true;
@@ -149,6 +162,7 @@ bool trial_next(void) {
     call.memory_before = memory_outstanding();
     (void)tft_set_num_threads(-12345);
     strcpy(call.earlier_error, tft_last_error());
+    if (row.phase == REPLAYED) MUST(tft_capture_begin());
     int64_t first = row.step + 1;
     fail_allocations(first, row.phase == ONE_ALLOCATION          ? first
                             : row.phase == ALL_LATER_ALLOCATIONS ? INT64_MAX
@@ -158,7 +172,8 @@ bool trial_next(void) {
 
 static void judge_failure(tft_status status) {
     bool starved = row.phase >= ONE_ALLOCATION;
-    VERIFY(row.phase != PLAIN && (!starved || status == TFT_ERR_MEMORY), tft_last_error());
+    VERIFY(row.phase != PLAIN && row.phase != REPLAYED && (!starved || status == TFT_ERR_MEMORY),
+           tft_last_error());
     VERIFY(strcmp(tft_last_error(), call.earlier_error) != 0, "it left no message");
     for (int i = 0; i < call.output_count; i++)
         VERIFY(call.outputs[i].array == UNTOUCHED, "it failed, but wrote a handle");
@@ -183,12 +198,37 @@ static uint64_t digest_of_results(void) {
     return mix(0, parts, count * sizeof parts[0]);
 }
 
+/* The call's arrays become those of the replay. */
+static void judge_replay(void) {
+    tft_array inputs[MOST_ITEMS], spares[MOST_ITEMS], outputs[MOST_ITEMS];
+    int count = 0;
+    for (int i = 0; i < call.input_count; i++) {
+        inputs[i] = call.inputs[i].array;
+        spares[i] = call.inputs[i].spare;
+    }
+    for (int i = 0; i < call.output_count; i++)
+        if (!call.outputs[i].is_unset) outputs[count++] = call.outputs[i].array;
+    if (!replay_from_file(outputs, count, call.input_count, inputs, spares, call.description))
+        return;
+    for (int i = 0; i < call.input_count; i++) {
+        call.inputs[i].array = spares[i];
+        call.inputs[i].spare = inputs[i];
+    }
+    for (int i = call.output_count - 1; i >= 0; i--)
+        if (!call.outputs[i].is_unset) call.outputs[i].array = outputs[--count];
+    bool is_folded = strcmp(row.function, "tft_batch_norm") == 0; /* which changes roundings */
+    VERIFY(is_folded || digest_of_results() == row.digest, "it gave another result");
+}
+
 static void judge_success(int64_t allocations) {
     VERIFY(!call.must_fail, "it was accepted");
     if (row.phase == PLAIN) {
         row.digest = digest_of_results();
         row.steps[ONE_ARGUMENT] = current.tries_arguments ? call.choices_passed : 0;
         row.steps[ONE_ALLOCATION] = row.steps[ALL_LATER_ALLOCATIONS] = (int)allocations;
+        row.steps[REPLAYED] = 1;
+    } else if (row.phase == REPLAYED) {
+        judge_replay();
     } else if (row.phase >= ONE_ALLOCATION) { /* it tried again, or did without */
         VERIFY(digest_of_results() == row.digest, "it gave another result");
         bool had_nothing = row.phase == ALL_LATER_ALLOCATIONS && row.step == 0;
@@ -208,7 +248,10 @@ void trial_judge(tft_status status) {
         judge_success(allocations);
     else
         judge_failure(status);
-    for (int i = 0; i < call.input_count; i++) tft_release(call.inputs[i].array);
+    for (int i = 0; i < call.input_count; i++) {
+        tft_release(call.inputs[i].array);
+        tft_release(call.inputs[i].spare);
+    }
     for (int i = 0; i < call.block_count; i++) free(call.blocks[i]);
     VERIFY(memory_outstanding() == call.memory_before, "it leaked");
 }

@@ -8,7 +8,7 @@ static bool place_evenly(int32_t *places, const double *values, size_t count, ev
     int32_t doubts = 0;
     INDEPENDENT for (size_t i = 0; i < count; i++) {
         double at = (values[i] - bins.low) * bins.scale;
-        at = (at > -0.5) & (at < end + 0.5) ? at : end + 0.5;
+        at = ((at > -0.5) & (at < end + 0.5)) ? at : end + 0.5;
         int32_t edge = (int32_t)(at + 0.5), bin = at < 0 ? bins.count : (int32_t)at;
         places[i] = __builtin_fabs(at - edge) < bins.margin ? ~edge : bin;
         doubts |= places[i];
