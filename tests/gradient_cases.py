@@ -540,6 +540,14 @@ SIGNALS = [
     case("xp.convolve(a, b)", real(4), real(3), torch=FULL_CONVOLUTION),
 ]
 
+NUMPY_NAMES = [
+    case("xp.kron(a, b)", real(2, 3), real(2, 1, 2)),
+    case("xp.cov(a) + xp.corrcoef(a)", real(2, 4)),
+    case("xp.cov(a, aweights=b)", real(2, 3), positive(3)),
+    case("sum(xp.gradient(a)) * sum(xp.gradient(a, edge_order=2))", real(3, 4)),
+    case("xp.trapezoid(a, b)", real(2, 3), real(3)),
+]
+
 # The inputs of these get imaginary parts too, from complex_arrays().
 COMPLEX = [
     *(
@@ -556,6 +564,7 @@ COMPLEX = [
     case("a.cumsum(0) * a.cumprod(0) + a.diff().sum()", real(4)),
     case("(a @ b).addmm(a, b, beta=2j, alpha=1 - 1j)", real(2, 3), real(3, 2)),
     case("xp.einsum('ij,kj->ki', a, b)", real(2, 3), real(2, 3)),
+    case("xp.kron(xp.cov(a), b) + xp.gradient(b)[0].sum()", real(2, 3), real(3)),
     case("xp.linalg.solve(a, b) * xp.linalg.det(a) + xp.linalg.inv(a)", invertible(2, 2), real(2)),
     case("sum(xp.linalg.slogdet(a)) + xp.linalg.cholesky(a @ a.conj().mT)", invertible(3, 3)),
     case("(lambda w, v: v * w.exp() @ v.conj().T)(*xp.linalg.eigh(a + a.conj().T))", real(3, 3)),
@@ -609,4 +618,4 @@ STATISTICS = [
 ]  # fmt: skip
 
 CASES = [*UNARY, *BINARY, *REDUCTIONS, *PRODUCTS, *REARRANGING, *WRITING, *LAYERS]
-CASES += [*EINSUMS, *SCATTERING, *SIGNALS, *STATISTICS]
+CASES += [*EINSUMS, *SCATTERING, *SIGNALS, *STATISTICS, *NUMPY_NAMES]

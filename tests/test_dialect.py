@@ -87,7 +87,7 @@ class Intercepting(torch.Tensor):
         ("torch.zeros(2, dtype=torch.float8_e4m3fn)", "float8_e4m3fn"),
         ("torch.zeros(2, layout=torch.sparse_coo)", "sparse_coo"),
         ("torch.zeros(2, device='meta')", "meta"),
-        ("torch.set_default_dtype(torch.float64)", "float64"),
+        ("torch.set_default_dtype(torch.float16)", "float16"),
         ("torch.set_default_device('cuda')", "cuda"),
         ("torch.autocast('cpu').__enter__()", "autocast"),
         ("torch.GradScaler('cpu')", "GradScaler"),

@@ -143,6 +143,8 @@ DETACHING = {
 REFUSING = {"from_dlpack"} | {
     "numpy", "tobytes", "unique_all", "unique_counts", "unique_inverse", "unique_values",
     "backward", "histogram",  # by its weights
+    "unique", "union1d", "intersect1d", "setdiff1d", "setxor1d", "interp",
+    "isclose", "allclose",  # by their tolerances
     "batch_norm", "instance_norm",  # by their running statistics alone, as in PyTorch
 }  # fmt: skip
 
@@ -163,7 +165,8 @@ def test_no_public_function_drops_a_gradient():
             try:
                 made = getattr(first, name)(*rest) if is_method else function(first, *rest)
             except RuntimeError as error:
-                refused |= {name} if "gradient" in str(error) else set()
+                is_write = "a leaf that requires" in str(error)  # x stood in the place of `out`
+                refused |= {name} if "gradient" in str(error) and not is_write else set()
                 continue
             except (TypeError, ValueError, IndexError, AttributeError):
                 continue

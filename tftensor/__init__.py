@@ -93,6 +93,12 @@ if _typing.TYPE_CHECKING:
     from ._ops.histograms import *
     from ._ops.inspection import *
     from ._ops.nan_reductions import *
+    from ._ops.numpy_calculus import *
+    from ._ops.numpy_creation import *
+    from ._ops.numpy_math import *
+    from ._ops.numpy_products import *
+    from ._ops.numpy_selection import *
+    from ._ops.numpy_shapes import *
     from ._ops.quantiles import *
     from ._ops.quantization import *
     from ._ops.reinterpreting import *
@@ -113,6 +119,12 @@ else:
         "_ops.data_types",
         "_ops.fusion",
         "_ops.sets",
+        "_ops.numpy_creation",
+        "_ops.numpy_shapes",
+        "_ops.numpy_math",
+        "_ops.numpy_products",
+        "_ops.numpy_selection",
+        "_ops.numpy_calculus",
         "_ops.quantiles",
         "_ops.histograms",
         "_ops.nan_reductions",

@@ -12,7 +12,7 @@ import operator
 from typing import SupportsIndex
 
 from . import dtypes
-from ._native.marshal import DtypeLike, ShapeLike, as_dtype, c_axis, c_int64
+from ._native.marshal import DtypeLike, ShapeLike, as_dtype, c_axis, c_int64, default_dtype
 from ._ops.arguments import resolve_axes
 from ._ops.creation import arange, to_tensor
 from ._ops.fourier import transform, transform_several
@@ -146,7 +146,7 @@ def irfft2(
 def _frequencies(
     name: str, cycles: Tensor, n: int, d: float, dtype: DtypeLike | None, device: str | None
 ) -> Tensor:
-    chosen = dtypes.float32 if dtype is None else as_dtype(dtype)
+    chosen = default_dtype(0.0) if dtype is None else as_dtype(dtype)
     if chosen.kind != "f":
         raise TypeError(f"{name}: needs a real float dtype, not {chosen}")
     if n < 1 or d == 0:

@@ -185,6 +185,11 @@ tft_status tft_get_all_strides(tft_dim_t *out, int capacity, tft_array a);
 /* The dtype of arithmetic between arrays of dtypes a and b. */
 tft_status tft_promote_types(tft_dtype *out, tft_dtype a, tft_dtype b);
 
+/* The float that integers and bool give, wherever this header says float32 for them. It is TFT_F32
+ * or TFT_F64, and holds for all threads, so set it before any other computes. */
+tft_status tft_set_default_dtype(tft_dtype dtype);
+tft_dtype tft_get_default_dtype(void);
+
 /* ---- Scopes ---------------------------------------------------------------------------------
  * A scope owns the handles of a chain of calls and keeps its first failure, after which it skips
  * the rest. So the chain is checked and cleaned up once:
@@ -1032,6 +1037,25 @@ tft_status tft_histogram(tft_array *out, tft_array a, tft_array edges, tft_array
 
 /* The same for a vector of integers, with a bin for each from 0 up to the largest. */
 tft_status tft_bincount(tft_array *out, tft_array a, tft_array weights, tft_dim_t least_length);
+
+/* ---- Numerical recipes ----------------------------------------------------------------------
+ * As in NumPy. Where a result cannot be whole, integers and bool give float32. */
+
+/* Where a and b are equal, or finite and within atol + rtol * abs(b). */
+tft_status tft_isclose(tft_array *out, tft_array a, tft_array b, double rtol, double atol,
+                       bool equal_nan);
+
+/* At each x, the line through the samples (xp, fp), where xp ascends; beyond them, the nearest. */
+tft_status tft_interp(tft_array *out, tft_array x, tft_array xp, tft_array fp);
+
+/* The slope along an axis by central differences. Those at the ends are of order 1 or 2. */
+tft_status tft_gradient(tft_array *out, tft_array a, int axis, double spacing, int edge_order);
+
+/* The covariances of a matrix's rows. The divisor is their length less correction. */
+tft_status tft_cov(tft_array *out, tft_array a, double correction);
+
+/* The Kronecker product, at any rank. */
+tft_status tft_kron(tft_array *out, tft_array a, tft_array b);
 
 /* ---- Normalising ----------------------------------------------------------------------------
  * For real dtypes; integers and bool give float32. Large values do not overflow them. */

@@ -182,6 +182,8 @@ torch.UntypedStorage.from_file(np.__file__, False, 4)[1:].tolist()
 torch.accelerator.is_available(), torch.accelerator.current_accelerator(), torch.accelerator.device_count()
 b.square(), x.half().angle(), n.fmod(torch.full((4,), float('inf'))), x.half().xlogy(2), x.half().xlogy(u + 1)
 x.to_sparse().to_dense()
+torch.gradient(x), torch.gradient(x, spacing=2, dim=1, edge_order=2), torch.cumulative_trapezoid(x, v), torch.vander(v.detach(), 3), torch.unravel_index(torch.tensor([1, 7]), (2, 3))
+torch.dsplit(t, 2), torch.float_power(x, 2), x.isreal(), x.put(torch.tensor([0, 0, 5]), v[:3], True), torch.cov(x, fweights=torch.tensor([1, 2, 1, 3])), x.round(decimals=1)
 repr(x), repr(n), repr(b), repr(u), repr(s.detach()), repr(t.detach().double()), repr(x.detach().half()), str(x.sum()), repr(x * y)
 [repr(torch.tensor(w)) for w in ([1.0, 20.0], [1e-5, 1.0], [1e9, 1.0], [0.0, float('nan'), -float('inf'), 1.5], [], [[], []], 1.0, [0.0], [1 + 2j, -1.5j], [1000.5, 0.25], [-1.0, float('inf')])]
 repr(torch.arange(2000)), repr(torch.arange(40.0)), repr(torch.ones(7, 30, 8)), repr(torch.zeros(0, dtype=torch.long)), repr(torch.linspace(0, 1, 16, dtype=torch.double, requires_grad=True))

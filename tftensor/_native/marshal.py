@@ -130,6 +130,11 @@ def default_dtype(value: Number) -> Dtype:
     )
 
 
+def note_default_float(dtype: Dtype) -> None:
+    _DTYPE_OF_PYTHON[float] = dtype
+    _DTYPE_OF_PYTHON[complex] = dtypes.complex128 if dtype is dtypes.float64 else dtypes.complex64
+
+
 def as_tuple(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:
     """The integers of an argument given as one, as a sequence, or one after another."""
     if more:

@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import operator
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_void_p
 from typing import SupportsIndex
 
 from ..dtypes import Dtype, c_dim_t
@@ -35,6 +35,7 @@ one_hot = maker("one_hot", _ARRAY, c_dim_t)
 nonzero = maker("nonzero")
 count_nonzero = maker("count_nonzero")
 
+isclose = maker("isclose", _ARRAY, _ARRAY, c_double, c_double, c_bool)
 diff = maker("diff", _ARRAY, c_int, c_dim_t)
 tensordot = maker("tensordot")
 vecdot = maker("vecdot")

@@ -4,12 +4,15 @@ import enum
 from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeVar
 
+import numpy as np
+
 from .._native.marshal import DtypeLike, ShapeLike, as_dtype, as_tuple, c_axis
 from ..dtypes import Dtype
 from ..errors import AxisError
 
 A = TypeVar("A")
 
+DTYPE_LIKES = (Dtype, np.dtype, type, str)
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")  # of the Array API standard
 
 

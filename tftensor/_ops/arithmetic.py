@@ -23,6 +23,7 @@ from .elementwise import (
     binary_into,
     compute,
     compute_into,
+    compute_out,
 )
 from .operands import Operand, T, as_number, like_gradient
 from .ternary import where
@@ -42,15 +43,18 @@ ADD = Binary("add", SAME, SAME)
 _ADD_SCALED = Elementwise("add_scaled", SAME, Vjp(lambda g, alpha: g * alpha, Z))
 
 
-def add(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+def add(input: Operand, other: Operand, out: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """input + alpha * other.
 
     >>> tft.tensor([1, 2]).add(tft.tensor([10, 20]), alpha=2).tolist()
     [21, 42]
     """
     if _is_default(alpha):
-        return binary(ADD, input, other)
-    return compute(_ADD_SCALED, input, other, as_number(alpha, "add: alpha"))
+        return binary(ADD, input, other, out)
+    operands = input, other, as_number(alpha, "add: alpha")
+    return (
+        compute(_ADD_SCALED, *operands) if out is None else compute_out(out, _ADD_SCALED, *operands)
+    )
 
 
 def add_(x: T, /, other: Operand, *, alpha: Number = 1) -> T:
@@ -64,11 +68,14 @@ SUB = Binary("sub", SAME, Vjp(lambda g: -g))
 _SUB_SCALED = Elementwise("sub_scaled", SAME, Vjp(lambda g, alpha: g * -alpha, Z))
 
 
-def sub(input: Operand, other: Operand, *, alpha: Number = 1) -> Tensor:
+def sub(input: Operand, other: Operand, out: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """input - alpha * other."""
     if _is_default(alpha):
-        return binary(SUB, input, other)
-    return compute(_SUB_SCALED, input, other, as_number(alpha, "sub: alpha"))
+        return binary(SUB, input, other, out)
+    operands = input, other, as_number(alpha, "sub: alpha")
+    return (
+        compute(_SUB_SCALED, *operands) if out is None else compute_out(out, _SUB_SCALED, *operands)
+    )
 
 
 def sub_(x: T, /, other: Operand, *, alpha: Number = 1) -> T:
@@ -83,9 +90,9 @@ subtract = sub
 MUL = Binary("mul", Vjp(lambda g, y: g * y, Y), Vjp(lambda g, x: g * x, X))
 
 
-def mul(x: Operand, /, other: Operand) -> Tensor:
+def mul(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x * other."""
-    return binary(MUL, x, other)
+    return binary(MUL, x, other, out)
 
 
 def mul_(x: T, /, other: Operand) -> T:
@@ -98,9 +105,9 @@ multiply = mul
 DIV = Binary("div", Vjp(lambda g, y: g / y, Y), Vjp(lambda g, y, out: -g * (out / y), Y, OUT))
 
 
-def div(x: Operand, /, other: Operand) -> Tensor:
+def div(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x / other. Integers give float32."""
-    return binary(DIV, x, other)
+    return binary(DIV, x, other, out)
 
 
 def div_(x: T, /, other: Operand) -> T:
@@ -113,9 +120,9 @@ divide = true_divide = div
 FLOOR_DIVIDE = Binary("floor_divide", ZERO)
 
 
-def floor_divide(x: Operand, /, other: Operand) -> Tensor:
+def floor_divide(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x // other, rounded down. An integer divisor of 0 gives 0."""
-    return binary(FLOOR_DIVIDE, x, other)
+    return binary(FLOOR_DIVIDE, x, other, out)
 
 
 def floor_divide_(x: T, /, other: Operand) -> T:
@@ -126,9 +133,9 @@ def floor_divide_(x: T, /, other: Operand) -> T:
 REMAINDER = Binary("remainder", SAME, Vjp(lambda g, x, y: -g * (x // y), X, Y))
 
 
-def remainder(x: Operand, /, other: Operand) -> Tensor:
+def remainder(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x % other, with the sign of other. An integer divisor of 0 gives 0."""
-    return binary(REMAINDER, x, other)
+    return binary(REMAINDER, x, other, out)
 
 
 def remainder_(x: T, /, other: Operand) -> T:
@@ -161,9 +168,9 @@ def _power_by_exponent(g: Tensor, x: Any, y: Tensor, out: Tensor) -> Tensor:
 POW = Binary("pow", Vjp(_power_by_base, X, Y), Vjp(_power_by_exponent, X, Y, OUT))
 
 
-def pow(input: Operand, exponent: Operand) -> Tensor:
+def pow(input: Operand, exponent: Operand, out: Tensor | None = None) -> Tensor:
     """input ** exponent. An integer tensor refuses a negative Python exponent."""
-    return binary(POW, input, exponent)
+    return binary(POW, input, exponent, out)
 
 
 def pow_(x: T, /, exponent: Operand) -> T:
@@ -195,9 +202,9 @@ def _unless_less(g: Tensor, x: Any, y: Any) -> Tensor:
 _MAXIMUM = Binary("maximum", Vjp(_unless_less, X, Y), Vjp(_unless_less, Y, X))
 
 
-def maximum(x: Operand, /, other: Operand) -> Tensor:
+def maximum(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The larger of the two. NaN propagates."""
-    return binary(_MAXIMUM, x, other)
+    return binary(_MAXIMUM, x, other, out)
 
 
 def maximum_(x: T, /, other: Operand) -> T:
@@ -208,9 +215,9 @@ def maximum_(x: T, /, other: Operand) -> T:
 _MINIMUM = Binary("minimum", Vjp(_unless_less, Y, X), Vjp(_unless_less, X, Y))
 
 
-def minimum(x: Operand, /, other: Operand) -> Tensor:
+def minimum(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The smaller of the two. NaN propagates."""
-    return binary(_MINIMUM, x, other)
+    return binary(_MINIMUM, x, other, out)
 
 
 def minimum_(x: T, /, other: Operand) -> T:
@@ -221,9 +228,9 @@ def minimum_(x: T, /, other: Operand) -> T:
 _COPYSIGN = Binary("copysign", Vjp(lambda g, x, out: g * (x.sign() * out.sign()), X, OUT), ZERO)
 
 
-def copysign(x: Operand, /, other: Operand) -> Tensor:
+def copysign(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The magnitude of x with the sign of other."""
-    return binary(_COPYSIGN, x, other)
+    return binary(_COPYSIGN, x, other, out)
 
 
 def copysign_(x: T, /, other: Operand) -> T:
@@ -234,9 +241,9 @@ def copysign_(x: T, /, other: Operand) -> T:
 _NEXTAFTER = Binary("nextafter", SAME, ZERO)
 
 
-def nextafter(x: Operand, /, other: Operand) -> Tensor:
+def nextafter(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The next float after x in the direction of other."""
-    return binary(_NEXTAFTER, x, other)
+    return binary(_NEXTAFTER, x, other, out)
 
 
 def nextafter_(x: T, /, other: Operand) -> T:

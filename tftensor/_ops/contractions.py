@@ -14,6 +14,7 @@ from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis
 from ..autograd._primitive import LAYOUT, POSITION, Primitive, Vjp, X, Y, apply
 from ..errors import AxisError
 from .arguments import from_zero
+from .copies import copied_to
 from .operands import Operand, as_tensor, as_tensors, widened
 from .parsing import is_number
 
@@ -56,8 +57,10 @@ _DOT = Primitive(
 )
 
 
-def dot(x: Operand, /, other: Operand) -> Tensor:
+def dot(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """As NumPy's `dot`: sums over the last axis of x and the other's second to last."""
+    if out is not None:
+        return copied_to(out, dot(x, other), "dot")
     if not isinstance(x, Tensor) or not isinstance(other, Tensor):
         left = as_tensor(x, other)
         return left * other if is_number(other) else dot(left, as_tensor(other, left))

@@ -13,10 +13,12 @@ from ..autograd._primitive import SAME, ZERO, Primitive, apply, apply_into
 from ..errors import ShapeError
 from .arguments import ROW_MAJOR, MemoryFormat, c_format
 from .importing import share
-from .operands import Operand, T, as_number, as_tensor, require_tensor
+from .operands import Operand, T, as_number, as_tensor
 from .parsing import is_number
 
 __all__ = ["astype"]
+
+_KINDS = {"b": 0, "u": 1, "i": 1, "f": 2, "c": 3}
 
 # The backward pass itself brings a gradient back to its tensor's dtype and device.
 _CLONE = Primitive("clone", calls.fast("clone"), SAME, keeps_half=True)
@@ -126,10 +128,14 @@ def copy_(x: T, /, src: Operand, *, non_blocking: bool = False) -> T:
     return apply_into(x, _ASSIGN, (x, src))
 
 
-def copied_to(out: Tensor | None, made: Tensor) -> Tensor:
-    """What a function with `out=` returns."""
+def copied_to(out: Tensor | None, made: Tensor, name: str = "out=") -> Tensor:
+    """For `out=`, which must have the result's shape, and a dtype of its kind or a higher one."""
     if out is None:
         return made
-    if require_tensor("out", out).shape != made.shape:
-        raise ShapeError(f"out has the shape {out.shape}, but the result has {made.shape}")
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{name}: out must be a tensor, not {type(out).__name__}")
+    if out.shape != made.shape:
+        raise ShapeError(f"{name}: the result has shape {made.shape}, but out {out.shape}")
+    if _KINDS[made.dtype.kind] > _KINDS[out.dtype.kind]:
+        raise TypeError(f"{name}: a result of {made.dtype} cannot be written into {out.dtype}")
     return copy_(out, made)

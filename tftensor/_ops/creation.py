@@ -1,4 +1,4 @@
-"""Functions that make tensors. The dtype is float32 unless the values decide."""
+"""Functions that make tensors. The dtype is the default one, float32, unless the values decide."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from .. import dtypes
 from .._base import Tensor, result
 from .._devices import c_device
 from .._native import calls, devices, memory, standard
@@ -20,13 +19,14 @@ from .._native.marshal import (
     as_dtype,
     as_shape,
     c_count,
+    c_flag,
     c_scalar,
     c_shape,
     default_dtype,
 )
 from ..dtypes import Dtype
 from . import importing
-from .arguments import optional_dtype
+from .arguments import DTYPE_LIKES, optional_dtype
 from .operands import as_number
 from .parsing import is_python_data
 from .views import in_class
@@ -44,7 +44,7 @@ def shaped(
     device: int = devices.CPU,
     *rule: Any,
 ) -> Handle:
-    return made(make(*shape, *rule, (dtype or dtypes.float32).c_api_value, device))
+    return made(make(*shape, *rule, (dtype or default_dtype(0.0)).c_api_value, device))
 
 
 def filled(shape: CDims, fill_value: Any, dtype: Dtype | None, device: int = devices.CPU) -> Handle:
@@ -61,7 +61,7 @@ def counted(
     given = (*((0, start) if stop is None else (start, stop)), 1 if step is None else step)
     bounds = [as_number(bound, "arange: each of start, stop and step") for bound in given]
     if dtype is None:
-        dtype = dtypes.int64 if all(isinstance(bound, int) for bound in bounds) else dtypes.float32
+        dtype = default_dtype(0 if all(isinstance(bound, int) for bound in bounds) else 0.0)
     return calls.arange(*(c_scalar(bound, dtype) for bound in bounds), dtype.c_api_value, device)
 
 
@@ -147,22 +147,29 @@ def to_tensor(
     return result(importing.copy(obj, wanted, device), obj if isinstance(obj, Tensor) else Tensor)
 
 
+def _shape_and_dtype(shape: Any, more: tuple[Any, ...], dtype: Any) -> tuple[CDims, Dtype | None]:
+    """As in NumPy, the dtype may follow the shape."""
+    if len(more) == 1 and dtype is None and isinstance(more[0], DTYPE_LIKES):
+        return c_shape(shape), as_dtype(more[0])
+    return c_shape(shape, more), optional_dtype(dtype)
+
+
 def empty(
     shape: ShapeLike,
-    *more: SupportsIndex,
+    *more: SupportsIndex | DtypeLike,
     dtype: DtypeLike | None = None,
     device: str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor whose elements are not set."""
-    handle = shaped(calls.fast_empty, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_empty, *_shape_and_dtype(shape, more, dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 
 def zeros(
     shape: ShapeLike,
-    *more: SupportsIndex,
+    *more: SupportsIndex | DtypeLike,
     dtype: DtypeLike | None = None,
     device: str | None = None,
     requires_grad: bool = False,
@@ -173,28 +180,28 @@ def zeros(
     >>> tft.zeros((1, 2), dtype="int8")
     Tensor([[0, 0]], shape=(1, 2), dtype=int8)
     """
-    handle = shaped(calls.fast_zeros, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_zeros, *_shape_and_dtype(shape, more, dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 
 def ones(
     shape: ShapeLike,
-    *more: SupportsIndex,
+    *more: SupportsIndex | DtypeLike,
     dtype: DtypeLike | None = None,
     device: str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:
     """A tensor of ones."""
-    handle = shaped(calls.fast_ones, c_shape(shape, more), optional_dtype(dtype), c_device(device))
+    handle = shaped(calls.fast_ones, *_shape_and_dtype(shape, more, dtype), c_device(device))
     return finished(handle, requires_grad, pin_memory)
 
 
 def full(
     shape: ShapeLike,
     fill_value: Number,
-    *,
     dtype: DtypeLike | None = None,
+    *,
     device: str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
@@ -208,8 +215,8 @@ def arange(
     start: float,
     stop: float | None = None,
     step: float | None = 1,
-    *,
     dtype: DtypeLike | None = None,
+    *,
     device: str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
@@ -227,11 +234,11 @@ def linspace(
     start: Number,
     stop: Number,
     /,
-    num: SupportsIndex,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
     *,
     dtype: DtypeLike | None = None,
     device: str | None = None,
-    endpoint: bool = True,
     requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:
@@ -242,11 +249,11 @@ def linspace(
     """
     ends = [as_number(end, "linspace: each of start and stop") for end in (start, stop)]
     is_complex = any(isinstance(end, complex) for end in ends)
-    chosen = optional_dtype(dtype) or (dtypes.complex64 if is_complex else dtypes.float32)
+    chosen = optional_dtype(dtype) or default_dtype(0j if is_complex else 0.0)
     rule = (
         *(c_scalar(end, chosen) for end in ends),
         c_count(num, 63, "linspace: num"),
-        bool(endpoint),
+        c_flag(endpoint, "linspace: endpoint"),
     )
     handle = standard.linspace(*rule, chosen.c_api_value, c_device(device))
     return finished(handle, requires_grad, pin_memory)
@@ -257,8 +264,8 @@ def eye(
     n_cols: SupportsIndex | None = None,
     /,
     k: SupportsIndex = 0,
-    *,
     dtype: DtypeLike | None = None,
+    *,
     device: str | None = None,
     requires_grad: bool = False,
     pin_memory: bool = False,
@@ -269,6 +276,6 @@ def eye(
     [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]]
     """
     shape = as_shape([n_rows, n_rows if n_cols is None else n_cols])
-    chosen = optional_dtype(dtype) or dtypes.float32
+    chosen = optional_dtype(dtype) or default_dtype(0.0)
     handle = standard.eye(*shape, standard.c_diagonal(k), chosen.c_api_value, c_device(device))
     return finished(handle, requires_grad, pin_memory)

@@ -88,7 +88,7 @@ def new_ones(
 
 
 def empty_like(
-    x: Operand, /, *, dtype: DtypeLike | None = None,
+    x: Operand, /, dtype: DtypeLike | None = None, *,
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor like x, whose elements are not set."""
@@ -104,7 +104,7 @@ def empty_like(
 
 
 def zeros_like(
-    x: Operand, /, *, dtype: DtypeLike | None = None,
+    x: Operand, /, dtype: DtypeLike | None = None, *,
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor like x, of zeros.
@@ -124,7 +124,7 @@ def zeros_like(
 
 
 def ones_like(
-    x: Operand, /, *, dtype: DtypeLike | None = None,
+    x: Operand, /, dtype: DtypeLike | None = None, *,
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor like x, of ones."""
@@ -140,7 +140,7 @@ def ones_like(
 
 
 def full_like(
-    x: Operand, /, fill_value: Number, *, dtype: DtypeLike | None = None,
+    x: Operand, /, fill_value: Number, dtype: DtypeLike | None = None, *,
     device: str | None = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor like x, of one value."""

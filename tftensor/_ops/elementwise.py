@@ -15,7 +15,7 @@ import numpy as np
 from .._base import ALONE, Tensor, new, result
 from .._native import calls
 from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
-from .._native.handle import Handle, last_error
+from .._native.handle import Handle, check, last_error
 from .._native.marshal import (
     DOUBLES,
     Number,
@@ -29,6 +29,7 @@ from .._native.memory import wrap_numpy
 from ..autograd._modes import modes
 from ..autograd._primitive import Primitive, Vjp, apply, apply_into, record
 from ..dtypes import float32, float64
+from .copies import copied_to
 from .operands import ARRAY_LIKES, Operand, T, as_tensor
 from .parsing import is_number
 
@@ -128,13 +129,27 @@ def compute_into(target: T, op: Elementwise, *values: Operand) -> T:
     return apply_into(target, op, as_operands(op.name, *values))
 
 
-def unary(op: Unary, x: Operand) -> Tensor:
+def compute_out(out: Tensor, op: Elementwise, *values: Operand) -> Tensor:
+    """For `out=`, to whose shape the result broadcasts."""
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{op.name}: out must be a tensor, not {type(out).__name__}")
+    operands = as_operands(op.name, *values)
+    if any(isinstance(x, Tensor) and x.requires_grad for x in (out, *operands)):
+        return copied_to(out, apply(op, operands).expand(out.shape), op.name)
+    handles = [x._handle if isinstance(x, Tensor) else x for x in operands]
+    check(Elementwise._compute_into(op, out._handle, *handles))
+    return out
+
+
+def unary(op: Unary, x: Operand, out: Tensor | None = None) -> Tensor:
+    if out is not None:
+        return compute_out(out, op, x)
     if not isinstance(x, Tensor):
         return compute(op, x)
     handle = op.of_handle(x._handle)
     if not handle:
         raise last_error()
-    out: Tensor = new(x._dialect)
+    out = new(x._dialect)
     out._handle = handle
     out._known = out._node = None
     out._aliases = ALONE
@@ -143,7 +158,9 @@ def unary(op: Unary, x: Operand) -> Tensor:
     return out
 
 
-def binary(op: Binary, x: Operand, y: Operand) -> Tensor:
+def binary(op: Binary, x: Operand, y: Operand, out: Tensor | None = None) -> Tensor:
+    if out is not None:
+        return compute_out(out, op, x, y)
     if isinstance(x, Tensor):
         made = op.operator(x, y)
     else:

@@ -30,13 +30,13 @@ _LN2, _LN10 = math.log(2), math.log(10)
 _EXP = Unary("exp", Vjp(lambda g, out: g * out, OUT))
 
 
-def exp(x: Operand, /) -> Tensor:
+def exp(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """e to the power x.
 
     >>> tft.zeros(2).exp().tolist()
     [1.0, 1.0]
     """
-    return unary(_EXP, x)
+    return unary(_EXP, x, out)
 
 
 def exp_(x: T, /) -> T:
@@ -47,9 +47,9 @@ def exp_(x: T, /) -> T:
 _EXP2 = Unary("exp2", Vjp(lambda g, out: g * out * _LN2, OUT))
 
 
-def exp2(x: Operand, /) -> Tensor:
+def exp2(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """2 to the power x."""
-    return unary(_EXP2, x)
+    return unary(_EXP2, x, out)
 
 
 def exp2_(x: T, /) -> T:
@@ -61,9 +61,9 @@ def exp2_(x: T, /) -> T:
 _EXPM1 = Unary("expm1", Vjp(lambda g, x: g * x.exp(), X))
 
 
-def expm1(x: Operand, /) -> Tensor:
+def expm1(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """exp(x) - 1, accurate near 0."""
-    return unary(_EXPM1, x)
+    return unary(_EXPM1, x, out)
 
 
 def expm1_(x: T, /) -> T:
@@ -74,9 +74,9 @@ def expm1_(x: T, /) -> T:
 _LOG = Unary("log", Vjp(lambda g, x: g / x, X))
 
 
-def log(x: Operand, /) -> Tensor:
+def log(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The natural logarithm."""
-    return unary(_LOG, x)
+    return unary(_LOG, x, out)
 
 
 def log_(x: T, /) -> T:
@@ -87,9 +87,9 @@ def log_(x: T, /) -> T:
 _LOG2 = Unary("log2", Vjp(lambda g, x: g / (x * _LN2), X))
 
 
-def log2(x: Operand, /) -> Tensor:
+def log2(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The logarithm to base 2."""
-    return unary(_LOG2, x)
+    return unary(_LOG2, x, out)
 
 
 def log2_(x: T, /) -> T:
@@ -100,9 +100,9 @@ def log2_(x: T, /) -> T:
 _LOG10 = Unary("log10", Vjp(lambda g, x: g / (x * _LN10), X))
 
 
-def log10(x: Operand, /) -> Tensor:
+def log10(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The logarithm to base 10."""
-    return unary(_LOG10, x)
+    return unary(_LOG10, x, out)
 
 
 def log10_(x: T, /) -> T:
@@ -113,9 +113,9 @@ def log10_(x: T, /) -> T:
 _LOG1P = Unary("log1p", Vjp(lambda g, x: g / (x + 1.0), X))
 
 
-def log1p(x: Operand, /) -> Tensor:
+def log1p(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """log(1 + x), accurate near 0."""
-    return unary(_LOG1P, x)
+    return unary(_LOG1P, x, out)
 
 
 def log1p_(x: T, /) -> T:
@@ -132,9 +132,9 @@ def _share_of_sum(g: Tensor, own: Tensor, other: Any) -> Tensor:
 _LOGADDEXP = Binary("logaddexp", Vjp(_share_of_sum, X, Y), Vjp(_share_of_sum, Y, X))
 
 
-def logaddexp(x: Operand, /, other: Operand) -> Tensor:
+def logaddexp(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """log(exp(x) + exp(other)), without overflow."""
-    return binary(_LOGADDEXP, x, other)
+    return binary(_LOGADDEXP, x, other, out)
 
 
 def logaddexp_(x: T, /, other: Operand) -> T:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from .._base import Tensor
+from .._base import Tensor, result
 from .._native import standard
 from ..autograd._primitive import OUT, Primitive, Vjp, X, Y, apply
 from .copies import copy_
-from .operands import Operand, T, as_tensor, as_tensors, like_gradient, narrowed, widened
+from .operands import Operand, T, as_real, as_tensor, as_tensors, like_gradient, narrowed, widened
 from .parsing import is_number
 from .ternary import where
 
@@ -138,10 +138,9 @@ def isclose(
     x: Tensor, /, other: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
     """Where the two are equal, or finite and within atol + rtol * abs(other)."""
-    a, b = x.detach(), as_tensor(other, x).detach()
-    gap = (widened(a) - widened(b)).abs()
-    close = (a == b) | (gap.isfinite() & (gap <= atol + rtol * widened(b).abs()))
-    return close | (a.isnan() & b.isnan()) if equal_nan else close
+    limits = as_real(rtol, "isclose", "rtol"), as_real(atol, "isclose", "atol")
+    y = as_tensor(other, x)
+    return result(standard.isclose(x._handle, y._handle, *limits, bool(equal_nan)), x)
 
 
 def allclose(

@@ -25,9 +25,9 @@ __all__ = [
 EQ = Binary("eq", None)
 
 
-def eq(x: Operand, /, other: Operand) -> Tensor:
+def eq(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x == other."""
-    return binary(EQ, x, other)
+    return binary(EQ, x, other, out)
 
 
 def eq_(x: T, /, other: Operand) -> T:
@@ -40,9 +40,9 @@ equal = eq
 NE = Binary("ne", None)
 
 
-def ne(x: Operand, /, other: Operand) -> Tensor:
+def ne(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x != other."""
-    return binary(NE, x, other)
+    return binary(NE, x, other, out)
 
 
 def ne_(x: T, /, other: Operand) -> T:
@@ -55,9 +55,9 @@ not_equal = ne
 LT = Binary("lt", None)
 
 
-def lt(x: Operand, /, other: Operand) -> Tensor:
+def lt(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x < other."""
-    return binary(LT, x, other)
+    return binary(LT, x, other, out)
 
 
 def lt_(x: T, /, other: Operand) -> T:
@@ -70,9 +70,9 @@ less = lt
 LE = Binary("le", None)
 
 
-def le(x: Operand, /, other: Operand) -> Tensor:
+def le(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x <= other."""
-    return binary(LE, x, other)
+    return binary(LE, x, other, out)
 
 
 def le_(x: T, /, other: Operand) -> T:
@@ -85,9 +85,9 @@ less_equal = le
 GT = Binary("gt", None)
 
 
-def gt(x: Operand, /, other: Operand) -> Tensor:
+def gt(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x > other."""
-    return binary(GT, x, other)
+    return binary(GT, x, other, out)
 
 
 def gt_(x: T, /, other: Operand) -> T:
@@ -100,9 +100,9 @@ greater = gt
 GE = Binary("ge", None)
 
 
-def ge(x: Operand, /, other: Operand) -> Tensor:
+def ge(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x >= other."""
-    return binary(GE, x, other)
+    return binary(GE, x, other, out)
 
 
 def ge_(x: T, /, other: Operand) -> T:
@@ -115,9 +115,9 @@ greater_equal = ge
 _ISNAN = Unary("isnan", None)
 
 
-def isnan(x: Operand, /) -> Tensor:
+def isnan(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Whether x, or a part of it, is NaN."""
-    return unary(_ISNAN, x)
+    return unary(_ISNAN, x, out)
 
 
 def isnan_(x: T, /) -> T:
@@ -128,9 +128,9 @@ def isnan_(x: T, /) -> T:
 _ISINF = Unary("isinf", None)
 
 
-def isinf(x: Operand, /) -> Tensor:
+def isinf(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Whether x, or a part of it, is infinite."""
-    return unary(_ISINF, x)
+    return unary(_ISINF, x, out)
 
 
 def isinf_(x: T, /) -> T:
@@ -141,9 +141,9 @@ def isinf_(x: T, /) -> T:
 _ISFINITE = Unary("isfinite", None)
 
 
-def isfinite(x: Operand, /) -> Tensor:
+def isfinite(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Whether x is neither NaN nor infinite."""
-    return unary(_ISFINITE, x)
+    return unary(_ISFINITE, x, out)
 
 
 def isfinite_(x: T, /) -> T:
@@ -154,9 +154,9 @@ def isfinite_(x: T, /) -> T:
 _SIGNBIT = Unary("signbit", None)
 
 
-def signbit(x: Operand, /) -> Tensor:
+def signbit(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Whether the sign bit is set, as it is for -0.0."""
-    return unary(_SIGNBIT, x)
+    return unary(_SIGNBIT, x, out)
 
 
 def signbit_(x: T, /) -> T:
@@ -167,9 +167,9 @@ def signbit_(x: T, /) -> T:
 _LOGICAL_NOT = Unary("logical_not", None)
 
 
-def logical_not(x: Operand, /) -> Tensor:
+def logical_not(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Whether x is zero."""
-    return unary(_LOGICAL_NOT, x)
+    return unary(_LOGICAL_NOT, x, out)
 
 
 def logical_not_(x: T, /) -> T:
@@ -180,9 +180,9 @@ def logical_not_(x: T, /) -> T:
 _LOGICAL_AND = Binary("logical_and", None)
 
 
-def logical_and(x: Operand, /, other: Operand) -> Tensor:
+def logical_and(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """Whether both are other than zero."""
-    return binary(_LOGICAL_AND, x, other)
+    return binary(_LOGICAL_AND, x, other, out)
 
 
 def logical_and_(x: T, /, other: Operand) -> T:
@@ -193,9 +193,9 @@ def logical_and_(x: T, /, other: Operand) -> T:
 _LOGICAL_OR = Binary("logical_or", None)
 
 
-def logical_or(x: Operand, /, other: Operand) -> Tensor:
+def logical_or(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """Whether either is other than zero."""
-    return binary(_LOGICAL_OR, x, other)
+    return binary(_LOGICAL_OR, x, other, out)
 
 
 def logical_or_(x: T, /, other: Operand) -> T:
@@ -206,9 +206,9 @@ def logical_or_(x: T, /, other: Operand) -> T:
 _LOGICAL_XOR = Binary("logical_xor", None)
 
 
-def logical_xor(x: Operand, /, other: Operand) -> Tensor:
+def logical_xor(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """Whether exactly one is other than zero."""
-    return binary(_LOGICAL_XOR, x, other)
+    return binary(_LOGICAL_XOR, x, other, out)
 
 
 def logical_xor_(x: T, /, other: Operand) -> T:
@@ -219,9 +219,9 @@ def logical_xor_(x: T, /, other: Operand) -> T:
 _BITWISE_NOT = Unary("bitwise_not", None)
 
 
-def bitwise_not(x: Operand, /) -> Tensor:
+def bitwise_not(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """Every bit flipped; the `~` operator."""
-    return unary(_BITWISE_NOT, x)
+    return unary(_BITWISE_NOT, x, out)
 
 
 def bitwise_not_(x: T, /) -> T:
@@ -234,9 +234,9 @@ bitwise_invert = bitwise_not
 BITWISE_AND = Binary("bitwise_and", None)
 
 
-def bitwise_and(x: Operand, /, other: Operand) -> Tensor:
+def bitwise_and(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x & other."""
-    return binary(BITWISE_AND, x, other)
+    return binary(BITWISE_AND, x, other, out)
 
 
 def bitwise_and_(x: T, /, other: Operand) -> T:
@@ -247,9 +247,9 @@ def bitwise_and_(x: T, /, other: Operand) -> T:
 BITWISE_OR = Binary("bitwise_or", None)
 
 
-def bitwise_or(x: Operand, /, other: Operand) -> Tensor:
+def bitwise_or(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x | other."""
-    return binary(BITWISE_OR, x, other)
+    return binary(BITWISE_OR, x, other, out)
 
 
 def bitwise_or_(x: T, /, other: Operand) -> T:
@@ -260,9 +260,9 @@ def bitwise_or_(x: T, /, other: Operand) -> T:
 BITWISE_XOR = Binary("bitwise_xor", None)
 
 
-def bitwise_xor(x: Operand, /, other: Operand) -> Tensor:
+def bitwise_xor(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x ^ other."""
-    return binary(BITWISE_XOR, x, other)
+    return binary(BITWISE_XOR, x, other, out)
 
 
 def bitwise_xor_(x: T, /, other: Operand) -> T:
@@ -273,9 +273,9 @@ def bitwise_xor_(x: T, /, other: Operand) -> T:
 BITWISE_LEFT_SHIFT = Binary("bitwise_left_shift", None)
 
 
-def bitwise_left_shift(x: Operand, /, other: Operand) -> Tensor:
+def bitwise_left_shift(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x << other."""
-    return binary(BITWISE_LEFT_SHIFT, x, other)
+    return binary(BITWISE_LEFT_SHIFT, x, other, out)
 
 
 def bitwise_left_shift_(x: T, /, other: Operand) -> T:
@@ -286,9 +286,9 @@ def bitwise_left_shift_(x: T, /, other: Operand) -> T:
 BITWISE_RIGHT_SHIFT = Binary("bitwise_right_shift", None)
 
 
-def bitwise_right_shift(x: Operand, /, other: Operand) -> Tensor:
+def bitwise_right_shift(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """x >> other, keeping the sign."""
-    return binary(BITWISE_RIGHT_SHIFT, x, other)
+    return binary(BITWISE_RIGHT_SHIFT, x, other, out)
 
 
 def bitwise_right_shift_(x: T, /, other: Operand) -> T:

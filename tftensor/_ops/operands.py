@@ -11,7 +11,7 @@ from .. import dtypes
 from .._base import Tensor, is_half, result
 from .._native import standard
 from .._native.handle import Handle
-from .._native.marshal import DOUBLES, Number
+from .._native.marshal import DOUBLES, Number, default_dtype
 from ..autograd._primitive import is_recorded
 from .importing import share
 from .parsing import NESTS, NUMBERS, is_python_data, unrounded
@@ -112,8 +112,8 @@ def as_real(value: Any, name: str, option: str) -> float:
 
 
 def widened(x: Tensor) -> Tensor:
-    """In the dtype that it is computed in, which is float32 for integers and half precision."""
-    return x.astype(dtypes.float32) if x.dtype.kind in "biu" else half_as_float32(x)
+    """In the dtype that it is computed in: the default for integers, and float32 for halves."""
+    return x.astype(default_dtype(0.0)) if x.dtype.kind in "biu" else half_as_float32(x)
 
 
 def half_as_float32(x: Tensor) -> Tensor:

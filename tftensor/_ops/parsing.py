@@ -13,14 +13,14 @@ from .._base import Tensor
 from .._native import calls, memory
 from .._native.devices import CPU
 from .._native.handle import Handle, made
-from .._native.marshal import as_float, pack_handles
+from .._native.marshal import Number, as_float, default_dtype, pack_handles
 from ..dtypes import Dtype
 from ..errors import RankError, ShapeError
 
 NESTS = (list, tuple, range)
 NUMBERS = (int, float, complex)
 
-_DOUBLED = {dtypes.float32: dtypes.float64, dtypes.complex64: dtypes.complex128}
+_DOUBLED = {"f": dtypes.float64, "c": dtypes.complex128}
 _BFLOAT16_OVERFLOW = (2 - 2**-8) * 2.0**127  # the least value that rounds to infinity
 
 Types = frozenset[type]
@@ -56,14 +56,19 @@ def _leaf_types(data: Any) -> Types:
 
 
 @functools.lru_cache(maxsize=64)
-def _default_for(leaves: Types) -> Dtype | None:
-    """None unless all are Python's own numbers."""
+def _widest_among(leaves: Types) -> Number | None:
+    """A number of the highest kind. None unless all are Python's own numbers."""
     if not all(issubclass(leaf, NUMBERS) and not issubclass(leaf, np.generic) for leaf in leaves):
         return None
-    for kind, dtype in ((complex, dtypes.complex64), (float, dtypes.float32)):
-        if any(issubclass(leaf, kind) for leaf in leaves):
-            return dtype
-    return dtypes.bool if leaves == {bool} else dtypes.int64 if leaves else dtypes.float32
+    for sample in (0j, 0.0):
+        if any(issubclass(leaf, type(sample)) for leaf in leaves):
+            return sample
+    return False if leaves == {bool} else 0 if leaves else 0.0
+
+
+def _default_for(leaves: Types) -> Dtype | None:
+    sample = _widest_among(leaves)
+    return None if sample is None else default_dtype(sample)
 
 
 def _as_array(data: Any, dtype: Dtype | None, may_overflow: bool = False) -> np.ndarray[Any, Any]:
@@ -162,4 +167,4 @@ def unrounded(data: Any) -> Any:
     """Python floats as an array with all their digits, which float32 would drop."""
     leaves = _leaf_types(data)
     default = _default_for(leaves) if leaves else None
-    return _as_array(data, _DOUBLED[default]) if default and default.kind in "fc" else data
+    return _as_array(data, _DOUBLED[default.kind]) if default and default.kind in "fc" else data

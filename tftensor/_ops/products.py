@@ -11,6 +11,7 @@ from .._native.calls import Layout
 from .._native.marshal import CScalar, Number, c_scalar, within_64_bits
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, Y, Z, apply, apply_into
 from ..errors import ShapeError
+from .copies import copied_to
 from .operands import ARRAY_LIKES, Operand, T, as_number, as_tensor, widened
 from .unary import POSITIVE
 
@@ -60,12 +61,14 @@ _MATMUL = Primitive(
 )
 
 
-def matmul(x: Operand, /, other: Operand) -> Tensor:
+def matmul(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The matrix product, as NumPy's `matmul`: leading axes are a batch, and broadcast.
 
     >>> tft.tensor([[1, 2], [3, 4]]).matmul(tft.tensor([1, 1])).tolist()
     [3, 7]
     """
+    if out is not None:
+        return copied_to(out, matmul(x, other), "matmul")
     if isinstance(x, Tensor) and isinstance(other, Tensor):
         return matmul_operator(x, other)
     return apply(_MATMUL, (as_tensor(x, other), as_tensor(other, x)))

@@ -1,7 +1,7 @@
 """Operations that fold axes away.
 
 `dim` (or `axis`) is one axis, several, or None for all. `keepdims` (or `keepdim`) keeps them at
-size 1. NumPy's functions pass `dtype=None` and `out=None` to a method of the same name.
+size 1; as in NumPy, a dtype may stand in its place. `out` receives the result.
 """
 
 from __future__ import annotations
@@ -17,7 +17,8 @@ from .._native.handle import Handle
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_axes, c_flag
 from ..autograd._primitive import LAYOUT, OUT, Primitive, Vjp, X, apply
 from ..dtypes import Dtype
-from .arguments import either, from_zero, optional_dtype
+from .arguments import DTYPE_LIKES, either, from_zero, optional_dtype
+from .copies import copied_to
 from .operands import Operand, as_real, as_tensor, like_gradient
 from .scans import products_before
 from .ternary import where
@@ -49,11 +50,6 @@ class _Reduction(Primitive):
         return calls.typed_reductions[self.name](x, *c_axes(axes), keep, dtype.c_api_value)
 
 
-def _refuse_out(name: str, out: None) -> None:
-    if out is not None:
-        raise TypeError(f"{name}: out= is not supported; use copy_ on the result")
-
-
 def _reduce(op: _Reduction, x: Any, dim: Any, axis: Any, keep: Any, dtype: Any, out: Any) -> Tensor:
     if not isinstance(x, Tensor):
         x = as_tensor(x)
@@ -63,11 +59,13 @@ def _reduce(op: _Reduction, x: Any, dim: Any, axis: Any, keep: Any, dtype: Any, 
             return result(fast_reduce(x._handle, op.of_all), x)
         if type(axes) is int and type(keep) is bool:
             return result(fast_reduce(x._handle, reduction_request(op.name, keep, axes)), x)
-    _refuse_out(op.name, out)
     if op.name in _OF_TWO_OPERANDS and isinstance(dim, Tensor):  # PyTorch would compare the two
         instead = _OF_TWO_OPERANDS[op.name]
         raise TypeError(f"{op.name}: a tensor is no axis; for two operands, use {instead}")
-    return apply(op, (x,), as_axes(axes), c_flag(keep, "keepdims"), optional_dtype(dtype))
+    if dtype is None and isinstance(keep, DTYPE_LIKES):  # where NumPy takes it
+        dtype, keep = keep, False
+    made = apply(op, (x,), as_axes(axes), c_flag(keep, "keepdims"), optional_dtype(dtype))
+    return copied_to(out, made, op.name)
 
 
 def kept(reduced: Tensor, shape: tuple[int, ...], axes: Axes) -> Tensor:
@@ -127,9 +125,9 @@ _SUM = _Reduction("sum", Vjp(_sum_rule, LAYOUT))
 
 
 def sum(
-    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
+    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool | DtypeLike = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The sum, pairwise along every axis. Integers give int64 or uint64 unless `dtype` says.
 
@@ -146,9 +144,9 @@ _PROD = _Reduction("prod", Vjp(_prod_rule, X))
 
 
 def prod(
-    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
+    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool | DtypeLike = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The product along some axes or all. Integers give int64 or uint64 unless `dtype` says."""
     return _reduce(_PROD, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -158,9 +156,9 @@ _MEAN = _Reduction("mean", Vjp(_mean_rule, LAYOUT))
 
 
 def mean(
-    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
+    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool | DtypeLike = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The mean along some axes or all. Integers give float32 unless `dtype` says."""
     return _reduce(_MEAN, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -172,7 +170,7 @@ _MAX = _Reduction("max", Vjp(_extreme_rule, X, OUT))
 def max(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The largest value along some axes or all, or NaN if there is one."""
     return _reduce(_MAX, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -184,7 +182,7 @@ _MIN = _Reduction("min", Vjp(_extreme_rule, X, OUT))
 def min(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The smallest value along some axes or all, or NaN if there is one."""
     return _reduce(_MIN, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -196,7 +194,7 @@ _ARGMAX = _Reduction("argmax", None)
 def argmax(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The int64 position of the first NaN, or else of the first largest value.
 
@@ -212,7 +210,7 @@ _ARGMIN = _Reduction("argmin", None)
 def argmin(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The int64 position of the first NaN, or else of the first smallest value."""
     return _reduce(_ARGMIN, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -224,7 +222,7 @@ _ANY = _Reduction("any", None)
 def any(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """Whether any element is other than zero, along some axes or all."""
     return _reduce(_ANY, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -236,7 +234,7 @@ _ALL = _Reduction("all", None)
 def all(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """Whether every element is other than zero, along some axes or all."""
     return _reduce(_ALL, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -248,7 +246,7 @@ _LOGSUMEXP = _Reduction("logsumexp", Vjp(_logsumexp_rule, X))
 def logsumexp(
     x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, dtype: DtypeLike | None = None,
-    out: None = None,
+    out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """log(sum(exp(x))) along some axes or all, without overflow."""
     return _reduce(_LOGSUMEXP, x, dim, axis, keepdims or keepdim, dtype, out)
@@ -280,18 +278,21 @@ _STD = Primitive(
 def _deviation(
     op: Primitive, x: Any, axes: Any, keep: Any, correction: Any, ddof: Any, dtype: Any, out: Any
 ) -> Tensor:
-    _refuse_out(op.name, out)
     if correction is not None and ddof is not None:
         raise TypeError(f"{op.name}: give correction or ddof, not both")
+    if dtype is None and isinstance(keep, DTYPE_LIKES):
+        dtype, keep = keep, False
     source = as_tensor(x) if dtype is None else as_tensor(x).astype(dtype, copy=False)
     lost = as_real(correction or ddof or 0, op.name, "the correction")
-    return apply(op, (source,), as_axes(axes), c_flag(keep, "keepdims"), lost)
+    return copied_to(
+        out, apply(op, (source,), as_axes(axes), c_flag(keep, "keepdims"), lost), op.name
+    )
 
 
 def var(
-    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
+    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool | DtypeLike = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, correction: float | None = None,
-    ddof: float | None = None, dtype: DtypeLike | None = None, out: None = None,
+    ddof: float | None = None, dtype: DtypeLike | None = None, out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The variance. The divisor is the count less `correction` (or `ddof`), by default 0.
 
@@ -303,9 +304,9 @@ def var(
 
 
 def std(
-    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool = False, *,
+    x: Operand, /, dim: ShapeLike | None = None, keepdims: bool | DtypeLike = False, *,
     axis: ShapeLike | None = None, keepdim: bool = False, correction: float | None = None,
-    ddof: float | None = None, dtype: DtypeLike | None = None, out: None = None,
+    ddof: float | None = None, dtype: DtypeLike | None = None, out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The square root of `var`."""
     options = either(dim, axis), keepdims or keepdim, correction, ddof, dtype, out

@@ -15,6 +15,7 @@ from .._native.marshal import DtypeLike, c_axis, c_count
 from ..autograd._primitive import LAYOUT, Primitive, Vjp, X, apply
 from ..errors import AxisError
 from .arguments import along, either, optional_dtype, resolve_axis
+from .copies import copied_to
 from .joining import concat
 from .operands import Operand, as_tensor, like_gradient
 
@@ -101,8 +102,8 @@ def cumulative_prod(
 
 
 def cumsum(
-    x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None,
-    dtype: DtypeLike | None = None,
+    x: Operand, /, dim: SupportsIndex | None = None, dtype: DtypeLike | None = None, *,
+    axis: SupportsIndex | None = None, out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The running sums along one axis, or without one, of the flattened elements.
 
@@ -110,16 +111,18 @@ def cumsum(
     [[1, 2], [4, 6]]
     """
     axis = either(dim, axis)
-    return _scan(_SUMS, as_tensor(x).flatten() if axis is None else x, axis, dtype, False)
+    made = _scan(_SUMS, as_tensor(x).flatten() if axis is None else x, axis, dtype, False)
+    return copied_to(out, made, "cumsum")
 
 
 def cumprod(
-    x: Operand, /, dim: SupportsIndex | None = None, *, axis: SupportsIndex | None = None,
-    dtype: DtypeLike | None = None,
+    x: Operand, /, dim: SupportsIndex | None = None, dtype: DtypeLike | None = None, *,
+    axis: SupportsIndex | None = None, out: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     """The running products along one axis, or without one, of the flattened elements."""
     axis = either(dim, axis)
-    return _scan(_PRODUCTS, as_tensor(x).flatten() if axis is None else x, axis, dtype, False)
+    made = _scan(_PRODUCTS, as_tensor(x).flatten() if axis is None else x, axis, dtype, False)
+    return copied_to(out, made, "cumprod")
 
 
 def _diff_rule(g: Tensor, layout: Layout, axis: int, order: int) -> Tensor:

@@ -56,7 +56,6 @@ def searchsorted(
     x1: Operand,
     x2: Operand,
     /,
-    *,
     side: Literal["left", "right"] = "left",
     sorter: Operand | None = None,
 ) -> Tensor:

@@ -1,4 +1,4 @@
-"""Threads, memory, devices, and facts about the loaded library."""
+"""The default dtype, threads, memory, devices, and facts about the loaded library."""
 
 import os
 from typing import Any, SupportsIndex
@@ -6,12 +6,30 @@ from typing import Any, SupportsIndex
 from .._devices import Device, c_device, device_of
 from .._native import calls, library
 from .._native import devices as native_devices
-from .._native.marshal import c_count
+from .._native.marshal import DtypeLike, as_dtype, c_count, default_dtype, note_default_float
+from ..dtypes import Dtype
 
 __all__ = [
-    "device_info", "devices", "empty_cache", "get_cache_limit", "get_include", "get_library_dir",
-    "get_num_threads", "info", "memory_stats", "set_cache_limit", "set_num_threads", "synchronize",
+    "device_info", "devices", "empty_cache", "get_cache_limit", "get_default_dtype", "get_include",
+    "get_library_dir", "get_num_threads", "info", "memory_stats", "set_cache_limit",
+    "set_default_dtype", "set_num_threads", "synchronize",
 ]  # fmt: skip
+
+
+def set_default_dtype(dtype: DtypeLike, /) -> None:
+    """Set the dtype of Python's floats, of factories, and of float results of integers.
+
+    It is float32 or float64, and complex numbers follow it. It holds for all threads, so set it
+    before any other computes.
+    """
+    chosen = as_dtype(dtype)
+    calls.set_default_dtype(chosen.c_api_value)
+    note_default_float(chosen)
+
+
+def get_default_dtype() -> Dtype:
+    """float32, unless `set_default_dtype` has changed that."""
+    return default_dtype(0.0)
 
 
 def set_num_threads(count: SupportsIndex) -> None:

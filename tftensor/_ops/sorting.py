@@ -30,28 +30,33 @@ def _unsorted(g: Tensor, x: Tensor, axis: int, descending: bool, stable: bool) -
 _SORT = Primitive("sort", sorting.sort, Vjp(_unsorted, X), keeps_half=True)
 
 
-def _options(axis: SupportsIndex, descending: bool, stable: bool) -> tuple[int, int, int]:
-    return c_axis(axis), c_flag(descending, "descending"), c_flag(stable, "stable")
+def _options(axis: SupportsIndex | None, descending: bool, stable: bool) -> tuple[int, int, int]:
+    return (
+        c_axis(0 if axis is None else axis),
+        c_flag(descending, "descending"),
+        c_flag(stable, "stable"),
+    )
 
 
 def sort(
-    x: Operand, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
+    x: Operand, /, axis: SupportsIndex | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Tensor:
-    """The elements in order along one axis. NaN counts as the largest, and every sort is stable.
+    """The elements in order along an axis, or flattened. NaN is the largest. Sorts are stable.
 
     >>> tft.sort(tft.tensor([2.0, float("nan"), -1.0])).tolist()
     [-1.0, 2.0, nan]
     """
-    return apply(_SORT, (as_tensor(x),), *_options(axis, descending, stable))
+    source = as_tensor(x).flatten() if axis is None else as_tensor(x)
+    return apply(_SORT, (source,), *_options(axis, descending, stable))
 
 
 def argsort(
-    x: Operand, /, *, axis: SupportsIndex = -1, descending: bool = False, stable: bool = True
+    x: Operand, /, axis: SupportsIndex | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Tensor:
     """The int64 positions that put the elements in the order of `sort`.
 
     >>> tft.argsort(tft.tensor([5, 7, 5]), descending=True).tolist()
     [1, 0, 2]
     """
-    source = as_tensor(x)
+    source = as_tensor(x).flatten() if axis is None else as_tensor(x)
     return result(sorting.argsort(source._handle, *_options(axis, descending, stable)), source)

@@ -16,9 +16,9 @@ __all__ = ["digamma", "erf", "erfc", "lgamma", "polygamma"]
 _ERF = Unary("erf", Vjp(lambda g, x: g * (-x * x).exp() * (2 / math.sqrt(math.pi)), X))
 
 
-def erf(x: Operand, /) -> Tensor:
+def erf(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The error function."""
-    return unary(_ERF, x)
+    return unary(_ERF, x, out)
 
 
 def erf_(x: T, /) -> T:
@@ -29,9 +29,9 @@ def erf_(x: T, /) -> T:
 _ERFC = Unary("erfc", Vjp(lambda g, x: g * (-x * x).exp() * (-2 / math.sqrt(math.pi)), X))
 
 
-def erfc(x: Operand, /) -> Tensor:
+def erfc(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """1 - erf(x), which stays accurate where that is tiny."""
-    return unary(_ERFC, x)
+    return unary(_ERFC, x, out)
 
 
 def erfc_(x: T, /) -> T:
@@ -42,9 +42,9 @@ def erfc_(x: T, /) -> T:
 _LGAMMA = Unary("lgamma", Vjp(lambda g, x: g * x.digamma(), X))
 
 
-def lgamma(x: Operand, /) -> Tensor:
+def lgamma(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The logarithm of the absolute value of the gamma function."""
-    return unary(_LGAMMA, x)
+    return unary(_LGAMMA, x, out)
 
 
 def lgamma_(x: T, /) -> T:
@@ -55,9 +55,9 @@ def lgamma_(x: T, /) -> T:
 _DIGAMMA = Unary("digamma", Vjp(lambda g, x: g * x.polygamma(1), X))
 
 
-def digamma(x: Operand, /) -> Tensor:
+def digamma(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The derivative of the logarithm of the gamma function."""
-    return unary(_DIGAMMA, x)
+    return unary(_DIGAMMA, x, out)
 
 
 def digamma_(x: T, /) -> T:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 from .._base import Tensor
 from .._native.marshal import Number
 from ..autograd._primitive import SAME, Primitive, Vjp, W, X, Y, Z, apply, apply_into
+from .copies import copied_to
 from .elementwise import Elementwise, as_operands, compute, compute_into
 from .operands import Operand, T, as_number, as_tensor
 
@@ -20,13 +21,19 @@ _WHERE = Elementwise(
 )
 
 
-def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor:
-    """x1 where the bool condition holds, otherwise x2.
+@overload
+def where(condition: Operand, /) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: Operand, x1: Operand, x2: Operand, /) -> Tensor: ...
+def where(condition: Operand, x1: Any = None, x2: Any = None, /) -> Tensor | tuple[Tensor, ...]:
+    """x1 where the bool condition holds, otherwise x2. The condition alone gives its `nonzero`.
 
     >>> x = tft.tensor([1, -2])
     >>> tft.where(x > 0, x, 0).tolist()
     [1, 0]
     """
+    if x1 is None and x2 is None:
+        return as_tensor(condition).nonzero(as_tuple=True)
     return compute(_WHERE, condition, x1, x2)
 
 
@@ -82,9 +89,11 @@ def _with_limits(x: Tensor, low: Any, high: Any) -> list[Any]:
     return [x, None if low is None else low_operand, None if high is None else high_operand]
 
 
-def clip(x: Operand, /, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+def clip(
+    x: Operand, /, min: Operand | None = None, max: Operand | None = None, out: Tensor | None = None
+) -> Tensor:
     """x limited to the range from min to max; None is no limit."""
-    return apply(_CLIP, _with_limits(as_tensor(x, min, max), min, max))
+    return copied_to(out, apply(_CLIP, _with_limits(as_tensor(x, min, max), min, max)), "clip")
 
 
 def clip_(x: T, /, min: Operand | None = None, max: Operand | None = None) -> T:

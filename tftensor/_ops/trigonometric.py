@@ -31,9 +31,9 @@ __all__ = [
 _SIN = Unary("sin", Vjp(lambda g, x: g * x.cos(), X))
 
 
-def sin(x: Operand, /) -> Tensor:
+def sin(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The sine of radians."""
-    return unary(_SIN, x)
+    return unary(_SIN, x, out)
 
 
 def sin_(x: T, /) -> T:
@@ -44,9 +44,9 @@ def sin_(x: T, /) -> T:
 _COS = Unary("cos", Vjp(lambda g, x: -g * x.sin(), X))
 
 
-def cos(x: Operand, /) -> Tensor:
+def cos(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The cosine of radians."""
-    return unary(_COS, x)
+    return unary(_COS, x, out)
 
 
 def cos_(x: T, /) -> T:
@@ -57,9 +57,9 @@ def cos_(x: T, /) -> T:
 _TAN = Unary("tan", Vjp(lambda g, out: g * (out * out + 1.0), OUT))
 
 
-def tan(x: Operand, /) -> Tensor:
+def tan(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The tangent of radians."""
-    return unary(_TAN, x)
+    return unary(_TAN, x, out)
 
 
 def tan_(x: T, /) -> T:
@@ -70,9 +70,9 @@ def tan_(x: T, /) -> T:
 _ASIN = Unary("asin", Vjp(lambda g, x: g * ((1.0 - x) * (1.0 + x)).rsqrt(), X))
 
 
-def asin(x: Operand, /) -> Tensor:
+def asin(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse sine, in radians."""
-    return unary(_ASIN, x)
+    return unary(_ASIN, x, out)
 
 
 def asin_(x: T, /) -> T:
@@ -85,13 +85,13 @@ arcsin = asin
 _ACOS = Unary("acos", Vjp(lambda g, x: -g * ((1.0 - x) * (1.0 + x)).rsqrt(), X))
 
 
-def acos(x: Operand, /) -> Tensor:
+def acos(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse cosine, in radians; NaN for a real x outside [-1, 1].
 
     >>> tft.tensor([1, 2]).acos().tolist()
     [0.0, nan]
     """
-    return unary(_ACOS, x)
+    return unary(_ACOS, x, out)
 
 
 def acos_(x: T, /) -> T:
@@ -104,9 +104,9 @@ arccos = acos
 _ATAN = Unary("atan", Vjp(lambda g, x: g / (x * x + 1.0), X))
 
 
-def atan(x: Operand, /) -> Tensor:
+def atan(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse tangent, in radians."""
-    return unary(_ATAN, x)
+    return unary(_ATAN, x, out)
 
 
 def atan_(x: T, /) -> T:
@@ -119,9 +119,9 @@ arctan = atan
 _SINH = Unary("sinh", Vjp(lambda g, x: g * x.cosh(), X))
 
 
-def sinh(x: Operand, /) -> Tensor:
+def sinh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The hyperbolic sine."""
-    return unary(_SINH, x)
+    return unary(_SINH, x, out)
 
 
 def sinh_(x: T, /) -> T:
@@ -132,9 +132,9 @@ def sinh_(x: T, /) -> T:
 _COSH = Unary("cosh", Vjp(lambda g, x: g * x.sinh(), X))
 
 
-def cosh(x: Operand, /) -> Tensor:
+def cosh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The hyperbolic cosine."""
-    return unary(_COSH, x)
+    return unary(_COSH, x, out)
 
 
 def cosh_(x: T, /) -> T:
@@ -145,9 +145,9 @@ def cosh_(x: T, /) -> T:
 _TANH = Unary("tanh", Vjp(lambda g, out: g * (1.0 - out * out), OUT))
 
 
-def tanh(x: Operand, /) -> Tensor:
+def tanh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The hyperbolic tangent."""
-    return unary(_TANH, x)
+    return unary(_TANH, x, out)
 
 
 def tanh_(x: T, /) -> T:
@@ -162,9 +162,9 @@ def _asinh_rule(g: Tensor, x: Tensor) -> Tensor:
 _ASINH = Unary("asinh", Vjp(_asinh_rule, X))
 
 
-def asinh(x: Operand, /) -> Tensor:
+def asinh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse hyperbolic sine."""
-    return unary(_ASINH, x)
+    return unary(_ASINH, x, out)
 
 
 def asinh_(x: T, /) -> T:
@@ -177,13 +177,13 @@ arcsinh = asinh
 _ACOSH = Unary("acosh", Vjp(lambda g, x: g * (x - 1.0).rsqrt() * (x + 1.0).rsqrt(), X))
 
 
-def acosh(x: Operand, /) -> Tensor:
+def acosh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse hyperbolic cosine; NaN for a real x below 1.
 
     >>> round(tft.tensor(1e25).acosh().item(), 4)
     58.2578
     """
-    return unary(_ACOSH, x)
+    return unary(_ACOSH, x, out)
 
 
 def acosh_(x: T, /) -> T:
@@ -196,9 +196,9 @@ arccosh = acosh
 _ATANH = Unary("atanh", Vjp(lambda g, x: g / ((1.0 - x) * (1.0 + x)), X))
 
 
-def atanh(x: Operand, /) -> Tensor:
+def atanh(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The inverse hyperbolic tangent."""
-    return unary(_ATANH, x)
+    return unary(_ATANH, x, out)
 
 
 def atanh_(x: T, /) -> T:
@@ -224,9 +224,9 @@ _ATAN2 = Binary(
 )
 
 
-def atan2(x: Operand, /, other: Operand) -> Tensor:
+def atan2(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """The angle of the point (other, x), in radians."""
-    return binary(_ATAN2, x, other)
+    return binary(_ATAN2, x, other, out)
 
 
 def atan2_(x: T, /, other: Operand) -> T:
@@ -246,9 +246,9 @@ def times_direction(g: Tensor, x: Tensor, length: Tensor) -> Tensor:
 _HYPOT = Binary("hypot", Vjp(times_direction, X, OUT), Vjp(times_direction, Y, OUT))
 
 
-def hypot(x: Operand, /, other: Operand) -> Tensor:
+def hypot(x: Operand, /, other: Operand, out: Tensor | None = None) -> Tensor:
     """sqrt(x**2 + other**2), without overflow."""
-    return binary(_HYPOT, x, other)
+    return binary(_HYPOT, x, other, out)
 
 
 def hypot_(x: T, /, other: Operand) -> T:

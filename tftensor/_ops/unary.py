@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import operator
+from typing import SupportsIndex
+
 from .._base import Tensor
+from .._native.marshal import DOUBLES
 from ..autograd._primitive import (
     OUT,
     SAME,
@@ -11,11 +15,12 @@ from ..autograd._primitive import (
     X,
     apply_into,
 )
+from .copies import copied_to
 from .elementwise import (
     Unary,
     unary,
 )
-from .operands import Operand, T
+from .operands import Operand, T, as_tensor, half_as_float32, narrowed
 
 __all__ = [
     "abs", "absolute", "ceil", "conj", "floor", "neg", "negative", "positive", "reciprocal",
@@ -31,13 +36,13 @@ def _abs_rule(g: Tensor, x: Tensor) -> Tensor:
 _ABS = Unary("abs", Vjp(_abs_rule, X))
 
 
-def abs(x: Operand, /) -> Tensor:
+def abs(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The absolute value; for complex numbers, the modulus.
 
     >>> tft.tensor([-1.5, 2.0]).abs().tolist()
     [1.5, 2.0]
     """
-    return unary(_ABS, x)
+    return unary(_ABS, x, out)
 
 
 def abs_(x: T, /) -> T:
@@ -50,9 +55,9 @@ absolute = abs
 _NEG = Unary("neg", Vjp(lambda g: -g))
 
 
-def neg(x: Operand, /) -> Tensor:
+def neg(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The negative."""
-    return unary(_NEG, x)
+    return unary(_NEG, x, out)
 
 
 def neg_(x: T, /) -> T:
@@ -65,9 +70,9 @@ negative = neg
 POSITIVE = Unary("positive", SAME)
 
 
-def positive(x: Operand, /) -> Tensor:
+def positive(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """A copy; the `+x` operator."""
-    return unary(POSITIVE, x)
+    return unary(POSITIVE, x, out)
 
 
 def positive_(x: T, /) -> T:
@@ -78,9 +83,9 @@ def positive_(x: T, /) -> T:
 _CONJ = Unary("conj", Vjp(lambda g: g.conj()))
 
 
-def conj(x: Operand, /) -> Tensor:
+def conj(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The complex conjugate."""
-    return unary(_CONJ, x)
+    return unary(_CONJ, x, out)
 
 
 def conj_(x: T, /) -> T:
@@ -99,9 +104,9 @@ def _sign_rule(g: Tensor, x: Tensor) -> Tensor:
 _SIGN = Unary("sign", Vjp(_sign_rule, X))
 
 
-def sign(x: Operand, /) -> Tensor:
+def sign(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """-1, 0 or 1, or NaN for NaN; for complex numbers, x / abs(x)."""
-    return unary(_SIGN, x)
+    return unary(_SIGN, x, out)
 
 
 def sign_(x: T, /) -> T:
@@ -112,9 +117,9 @@ def sign_(x: T, /) -> T:
 _SQUARE = Unary("square", Vjp(lambda g, x: g * (x * 2.0), X))
 
 
-def square(x: Operand, /) -> Tensor:
+def square(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """x * x."""
-    return unary(_SQUARE, x)
+    return unary(_SQUARE, x, out)
 
 
 def square_(x: T, /) -> T:
@@ -125,9 +130,9 @@ def square_(x: T, /) -> T:
 _RECIPROCAL = Unary("reciprocal", Vjp(lambda g, out: -g * (out * out), OUT))
 
 
-def reciprocal(x: Operand, /) -> Tensor:
+def reciprocal(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """1 / x."""
-    return unary(_RECIPROCAL, x)
+    return unary(_RECIPROCAL, x, out)
 
 
 def reciprocal_(x: T, /) -> T:
@@ -138,9 +143,9 @@ def reciprocal_(x: T, /) -> T:
 _SQRT = Unary("sqrt", Vjp(lambda g, out: g / (out * 2.0), OUT))
 
 
-def sqrt(x: Operand, /) -> Tensor:
+def sqrt(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The square root."""
-    return unary(_SQRT, x)
+    return unary(_SQRT, x, out)
 
 
 def sqrt_(x: T, /) -> T:
@@ -151,9 +156,9 @@ def sqrt_(x: T, /) -> T:
 _RSQRT = Unary("rsqrt", Vjp(lambda g, out: g * -0.5 * (out * out * out), OUT))
 
 
-def rsqrt(x: Operand, /) -> Tensor:
+def rsqrt(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """1 / sqrt(x)."""
-    return unary(_RSQRT, x)
+    return unary(_RSQRT, x, out)
 
 
 def rsqrt_(x: T, /) -> T:
@@ -164,9 +169,9 @@ def rsqrt_(x: T, /) -> T:
 _FLOOR = Unary("floor", ZERO)
 
 
-def floor(x: Operand, /) -> Tensor:
+def floor(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The largest whole number not above x."""
-    return unary(_FLOOR, x)
+    return unary(_FLOOR, x, out)
 
 
 def floor_(x: T, /) -> T:
@@ -177,9 +182,9 @@ def floor_(x: T, /) -> T:
 _CEIL = Unary("ceil", ZERO)
 
 
-def ceil(x: Operand, /) -> Tensor:
+def ceil(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The smallest whole number not below x."""
-    return unary(_CEIL, x)
+    return unary(_CEIL, x, out)
 
 
 def ceil_(x: T, /) -> T:
@@ -190,9 +195,9 @@ def ceil_(x: T, /) -> T:
 _TRUNC = Unary("trunc", ZERO)
 
 
-def trunc(x: Operand, /) -> Tensor:
+def trunc(x: Operand, /, out: Tensor | None = None) -> Tensor:
     """The whole part."""
-    return unary(_TRUNC, x)
+    return unary(_TRUNC, x, out)
 
 
 def trunc_(x: T, /) -> T:
@@ -203,9 +208,26 @@ def trunc_(x: T, /) -> T:
 _ROUND = Unary("round", ZERO)
 
 
-def round(x: Operand, /) -> Tensor:
-    """The nearest whole number, ties to even."""
-    return unary(_ROUND, x)
+def round(x: Operand, /, decimals: SupportsIndex = 0, out: Tensor | None = None) -> Tensor:
+    """The nearest number with so many decimals, by default a whole one. Ties go to even.
+
+    >>> tft.round([1250, 1351], -2).tolist()
+    [1200, 1400]
+    """
+    if places := operator.index(decimals):
+        return copied_to(out, _to_decimals(as_tensor(x), places), "round")
+    return unary(_ROUND, x, out)
+
+
+def _to_decimals(x: Tensor, places: int) -> Tensor:
+    if x.dtype.kind in "biu":
+        return x.clone() if places > 0 else _to_decimals(x.double(), places).astype(x.dtype)
+    wide = half_as_float32(x)
+    scale = 10.0 ** min(max(places, -places), 308 if wide.dtype in DOUBLES else 38)
+    if places < 0:
+        return narrowed(round(wide / scale) * scale, x)
+    scaled = round(wide * scale)  # what overflows has no decimals anyway
+    return narrowed((scaled / scale).where(scaled.isfinite(), wide), x)
 
 
 def round_(x: T, /) -> T:

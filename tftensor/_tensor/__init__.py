@@ -1,5 +1,6 @@
 """The class that users hold."""
 
+from . import ufuncs as ufuncs
 from .tensor import Tensor
 
 __all__ = ["Tensor"]

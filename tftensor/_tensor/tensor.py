@@ -18,7 +18,16 @@ from .._capturing import note_grad, recordings
 from .._devices import CPU
 from .._native import calls, devices, memory
 from .._native.handle import Handle, check
-from .._native.marshal import Number, ShapeLike, as_shape, as_tuple, c_seed, c_shape
+from .._native.marshal import (
+    DtypeLike,
+    Number,
+    ShapeLike,
+    as_dtype,
+    as_shape,
+    as_tuple,
+    c_seed,
+    c_shape,
+)
 from .._ops import (
     activations,
     arithmetic,
@@ -57,7 +66,7 @@ from .._ops import (
     unary,
     views,
 )  # fmt: skip
-from .._ops.arguments import API_VERSIONS, ROW_MAJOR, either, last_unless
+from .._ops.arguments import API_VERSIONS, DTYPE_LIKES, ROW_MAJOR, either, last_unless
 from .._ops.operands import ARRAY_LIKES, Operand, constant, require_tensor, shape_of
 from ..autograd import _state
 from ..autograd._graph import Node
@@ -67,6 +76,12 @@ from ..errors import ShapeError
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+
+def _numpy_selection() -> Any:
+    from .._ops import numpy_selection
+
+    return numpy_selection
 
 
 @functools.cache
@@ -169,6 +184,12 @@ class Tensor(TensorBase, dialect=True):
     new_ones = creation_like.new_ones
 
     # ---- Facts ----
+
+    def _set_shape(self, shape: ShapeLike) -> None:
+        self.reshape_(views.view(self, shape).shape)
+
+    if not TYPE_CHECKING:
+        shape = TensorBase.shape.setter(_set_shape)
 
     def dim(self) -> int:
         """The number of axes."""
@@ -342,9 +363,18 @@ class Tensor(TensorBase, dialect=True):
 
     # ---- Element-wise operations ----
 
-    add = arithmetic.add
+    # These two take no `out`, as old PyTorch code gives a factor first: `x.add(-lr, gradient)`.
+
+    def add(self, other: Operand, *, alpha: Number = 1) -> Tensor:
+        """self + alpha * other."""
+        return arithmetic.add(self, other, alpha=alpha)
+
+    def sub(self, other: Operand, *, alpha: Number = 1) -> Tensor:
+        """self - alpha * other."""
+        return arithmetic.sub(self, other, alpha=alpha)
+
     add_ = arithmetic.add_
-    sub = subtract = arithmetic.sub
+    subtract = sub
     sub_ = subtract_ = arithmetic.sub_
     mul = multiply = arithmetic.mul
     mul_ = multiply_ = arithmetic.mul_
@@ -373,7 +403,7 @@ class Tensor(TensorBase, dialect=True):
     neg_ = negative_ = unary.neg_
     positive = unary.positive
     positive_ = unary.positive_
-    conj = unary.conj
+    conj = conjugate = unary.conj
     conj_ = unary.conj_
     sign = unary.sign
     sign_ = unary.sign_
@@ -607,7 +637,6 @@ class Tensor(TensorBase, dialect=True):
 
     reshape = views.reshape
     reshape_ = views.reshape_
-    view = views.view
     flatten = views.flatten
     unsqueeze = views.unsqueeze
     expand = views.expand
@@ -621,6 +650,26 @@ class Tensor(TensorBase, dialect=True):
     unfold = splitting.unfold
     split = splitting.split
     chunk = splitting.chunk
+
+    def view(self, shape: ShapeLike | DtypeLike, *more: SupportsIndex) -> Tensor:
+        """As `reshape`, but a ShapeError where that would copy. With a dtype, the bytes as that.
+
+        >>> tft.tensor([1.0]).view(tft.int32).tolist()
+        [1065353216]
+        """
+        if more or not isinstance(shape, DTYPE_LIKES):
+            return views.view(self, shape, *more)  # type: ignore[arg-type]
+        from .._ops.reinterpreting import bits_as
+
+        return (
+            views.view(self, self.shape)
+            if self.dtype == as_dtype(shape)
+            else bits_as(self, as_dtype(shape))
+        )
+
+    def swapaxes(self, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
+        """A view with two axes swapped."""
+        return views.transpose(self, axis1, axis2)
 
     def view_as(self, other: Tensor) -> Tensor:
         """`view` with the other's shape."""
@@ -728,6 +777,41 @@ class Tensor(TensorBase, dialect=True):
     fill_diagonal_ = diagonals.fill_diagonal_
     count_nonzero = selection.count_nonzero
 
+    # NumPy's methods. Their module loads on first use.
+
+    @property
+    def flat(self) -> Any:
+        """The elements as if they were a vector, to index, to write or to iterate over."""
+        return _numpy_selection().FlatView(self)
+
+    @flat.setter
+    def flat(self, values: Operand) -> None:
+        self.flat[:] = values
+
+    def fill(self, value: Number | Tensor) -> None:
+        """Set every element to the value."""
+        self.fill_(value)
+
+    def put(self, indices: Operand, values: Operand) -> None:
+        """Write at those positions of the flattened elements."""
+        _numpy_selection().put(self, indices, values)
+
+    def choose(self, choices: Any) -> Tensor:
+        """For each of these integers, the element of that choice."""
+        return _numpy_selection().choose(self, choices)  # type: ignore[no-any-return]
+
+    def compress(self, condition: Operand, axis: SupportsIndex | None = None) -> Tensor:
+        """The positions of an axis, or the elements, for which a vector is other than zero."""
+        return _numpy_selection().compress(condition, self, axis)  # type: ignore[no-any-return]
+
+    def searchsorted(
+        self, v: Operand, side: Literal["left", "right"] = "left", sorter: Operand | None = None
+    ) -> Tensor:
+        """Where each of v would go in this ascending vector."""
+        from .._ops.sets import searchsorted
+
+        return searchsorted(self, v, side, sorter)
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("a tensor of rank 0 has no length")
@@ -803,8 +887,10 @@ class Tensor(TensorBase, dialect=True):
             raise ValueError(f"to_device: there are no streams to choose from, so not {stream!r}")
         return self.to(device=device)
 
-    def repeat(self, repeats: ShapeLike, *more: SupportsIndex) -> Tensor:
-        """As in PyTorch, `tile` with a count for every axis. NumPy's is `repeat_interleave`."""
+    def repeat(self, repeats: Any, *more: SupportsIndex, axis: Any = ...) -> Tensor:
+        """As in PyTorch, `tile` with a count for every axis. With `axis=`, `repeat_interleave`."""
+        if axis is not ... and not more:
+            return self.repeat_interleave(repeats, axis)
         counts = as_tuple(repeats, more)
         if len(counts) < self.ndim:
             raise ShapeError(

@@ -7,12 +7,12 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from .._native.marshal import default_dtype
 from .._ops.creation import tensor
 from .._ops.data_types import finfo
 from .._ops.views import broadcast_shapes
 from .._tensor import Tensor
 from ..autograd._modes import call_in_mode
-from ..dtypes import float32
 from .constraints import Constraint
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class lazy_property(Generic[R]):
 
 
 def broadcast_all(*values: Value) -> list[Tensor]:
-    """Tensors of one shape. Numbers become like the first tensor, or else float32."""
+    """Tensors of one shape. Numbers become like the first tensor, or else default floats."""
     model = next((value for value in values if isinstance(value, Tensor)), None)
     tensors = []
     for value in values:
@@ -48,7 +48,9 @@ def broadcast_all(*values: Value) -> list[Tensor]:
         elif not hasattr(value, "__float__") or getattr(value, "shape", None):
             raise ValueError(f"a parameter is a tensor or a number, not {type(value).__name__}")
         else:
-            tensors.append(tensor(value, float32) if model is None else model.new_tensor(value))
+            tensors.append(
+                tensor(value, default_dtype(0.0)) if model is None else model.new_tensor(value)
+            )
     if all(each.shape == tensors[0].shape for each in tensors):
         return tensors
     shape = broadcast_shapes(*(each.shape for each in tensors))

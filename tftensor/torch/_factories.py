@@ -11,7 +11,7 @@ import numpy as np
 from .. import dtypes
 from .._base import Tensor as TensorBase
 from .._base import result
-from .._native.marshal import as_dtype, as_tuple
+from .._native.marshal import as_dtype, as_tuple, default_dtype
 from .._ops import creation, data_types, dlpack, random, sampling, variates, views
 from .._ops.arguments import MemoryFormat
 from .._ops.generators import Generator, next_seed
@@ -64,7 +64,7 @@ def _dtypes_in(nest: Any) -> set[Any]:
     if isinstance(nest, list | tuple):
         kinds = set(map(type, nest))
         if kinds <= {bool, int, float}:
-            return {dtypes.float32 if k is float else as_dtype(k) for k in kinds}
+            return {default_dtype(0.0) if k is float else as_dtype(k) for k in kinds}
         return set().union(*map(_dtypes_in, nest))
     return {creation.tensor(nest).dtype if not hasattr(nest, "dtype") else as_dtype(nest.dtype)}
 
@@ -73,7 +73,7 @@ def _copied(data: Any, dtype: Any, device: Any) -> Any:
     if isinstance(data, TensorBase):
         return data.detach().to(dtype=dtype, device=device, copy=True)
     if isinstance(data, list | tuple):
-        dtype = dtype or data_types.result_type(*(_dtypes_in(data) or [dtypes.float32]))
+        dtype = dtype or data_types.result_type(*(_dtypes_in(data) or [default_dtype(0.0)]))
         data = as_numbers(data)
     return creation.tensor(data, dtype, device)
 
@@ -141,8 +141,8 @@ class UntypedStorage:
         return self._bytes[key]
 
 
-def scalar_tensor(value: Any, /, *, dtype: Any = dtypes.float32, **options: Any) -> Any:
-    return full((), value, dtype=dtype, **options)
+def scalar_tensor(value: Any, /, *, dtype: Any = None, **options: Any) -> Any:
+    return full((), value, dtype=dtype or default_dtype(0.0), **options)
 
 
 def empty(*shape: Any, size: Any = None, memory_format: Any = None, **options: Any) -> Any:
@@ -187,7 +187,7 @@ def _of_ramp(
 ) -> Any:
     """Computed in float64, and rounded once."""
     values = formula(linspace(start, end, steps, dtype=dtypes.float64))
-    return _made(lambda dtype, device: values.to(device, dtype or dtypes.float32), **options)
+    return _made(lambda dtype, device: values.to(device, dtype or default_dtype(0.0)), **options)
 
 
 def logspace(start: float, end: float, steps: int, base: float = 10.0, **options: Any) -> Any:

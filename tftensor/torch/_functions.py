@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from .._base import Tensor as TensorBase
+from .._native.marshal import as_tuple
 from .._ops import contractions, data_types, joining, sets, views
 from .._ops.arguments import either
 from .._ops.reinterpreting import view_as_complex, view_as_real
@@ -37,7 +39,7 @@ _TWINS = """
     select sgn sigmoid sigmoid_ sign signbit sin sinc sinh softmax sort split_with_sizes sqrt square
     squeeze std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split
     tile topk trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze
-    var var_mean vdot vsplit xlogy
+    var var_mean vdot vsplit xlogy dsplit float_power isreal put
     histogram nanmedian nanquantile
 """.split()
 
@@ -78,6 +80,7 @@ __all__ = [
     "polygamma", "promote_types", "real", "result_type", "row_stack", "rsub", "searchsorted",
     "split", "stack", "tensordot", "trapezoid", "trapz", "view_as_complex", "view_as_real",
     "vstack", "where",
+    "cumulative_trapezoid", "gradient", "unravel_index", "vander",
 ]  # fmt: skip
 
 
@@ -90,13 +93,38 @@ def _assert(condition: Any, message: str) -> None:
         raise AssertionError(message)
 
 
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Any:
+def _areas(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Any:
     rows = y.movedim(dim, -1)
     widths = dx if x is None else (x.movedim(dim, -1) if x.ndim > 1 else x).diff()
-    return ((rows[..., 1:] + rows[..., :-1]) * widths).sum(-1) / 2
+    return (rows[..., 1:] + rows[..., :-1]) * widths
+
+
+def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Any:
+    return _areas(y, x, dx, dim).sum(-1) / 2
 
 
 trapz = trapezoid
+
+
+def cumulative_trapezoid(
+    y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1
+) -> Any:
+    return (_areas(y, x, dx, dim).cumsum(-1) / 2).movedim(-1, dim)
+
+
+def gradient(input: Tensor, *, spacing: Any = 1, dim: Any = None, edge_order: int = 1) -> Any:
+    spacings = spacing if isinstance(spacing, list | tuple) else [spacing]
+    made = _methods._late("calculus").gradient(input, *spacings, axis=dim, edge_order=edge_order)
+    return made if isinstance(made, tuple) else (made,)
+
+
+def unravel_index(indices: Tensor, shape: Any) -> Any:
+    """An index beyond the shape wraps."""
+    return _methods._late("selection").unravel_index(indices % math.prod(as_tuple(shape)), shape)
+
+
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Any:
+    return _methods._late("creation").vander(x, N, increasing)
 
 
 def real(input: Tensor) -> Any:

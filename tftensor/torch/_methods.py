@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -32,7 +33,21 @@ from ._missing import missing
 from ._promotion import weakened
 from ._types import device_name
 
+
+def _late(family: str) -> Any:
+    """One of the modules with NumPy's names, which load on first use."""
+    return importlib.import_module(f"tftensor._ops.numpy_{family}")
+
+
 # ---- Element-wise ----
+
+
+def float_power(x: Tensor, /, exponent: Any) -> Any:
+    return _late("math").float_power(x, exponent)
+
+
+def isreal(x: Tensor, /) -> Any:
+    return _late("math").isreal(x)
 
 
 def div(x: Any, /, other: Any, *, rounding_mode: str | None = None) -> Tensor:
@@ -50,12 +65,7 @@ def div(x: Any, /, other: Any, *, rounding_mode: str | None = None) -> Tensor:
 
 
 def round(x: Tensor, /, *, decimals: int = 0) -> Tensor:
-    if decimals == 0:
-        return unary.round(x)
-    wide, scale = widened(x), 10.0 ** abs(decimals)
-    return narrowed(
-        unary.round(wide * scale) / scale if decimals > 0 else unary.round(wide / scale) * scale, x
-    )
+    return unary.round(x, decimals)
 
 
 def sign(x: Tensor, /) -> Tensor:
@@ -159,29 +169,19 @@ def inner(x: Tensor, /, other: Tensor) -> Tensor:
 
 
 def kron(x: Tensor, /, other: Tensor) -> Tensor:
-    rank = max(x.ndim, other.ndim)
-    pairs = [*zip(*[(1,) * (rank - t.ndim) + tuple(t.shape) for t in (x, other)], strict=True)]
-    left = x.reshape([size for n, _ in pairs for size in (n, 1)])
-    right = other.reshape([size for _, n in pairs for size in (1, n)])
-    return (left * right).reshape([m * n for m, n in pairs])
+    return _late("products").kron(x, other)  # type: ignore[no-any-return]
 
 
 def dist(x: Tensor, /, other: Tensor, p: float = 2) -> Tensor:
     return (x - other).norm(p)
 
 
-def cov(x: Tensor, /, *, correction: int = 1) -> Tensor:
-    rows = widened(x if x.ndim == 2 else x.reshape(1, -1))
-    centred = rows - rows.mean(1, True)
-    return narrowed((centred @ centred.mT.conj() / max(rows.shape[1] - correction, 0)).squeeze(), x)
+def cov(x: Tensor, /, *, correction: int = 1, fweights: Any = None, aweights: Any = None) -> Any:
+    return _late("products").cov(x, ddof=correction, fweights=fweights, aweights=aweights)
 
 
-def corrcoef(x: Tensor, /) -> Tensor:
-    covariance = cov(x)
-    if covariance.ndim == 0:
-        return covariance / covariance
-    deviations = covariance.diagonal().sqrt()
-    return (covariance / deviations[:, None] / deviations).clip(-1, 1)
+def corrcoef(x: Tensor, /) -> Any:
+    return _late("products").corrcoef(x)
 
 
 # ---- Shapes ----
@@ -250,6 +250,18 @@ def hsplit(x: Tensor, /, indices_or_sections: Any) -> tuple[Tensor, ...]:
 
 def vsplit(x: Tensor, /, indices_or_sections: Any) -> tuple[Tensor, ...]:
     return tensor_split(x, indices_or_sections, 0)
+
+
+def dsplit(x: Tensor, /, indices_or_sections: Any) -> tuple[Tensor, ...]:
+    return tensor_split(x, indices_or_sections, 2)
+
+
+def put_(x: Tensor, /, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    return x.copy_(put(x, index, source, accumulate))
+
+
+def put(x: Tensor, /, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    return x.flatten().index_put((index.flatten(),), source.flatten(), accumulate).reshape(x.shape)
 
 
 def split_with_sizes(x: Tensor, /, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:

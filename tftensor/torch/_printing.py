@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._base import Tensor
+from .._native.marshal import default_dtype
 
 _PROFILES: dict[str, dict[str, Any]] = {
     "default": {"precision": 4, "threshold": 1000, "edgeitems": 3, "linewidth": 80},
@@ -83,9 +84,7 @@ def to_text(x: Tensor, /) -> str:
     notes = [] if x.device.type == "cpu" else [f"device='{x.device}'"]
     if x.numel() == 0 and x.ndim != 1:
         notes.append(f"size={tuple(x.shape)}")
-    if x.dtype.name not in (
-        ("float32", "complex64", "int64", "bool") if x.numel() else ("float32",)
-    ):
+    if x.dtype not in map(default_dtype, (0.0, 0j, 0, False) if x.numel() else (0.0,)):
         notes.append(f"dtype={x.dtype}")
     if x.grad_fn is not None:
         notes.append(f"grad_fn=<{x.grad_fn.name()}0>")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import dtypes
+from .._ops import settings
 from ._missing import missing
 from ._types import device, own_dtype
 
@@ -19,17 +20,21 @@ _hints: dict[str, Any] = {"precision": "highest", "deterministic": False, "inter
 
 
 def get_default_dtype() -> Any:
-    return own_dtype(dtypes.float32)
+    return own_dtype(settings.get_default_dtype())
 
 
 def set_default_dtype(d: Any, /) -> None:
-    if d != dtypes.float32:
-        raise missing(f"a default dtype other than float32, such as {d}; pass dtype=")
+    """It is tftensor's setting too."""
+    if d in (dtypes.float16, dtypes.bfloat16):
+        raise missing(f"a default dtype of half precision, such as {d}; pass dtype=")
+    settings.set_default_dtype(d)
 
 
 def set_default_tensor_type(t: Any, /) -> None:
-    if getattr(t, "type_name", t) != "torch.FloatTensor":
-        raise missing(f"a default type other than FloatTensor, such as {t}")
+    name = getattr(t, "type_name", t)
+    if name not in ("torch.FloatTensor", "torch.DoubleTensor"):
+        raise missing(f"a default type other than FloatTensor and DoubleTensor, such as {t}")
+    set_default_dtype(dtypes.float32 if name == "torch.FloatTensor" else dtypes.float64)
 
 
 def get_default_device() -> device:

@@ -15,7 +15,7 @@ from .._base import result
 from .._devices import device_of
 from .._native import memory, storage
 from .._native.handle import Handle
-from .._native.marshal import as_dtype
+from .._native.marshal import as_dtype, default_dtype
 from .._ops import importing, pickling
 from .._ops.creation import empty
 from .._ops.views import in_class
@@ -77,7 +77,7 @@ def as_numbers(nest: Any) -> Any:
 
 
 class Tensor(core.Tensor, dialect=True):
-    """`Tensor(data)` is float32, and `Tensor(2, 3)` has that shape and is not set."""
+    """`Tensor(data)` has the default dtype, and `Tensor(2, 3)` has that shape and is not set."""
 
     __module__ = "tftensor.torch"
     __array_priority__ = 1000.0
@@ -99,7 +99,7 @@ class Tensor(core.Tensor, dialect=True):
             return object.__new__(cls)  # its __init__ gives it its elements
         if options and cls.__init__ is Tensor.__init__:
             raise TypeError(f"Tensor: does not take {', '.join(options)}; use torch.tensor")
-        return constructed(arguments, dtypes.float32, device).as_subclass(cls)
+        return constructed(arguments, default_dtype(0.0), device).as_subclass(cls)
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         """`__new__` has done the work, since that is what subclasses override."""
@@ -168,7 +168,9 @@ class Tensor(core.Tensor, dialect=True):
             return f"torch.{'cuda.' * self.is_cuda}{TYPE_WORDS[self.dtype.name]}Tensor"
         if isinstance(dtype, dtypes.Dtype):
             return self.to(dtype)
-        name = "torch.FloatTensor" if dtype is Tensor else getattr(dtype, "type_name", dtype)
+        if dtype is Tensor:
+            return self.to("cpu", default_dtype(0.0))
+        name = getattr(dtype, "type_name", dtype)
         for dtype_name, word in TYPE_WORDS.items():
             if name in (f"torch.{word}Tensor", f"torch.cuda.{word}Tensor"):
                 return self.to(

@@ -1,5 +1,6 @@
 #include "core/dtype.h"
 
+#include "core/default_dtype.h"
 #include "runtime/status.h"
 
 const dtype_info dtypes[DTYPE_SLOTS] = {
@@ -19,6 +20,23 @@ const dtype_info dtypes[DTYPE_SLOTS] = {
     [TFT_C64] = {"complex64", 8, KIND_COMPLEX, false},
     [TFT_C128] = {"complex128", 16, KIND_COMPLEX, false},
 };
+
+static _Atomic tft_dtype default_float = TFT_F32;
+
+tft_dtype dtype_fractional(tft_dtype dtype) {
+    return kind_of(dtype) < KIND_FLOAT ? default_float : dtype;
+}
+
+tft_status tft_set_default_dtype(tft_dtype dtype) {
+    TRY(named("set_default_dtype", dtype_check(dtype)));
+    if (dtype != TFT_F32 && dtype != TFT_F64)
+        return FAIL(TFT_ERR_TYPE, "set_default_dtype: it must be float32 or float64, not %s",
+                    dtype_name(dtype));
+    default_float = dtype;
+    return TFT_OK;
+}
+
+tft_dtype tft_get_default_dtype(void) { return default_float; }
 
 tft_dtype dtype_widest(tft_dtype dtype) {
     if (kind_of(dtype) == KIND_COMPLEX) return TFT_C128;
@@ -67,9 +85,10 @@ tft_status dtype_promote(tft_dtype *out, tft_dtype a, tft_dtype b) {
 }
 
 tft_dtype dtype_beside_scalar(tft_dtype dtype, dtype_kind scalar_kind) {
-    static const tft_dtype defaults[] = {TFT_BOOL, TFT_I64, TFT_F32, TFT_C64};
     if (scalar_kind <= kind_of(dtype)) return dtype;
-    return dtype == TFT_F64 ? TFT_C128 : defaults[scalar_kind];
+    if (scalar_kind == KIND_INTEGER) return TFT_I64;
+    tft_dtype real = dtype_fractional(dtype);
+    return scalar_kind == KIND_FLOAT ? real : real == TFT_F64 ? TFT_C128 : TFT_C64;
 }
 
 tft_status dtype_check_cast(tft_dtype from, tft_dtype to) {

@@ -1,6 +1,7 @@
 /* Batch, instance and group norms: one command, or on a GPU reductions and a pass of arithmetic. */
 #include <inttypes.h>
 
+#include "core/default_dtype.h"
 #include "executor/submit.h"
 #include "ops/normalization.h"
 #include "ops/recipe.h"
@@ -56,7 +57,7 @@ static tft_array by_channel(recipe *r, tft_array values, const shape *grouped, t
     return STEP(r, tft_reshape, values, 3, (tft_dim_t[]){grouped->dims[1], grouped->dims[2], 1});
 }
 
-static tft_dtype working_dtype(const view *a) { return dtype_working(dtype_inexact(a->dtype)); }
+static tft_dtype working_dtype(const view *a) { return dtype_working(dtype_fractional(a->dtype)); }
 
 /* The next value of a running statistic, computed now so that writing it has little to fail on. */
 static tft_array moved(recipe *r, tft_array running, tft_array seen, double scale,
@@ -127,7 +128,7 @@ static tft_array submitted(recipe *r, const tft_array others[2], tft_array a, tf
 static tft_status normalise(tft_array *out, tft_array a, const shape *grouped, const norm *n,
                             tft_dim_t count) {
     TRY(check_norm(a, n));
-    if (view_size(a) == 0) return laid_out_like(out, a, a, dtype_inexact(a->dtype));
+    if (view_size(a) == 0) return laid_out_like(out, a, a, dtype_fractional(a->dtype));
     recipe r = {0};
     tft_array x, statistics[2] = {0};
     bool moves_running = n->training && n->mean;
@@ -139,7 +140,7 @@ static tft_status normalise(tft_array *out, tft_array a, const shape *grouped, c
     } else {
         x = composed(&r, statistics, a, grouped, n);
     }
-    x = STEP(&r, laid_out_like, x, a, dtype_inexact(a->dtype));
+    x = STEP(&r, laid_out_like, x, a, dtype_fractional(a->dtype));
     if (moves_running) {
         double unbiased = (double)count / (double)(count - 1);
         tft_array mean = moved(&r, n->mean, statistics[0], 1, n->momentum);
@@ -165,7 +166,7 @@ static tft_status differentiate(tft_array *const outputs[3], tft_array gradient,
     for (int i = 0; i < 2; i++)
         rows[i] = STEP(&r, empty_beside, a, &table, working_dtype(a), ROW_MAJOR);
     if (!is_empty) results[0] = submitted(&r, rows, a, gradient, &grouped, n);
-    results[0] = STEP(&r, laid_out_like, results[0], a, dtype_inexact(a->dtype));
+    results[0] = STEP(&r, laid_out_like, results[0], a, dtype_fractional(a->dtype));
     for (int i = 0; i < 2; i++) results[1 + i] = STEP(&r, tft_sum, rows[i], 1, (int[]){0}, false);
     return recipe_end_all(&r, 3, outputs, results);
 }

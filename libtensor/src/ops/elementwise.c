@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/default_dtype.h"
 #include "core/handle.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
@@ -63,7 +64,7 @@ static tft_status choose_dtypes(call *c, const op_info *info, const tft_operand 
             TRY(promote_operands(&dtype, count - first, operands + first));
         for (int i = 0; i < count; i++)
             c->computed[i] = i < first                    ? TFT_BOOL
-                             : info->rule == RULE_INEXACT ? dtype_inexact(dtype)
+                             : info->rule == RULE_INEXACT ? dtype_fractional(dtype)
                                                           : dtype;
     }
     if (!(info->takes >> kind_of(dtype) & 1))

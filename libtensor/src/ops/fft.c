@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/default_dtype.h"
 #include "executor/submit.h"
 #include "ops/recipe.h"
 #include "ops/signals.h"
@@ -113,7 +114,7 @@ static tft_status stft(tft_array *out, tft_array a, tft_array window, tft_dim_t 
                     SHAPE_TEXT(&window->shape));
     recipe r = {0};
     tft_array frames = STEP(&r, tft_sliding_windows, a, -1, window->shape.dims[0], hop);
-    frames = STEP(&r, as_dtype, frames, dtype_working(dtype_inexact(a->dtype)));
+    frames = STEP(&r, as_dtype, frames, dtype_working(dtype_fractional(a->dtype)));
     frames = STEP(&r, tft_mul, frames, window);
     direction d = {frames && kind_of(frames->dtype) == KIND_COMPLEX ? NEITHER_REAL : REAL_INPUT};
     tft_array result = STEP(&r, transform, frames, 1, axes_from_last, NULL, TFT_FFT_BACKWARD, d);

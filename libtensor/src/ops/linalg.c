@@ -1,6 +1,7 @@
 /* Factorisations, and the solvers on them. */
 #include <float.h>
 
+#include "core/default_dtype.h"
 #include "executor/submit.h"
 #include "ops/recipe.h"
 
@@ -73,7 +74,7 @@ static tft_status compute(command_kind kind, const linalg_parameters *options, t
 }
 
 static tft_status decompose(command_kind kind, const view *a, int count, const result_spec *specs) {
-    return compute(kind, NO_OPTIONS, dtype_inexact(a->dtype), a, NULL, count, specs);
+    return compute(kind, NO_OPTIONS, dtype_fractional(a->dtype), a, NULL, count, specs);
 }
 
 /* ---- Systems of equations ---- */

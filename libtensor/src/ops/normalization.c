@@ -5,6 +5,7 @@
 
 #include <math.h>
 
+#include "core/default_dtype.h"
 #include "core/handle.h"
 #include "executor/submit.h"
 #include "ops/copy.h"
@@ -120,7 +121,7 @@ static tft_status softmax(tft_array *out, const view *a, int axis, bool take_log
     reduction_plan plan = plan_reduction(a, r.axes, false);
     bool rows =
         (plan.inner == 1 && !(view_device(a) && r.count > LONGEST_ROW)) || view_size(a) == 0;
-    tft_dtype dtype = dtype_inexact(a->dtype);
+    tft_dtype dtype = dtype_fractional(a->dtype);
     TRY(view_allocate_on(&result, &a->shape, dtype_working(dtype),
                          rows ? plan.order : view_order(a), view_device(a)));
     TRY(rows ? by_rows(&result, &r, plan.order, take_log ? ROW_LOG_SOFTMAX : ROW_SOFTMAX,
@@ -147,7 +148,7 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
     view result;
     TRY(reduction_begin(&r, out, a, naxes, axes, keepdims));
     TRY(check_real(a));
-    tft_dtype dtype = dtype_working(dtype_inexact(a->dtype));
+    tft_dtype dtype = dtype_working(dtype_fractional(a->dtype));
     reduction_plan plan = plan_reduction(a, r.axes, false);
     if (view_size(a) > 0 && (plan.inner > 1 || r.count > LONGEST_ROW)) {
         TRY(logsumexp_by_reductions(&result, &r, dtype));
@@ -156,7 +157,7 @@ static tft_status logsumexp(tft_array *out, const view *a, int naxes, const int 
         TRY(r.count == 0 ? view_keep_if(&result, fill(&result, tft_float(-INFINITY)))
                          : by_rows(&result, &r, plan.order, ROW_LOGSUMEXP, (row_options){0}));
     }
-    TRY(reduction_adjust(&result, dtype_inexact(a->dtype), NULL, NULL));
+    TRY(reduction_adjust(&result, dtype_fractional(a->dtype), NULL, NULL));
     return reduction_publish(out, &r, &result);
 }
 
@@ -198,7 +199,7 @@ static tft_status row_norm(tft_array *out, const view *a, int ndims, const tft_d
     TRY(reduction_begin(&rows, out, a, ndims, axes_from_last, true));
     TRY(check_beside(given.weight, a, &row, "weight"));
     TRY(check_beside(given.bias, a, &row, "bias"));
-    tft_dtype dtype = dtype_inexact(a->dtype);
+    tft_dtype dtype = dtype_fractional(a->dtype);
     bool is_layer = function == ROW_LAYER_NORM;
     if (is_layer && given.weight) TRY(dtype_promote(&dtype, dtype, given.weight->dtype));
     if (is_layer && given.bias) TRY(dtype_promote(&dtype, dtype, given.bias->dtype));

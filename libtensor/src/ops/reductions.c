@@ -1,6 +1,7 @@
 /* Sums, products, means, variances, extremes and truth tests along axes. */
 #include <math.h>
 
+#include "core/default_dtype.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "ops/copy.h"
@@ -161,7 +162,7 @@ static tft_status mean(arguments given, const tft_dtype *dtype) {
                 dtype      ? *dtype
                 : may_wrap ? dtype_widest_on(TFT_F32, view_device(given.a))
                            : own,
-                dtype ? *dtype : dtype_inexact(own)));
+                dtype ? *dtype : dtype_fractional(own)));
     return reduction_publish(given.out, &r, &result);
 }
 
@@ -181,7 +182,7 @@ static tft_status variance(arguments given, double correction, bool take_root) {
     view centre, result;
     TRY(begin(&r, given, NULL));
     if (!isfinite(correction)) return FAIL(TFT_ERR_ARGUMENT, "the correction is %g", correction);
-    tft_dtype dtype = dtype_inexact(given.a->dtype),
+    tft_dtype dtype = dtype_fractional(given.a->dtype),
               wide = dtype_widest_on(dtype, view_device(given.a));
     prepare_to_reduce(given.a, 2);
     TRY(mean_of(&centre, &r, wide, wide));

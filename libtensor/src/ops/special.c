@@ -1,6 +1,7 @@
 /* Special functions that are programs of other operations, and so run on every device. */
 #include <math.h>
 
+#include "core/default_dtype.h"
 #include "core/handle.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
@@ -68,7 +69,7 @@ static tft_status evaluate(tft_array *out, formula f, const view *a, const view 
     TRY(check_ordered(a));
     TRY(check_ordered(b));
     if (!dtypes_clash(a->dtype, b->dtype)) TRY(dtype_promote(&dtype, a->dtype, b->dtype));
-    dtype = dtype_inexact(dtype);
+    dtype = dtype_fractional(dtype);
     shape s = a->shape;
     TRY(shape_broadcast(&s, &b->shape));
     TRY(shape_check(&s));

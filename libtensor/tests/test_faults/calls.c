@@ -49,6 +49,9 @@ static void try_handles(void) {
     CALL(tft_get_device, OUT_VALUE(tft_device), X);
     CALL(tft_is_read_only, OUT_VALUE(bool), X);
     CALL(tft_promote_types, OUT_VALUE(tft_dtype), dtype(TFT_I8), dtype(TFT_F32));
+    CALL(tft_set_default_dtype, dtype(TFT_F32));
+    INFALLIBLE(tft_get_default_dtype,
+               !tft_set_default_dtype(TFT_F32) && tft_get_default_dtype() == TFT_F32);
 }
 
 /* More handles than a scope holds without allocating. */
@@ -402,6 +405,11 @@ static void try_reductions(void) {
     CALL(tft_cumulative_sum_as, OUT, X, axis(0), true, dtype(TFT_F64));
     CALL(tft_cumulative_prod_as, OUT, X, axis(0), false, dtype(TFT_I8));
     CALL(tft_diff, OUT, X, axis(1), number(3));
+    CALL(tft_isclose, OUT, X, X, 1e-5, 1e-8, true);
+    CALL(tft_interp, OUT, X, ARRAY(3), ARRAY(3));
+    CALL(tft_gradient, OUT, X, axis(1), 0.5, choice(2));
+    CALL(tft_cov, OUT, ARRAY(3, 5), 1.0);
+    CALL(tft_kron, OUT, ARRAY(2, 1, 2), ARRAY(2, 3));
     CALL(tft_softmax, OUT, X, axis(0));
     CALL(tft_softmax, OUT, X, axis(1));
     CALL(tft_log_softmax, OUT, X, axis(1));
