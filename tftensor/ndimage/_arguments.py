@@ -66,6 +66,10 @@ class Image:
         numbers = [c_integer(f"{self.name}: {meaning}", n) for n in self.each(meaning, setting)]
         return c_sizes(self.spread(numbers, neutral, axes))
 
+    def origins(self, setting: Any, axes: Sequence[int]) -> bytes | None:
+        is_centred = type(setting) is int and setting == 0
+        return None if is_centred else self.sizes("origin", setting, 0, axes)
+
     def mode(self, mode: Any) -> int:
         if not isinstance(mode, str) or mode not in filters.MODES:
             raise ValueError(f"{self.name}: the mode is one of {[*filters.MODES]}, not {mode!r}")

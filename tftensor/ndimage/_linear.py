@@ -39,7 +39,7 @@ def _over_window(
     origin: Integers, axes: Integers | None,
 ) -> Tensor:  # fmt: skip
     image = Image(name, input, output, axes)
-    settings = image.sizes("origin", origin, 0, image.axes), image.mode(mode)
+    settings = image.origins(origin, image.axes), image.mode(mode)
     window = image.window("weights", weights)
     return _weighted(image, output, window, cval, getattr(filters, name), *settings)
 
@@ -131,7 +131,7 @@ def uniform_filter(
     image = Image("uniform_filter", input, output, axes)
     x = image.x
     for along, border in image.passes(mode):
-        window = image.sizes("size", size, 1, along), image.sizes("origin", origin, 0, along)
+        window = image.sizes("size", size, 1, along), image.origins(origin, along)
         x = image.linear(x, cval, filters.uniform_filter, x.ndim, *window, border)
     return image.finish(x)
 

@@ -27,7 +27,7 @@ def _picked(
         x = x.astype(result_type(x.dtype, image.dtype), copy=False)
     for along, border in image.passes(mode) if is_separable else [(image.axes, image.mode(mode))]:
         sizes = image.sizes("size", size, 1, along) if flags is None else None
-        origins = image.sizes("origin", origin, 0, along)
+        origins = image.origins(origin, along)
         made = call(x._handle, *rank, image.rank, sizes, flags, origins, border, float(cval))
         x = result(made, x)
     wraps = image.dtype.kind in "iu" and image.x.dtype.kind == "f" and image.dtype.itemsize < 8

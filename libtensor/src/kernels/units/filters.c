@@ -12,6 +12,16 @@ enum { BAND_HEIGHT = VECTOR_REGISTERS / 2 / PASS_VECTORS };
 #define OF_FLOATS(a, operator, b)                                                                  \
     (dtype == TFT_F32 ? (vbytes)((vf32)(a)operator(vf32)(b)) : (vbytes)((vf64)(a)operator(vf64)(b)))
 
+/* For a value with several uses. GCC would load it again for each, and unaligned loads are what
+ * limits these loops. */
+ALWAYS_INLINE vbytes load_once(const char *from) {
+    vbytes v = load_bytes(from);
+#if defined(BUILD_AVX2) || (defined(BUILD_AVX512) && !defined(TFT_EMULATE_AVX512))
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 /* Stores no more than is left. */
 ALWAYS_INLINE void store_within(char *out, vbytes v, ptrdiff_t left) {
     if (LIKELY(left >= VECTOR_BYTES))
@@ -77,7 +87,7 @@ ALWAYS_INLINE void weigh_row(vbytes sums[BAND_HEIGHT][PASS_VECTORS], const band 
     int64_t column = 0;
     do {
         vbytes terms[PASS_VECTORS];
-        EACH terms[v] = load_bytes(from + v * VECTOR_BYTES);
+        EACH terms[v] = load_once(from + v * VECTOR_BYTES);
         EACH_RESULT {
             if (!is_in_all && (uint64_t)(row - r) >= (uint64_t)b->depth) continue;
             vbytes weight = weight_at(weights, (size_t)((row - r) * b->size + column), dtype);
@@ -183,7 +193,7 @@ ALWAYS_INLINE void run_network(vbytes *values, const uint8_t pairs[][2], int cou
 /* Of 3 or 5 neighbours along a row. */
 ALWAYS_INLINE void load_sorted(vbytes *out, const char *from, int64_t step, int count,
                                tft_dtype dtype) {
-    UP_TO(count) out[i] = load_bytes(from + i * step);
+    UP_TO(count) out[i] = load_once(from + i * step);
     if (count == 3)
         RUN_NETWORK(out, sort_of_3);
     else
@@ -259,7 +269,7 @@ ALWAYS_INLINE void median_of_5x5(band b, tft_dtype dtype) {
 ALWAYS_INLINE void compare_runs(char *memory, comparator c, ptrdiff_t end, tft_dtype dtype,
                                 bool wants_low, bool wants_high) {
     for (char *at = memory; at < memory + end; at += VECTOR_BYTES) {
-        vbytes a = load_bytes(at + c.a), b = load_bytes(at + c.b);
+        vbytes a = load_once(at + c.a), b = load_once(at + c.b);
         if (wants_low) store_bytes(at + c.low, LOW(a, b));
         if (wants_high) store_bytes(at + c.high, HIGH(a, b));
     }
