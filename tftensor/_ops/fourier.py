@@ -65,7 +65,7 @@ _TRANSFORMS = {name: _primitive(name) for name in _ADJOINTS}
 
 def transform(name: str, x: Tensor, axes: Axes, lengths: Lengths, norm: str | None) -> Tensor:
     """The axes and the lengths are as C takes them."""
-    if not isinstance(norm, str | None) or norm not in _NORMS:
+    if norm not in _NORMS:
         raise ValueError(f"{name}: norm must be 'backward', 'ortho' or 'forward', not {norm!r}")
     return apply(_TRANSFORMS[name], (x,), axes, lengths, _NORMS[norm])
 

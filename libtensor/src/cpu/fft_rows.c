@@ -12,8 +12,9 @@
 #include "runtime/status.h"
 
 enum {
-    LONGEST_IN_LANES = 1024, /* beyond it a panel of whole rows is slower than a split */
-    PIECE = 2048,            /* elements of a row that are one task */
+    LONGEST_IN_LANES = 1024,       /* beyond it a panel of whole rows is slower than a split */
+    LONGEST_PREFETCHED = 64 << 10, /* bytes of a row; four must fit the level 2 cache */
+    PIECE = 2048,                  /* elements of a row that are one task */
 };
 
 tft_status plan_and_sweep(sweep *s, int64_t length) {
@@ -52,15 +53,19 @@ static void split_release(split_plan *p) {
     table_release(p->twiddles);
 }
 
-static void transform_split(void *out, const void *in, const split_plan *p, bool is_inverse,
-                            double scale, crew c) {
+/* `next` is the bytes from these rows to those that are worth prefetching, or 0. */
+static void transform_split(char *out, const char *in, const split_plan *p, bool is_inverse,
+                            double scale, crew c, int64_t next) {
     int64_t first = p->first->length, second = p->second->length;
-    sweep_side columns = {in, first, 2 * second, .is_columns = true},
-               rows = {out, first, 2 * first};
-    run_sweep(&(sweep){p->dtype, p->first, columns, rows, 1, second, is_inverse, 1, p->twiddles},
+    sweep_side columns = {in, first, 2 * second, .is_columns = true};
+    sweep_side rows = {out, first, 2 * first};
+    run_sweep(&(sweep){p->dtype, p->first, columns, rows, 1, second, is_inverse, 1, p->twiddles,
+                       .upcoming = next ? in + next : NULL},
               c);
     columns = (sweep_side){out, second, 2 * first, .is_columns = true};
-    run_sweep(&(sweep){p->dtype, p->second, columns, columns, 1, first, is_inverse, scale}, c);
+    run_sweep(&(sweep){p->dtype, p->second, columns, columns, 1, first, is_inverse, scale,
+                       .upcoming = next ? out + next : NULL},
+              c);
 }
 
 /* ---- Steps along a row, which threads share in pieces ---- */
@@ -182,23 +187,24 @@ typedef struct {
     char *scratch;
     int64_t scratch_bytes, panel_bytes, spare_bytes, padded_bytes;
     int threads_to_a_row;
+    int64_t prefetch_step; /* as transform_split() takes it */
 } row_job;
 
 static void transform_complex(char *out, const char *in, const row_job *job, double scale, crew c,
                               char *scratch) {
     const line_transform *t = &job->t;
     if (!job->chirp) {
-        transform_split(out, in, &job->split, t->is_inverse, scale, c);
+        transform_split(out, in, &job->split, t->is_inverse, scale, c, job->prefetch_step);
         return;
     }
     char *a = scratch, *b = scratch + job->padded_bytes;
     run_step(&(row_step){multiply, t->dtype, a, in, job->length, job->chirp, t->is_inverse, 1},
              job->padded, c);
-    transform_split(b, a, &job->split, false, 1, c);
+    transform_split(b, a, &job->split, false, 1, c, 0);
     run_step(
         &(row_step){multiply, t->dtype, b, b, job->padded, job->chirp_spectrum, t->is_inverse, 1},
         job->padded, c);
-    transform_split(a, b, &job->split, true, 1, c);
+    transform_split(a, b, &job->split, true, 1, c, 0);
     run_step(&(row_step){multiply, t->dtype, out, a, job->length, job->chirp, t->is_inverse, scale},
              job->length, c);
 }
@@ -246,6 +252,9 @@ static tft_status share_rows(row_job *job, int64_t rows) {
     int helpers = rows >= 4 * threads || rows % threads == 0 ? 1 : pool_threads_for(time / 16);
     job->threads_to_a_row = helpers > rows ? helpers : 1;
     threads = helpers > rows ? 1 : (int)min64(threads, rows);
+    int64_t row_bytes = job->length * width;
+    bool prefetches = row_bytes <= LONGEST_PREFETCHED && rows * row_bytes > NEAR_BYTES;
+    job->prefetch_step = prefetches ? row_bytes : 0;
     job->panel_bytes = fft_panel_bytes(t->dtype, job->split.second->length);
     job->spare_bytes = spare_rows * round_up((job->length + 1) * width, CACHE_LINE);
     job->padded_bytes = job->chirp ? job->padded * width : 0;

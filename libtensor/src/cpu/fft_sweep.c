@@ -7,6 +7,7 @@ typedef struct {
     const sweep *sweep;
     crew crew;
     int64_t panels_to_a_block;
+    bool is_far; /* rows that come from beyond the nearer caches */
 } sweep_job;
 
 static fft_lines lines_of(const sweep *s, const sweep_side *side, int64_t block, int64_t line,
@@ -25,7 +26,7 @@ static void run_panels(void *context, int thread, int64_t first, int64_t last) {
     const sweep *s = job->sweep;
     const fft_kernels *k = fft_kernels_of(s->dtype);
     const int32_t *places = s->plan->places;
-    int64_t length = s->plan->length, twiddle_bytes = length * 2 * dtype_width(s->dtype);
+    int64_t length = s->plan->length, line_bytes = length * 2 * dtype_width(s->dtype);
     void *panel = job->crew.panels + thread * job->crew.panel_bytes;
     int64_t block = first / job->panels_to_a_block, index = first % job->panels_to_a_block;
     for (; first < last; first++) {
@@ -34,11 +35,16 @@ static void run_panels(void *context, int thread, int64_t first, int64_t last) {
         (s->in.is_columns ? k->load_columns : k->load_rows)(panel, &in, places);
         if (s->untangling && s->is_inverse) k->untangle_panel(panel, s->untangling, places);
         if (out.is_real) k->mirror_panel(panel, s->plan);
-        k->transform(panel, s->plan);
+        const char *ahead[2] = {NULL, NULL};
+        if (s->upcoming) ahead[1] = s->upcoming + index * k->lanes * line_bytes;
+        if (job->is_far) {
+            ahead[0] = (const char *)in.data + k->lanes * in.pitch * dtype_width(s->dtype);
+            ahead[1] = out.data;
+        }
+        k->transform(panel, s->plan, ahead);
         if (s->untangling && !s->is_inverse) k->untangle_panel(panel, s->untangling, places);
         if (s->twiddles)
-            k->twiddle(panel, s->twiddles + (k->lanes + index) * twiddle_bytes, s->twiddles,
-                       length);
+            k->twiddle(panel, s->twiddles + (k->lanes + index) * line_bytes, s->twiddles, length);
         (s->out.is_columns ? k->store_columns : k->store_rows)(&out, panel, s->scale);
         if (++index == job->panels_to_a_block) index = 0, block++;
     }
@@ -46,5 +52,6 @@ static void run_panels(void *context, int thread, int64_t first, int64_t last) {
 
 void run_sweep(const sweep *s, crew c) {
     sweep_job job = {s, c, ceil_div(s->lines, fft_kernels_of(s->dtype)->lanes)};
+    job.is_far = !s->in.is_columns && s->lines * s->in.pitch * dtype_width(s->dtype) > NEAR_BYTES;
     pool_run(c.threads, s->blocks * job.panels_to_a_block, run_panels, &job);
 }

@@ -3,6 +3,8 @@
 
 #include "cpu/fft_tables.h"
 
+enum { NEAR_BYTES = 4000 << 10 }; /* an input up to this size is not worth prefetching */
+
 /* The lines lie in blocks. Steps count reals, and `pitch` is as in fft_lines. */
 typedef struct {
     const void *data;
@@ -19,6 +21,7 @@ typedef struct {
     double scale;
     const char *twiddles;             /* NULL, or those of a split */
     const fft_untangling *untangling; /* NULL unless one side is pairs of real values */
+    const char *upcoming; /* NULL, or as much memory as the sweep has, which is needed next */
 } sweep;
 
 /* Threads, and a panel for each. */

@@ -52,7 +52,8 @@ typedef struct {
     void (*load_columns)(void *panel, const fft_lines *, const int32_t *places);
     void (*store_rows)(const fft_lines *, const void *panel, double scale);
     void (*store_columns)(const fft_lines *, const void *panel, double scale);
-    void (*transform)(void *panel, const fft_panel_plan *);
+    /* Meanwhile it prefetches a panel's worth of memory from each of `ahead` that is not NULL. */
+    void (*transform)(void *panel, const fft_panel_plan *, const char *const ahead[2]);
     /* Multiplies element j by bases[j] * (1 + offsets[j]). The offsets are a panel too. */
     void (*twiddle)(void *panel, const void *bases, const void *offsets, int64_t length);
     /* The spectrum is in order after a transform, and in its places before an inverse one. */

@@ -96,42 +96,64 @@ ALWAYS_INLINE void run_butterfly(butterfly b, fft_pass p, int known) {
         even_butterfly(b, known);
 }
 
-ALWAYS_INLINE void pass_of_radix(vcomplex *panel, int64_t length, fft_pass p, int known) {
+ALWAYS_INLINE const char *prefetch_elements(const char *at, int count) {
+    if (!at) return NULL;
+    UNROLLED_BY_FOUR for (int byte = 0; byte < count * 2 * VECTOR_BYTES; byte += CACHE_LINE)
+        __builtin_prefetch(at + byte, 0, 2);
+    return at + count * 2 * VECTOR_BYTES;
+}
+
+/* Gives where its prefetches have got to. */
+ALWAYS_INLINE const char *pass_of_radix(vcomplex *panel, int64_t length, fft_pass p, int known,
+                                        const char *ahead) {
     int radix = known ? known : p.radix;
     for (vcomplex *block = panel; block < panel + length; block += radix * p.span) {
         const real *twiddles = p.twiddles;
+        ahead = prefetch_elements(ahead, radix);
         run_butterfly((butterfly){block, p.span, NULL, true}, p, known);
         for (int64_t j = 1; j < p.span; j++) {
             twiddles += 2 * (radix - 1);
+            ahead = prefetch_elements(ahead, radix);
             run_butterfly((butterfly){block + j, p.span, twiddles, false}, p, known);
         }
     }
+    return ahead;
 }
 
-static NEVER_INLINE void run_pass(vcomplex *panel, int64_t length, const fft_pass *p) {
+static NEVER_INLINE const char *run_pass(vcomplex *panel, int64_t length, const fft_pass *p,
+                                         const char *ahead) {
     switch (p->radix) {
-    case 2: pass_of_radix(panel, length, *p, 2); break;
-    case 3: pass_of_radix(panel, length, *p, 3); break;
-    case 4: pass_of_radix(panel, length, *p, 4); break;
-    case 5: pass_of_radix(panel, length, *p, 5); break;
-    case 7: pass_of_radix(panel, length, *p, 7); break;
-    case 8: pass_of_radix(panel, length, *p, 8); break;
-    default: pass_of_radix(panel, length, *p, 0);
+    case 2: return pass_of_radix(panel, length, *p, 2, ahead);
+    case 3: return pass_of_radix(panel, length, *p, 3, ahead);
+    case 4: return pass_of_radix(panel, length, *p, 4, ahead);
+    case 5: return pass_of_radix(panel, length, *p, 5, ahead);
+    case 7: return pass_of_radix(panel, length, *p, 7, ahead);
+    case 8: return pass_of_radix(panel, length, *p, 8, ahead);
+    default: return pass_of_radix(panel, length, *p, 0, ahead);
     }
 }
 
-/* Depth first, so that only the last passes leave the cache. */
-static NEVER_INLINE void run_passes(vcomplex *panel, const fft_pass *passes, int count) {
-    const fft_pass *last = &passes[count - 1];
+/* Depth first, so that only the last passes leave the cache. The second and third prefetch, as they
+ * have the most arithmetic to hide that behind; a plan of fewer starts with its first. */
+static NEVER_INLINE void run_passes(vcomplex *panel, const fft_panel_plan *plan, int count,
+                                    const char *ahead[2]) {
+    const fft_pass *last = &plan->passes[count - 1];
     int64_t length = last->span * last->radix;
+    int pass = 0;
     if (count > 1 && length * (int64_t)sizeof(vcomplex) > BREADTH_FIRST_BYTES) {
         for (int part = 0; part < last->radix; part++)
-            run_passes(panel + part * last->span, passes, count - 1);
-        passes = last;
+            run_passes(panel + part * last->span, plan, count - 1, ahead);
+        pass = count - 1;
     }
-    for (; passes <= last; passes++) run_pass(panel, length, passes);
+    for (; pass < count; pass++) {
+        const char *none = NULL;
+        int which = pass - (plan->pass_count > 2);
+        const char **cursor = which == 0 || which == 1 ? &ahead[which] : &none;
+        *cursor = run_pass(panel, length, &plan->passes[pass], *cursor);
+    }
 }
 
-static void transform(void *panel, const fft_panel_plan *plan) {
-    if (plan->pass_count > 0) run_passes(panel, plan->passes, plan->pass_count);
+static void transform(void *panel, const fft_panel_plan *plan, const char *const ahead[2]) {
+    const char *cursors[] = {ahead[0], ahead[1]};
+    if (plan->pass_count > 0) run_passes(panel, plan, plan->pass_count, cursors);
 }

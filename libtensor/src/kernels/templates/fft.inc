@@ -2,7 +2,7 @@
 #include "kernels/kernels.h"
 #include "kernels/templates/butterflies.inc"
 
-enum { COLUMNS_AHEAD = 16 }; /* elements; no processor foresees steps that cross pages */
+enum { FAR_BYTES = 1024, COLUMNS_AHEAD = 16 }; /* processors do not foresee longer steps */
 
 /* Adding 0 turns -0, which only the order of the butterflies made, into 0. */
 ALWAYS_INLINE vreal scaled(vreal v, vreal scale) { return fused(v, scale, splat(0)); }
@@ -85,9 +85,9 @@ static void store_rows(const fft_lines *given, const void *panel, double scale) 
 
 /* ---- Columns ---- */
 
-ALWAYS_INLINE void prefetch_element(const real *at) {
-    UNROLLED for (int byte = 0; byte < 2 * VECTOR_BYTES; byte += CACHE_LINE)
-        __builtin_prefetch((const char *)at + byte, 0, 2);
+ALWAYS_INLINE void prefetch_column(const real *at, int64_t pitch) {
+    if (pitch * (int64_t)sizeof(real) > FAR_BYTES)
+        prefetch_elements((const char *)(at + COLUMNS_AHEAD * pitch), 1);
 }
 
 static void load_columns(void *panel, const fft_lines *given, const int32_t *places) {
@@ -95,7 +95,7 @@ static void load_columns(void *panel, const fft_lines *given, const int32_t *pla
     vreal *re = (vreal *)panel + l.is_inverse, *im = (vreal *)panel + !l.is_inverse;
     const real *from = l.data;
     for (int64_t j = 0; j < l.length; j++, from += l.pitch) {
-        prefetch_element(from + COLUMNS_AHEAD * l.pitch);
+        prefetch_column(from, l.pitch);
         vcomplex z = l.lanes == LANES ? load_complex(from, LANES) : load_complex(from, l.lanes);
         int64_t place = places[j];
         re[2 * place] = z.re;
@@ -109,7 +109,7 @@ static void store_columns(const fft_lines *given, const void *panel, double scal
     const vreal *im = (const vreal *)panel + !l.is_inverse;
     real *to = l.data;
     for (int64_t j = 0; j < l.length; j++, to += l.pitch) {
-        prefetch_element(to + COLUMNS_AHEAD * l.pitch);
+        prefetch_column(to, l.pitch);
         vcomplex z = {scaled(re[2 * j], factor), scaled(im[2 * j], factor)};
         if (l.lanes == LANES)
             store_complex(to, z, LANES);
