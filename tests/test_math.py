@@ -146,6 +146,22 @@ def test_complex_cuts_powers_and_modulus(dtype, rng):
     assert_close(tft.pow(z, 0.3), widened(z) ** z.real.dtype.type(0.3), dtype, 6)
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", COMPLEX)
+def test_a_modulus_does_not_depend_on_its_neighbours(dtype, rng):
+    z, info = sample(rng, 37, dtype), np.finfo(dtype)
+    usual = (tft.abs(z) * 2).tolist()
+    for re, im, modulus in [
+        (3 * info.tiny, 4 * info.tiny, 5 * info.tiny),
+        (0, info.max / 4, info.max / 4),
+        (np.nan, 0, np.nan),
+        (1, np.nan, np.nan),
+        (np.nan, -np.inf, np.inf),
+    ]:
+        z[5] = complex(re, im)
+        np.testing.assert_array_equal(tft.abs(z) * 2, [*usual[:5], 2 * modulus, *usual[6:]])
+
+
 def test_integers_compute_in_float32():
     assert_same(tft.tensor([1, -1]).acos(), np.array([0, np.pi], "float32"))
     assert_same(tft.tensor([True]).log(), np.zeros(1, "float32"))

@@ -37,7 +37,7 @@ enum { CHEAP = 40, DIVISION = 150, SERIES = 500, LONG_SERIES = 1500, SERIAL = 80
 /* clang-format off */
 /*    enum                 name                 form     takes     rule          cost         b i f c */
 #define OP_TABLE(X) \
-    X(ABS,                 abs,                 UNARY,   ANY,      RULE_PART,    CHEAP,       K,K,K,L) \
+    X(ABS,                 abs,                 UNARY,   ANY,      RULE_PART,    CHEAP,       K,K,K,K) \
     X(NEG,                 neg,                 UNARY,   NUMBERS,  RULE_SAME,    CHEAP,       _,K,K,K) \
     X(POSITIVE,            positive,            UNARY,   ANY,      RULE_SAME,    CHEAP,       L,L,L,L) \
     X(SIGN,                sign,                UNARY,   NUMBERS,  RULE_SAME,    CHEAP,       _,K,K,K) \

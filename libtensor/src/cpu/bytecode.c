@@ -7,7 +7,7 @@ enum {
 };
 
 /* The link that applies the instruction to the running value, as its first or second operand. */
-static int link_code(const instruction *in, bool first) {
+static int link_code(const program *p, const instruction *in, bool first) {
     if (in->kind != APPLY || kind_of(in->dtype) != KIND_FLOAT) return NO_LINK;
     switch (in->op) {
     case TFT_OP_ADD: return LINK_ADD;
@@ -15,7 +15,7 @@ static int link_code(const instruction *in, bool first) {
     case TFT_OP_MUL: return in->args[0] == in->args[1] ? LINK_SQUARE : LINK_MUL;
     case TFT_OP_DIV: return first ? LINK_DIV : LINK_DIV_INTO;
     case TFT_OP_NEG: return LINK_NEG;
-    case TFT_OP_ABS: return LINK_ABS;
+    case TFT_OP_ABS: return value_dtype(p, in->args[0]) == in->dtype ? LINK_ABS : NO_LINK;
     case TFT_OP_SQRT: return LINK_SQRT;
     default: return NO_LINK;
     }
@@ -29,7 +29,7 @@ static void add_link(bytecode *r, link_kind code, int value) {
 static int next_in_chain(const program *p, int value) {
     int next = value + 1;
     while (next < p->length && p->code[next].kind < CAST) next++;
-    bool joins = next < p->length && link_code(&p->code[next], true) != NO_LINK &&
+    bool joins = next < p->length && link_code(p, &p->code[next], true) != NO_LINK &&
                  p->code[next].dtype == p->code[value].dtype;
     return joins ? next : -1;
 }
@@ -42,7 +42,7 @@ static int add_chain(bytecode *r, int value, const uint8_t *last_use) {
     for (int running = -1;; running = value, value = next_in_chain(p, value)) {
         const instruction *in = &p->code[value];
         bool first = in->args[0] == running || in->args[1] != running;
-        int code = link_code(in, first), other = in->args[first];
+        int code = link_code(p, in, first), other = in->args[first];
         if (running >= 0 &&
             (last_use[running] != value || (other == running && code < LINK_SQUARE)))
             add_link(r, LINK_STORE, running);
@@ -78,7 +78,7 @@ static void add_steps(bytecode *r, const uint8_t *last_use, bool beyond_cache) {
         if (in->kind < CAST) continue;
         /* Alone, a link beats its kernel only by streaming, or by not expanding a broadcast. */
         bool gains = value == p->length - 1 && (beyond_cache || has_broadcast_input(p));
-        if (link_code(in, true) != NO_LINK && (gains || next_in_chain(p, value) >= 0)) {
+        if (link_code(p, in, true) != NO_LINK && (gains || next_in_chain(p, value) >= 0)) {
             value = add_chain(r, value, last_use);
             continue;
         }

@@ -95,10 +95,6 @@ int program_apply(program *p, tft_op op, const int *operands) {
     case TFT_OP_CONJ:
     case TFT_OP_REAL: return is_complex ? program_unary(p, op, a) : a;
     case TFT_OP_IMAG: return is_complex ? program_unary(p, op, a) : program_number(p, 0, dtype);
-    case TFT_OP_ABS:
-        if (!is_complex) return program_unary(p, op, a);
-        b = program_unary(p, TFT_OP_REAL, a);
-        return program_binary(p, TFT_OP_HYPOT, b, program_unary(p, TFT_OP_IMAG, a));
     case TFT_OP_SQUARE: return program_binary(p, TFT_OP_MUL, a, a);
     case TFT_OP_RECIPROCAL: return one_over(p, a);
     case TFT_OP_RSQRT: return one_over(p, program_unary(p, TFT_OP_SQRT, a));

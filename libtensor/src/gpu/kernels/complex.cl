@@ -31,6 +31,7 @@ FUNCTION flag OF(ne)(T a, T b) { return !OF(eq)(a, b); }
 FUNCTION flag OF(isnan)(T a) { return a.re != a.re || a.im != a.im; }
 FUNCTION flag OF(isinf)(T a) { return PART(isinf)(a.re) || PART(isinf)(a.im); }
 FUNCTION flag OF(isfinite)(T a) { return PART(isfinite)(a.re) && PART(isfinite)(a.im); }
+FUNCTION R OF(abs)(T a) { return hypot(a.re, a.im); }
 FUNCTION R OF(longer_side)(T a) { return fmax(fabs(a.re), fabs(a.im)); }
 
 /* An infinite number as one of size about 1 that points the same way. */

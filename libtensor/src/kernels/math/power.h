@@ -61,6 +61,11 @@ ALWAYS_INLINE vreal vector_pow(vreal x, vreal y) {
 ALWAYS_INLINE vreal vector_hypot(vreal x, vreal y) {
     const real far = BY_PRECISION(0x1p45f, 0x1p450), scale = BY_PRECISION(0x1p90f, 0x1p600);
     vreal a = magnitude(x), b = magnitude(y);
+    /* Where nothing needs scaling. A NaN in either reaches the sum. */
+    vreal larger = greater_of(a, b), lesser = lesser_of(b, a);
+    vreal sum = fused(larger, larger, lesser * lesser);
+    if (!any(~((sum < far * far) & ((sum > 2 / (far * far)) | (larger + lesser == 0)))))
+        return root(sum);
     vmask swap = a < b;
     vreal big = choose(swap, b, a), small = choose(swap, a, b);
     vmask huge = big > far, tiny = big < 1 / far;

@@ -1,6 +1,8 @@
 /* The kernels of one complex dtype. Arithmetic is vectorised; the math functions are libm's, in
  * double precision. */
 #include "kernels/math/complex_functions.h"
+#include "kernels/math/power.h"
+#include "kernels/math/shuffles.h"
 #include "kernels/templates/map.h"
 #include "kernels/templates/real_sum.h"
 
@@ -44,6 +46,23 @@ MAP3(where, flag, element, ((element){a ? b.re : c.re, a ? b.im : c.im}))
 MAP1(to_bool, flag, element, (a.re != 0) | (a.im != 0))
 MAP1(to_c64, pair32, element, ((pair32){(float)a.re, (float)a.im}))
 MAP1(to_c128, pair64, element, ((pair64){a.re, a.im}))
+
+ALWAYS_INLINE vreal moduli(const real *parts) {
+    vreal low = load(parts), high = load(parts + LANES);
+    vbits even = 2 * lane_numbers();
+    return vector_hypot(shuffled(low, high, even), shuffled(low, high, even + 1));
+}
+
+KERNEL(abs) {
+    const real *parts = first;
+    real *to = out, last[2 * LANES];
+    for (; count >= LANES; count -= LANES, parts += 2 * LANES, to += LANES)
+        store(to, moduli(parts));
+    if (count == 0) return;
+    memset(last, 0, sizeof last);
+    memcpy(last, parts, count * sizeof(element));
+    store_few(to, moduli(last), count);
+}
 
 KERNEL(conj) {
     const element *a = first;
