@@ -145,6 +145,15 @@ def linear_algebra() -> None:
     add("linalg", "qr 4000x400", [(4000, 400)], "xp.linalg.qr(a).Q", dtype="float64", low=-1)
 
 
+def signals() -> None:
+    for name, shape, dtype in (
+        ("rfft", (2**20,), "float32"), ("fft", (100_003,), "complex128"),
+        ("fft", (1000, 1000), "float64"), ("fft", (20_000, 64), "complex128"),
+        ("fft", (2000, 509), "complex64"), ("rfft2", (1080, 1920), "float32"),
+    ):  # fmt: skip
+        add("fft", f"{name} {'x'.join(map(str, shape))}", [shape], f"xp.fft.{name}(a)", dtype=dtype)
+
+
 def small() -> None:
     """Against PyTorch alone: NumPy, an extension module, makes no foreign call."""
     for expression in ("a + b", "a * 2.0", "a.add_(b)", "xp.exp(a)", "a.sum()", "a.argmax(1)",
@@ -227,6 +236,7 @@ for family in (
     layouts,
     products,
     linear_algebra,
+    signals,
     small,
     fused,
     activations,

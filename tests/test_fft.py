@@ -52,6 +52,7 @@ def check_lengths(rng, name, precision, lengths, batches):
 def test_lengths_alone_and_in_batches(name, precision, rng):
     check_lengths(rng, name, precision, LENGTHS, [1])
     check_lengths(rng, name, precision, LENGTHS[:-3], [19])
+    check_lengths(rng, name, precision, LENGTHS[:8], [49])
 
 
 @pytest.mark.full
@@ -67,12 +68,24 @@ def test_every_short_length_and_some_long_ones(name, precision, rng):
 @pytest.mark.parametrize("precision", PRECISIONS)
 @pytest.mark.parametrize("name", ["fftn", "ifftn", "rfftn", "irfftn"])
 def test_axes_and_layouts(name, precision, rng):
-    for shape in (6, 5, 19), (131, 3, 2), (2, 1, 40):
+    for shape in (6, 5, 19), (131, 3, 4), (2, 1, 40):
         x = values(rng, name, shape, precision)
         for axes, given in itertools.product(
             [(0,), (0, 2), (2, 0), (1, 0, 2)], [x, x.T, x[::-1, :, ::-1]]
         ):
             check(name, given, axes=axes)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("precision", PRECISIONS)
+def test_real_values_get_a_whole_spectrum(precision, rng):
+    for shape in itertools.product([1, 19], [64, 65, 131, 262, 4100, 4101]):
+        x = values(rng, "rfft", shape, precision)
+        check("fft", x)
+        check("fft", x.T, 70, 0)
+        check("fftn", x)
+        spectrum = tft.fft.fft(x).numpy()
+        np.testing.assert_array_equal(spectrum[:, 1:], spectrum[:, :0:-1].conj())
 
 
 @pytest.mark.parametrize("norm", ["backward", "ortho", "forward", None])
@@ -97,7 +110,7 @@ def test_it_is_as_accurate_as_numpy(name, rng):
     assert np.mean(ratios) < (1.1 if tft.info()["isa"] == "baseline" else 1), ratios
 
 
-@pytest.mark.parametrize("shape", [(1, 60_000), (3, 20_011), (150, 256), (5, 8192)])
+@pytest.mark.parametrize("shape", [(1, 60_000), (3, 20_011), (150, 256), (5, 8192), (20_001, 6)])
 def test_threads_change_no_value(shape, rng):
     x, before, results = tft.tensor(values(rng, "rfft", shape, "f")), tft.get_num_threads(), []
     try:

@@ -51,6 +51,7 @@ def test_convolve(dtype, method, rng):
         ((4,), (37,)),
         ((40,), (38,)),
         ((9, 20), (4, 3)),
+        ((2, 140, 5), (2, 3, 2)),
         ((5, 4, 1), (2, 1, 1)),
     ]
     for (first, second), mode in itertools.product(shapes, MODES):
@@ -79,12 +80,24 @@ def test_the_largest_integers_are_exact_by_fft(dtype):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "command"), [(10_000, 5, "sliding_dots"), (10_000, 2000, "fft")]
+    ("first", "second", "command"),
+    [(10_000, 5, "sliding_dots"), (10_000, 2000, "fft"), (10_000, 500, "overlap_save")],
 )
 def test_the_method_follows_the_sizes(first, second, command):
     with tft.profile() as profile:
         tft.signal.convolve(tft.ones(first), tft.ones(second))
-    assert {event.kernel for event in profile.events} & {"sliding_dots", "fft"} == {command}
+    methods = {"sliding_dots", "fft", "overlap_save"}
+    assert [event.kernel for event in profile.events if event.kernel in methods][-1] == command
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_signals_that_end_anywhere_in_a_block(dtype, rng):
+    """A block of 1024 gives 1020 results, and real blocks go in pairs."""
+    b = draw(rng, (1, 5), dtype)
+    for length, mode in itertools.product([3055, 3056, 3057, 3060, 4076, 4080, 4085], MODES):
+        a = draw(rng, (2, length), dtype)
+        assert_close(tft.signal.convolve(a, b, mode, "fft"), by_shifts(a, b, mode))
 
 
 def test_the_other_axes_broadcast(rng):

@@ -86,6 +86,13 @@ static void compute(tft_array *kept, tft_device d) {
     KEEP(tft_multinomial(OUT, weights, 2, false, &seed));
     KEEP(tft_rfft(OUT, part, -1, NULL, NULL, TFT_FFT_ORTHO));
     KEEP(tft_signal_convolve(OUT, x, part, -1, NULL, TFT_CONVOLVE_FULL, TFT_CONVOLVE_DIRECT));
+    tft_array samples, filtered; /* too long to be kept */
+    MUST(tft_randn(&samples, DIMS(2100), &seed, TFT_F32, d));
+    MUST(tft_signal_convolve(&filtered, samples, line, -1, NULL, TFT_CONVOLVE_SAME,
+                             TFT_CONVOLVE_FFT));
+    KEEP(tft_sum(OUT, filtered, -1, NULL, false));
+    tft_release(samples);
+    tft_release(filtered);
     KEEP(tft_rand_gamma(OUT, weights, &seed, TFT_F32));
     KEEP(tft_partition(OUT, part, at, 0));
     KEEP(tft_argpartition(OUT, part, at, 0));

@@ -45,7 +45,7 @@ command_checker check_lu_command, check_row_order_command, check_solve_command,
 #define check_eigh_command check_eig_command
 
 /* checks_signals.c */
-command_checker check_fft_command, check_sliding_dots_command;
+command_checker check_fft_command, check_sliding_dots_command, check_overlap_save_command;
 
 /* checks_indexing.c */
 command_checker check_check_indices_command, check_gather_command, check_scatter_command,

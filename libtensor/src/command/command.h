@@ -48,6 +48,7 @@ typedef enum {
     X(CONV_WEIGHT,    conv_weight,    OVERWRITES, sizeof(conv_parameters))        \
     X(FFT,            fft,            OVERWRITES, sizeof(fft_parameters))         \
     X(SLIDING_DOTS,   sliding_dots,   OVERWRITES, sizeof(int))                    \
+    X(OVERLAP_SAVE,   overlap_save,   OVERWRITES, sizeof(overlap_save_parameters)) \
     X(LU,             lu,             OVERWRITES, sizeof(linalg_parameters))      \
     X(ROW_ORDER,      row_order,      OVERWRITES, 0)                              \
     X(SOLVE,          solve,          OVERWRITES, sizeof(linalg_parameters))      \

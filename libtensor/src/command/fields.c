@@ -127,6 +127,8 @@ typedef struct {
 #define fft_fields FIELDS(FIELD(fft_parameters, axes), FIELD(fft_parameters, halved_axis), \
     FIELD(fft_parameters, is_inverse), FIELD(fft_parameters, scale))
 #define sliding_dots_fields FIELDS(ONLY(int))
+#define overlap_save_fields FIELDS(FIELD(overlap_save_parameters, taps), \
+    FIELD(overlap_save_parameters, start))
 
 #define check_indices_fields FIELDS(ONLY(tft_dim_t))
 #define gather_fields FIELDS(FIELD(selection_parameters, may_repeat), \

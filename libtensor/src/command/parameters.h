@@ -319,7 +319,8 @@ typedef struct {
 /* ---- Signals. All operands are row-major, of one rank and precision, and not empty. ---- */
 
 /* FFT: out <- in, of one shape if both are complex. Otherwise the transform is forward from real
- * values or inverse to them, and n of those along halved_axis go with n / 2 + 1 complex ones. */
+ * values or inverse to them, and n of those along halved_axis go with n / 2 + 1 complex ones.
+ * Forwards they may also go with all n. */
 typedef struct {
     axis_set axes; /* at least one, and halved_axis is among them */
     int halved_axis;
@@ -330,6 +331,13 @@ typedef struct {
 /* SLIDING_DOTS: out <- a signal and taps, all float32, float64, uint32 or uint64. The parameter
  * counts leading axes along which the inputs broadcast. Along the others, at least one, each
  * result is the inner product of the taps with the signal from there on, as far as they fit. */
+
+/* OVERLAP_SAVE: out <- signals along the last axis, and the spectrum of one kernel. The spectrum's
+ * length is that of a block, a power of two, and it has been divided by that. out has the signals'
+ * dtype, which is float32, float64 or complex, and is the full convolutions from `start` on. */
+typedef struct {
+    tft_dim_t taps, start;
+} overlap_save_parameters;
 
 /* ---- Sorting. The inputs of a command have one dtype, which is real in the first three. ---- */
 

@@ -12,6 +12,7 @@
 #include "cpu/gather_scatter.h"
 #include "cpu/linalg.h"
 #include "cpu/map.h"
+#include "cpu/overlap_save.h"
 #include "cpu/masks.h"
 #include "cpu/matmul.h"
 #include "cpu/quantized.h"
@@ -293,6 +294,10 @@ static tft_status run_nonzero(const command *c) {
 
 static tft_status run_fft(const command *c) {
     return cpu_fft(c->outputs.at[0], c->inputs.at[0], c->parameters);
+}
+
+static tft_status run_overlap_save(const command *c) {
+    return cpu_overlap_save(c->outputs.at[0], c->inputs.at[0], c->inputs.at[1], c->parameters);
 }
 
 static tft_status run_sliding_dots(const command *c) {

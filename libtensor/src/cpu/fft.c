@@ -5,11 +5,12 @@
 #include "cpu/map.h"
 #include "runtime/status.h"
 
-enum { LONGEST_COLUMNS = 1 << 14 };
+enum { LONGEST_COLUMNS = 1 << 14, LONGEST_PADDED_COLUMNS = 1 << 12 };
 
 static bool suits_columns(const line_transform *t, int64_t columns) {
+    int64_t padded = fft_padded_length(t->length);
     return !t->is_real && columns > 1 && 3 * columns > fft_kernels_of(t->dtype)->lanes &&
-           t->length <= LONGEST_COLUMNS && fft_has_radices(t->length);
+           padded <= (padded > t->length ? LONGEST_PADDED_COLUMNS : LONGEST_COLUMNS);
 }
 
 static view with_axis_last(const view *v, int axis) {
@@ -39,13 +40,14 @@ static tft_status transform_axis(const view *out, const view *in, int axis, bool
     int64_t length = (kind_of(in->dtype) == KIND_COMPLEX ? out : in)->shape.dims[axis];
     int64_t lines = view_size(in) / in->shape.dims[axis], columns = 1;
     line_transform t = {dtype_part(in->dtype), length, in->dtype != out->dtype, is_inverse, scale};
+    t.is_whole = t.is_real && !is_inverse && out->shape.dims[axis] > length / 2 + 1;
     for (int i = axis + 1; i < in->shape.ndims; i++) columns *= in->shape.dims[i];
     if (columns == 1 && out != in) return fft_rows(view_data(out), view_data(in), lines, &t);
     if (!suits_columns(&t, columns)) return through_rows(out, in, axis, lines, &t);
     sweep_side from = {view_data(in), length, 2 * columns, 2 * length * columns, true}, to = from;
     to.data = view_data(out);
     return plan_and_sweep(
-        &(sweep){t.dtype, NULL, from, to, lines / columns, columns, is_inverse, scale}, length);
+        (sweep){t.dtype, NULL, from, to, lines / columns, columns, is_inverse, scale}, length);
 }
 
 /* The first of them reads `in` and scales, and the others work in place. */

@@ -7,6 +7,7 @@
 
 #include "core/dtype.h"
 #include "core/fft_lengths.h"
+#include "cpu/fft_split.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
 #include "runtime/status.h"
@@ -16,57 +17,6 @@ enum {
     LONGEST_PREFETCHED = 64 << 10, /* bytes of a row; four must fit the level 2 cache */
     PIECE = 2048,                  /* elements of a row that are one task */
 };
-
-tft_status plan_and_sweep(sweep *s, int64_t length) {
-    int64_t panels = s->blocks * ceil_div(s->lines, fft_kernels_of(s->dtype)->lanes);
-    int wanted = pool_threads_for(fft_time(s->dtype, s->blocks * s->lines * length));
-    crew c = {(int)min64(wanted, panels), NULL, fft_panel_bytes(s->dtype, length)};
-    TRY(table_get((const void **)&s->plan, build_panel_plan, s->dtype, length));
-    tft_status status =
-        buffer_allocate((void **)&c.panels, (size_t)(c.threads * c.panel_bytes), NULL);
-    if (status == TFT_OK) run_sweep(s, c);
-    buffer_free(c.panels);
-    table_release(s->plan);
-    return status;
-}
-
-/* ---- A complex row whose length has radices ---- */
-
-typedef struct {
-    tft_dtype dtype;
-    const fft_panel_plan *first, *second;
-    const void *twiddles;
-} split_plan;
-
-/* It must be released after a failure too. */
-static tft_status split_get(split_plan *p, tft_dtype dtype, int64_t length) {
-    int64_t elements, first = fft_split(&elements, fft_kernels_of(dtype)->lanes, length);
-    *p = (split_plan){.dtype = dtype};
-    TRY(table_get((const void **)&p->first, build_panel_plan, dtype, first));
-    TRY(table_get((const void **)&p->second, build_panel_plan, dtype, length / first));
-    return table_get(&p->twiddles, build_split_twiddles, dtype, length);
-}
-
-static void split_release(split_plan *p) {
-    table_release(p->first);
-    table_release(p->second);
-    table_release(p->twiddles);
-}
-
-/* `next` is the bytes from these rows to those that are worth prefetching, or 0. */
-static void transform_split(char *out, const char *in, const split_plan *p, bool is_inverse,
-                            double scale, crew c, int64_t next) {
-    int64_t first = p->first->length, second = p->second->length;
-    sweep_side columns = {in, first, 2 * second, .is_columns = true};
-    sweep_side rows = {out, first, 2 * first};
-    run_sweep(&(sweep){p->dtype, p->first, columns, rows, 1, second, is_inverse, 1, p->twiddles,
-                       .upcoming = next ? in + next : NULL},
-              c);
-    columns = (sweep_side){out, second, 2 * first, .is_columns = true};
-    run_sweep(&(sweep){p->dtype, p->second, columns, columns, 1, first, is_inverse, scale,
-                       .upcoming = next ? out + next : NULL},
-              c);
-}
 
 /* ---- Steps along a row, which threads share in pieces ---- */
 
@@ -111,6 +61,10 @@ static void untangle(const row_step *s, int64_t first, int64_t last) {
     fft_kernels_of(s->dtype)->untangle_row(s->out, s->in, s->table, first, last);
 }
 
+static void mirror(const row_step *s, int64_t first, int64_t last) {
+    fft_kernels_of(s->dtype)->mirror_row(s->out, s->length, max64(first, 1), last);
+}
+
 static inline double real_at(const row_step *s, int64_t i) {
     return s->dtype == TFT_F32 ? ((const float *)s->in)[i] : ((const double *)s->in)[i];
 }
@@ -142,13 +96,14 @@ static void extract(const row_step *given, int64_t first, int64_t last) {
 
 /* ---- Bluestein's method ---- */
 
-static int64_t convolution_length(int64_t length) {
+int64_t fft_padded_length(int64_t length) {
+    if (fft_has_radices(length)) return length;
     return 64 * fft_good_length(ceil_div(2 * length - 1, 64)); /* which leaves few lanes idle */
 }
 
 /* The transform of the chirp's conjugate, laid out for a circular convolution. */
 static tft_status build_chirp_spectrum(void **out, tft_dtype dtype, int64_t length) {
-    int64_t padded = convolution_length(length), width = 2 * dtype_width(dtype);
+    int64_t padded = fft_padded_length(length), width = 2 * dtype_width(dtype);
     const void *chirp;
     char *wrapped = NULL;
     *out = NULL;
@@ -172,13 +127,26 @@ static tft_status build_chirp_spectrum(void **out, tft_dtype dtype, int64_t leng
     return status;
 }
 
+/* A length with radices gets none. It must be released after a failure too. */
+static tft_status chirp_get(fft_chirp *c, tft_dtype dtype, int64_t length) {
+    *c = (fft_chirp){length};
+    if (fft_has_radices(length)) return TFT_OK;
+    TRY(table_get(&c->values, build_chirp, dtype, length));
+    return table_get(&c->spectrum, build_chirp_spectrum, dtype, length);
+}
+
+static void chirp_release(fft_chirp *c) {
+    table_release(c->values);
+    table_release(c->spectrum);
+}
+
 /* ---- One row at a time ---- */
 
 typedef struct {
     line_transform t;
     int64_t length, padded; /* of the complex transform, and of its split */
     split_plan split;
-    const void *chirp, *chirp_spectrum; /* NULL unless it is Bluestein's */
+    fft_chirp chirp;
     fft_untangling untangling;
     char *out;
     const char *in;
@@ -193,19 +161,20 @@ typedef struct {
 static void transform_complex(char *out, const char *in, const row_job *job, double scale, crew c,
                               char *scratch) {
     const line_transform *t = &job->t;
-    if (!job->chirp) {
+    const void *chirp = job->chirp.values;
+    if (!chirp) {
         transform_split(out, in, &job->split, t->is_inverse, scale, c, job->prefetch_step);
         return;
     }
     char *a = scratch, *b = scratch + job->padded_bytes;
-    run_step(&(row_step){multiply, t->dtype, a, in, job->length, job->chirp, t->is_inverse, 1},
+    run_step(&(row_step){multiply, t->dtype, a, in, job->length, chirp, t->is_inverse, 1},
              job->padded, c);
     transform_split(b, a, &job->split, false, 1, c, 0);
     run_step(
-        &(row_step){multiply, t->dtype, b, b, job->padded, job->chirp_spectrum, t->is_inverse, 1},
+        &(row_step){multiply, t->dtype, b, b, job->padded, job->chirp.spectrum, t->is_inverse, 1},
         job->padded, c);
     transform_split(a, b, &job->split, true, 1, c, 0);
-    run_step(&(row_step){multiply, t->dtype, out, a, job->length, job->chirp, t->is_inverse, scale},
+    run_step(&(row_step){multiply, t->dtype, out, a, job->length, chirp, t->is_inverse, scale},
              job->length, c);
 }
 
@@ -222,7 +191,7 @@ static void transform_row(char *out, const char *in, const row_job *job, char *s
                  t->length, c);
         transform_complex(whole, spare, job, t->scale, c, rest);
         run_step(&(row_step){extract, t->dtype, out, whole, .is_inverse = t->is_inverse},
-                 job->out_reals, c);
+                 t->is_inverse ? t->length : t->length + 1, c);
     } else if (t->is_inverse) {
         run_step(&(row_step){untangle, t->dtype, spare, in, .table = &job->untangling}, pairs, c);
         transform_complex(out, spare, job, 2 * t->scale, c, rest);
@@ -230,6 +199,8 @@ static void transform_row(char *out, const char *in, const row_job *job, char *s
         transform_complex(out, in, job, t->scale, c, rest);
         run_step(&(row_step){untangle, t->dtype, out, out, .table = &job->untangling}, pairs, c);
     }
+    if (t->is_whole)
+        run_step(&(row_step){mirror, t->dtype, out, NULL, t->length}, (t->length + 1) / 2, c);
 }
 
 static void run_rows(void *context, int thread, int64_t first, int64_t last) {
@@ -246,7 +217,7 @@ static tft_status share_rows(row_job *job, int64_t rows) {
     const line_transform *t = &job->t;
     int64_t width = 2 * dtype_width(t->dtype);
     int64_t spare_rows = !t->is_real ? 0 : t->length % 2 ? 2 : t->is_inverse;
-    double time = fft_time(t->dtype, job->chirp ? 2 * job->padded : job->padded);
+    double time = fft_time(t->dtype, job->chirp.values ? 2 * job->padded : job->padded);
     int threads = pool_threads_for(time * (double)rows);
     /* Sharing a row moves it between the threads' caches at every step. */
     int helpers = rows >= 4 * threads || rows % threads == 0 ? 1 : pool_threads_for(time / 16);
@@ -257,7 +228,7 @@ static tft_status share_rows(row_job *job, int64_t rows) {
     job->prefetch_step = prefetches ? row_bytes : 0;
     job->panel_bytes = fft_panel_bytes(t->dtype, job->split.second->length);
     job->spare_bytes = spare_rows * round_up((job->length + 1) * width, CACHE_LINE);
-    job->padded_bytes = job->chirp ? job->padded * width : 0;
+    job->padded_bytes = job->chirp.values ? job->padded * width : 0;
     job->scratch_bytes =
         job->threads_to_a_row * job->panel_bytes + job->spare_bytes + 2 * job->padded_bytes;
     TRY(buffer_allocate((void **)&job->scratch, (size_t)(threads * job->scratch_bytes), NULL));
@@ -268,28 +239,41 @@ static tft_status share_rows(row_job *job, int64_t rows) {
 
 static tft_status one_at_a_time(row_job *job, int64_t rows) {
     tft_dtype dtype = job->t.dtype;
-    bool is_direct = fft_has_radices(job->length);
-    job->padded = is_direct ? job->length : convolution_length(job->length);
+    job->padded = fft_padded_length(job->length);
     tft_status status = split_get(&job->split, dtype, job->padded);
-    if (status == TFT_OK && !is_direct)
-        status = table_get(&job->chirp, build_chirp, dtype, job->length);
-    if (status == TFT_OK && !is_direct)
-        status = table_get(&job->chirp_spectrum, build_chirp_spectrum, dtype, job->length);
+    if (status == TFT_OK) status = chirp_get(&job->chirp, dtype, job->length);
     if (status == TFT_OK) status = share_rows(job, rows);
     split_release(&job->split);
-    table_release(job->chirp);
-    table_release(job->chirp_spectrum);
+    chirp_release(&job->chirp);
     return status;
 }
 
 /* ---- A row in each lane ---- */
 
+tft_status plan_and_sweep(sweep s, int64_t length) {
+    int64_t panels = s.blocks * ceil_div(s.lines, fft_kernels_of(s.dtype)->lanes);
+    int64_t padded = fft_padded_length(length), elements = padded > length ? 2 * padded : length;
+    int wanted = pool_threads_for(fft_time(s.dtype, s.blocks * s.lines * elements));
+    crew c = {(int)min64(wanted, panels), NULL, fft_panel_bytes(s.dtype, elements)};
+    fft_chirp chirp;
+    TRY(table_get((const void **)&s.plan, build_panel_plan, s.dtype, padded));
+    tft_status status = chirp_get(&chirp, s.dtype, length);
+    s.chirp = chirp.values ? &chirp : NULL;
+    if (status == TFT_OK)
+        status = buffer_allocate((void **)&c.panels, (size_t)(c.threads * c.panel_bytes), NULL);
+    if (status == TFT_OK) run_sweep(&s, c);
+    buffer_free(c.panels);
+    chirp_release(&chirp);
+    table_release(s.plan);
+    return status;
+}
+
 static bool suits_lanes(tft_dtype dtype, int64_t rows, int64_t length) {
     int lanes = fft_kernels_of(dtype)->lanes;
-    int64_t split_elements;
-    if (length > LONGEST_IN_LANES || !fft_has_radices(length)) return false;
-    fft_split(&split_elements, lanes, length);
-    return 4 * ceil_div(rows, lanes) * length <= 3 * rows * (split_elements + 16);
+    int64_t split_elements, padded = fft_padded_length(length);
+    if (padded > LONGEST_IN_LANES) return false;
+    fft_split(&split_elements, lanes, padded);
+    return 4 * ceil_div(rows, lanes) * padded <= 3 * rows * (split_elements + 16);
 }
 
 static tft_status in_lanes(const row_job *job, int64_t rows) {
@@ -298,21 +282,22 @@ static tft_status in_lanes(const row_job *job, int64_t rows) {
     sweep s = {t->dtype,
                NULL,
                {job->in, job->in_reals / 2, job->in_reals},
-               {job->out, job->out_reals / 2, job->out_reals},
+               {job->out, t->is_whole ? t->length / 2 + 1 : job->out_reals / 2, job->out_reals},
                1,
                rows,
                t->is_inverse,
                is_paired && t->is_inverse ? 2 * t->scale : t->scale,
-               .untangling = is_paired ? &job->untangling : NULL};
+               .untangling = is_paired ? &job->untangling : NULL,
+               .whole_length = t->is_whole ? t->length : 0};
     sweep_side *values = t->is_inverse ? &s.out : &s.in;
     if (is_odd) values->is_real = true, values->length = t->length;
-    return plan_and_sweep(&s, job->length);
+    return plan_and_sweep(s, job->length);
 }
 
 tft_status fft_rows(void *out, const void *in, int64_t rows, const line_transform *t) {
     bool is_paired = t->is_real && t->length % 2 == 0;
     int64_t values = t->is_real ? t->length : 2 * t->length;
-    int64_t spectrum = t->is_real ? 2 * (t->length / 2 + 1) : values;
+    int64_t spectrum = 2 * (t->is_real && !t->is_whole ? t->length / 2 + 1 : t->length);
     row_job job = {*t, is_paired ? t->length / 2 : t->length, .out = out, .in = in};
     job.out_reals = t->is_inverse ? values : spectrum;
     job.in_reals = t->is_inverse ? spectrum : values;

@@ -21,7 +21,9 @@ typedef struct {
     double scale;
     const char *twiddles;             /* NULL, or those of a split */
     const fft_untangling *untangling; /* NULL unless one side is pairs of real values */
-    const char *upcoming; /* NULL, or as much memory as the sweep has, which is needed next */
+    const char *upcoming;   /* NULL, or as much memory as the sweep has, which is needed next */
+    const fft_chirp *chirp; /* NULL unless the plan is that of Bluestein's convolution */
+    int64_t whole_length;   /* 0, or that to which the halves of spectra are mirrored */
 } sweep;
 
 /* Threads, and a panel for each. */
@@ -31,9 +33,10 @@ typedef struct {
     int64_t panel_bytes;
 } crew;
 
+/* With a gap, or a processor's prefetches would take the next panel from its thread. */
 static inline int64_t fft_panel_bytes(tft_dtype dtype, int64_t length) {
     int64_t element = 2 * fft_kernels_of(dtype)->lanes * (dtype == TFT_F32 ? 4 : 8);
-    return round_up((length + 1) * element, CACHE_LINE);
+    return round_up((length + 1) * element, CACHE_LINE) + 4096;
 }
 
 /* A rough time for so many complex elements, in nanoseconds. */

@@ -23,6 +23,7 @@
 #define run_norm_vjp ON_HOST
 #define run_fft ON_HOST
 #define run_sliding_dots ON_HOST
+#define run_overlap_save ON_HOST
 #define run_lu ON_HOST
 #define run_row_order ON_HOST
 #define run_solve ON_HOST

@@ -36,6 +36,7 @@ typedef struct {
     int lanes;
     bool is_real; /* for rows: there are no imaginary parts */
     bool is_inverse;
+    bool has_slack; /* for rows: a vector's worth after the last may be read, or overwritten */
 } fft_lines;
 
 /* 2 * half real values are transformed as `half` complex ones. Untangling turns that result into
@@ -46,6 +47,13 @@ typedef struct {
     bool is_inverse;
 } fft_untangling;
 
+/* Bluestein's method makes a transform of `length` points a convolution with a chirp. */
+typedef struct {
+    int64_t length;
+    const void *values;   /* complex: exp(-pi i j² / length) */
+    const void *spectrum; /* of their conjugates, at the convolution's length, and divided by it */
+} fft_chirp;
+
 typedef struct {
     int lanes;
     void (*load_rows)(void *panel, const fft_lines *, const int32_t *places);
@@ -54,12 +62,15 @@ typedef struct {
     void (*store_columns)(const fft_lines *, const void *panel, double scale);
     /* Meanwhile it prefetches a panel's worth of memory from each of `ahead` that is not NULL. */
     void (*transform)(void *panel, const fft_panel_plan *, const char *const ahead[2]);
+    /* The same by Bluestein's method. The plan is the convolution's, and there are two panels. */
+    void (*transform_by_chirp)(void *panel, const fft_panel_plan *, const fft_chirp *,
+                               const char *const ahead[2]);
     /* Multiplies element j by bases[j] * (1 + offsets[j]). The offsets are a panel too. */
     void (*twiddle)(void *panel, const void *bases, const void *offsets, int64_t length);
     /* The spectrum is in order after a transform, and in its places before an inverse one. */
     void (*untangle_panel)(void *panel, const fft_untangling *, const int32_t *places);
     /* Completes the half of a spectrum of odd length, before the inverse transform. */
-    void (*mirror_panel)(void *panel, const fft_panel_plan *);
+    void (*mirror_panel)(void *panel, int64_t length, const int32_t *places);
 
     /* These two work along one row, and out may be in. The first does the elements k and half - k,
      * for k from first to last - 1. */
@@ -67,6 +78,10 @@ typedef struct {
                          int64_t last);
     void (*multiply_row)(void *out, const void *in, const void *factors, int64_t count,
                          bool conjugates_factors, double scale);
+    /* Sets element length - k to the conjugate of element k, for k from first to last - 1. */
+    void (*mirror_row)(void *row, int64_t length, int64_t first, int64_t last);
+    void (*join_parts)(void *out, const void *re, const void *im, int64_t count);
+    void (*separate_parts)(void *re, void *im, const void *in, int64_t count);
 } fft_kernels;
 
 extern fft_kernels fft_kernels_f32, fft_kernels_f64;

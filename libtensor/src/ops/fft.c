@@ -58,6 +58,13 @@ static tft_status submit_transform(const view *result, const view *input, axis_o
     return submit(&(command){COMMAND_FFT, view_device(result), VIEWS(&out), VIEWS(&in), &p});
 }
 
+/* Whether to transform half and mirror it, rather than make the values complex. */
+static bool gains_by_symmetry(const view *a, const transform_plan *t) {
+    int axis = t->p.halved_axis;
+    return kind_of(a->dtype) != KIND_COMPLEX && t->input.dims[axis] >= 64 &&
+           view_order(a).axes[a->shape.ndims - 1] == axis;
+}
+
 static tft_status transform(tft_array *out, tft_array a, int naxes, const int *axes,
                             const tft_dim_t *lengths, tft_fft_norm norm, direction d) {
     transform_plan t;
@@ -78,7 +85,8 @@ static tft_status transform(tft_array *out, tft_array a, int naxes, const int *a
     bool is_conjugated = t.p.is_inverse != d.is_inverse;
 
     recipe r = {0};
-    tft_dtype dtype = d.real == REAL_INPUT ? part : whole;
+    bool is_mirrored = d.real == NEITHER_REAL && !d.is_inverse && gains_by_symmetry(a, &t);
+    tft_dtype dtype = d.real == REAL_INPUT || is_mirrored ? part : whole;
     if (is_conjugated && d.real == REAL_RESULT && kind_of(a->dtype) == KIND_COMPLEX)
         a = STEP(&r, tft_conj, a);
     a = STEP(&r, signal_window, a, NULL, &t.input, dtype);

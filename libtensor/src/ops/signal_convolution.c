@@ -117,26 +117,46 @@ static tft_status circularly(tft_array *out, const problem *p) {
     return recipe_end(out, &r, y);
 }
 
-static tft_dim_t block_length(tft_dim_t taps) {
-    tft_dim_t length = 512;
-    while (length < 6 * taps) length *= 2;
+/* With several axes, even a short block has many elements. */
+static tft_dim_t block_length(const problem *p, int axis) {
+    tft_dim_t length = p->axes == 1u << axis ? 1024 : 64;
+    while (length < 6 * p->kernel.shape.dims[axis]) length *= 2;
     return length;
 }
 
-/* One along which the signal holds many blocks, or -1. */
+/* One along which the signal holds several blocks, or -1. */
 static int axis_of_blocks(const problem *p) {
-    int axis = p->result.ndims < TFT_MAX_RANK ? p->result.ndims - 1 : -1;
-    while (axis >= 0 && !(has_axis(p->axes, axis) &&
-                          p->result.dims[axis] >= 4 * block_length(p->kernel.shape.dims[axis])))
-        axis--;
-    return axis;
+    for (int axis = 0; axis < p->result.ndims && p->result.ndims < TFT_MAX_RANK; axis++)
+        if (has_axis(p->axes, axis) && p->result.dims[axis] >= 2 * block_length(p, axis))
+            return axis;
+    return -1;
 }
 
-/* Overlap-save: overlapping blocks become a batch along the axis, and their elements a new last
- * axis. The kernel's transform is then short, and the others stay in cache. */
+static bool has_one_vector_of_taps(const problem *p) {
+    int last = p->result.ndims - 1;
+    return p->axes == 1u << last && view_size(&p->kernel) == p->kernel.shape.dims[last];
+}
+
+/* The usual case of in_blocks() is one command. */
+static tft_status rows_in_blocks(tft_array *out, const problem *p, int last) {
+    tft_dim_t length = block_length(p, last);
+    tft_dtype dtype = dtype_working(p->dtype);
+    overlap_save_parameters taken = {p->kernel.shape.dims[last], p->starts[last]};
+    recipe r = {0};
+    tft_array k = STEP(&r, as_dtype, &p->kernel, dtype);
+    k = STEP(&r, tft_fft, k, 1, &last, &length, TFT_FFT_FORWARD);
+    tft_array x = STEP(&r, acquired_as, &p->signal, dtype, ROW_MAJOR);
+    tft_array y = STEP(&r, empty_beside, &p->signal, &p->result, dtype, ROW_MAJOR);
+    ACT(&r,
+        submit(&(command){COMMAND_OVERLAP_SAVE, view_device(y), VIEWS(y), VIEWS(x, k), &taken}));
+    return recipe_end(out, &r, y);
+}
+
+/* Overlap-save: overlapping blocks become a batch along a new axis before this one. The kernel's
+ * transform is then short, and the others stay in cache. */
 static tft_status in_blocks(tft_array *out, const problem *p, int axis) {
     int last = p->result.ndims, order[TFT_MAX_RANK];
-    tft_dim_t overlap = p->kernel.shape.dims[axis] - 1, length = block_length(overlap + 1);
+    tft_dim_t overlap = p->kernel.shape.dims[axis] - 1, length = block_length(p, axis);
     tft_dim_t step = length - overlap, blocks = ceil_div(p->result.dims[axis], step);
     tft_dim_t starts[TFT_MAX_RANK] = {0};
     shape reach = p->signal.shape, joined = p->result;
@@ -147,16 +167,19 @@ static tft_status in_blocks(tft_array *out, const problem *p, int axis) {
     recipe r = {0};
     tft_array x = STEP(&r, signal_window, &p->signal, starts, &reach, dtype_working(p->dtype));
     x = STEP(&r, tft_sliding_windows, x, axis, length, step);
-    x = STEP(&r, acquired_as, x, x->dtype, ROW_MAJOR);
+    x = STEP(&r, tft_permute, x, last + 1, order);
     tft_array k = STEP(&r, tft_sliding_windows, (tft_array)&p->kernel, axis, overlap + 1, 1);
+    k = STEP(&r, tft_permute, k, last + 1, order);
     if (!k) return recipe_end(out, &r, NULL);
-    problem each = *p;
-    each.signal = *x, each.kernel = *k;
-    each.axes ^= 1u << axis | 1u << last;
-    each.starts[last] = overlap;
-    each.result.dims[axis] = blocks, each.result.dims[each.result.ndims++] = step;
+    problem each = {*x, *k, .result = {last + 1}, p->dtype};
+    for (int i = 0; i < last; i++) {
+        int moved = i + (i >= axis);
+        each.axes |= (axis_set)has_axis(p->axes, i) << moved;
+        each.starts[moved] = i == axis ? overlap : p->starts[i];
+        each.result.dims[moved] = i == axis ? step : p->result.dims[i];
+    }
+    each.result.dims[axis] = blocks;
     tft_array y = STEP(&r, circularly, &each);
-    y = STEP(&r, tft_permute, y, last + 1, order);
     y = STEP(&r, tft_reshape, y, joined.ndims, joined.dims);
     if (y) *y = view_narrowed(y, axis, 0, p->result.dims[axis]);
     return recipe_end(out, &r, y);
@@ -164,7 +187,8 @@ static tft_status in_blocks(tft_array *out, const problem *p, int axis) {
 
 static tft_status through_spectra(tft_array *out, const problem *p) {
     int axis = axis_of_blocks(p);
-    return axis < 0 ? circularly(out, p) : in_blocks(out, p, axis);
+    if (axis < 0) return circularly(out, p);
+    return has_one_vector_of_taps(p) ? rows_in_blocks(out, p, axis) : in_blocks(out, p, axis);
 }
 
 /* ---- Integers through spectra ---- */
@@ -240,7 +264,8 @@ static bool spectra_are_quicker(const problem *p) {
         each_tap *= 1.5;
     }
     if (p->result.dims[last] < 16) each_tap = 2 * each_tap + fmin(row, 8) / row;
-    return 3000 + points * width * (blocked < 0 ? 0.7 : 0.5) < results * taps * each_tap;
+    double each_byte = blocked < 0 ? 0.7 : has_one_vector_of_taps(p) ? 0.2 : 0.5;
+    return 3000 + points * width * each_byte < results * taps * each_tap;
 }
 
 static tft_status solve(tft_array *out, problem *p, tft_convolution_method method) {

@@ -468,6 +468,9 @@ static void try_signals(void) {
          choice(TFT_CONVOLVE_DIRECT));
     CALL(tft_signal_convolve, OUT, ARRAY_OF(TFT_I32, 2100), ARRAY_OF(TFT_I8, 2), -1, NULL,
          TFT_CONVOLVE_FULL, TFT_CONVOLVE_FFT);
+    CALL(tft_signal_convolve, OUT, ARRAY(2100), ARRAY(2), -1, NULL, TFT_CONVOLVE_SAME,
+         TFT_CONVOLVE_FFT);
+    CALL(tft_fft, OUT, ARRAY(16, 131), 1, AXES(1), NULL, TFT_FFT_BACKWARD);
     CALL(tft_signal_correlate, OUT, ARRAY(5), ARRAY_OF(TFT_C64, 2), rank(1), AXES(0),
          choice(TFT_CONVOLVE_VALID), choice(TFT_CONVOLVE_AUTO));
 

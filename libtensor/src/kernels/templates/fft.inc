@@ -9,24 +9,31 @@ ALWAYS_INLINE vreal scaled(vreal v, vreal scale) { return fused(v, scale, splat(
 
 /* ---- Rows: squares of LANES reals from LANES rows are transposed ---- */
 
+/* The last square overlaps the one before it. Rows that are too short for one run into the next. */
+ALWAYS_INLINE int64_t square_start(int64_t at, int64_t total) {
+    return max64(min64(at, total - LANES), 0);
+}
+
 static NEVER_INLINE void load_ragged(vreal *square, const real *from, const fft_lines *l,
                                      int64_t reals) {
     for (int lane = 0; lane < l->lanes; lane++, from += l->pitch)
         square[lane] = reals == LANES ? load(from) : load_few(from, (size_t)reals, 0);
+    for (int lane = l->lanes; lane < LANES; lane++) square[lane] = splat(0);
 }
 
 static void load_rows(void *panel, const fft_lines *given, const int32_t *places) {
     const fft_lines l = *given;
     vreal *re = (vreal *)panel + l.is_inverse, *im = (vreal *)panel + !l.is_inverse;
-    vreal ragged[LANES] = {0};
     int64_t total = l.is_real ? l.length : 2 * l.length;
     for (int64_t at = 0; at < total; at += LANES) {
+        at = square_start(at, total);
         const real *from = (const real *)l.data + at;
         int64_t reals = min64(total - at, LANES);
-        vreal v[LANES];
-        if (reals == LANES && l.lanes == LANES) {
+        vreal v[LANES], ragged[LANES];
+        if ((reals == LANES || l.has_slack) && l.lanes == LANES) {
             EACH_LANE v[lane] = load(from + lane * l.pitch);
-            EACH_LANE __builtin_prefetch(from + lane * l.pitch + 4 * LANES, 0, 2);
+            if (total > 4 * LANES)
+                EACH_LANE __builtin_prefetch(from + lane * l.pitch + 4 * LANES, 0, 2);
         } else {
             load_ragged(ragged, from, given, reals);
             EACH_LANE v[lane] = ragged[lane];
@@ -60,6 +67,7 @@ static void store_rows(const fft_lines *given, const void *panel, double scale) 
     const vreal *im = (const vreal *)panel + !l.is_inverse;
     int64_t total = l.is_real ? l.length : 2 * l.length;
     for (int64_t at = 0; at < total; at += LANES) {
+        at = square_start(at, total);
         real *to = (real *)l.data + at;
         int64_t reals = min64(total - at, LANES);
         vreal v[LANES], ragged[LANES];
@@ -73,9 +81,10 @@ static void store_rows(const fft_lines *given, const void *panel, double scale) 
         }
         EACH_LANE v[lane] = scaled(v[lane], factor);
         transpose_lanes(v);
-        if (reals == LANES && l.lanes == LANES) {
+        if ((reals == LANES || l.has_slack) && l.lanes == LANES) {
             EACH_LANE store(to + lane * l.pitch, v[lane]);
-            EACH_LANE __builtin_prefetch(to + lane * l.pitch + 4 * LANES, 1, 2);
+            if (total > 4 * LANES)
+                EACH_LANE __builtin_prefetch(to + lane * l.pitch + 4 * LANES, 1, 2);
         } else {
             EACH_LANE ragged[lane] = v[lane];
             store_ragged(to, ragged, given, reals);
@@ -167,11 +176,23 @@ static void untangle_panel(void *panel, const fft_untangling *given, const int32
     }
 }
 
-static void mirror_panel(void *panel, const fft_panel_plan *plan) {
+static void mirror_panel(void *panel, int64_t length, const int32_t *places) {
     vcomplex *z = panel;
     z[0].re = splat(0); /* the parts are exchanged */
-    for (int64_t k = 1; k <= plan->length / 2; k++)
-        z[plan->places[plan->length - k]] = exchanged(conjugate(exchanged(z[plan->places[k]])));
+    for (int64_t k = 1; k <= length / 2; k++)
+        z[places[length - k]] = exchanged(conjugate(exchanged(z[places[k]])));
+}
+
+static void mirror_row(void *row, int64_t length, int64_t k, int64_t last) {
+    real *z = row;
+    for (int64_t at = k; last - k >= LANES && at < last; at += LANES) {
+        at = min64(at, last - LANES);
+        vcomplex high = reversed(load_complex(z + 2 * at, LANES));
+        store_complex(z + 2 * (length - at - (LANES - 1)), (vcomplex){high.re, 0 - high.im}, LANES);
+    }
+    if (last - k >= LANES) return;
+    for (; k < last; k++)
+        z[2 * (length - k)] = z[2 * k], z[2 * (length - k) + 1] = 0 - z[2 * k + 1];
 }
 
 static NEVER_INLINE void untangle_one(real *out, const real *in, const fft_untangling *u,
@@ -204,7 +225,24 @@ static void untangle_row(void *out, const void *in, const fft_untangling *given,
     for (; k < last; k++) untangle_one(out, in, given, k);
 }
 
-/* ---- Bluestein's method ---- */
+/* ---- Convolutions ---- */
+
+static void transform_by_chirp(void *panel, const fft_panel_plan *plan, const fft_chirp *chirp,
+                               const char *const ahead[2]) {
+    const real *values = chirp->values, *spectrum = chirp->spectrum;
+    const int32_t *places = plan->places;
+    int64_t length = chirp->length, padded = plan->length;
+    vcomplex *z = panel, *product = z + padded;
+    for (int64_t j = 0; j < length; j++)
+        z[places[j]] = times(z[places[j]], splat_complex(values + 2 * j));
+    for (int64_t j = length; j < padded; j++) z[places[j]] = (vcomplex){0};
+    transform(z, plan, ahead);
+    for (int64_t k = 0; k < padded; k++)
+        product[places[k]] = exchanged(times(z[k], splat_complex(spectrum + 2 * k)));
+    transform(product, plan, (const char *[2]){NULL, NULL});
+    for (int64_t j = 0; j < length; j++)
+        z[j] = times(exchanged(product[j]), splat_complex(values + 2 * j));
+}
 
 ALWAYS_INLINE void multiply_lanes(real *out, const real *in, const real *factors, int64_t count,
                                   bool conjugates, vreal scale) {
@@ -222,9 +260,22 @@ static void multiply_row(void *out, const void *in, const void *factors, int64_t
     if (count > 0) multiply_lanes(to, a, b, count, conjugates, splat((real)scale));
 }
 
+static void join_parts(void *out, const void *re, const void *im, int64_t count) {
+    real *to = out;
+    INDEPENDENT for (int64_t j = 0; j < count; j++) to[2 * j] = ((const real *)re)[j],
+                                                           to[2 * j + 1] = ((const real *)im)[j];
+}
+
+static void separate_parts(void *re, void *im, const void *in, int64_t count) {
+    const real *from = in;
+    INDEPENDENT for (int64_t j = 0; j < count; j++)((real *)re)[j] = from[2 * j],
+                                                          ((real *)im)[j] = from[2 * j + 1];
+}
+
 INSTALLER(JOIN(fft, PRECISION)) {
     (void)table;
-    JOIN(fft_kernels, PRECISION) =
-        (fft_kernels){LANES,   load_rows,      load_columns, store_rows,   store_columns, transform,
-                      twiddle, untangle_panel, mirror_panel, untangle_row, multiply_row};
+    JOIN(fft_kernels, PRECISION) = (fft_kernels){
+        LANES,        load_rows,          load_columns, store_rows,     store_columns,
+        transform,    transform_by_chirp, twiddle,      untangle_panel, mirror_panel,
+        untangle_row, multiply_row,       mirror_row,   join_parts,     separate_parts};
 }
