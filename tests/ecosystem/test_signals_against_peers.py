@@ -61,6 +61,8 @@ def test_complex_gradients(case):
         "xp.fft.irfftn(xp.fft.rfftn(a.view(4, 10), (5, 7)) * b[0], (-1, -1))",
         "xp.stft(a, 8, window=b[:8], return_complex=True)",
         "xp.stft(a.view(2, 20), 9, 2, 6, b[:6], False, normalized=True, return_complex=False)",
+        "a.stft(8, 2, 8, b[:8], return_complex=True).conj().resolve_conj().istft(8, 2, 8, b[:8])",
+        "a * xp.fft.fft(xp.fft.fftn(b.detach(), out=a.detach() * 1j), out=b.detach() * 1j)",
         "xp.stft(a * 1j, 8, 3, window=b[:8], pad_mode='constant')",
         "xp.stft(a, 8, 3, 8, xp.blackman_window(8, dtype=a.dtype), onesided=False, "
         "return_complex=True)",

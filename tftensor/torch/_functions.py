@@ -40,7 +40,7 @@ _TWINS = """
     squeeze std std_mean sum swapaxes swapdims t take take_along_dim tan tanh tanh_ tensor_split
     tile topk trace transpose tril triu trunc unbind unflatten unique unique_consecutive unsqueeze
     var var_mean vdot vsplit xlogy dsplit float_power isreal put
-    histogram nanmedian nanquantile
+    histogram nanmedian nanquantile resolve_conj
 """.split()
 
 

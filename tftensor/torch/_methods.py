@@ -207,6 +207,23 @@ def adjoint(x: Tensor, /) -> Tensor:
     return x.mT.conj() if x.dtype.kind == "c" else x.mT
 
 
+def resolve_conj(x: Tensor, /) -> Tensor:
+    """No conjugate is left unresolved here."""
+    return x
+
+
+def stft(x: Tensor, /, *args: Any, **options: Any) -> Tensor:
+    from .._ops import short_time
+
+    return short_time.stft(x, *args, **options)
+
+
+def istft(x: Tensor, /, *args: Any, **options: Any) -> Tensor:
+    from .._ops import short_time
+
+    return short_time.istft(x, *args, **options)
+
+
 def broadcast_to(x: Tensor, /, size: Any) -> Tensor:
     return views.expand(x, size)
 

@@ -7,17 +7,26 @@ from typing import Any
 
 from .. import fft as _core
 from .._ops.fourier import transform_several
-from ._factories import _made
+from ._factories import _made, written_to
 from ._missing import missing_names
 
 
 def _of_one_axis(transform: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda input, n=None, dim=-1, norm=None: transform(input, n, dim, norm)
+    def function(
+        input: Any, n: int | None = None, dim: int = -1, norm: str | None = None, *, out: Any = None
+    ) -> Any:
+        made = transform(input, n, dim, norm)
+        return made if out is None else written_to(out, made)
+
+    return function
 
 
 def _of_axes(name: str, usual: Any) -> Callable[..., Any]:
-    def function(input: Any, s: Any = None, dim: Any = usual, norm: str | None = None) -> Any:
-        return transform_several(name, input, s, dim, norm)
+    def function(
+        input: Any, s: Any = None, dim: Any = usual, norm: str | None = None, *, out: Any = None
+    ) -> Any:
+        made = transform_several(name, input, s, dim, norm)
+        return made if out is None else written_to(out, made)
 
     return function
 
