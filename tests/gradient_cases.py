@@ -568,7 +568,7 @@ COMPLEX = [
     case("xp.linalg.solve(a, b) * xp.linalg.det(a) + xp.linalg.inv(a)", invertible(2, 2), real(2)),
     case("sum(xp.linalg.slogdet(a)) + xp.linalg.cholesky(a @ a.conj().mT)", invertible(3, 3)),
     case("(lambda w, v: v * w.exp() @ v.conj().T)(*xp.linalg.eigh(a + a.conj().T))", real(3, 3)),
-    case("(lambda w, v: v.abs() @ w.exp())(*xp.linalg.eig(a))", real(3, 3)),
+    case("(lambda w, v: (v.abs() * w.exp()).sum(1))(*xp.linalg.eig(a))", real(3, 3)),
     case("(lambda u, s, vh: u * s.exp() @ vh)(*xp.linalg.svd(a, False))", real(3, 2)),
     case("(lambda q, r: q.exp() @ r)(*xp.linalg.qr(a)) + xp.linalg.pinv(a).T", real(2, 3)),
     case("xp.linalg.lu_factor(a).LU * xp.linalg.svdvals(a)", real(3, 2)),

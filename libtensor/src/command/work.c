@@ -36,6 +36,11 @@ static double sliding_work(const view *out, const view *taps, int batch_axes) {
     return total;
 }
 
+static double overlapping_work(const view *out, double block, const overlap_save_parameters *p) {
+    double blocks = ceil(from_end(out, 1) / (block - (double)p->taps + 1));
+    return size_of(out) / from_end(out, 1) * blocks * block;
+}
+
 /* For the kinds that do more than pass over their operands a few times, or sort them. */
 static double repeated_work(const command *c, double elements) {
     const view *const *out = c->outputs.at, *const *in = c->inputs.at;
@@ -61,6 +66,7 @@ static double repeated_work(const command *c, double elements) {
     case COMMAND_PARTITION:
     case COMMAND_ARGPARTITION: return size_of(in[0]) / from_end(in[0], 1) * size_of(in[1]);
     case COMMAND_SLIDING_DOTS: return sliding_work(out[0], in[1], *(const int *)c->parameters);
+    case COMMAND_OVERLAP_SAVE: return overlapping_work(out[0], size_of(in[1]), c->parameters);
     case COMMAND_LU:
     case COMMAND_SOLVE:
     case COMMAND_SUBSTITUTE:
