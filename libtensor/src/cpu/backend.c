@@ -191,7 +191,7 @@ static tft_status run_attention_vjp(const command *c) {
 /* ---- Recurrent layers ---- */
 
 static tft_status run_recurrence(const command *c) {
-    return cpu_recurrence(c->outputs.at, c->inputs.at, c->parameters);
+    return cpu_recurrence(c->outputs.at, c->inputs.at, c->parameters, c->memo);
 }
 
 static tft_status run_recurrence_vjp(const command *c) {

@@ -184,13 +184,14 @@ static tft_status run_layer(time_loop *loop, layer *l, int64_t gate_columns) {
 }
 
 tft_status cpu_recurrence(const view *const *outputs, const view *const *inputs,
-                          const recurrence_parameters *given) {
+                          const recurrence_parameters *given, command_memo *memo) {
     layer l = layer_of(inputs, given);
     int gates = gate_count(given->kind);
     time_loop loop = {.dtype = outputs[0]->dtype,
                       .turns = l.steps,
                       .stages = {stage_of(advance, inputs[1], true, gates),
-                                 stage_of(project, inputs[2], true, 1)}};
+                                 stage_of(project, inputs[2], true, 1)},
+                      .memo = l.projects ? NULL : memo};
     l.descends = given->reverse;
     l.run_gates = kernels.of[loop.dtype].gates[given->kind].advance;
     l.from_input = rows_of(inputs[3]);

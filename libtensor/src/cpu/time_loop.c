@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "runtime/allocator.h"
+#include "cpu/memo.h"
 #include "runtime/pool.h"
 #include "runtime/processor.h"
 #include "runtime/status.h"
@@ -177,7 +177,7 @@ static double turn_nanoseconds(const time_loop *loop, int64_t weight_bytes) {
            (double)(loop->batch * s->parts * s->width) * ELEMENT_NANOSECONDS;
 }
 
-static void run_packed(time_loop *loop, int64_t weight_bytes) {
+static void run_packed(time_loop *loop, int64_t weight_bytes, bool is_packed) {
     double turn = turn_nanoseconds(loop, weight_bytes);
     int threads = pool_threads_for(turn * (double)loop->turns);
     bool are_cached = weight_bytes <= processor_private_cache() * 3 / 4;
@@ -186,8 +186,10 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
         loop_stage *s = &loop->stages[b.stage];
         s->blocks = min64(round_up(ceil_div(s->width, BLOCK_COLUMNS), by_rows ? 1 : threads),
                           ceil_div(s->width, panel_columns(loop)));
-        pool_run(threads, s->blocks, pack_columns, &b);
+        if (!is_packed) pool_run(threads, s->blocks, pack_columns, &b);
     }
+    if (loop->memo && !is_packed)
+        loop->stages[0].panels = memo_publish(loop->memo, loop->stages[0].panels);
     if (by_rows) {
         int64_t blocks = round_up(ceil_div(loop->batch, 2 * MANY_ROWS), threads);
         loop->block_rows = ceil_div(loop->batch, blocks);
@@ -198,7 +200,7 @@ static void run_packed(time_loop *loop, int64_t weight_bytes) {
 }
 
 tft_status run_time_loop(time_loop *loop) {
-    if (loop->turns <= FEW_TURNS || loop->turns * loop->batch <= FEW_ROWS) {
+    if (!loop->memo && (loop->turns <= FEW_TURNS || loop->turns * loop->batch <= FEW_ROWS)) {
         loop->stages[0].blocks = loop->stages[1].blocks = 1;
         run_turns(loop, 0, loop->batch, 1);
         return loop->status;
@@ -207,9 +209,11 @@ tft_status run_time_loop(time_loop *loop) {
     for (int i = 0; i < loop->stage_count; i++)
         sizes[i] =
             loop->stages[i].parts * packed_bytes(loop, &loop->stages[i], loop->stages[i].width);
-    TRY(buffer_allocate((void **)&loop->stages[0].panels, (size_t)(sizes[0] + sizes[1]), NULL));
-    loop->stages[1].panels = loop->stages[0].panels + sizes[0];
-    run_packed(loop, sizes[0] + sizes[1]);
-    buffer_free(loop->stages[0].panels);
+    char **panels = &loop->stages[0].panels;
+    bool is_packed = (*panels = memo_content(loop->memo));
+    if (!is_packed) TRY(buffer_allocate((void **)panels, (size_t)(sizes[0] + sizes[1]), NULL));
+    loop->stages[1].panels = *panels + sizes[0];
+    run_packed(loop, sizes[0] + sizes[1], is_packed);
+    if (!loop->memo) buffer_free(*panels);
     return TFT_OK;
 }

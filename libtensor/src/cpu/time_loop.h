@@ -29,6 +29,7 @@ struct time_loop {
     int stage_count;
     loop_stage stages[2];
     const void *context;
+    command_memo *memo; /* NULL, or where the weights of a single stage may be kept packed */
     /* The loop's own. */
     int64_t block_rows;
     tft_status status;
