@@ -4,18 +4,25 @@ Python looks for an interrupt whenever a function of its own starts. So an `__ex
 Python can be abandoned before its first line, and leave the state of its block behind.
 """
 
-import ctypes
-import functools
-from typing import Any
+import operator
+from collections.abc import Callable
 
 from .handle import as_method
-from .prototypes import declare
 
 
-def uninterruptible(name: str, ignored: int = 0) -> Any:
-    """A method that calls the one of that name, ignores so many arguments, and gives None.
+class Ending:
+    """What ends a block. It must be made of built-in callables, such as those of `operator`."""
 
-    What it calls must be made of built-in callables, such as those of `operator`.
-    """
-    call = declare("private_call_method", None, *[ctypes.py_object] * (2 + ignored), gil=True)
-    return as_method(functools.partial(call, name))
+    __slots__ = ("function",)
+
+    def __init__(self, function: Callable[[], object]) -> None:
+        self.function = function
+
+    run = property(operator.methodcaller("function"))
+
+
+# An `__enter__` that calls the block's `_enter`.
+enter = as_method(operator.methodcaller("_enter"))
+# An `__exit__` that runs its `_ending`. Of the built-ins, `format` ignores further arguments, and
+# the empty text that it gives lets an exception pass.
+leave = as_method("{0._ending.run!s:.0}".format)

@@ -38,7 +38,7 @@ library_with_gil = ctypes.PyDLL(path)
 
 _PYTHON_FUNCTIONS = """Py_IsInitialized PyGILState_Ensure PyGILState_Release Py_IncRef Py_DecRef
     PyErr_Clear PyCapsule_New PyCapsule_IsValid PyCapsule_GetPointer PyCapsule_SetName
-    PyBytes_FromStringAndSize PyBool_FromLong Py_BuildValue PyObject_CallMethodObjArgs
+    PyBytes_FromStringAndSize PyBool_FromLong Py_BuildValue
     PyEval_SaveThread PyEval_RestoreThread PyObject_GetAttr PyObject_GetItem
     PyObject_Size""".split()
 _addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p) for name in _PYTHON_FUNCTIONS]

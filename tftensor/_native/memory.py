@@ -14,7 +14,7 @@ import numpy as np
 
 from ..dtypes import Dtype
 from . import calls
-from .handle import Handle, as_method, last_error, made
+from .handle import Handle, last_error, made
 from .marshal import as_dtype, c_dims
 from .prototypes import declare
 
@@ -22,6 +22,8 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _wrap_array = declare("private_wrap_array", Handle, py_object, c_int, c_int, c_void_p, gil=True)
+_wrap_plain_array = declare("private_wrap_plain_array", Handle, py_object, gil=True)
+_export_array = declare("private_export_array", py_object, gil=True)
 
 
 def retrying_without_cache(function: Callable[P, R]) -> Callable[P, R]:
@@ -82,49 +84,38 @@ def wrap_numpy(
     return made(_wrap_array(array.__array_struct__, c_dtype, exclusive, counted))
 
 
+def share_numpy(array: np.ndarray[Any, Any]) -> Handle:
+    """`wrap_numpy` with no options, and sooner."""
+    return (type(array) is np.ndarray and _wrap_plain_array(array.__array_struct__)) or wrap_numpy(
+        array
+    )
+
+
 def copy_numpy(array: np.ndarray[Any, Any] | np.generic, dtype: Dtype) -> Handle:
     """For an array of that dtype. Bytes reach C sooner than the address of a small one."""
     return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
 
 
-class _Lock(c_void_p):
-    """Keeps a storage alive, and marked as one that outside code can write."""
-
-    __slots__ = ()
-    __del__ = as_method(declare("private_unlock_storage", None, gil=True))
-
-
-_lock_storage = declare("private_lock_storage", _Lock)
-
-
 class _Export:
-    """The base of a NumPy array over a tensor's memory."""
+    """The base of a NumPy array over a tensor's memory, which its capsule keeps alive."""
 
-    __slots__ = ("__array_interface__", "_lock")
-
-    def __init__(self, handle: Handle, layout: calls.Layout) -> None:
-        address = c_void_p()
-        self._lock = _lock_storage(ctypes.byref(address), handle)
-        if not self._lock:
-            raise last_error()
-        self.__array_interface__ = {
-            "data": (address.value or 0, layout.read_only),
-            **_interface(layout),
-        }
+    __slots__ = ("__array_struct__",)
+    __array_struct__: object
 
 
-@functools.lru_cache(maxsize=256)
-def _interface(layout: calls.Layout) -> dict[str, Any]:
-    return {
-        "version": 3,
-        "typestr": layout.dtype.dtype.str,
-        "shape": tuple(layout.shape),
-        "strides": tuple([stride * layout.dtype.itemsize for stride in layout.strides]),
-    }
+def try_export(handle: Handle, as_bits: bool = False) -> np.ndarray[Any, Any] | None:
+    """The elements where they lie. None after a failure, or for bfloat16 unless `as_bits`."""
+    base = _Export()
+    base.__array_struct__ = capsule = _export_array(handle, as_bits)
+    return None if capsule is None else np.asarray(base)
 
 
-def export_numpy(handle: Handle, layout: calls.Layout) -> np.ndarray[Any, Any]:
-    return np.asarray(_Export(handle, layout))
+def export_numpy(handle: Handle) -> np.ndarray[Any, Any]:
+    """The elements where they lie; of bfloat16, their bits."""
+    array = try_export(handle, as_bits=True)
+    if array is None:
+        raise last_error()
+    return array
 
 
 def written_by(write: Callable[[bytes, int, Handle], None], size: int, handle: Handle) -> bytes:

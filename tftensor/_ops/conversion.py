@@ -28,7 +28,7 @@ def _readable(x: Tensor) -> np.ndarray[Any, Any]:
     """The elements for reading and printing, whatever their dtype and device."""
     exact = x.dtype if has_numpy_twin(x.dtype) else dtypes.float32
     plain = x.detach().astype(exact, copy=False, device=CPU)
-    return memory.export_numpy(plain._handle, plain._layout)
+    return memory.export_numpy(plain._handle)
 
 
 def numpy(x: Tensor, /) -> np.ndarray[Any, Any]:
@@ -39,11 +39,14 @@ def numpy(x: Tensor, /) -> np.ndarray[Any, Any]:
     >>> t.tolist()
     [5.0, 0.0]
     """
+    is_plain = x._node is None and x._aliases.node is None
+    if is_plain and (array := memory.try_export(x._handle)) is not None:
+        return array
     if not has_numpy_twin(x.dtype):
         raise TypeError(f"NumPy has no {x.dtype}; convert with astype(tft.float32) first")
     if x._layout.device != devices.CPU:
         raise RuntimeError(f"NumPy cannot reach a tensor on {x.device}; call cpu() first")
-    return memory.export_numpy(exported(x), x._layout)
+    return memory.export_numpy(exported(x))
 
 
 def to_array(x: Tensor, /, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:

@@ -107,7 +107,7 @@ def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
     """
     if not isinstance(array, np.ndarray):
         raise TypeError(f"from_numpy: needs a NumPy array, not {type(array).__name__}")
-    return result(memory.wrap_numpy(array))
+    return result(memory.share_numpy(array))
 
 
 def asarray(

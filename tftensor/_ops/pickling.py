@@ -12,7 +12,7 @@ import numpy as np
 from .. import dtypes
 from .._base import Tensor, result
 from .._devices import CPU
-from .._native import calls, memory
+from .._native import memory
 from .._native.handle import Handle
 from ..errors import FormatError
 from . import importing
@@ -69,10 +69,7 @@ def reduced(x: Tensor, protocol: SupportsIndex, /) -> tuple[Any, ...]:
 def _as_bytes(x: Tensor) -> Any:
     """The elements in row-major order, without a copy if they lie so."""
     dense = x.cpu().contiguous()
-    handle, layout = dense._handle, dense._layout
-    count = math.prod(layout.shape) * layout.dtype.itemsize
-    flat = layout._replace(dtype=dtypes.uint8, shape=calls.Dims([count]), strides=calls.Dims([1]))
-    return memory.export_numpy(handle, flat)
+    return memory.export_numpy(dense._handle).reshape(-1).view(np.uint8)
 
 
 def _from_elements(data: Any, dtype: str, shape: tuple[int, ...]) -> Tensor:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import dtypes
 from .._base import Tensor, result
 from .._native import calls, devices, memory, storage
 from .._native.handle import Handle
@@ -26,10 +25,7 @@ def bits_as(x: Tensor, dtype: Dtype) -> Tensor:
         raise NotImplementedError(f"a tensor on {x.device} cannot be viewed as another dtype")
     if is_recorded(x) and "c" in (dtype.kind, x.dtype.kind):
         raise RuntimeError("view: no gradient passes; use view_as_real or view_as_complex")
-    layout = x._layout if has_numpy_twin(x.dtype) else x._layout._replace(dtype=dtypes.uint16)
-    bits = memory.export_numpy(x._handle, layout).view(
-        dtype.dtype if has_numpy_twin(dtype) else np.uint16
-    )
+    bits = memory.export_numpy(x._handle).view(dtype.dtype if has_numpy_twin(dtype) else np.uint16)
     if dtype.kind == "b" and np.any(bits.view(np.uint8) > 1):
         raise ValueError("only bytes of 0 and 1 can be viewed as bool")
     return result(memory.wrap_numpy(bits, dtype), x)

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Generator
 from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from .._native.interrupts import uninterruptible
+from .._native import interrupts
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -45,11 +45,11 @@ def call_in_mode(recording: bool, function: Callable[..., R], /, *args: Any, **k
 
 
 def _on_stack(name: str, *flag: bool) -> Any:
-    return staticmethod(functools.partial(operator.methodcaller(name, *flag), modes))
+    return functools.partial(operator.methodcaller(name, *flag), modes)
 
 
 class _Scope:
-    """A `with` block that calls `_enter` and `_leave`, whenever an interrupt comes."""
+    """A `with` block that calls `_enter` and runs `_ending`, whenever an interrupt comes."""
 
     if TYPE_CHECKING:
 
@@ -57,13 +57,12 @@ class _Scope:
         def __exit__(self, *exception: object) -> None: ...
 
     else:
-        __enter__ = uninterruptible("_enter")
-        __exit__ = uninterruptible("_leave", ignored=3)
+        __enter__, __exit__ = interrupts.enter, interrupts.leave
 
 
 class _Block(_Scope):
     _recording: bool
-    _leave = _on_stack("pop")
+    _ending = interrupts.Ending(_on_stack("pop"))
 
     @overload
     def __new__(cls, /) -> Self: ...
@@ -71,7 +70,7 @@ class _Block(_Scope):
     def __new__(cls, function: F, /) -> F: ...  # type: ignore[misc]
     def __new__(cls, function: Any = None, /) -> Any:
         """Given a function, as by a decorator without brackets, it gives the decorated one."""
-        block = super().__new__(cls)
+        block = object.__new__(cls)
         return block if function is None else block(function)
 
     def __call__(self, function: F) -> F:
@@ -110,14 +109,17 @@ class no_grad(_Block):
     """
 
     _recording = False
-    _enter = _on_stack("push", False)
+    _enter = staticmethod(_on_stack("push", False))
 
 
 class enable_grad(_Block):
     """A `with` block, or a decorator, that undoes an outer `no_grad`."""
 
     _recording = True
-    _enter = _on_stack("push", True)
+    _enter = staticmethod(_on_stack("push", True))
+
+
+_OFF, _ON = no_grad(), enable_grad()  # a block has no state of its own
 
 
 @overload
@@ -128,22 +130,22 @@ def inference_mode(mode: Any = True) -> Any:
     """`no_grad`, under PyTorch's name for its stricter form; with False, `enable_grad`."""
     if callable(mode):
         return no_grad(mode)
-    return no_grad() if mode else enable_grad()
+    return _OFF if mode else _ON
 
 
 class set_grad_enabled(_Scope):
     """Turns recording on or off for this thread at once; as a `with` block, until that ends."""
 
-    _enter = tuple  # a built-in that does nothing
+    _enter = type(None)  # a built-in that does nothing
 
     def __init__(self, enabled: bool, /) -> None:
         stack = modes.stack
-        self._leave = functools.partial(stack.__setitem__, -1, stack[-1])
+        self._ending = interrupts.Ending(functools.partial(stack.__setitem__, -1, stack[-1]))
         stack[-1] = self._enabled = bool(enabled)
 
     def __call__(self, function: F) -> F:
         """As a decorator, it sets the mode only within the function."""
-        self._leave()
+        self._ending.function()
         return (enable_grad if self._enabled else no_grad)(function)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from .. import dtypes
 from .._base import Tensor as TensorBase
 from .._base import result
+from .._native import memory
 from .._native.marshal import as_dtype, as_tuple, default_dtype
 from .._ops import creation, data_types, dlpack, random, sampling, variates, views
 from .._ops.arguments import MemoryFormat
@@ -105,7 +106,9 @@ def asarray(
 
 
 def from_numpy(array: np.ndarray[Any, Any], /) -> Any:
-    return own(creation.from_numpy(array)._handle)
+    if isinstance(array, np.ndarray):
+        return own(memory.share_numpy(array))
+    return creation.from_numpy(array)  # which raises
 
 
 def from_dlpack(source: Any, /, **options: Any) -> Any:

@@ -153,8 +153,7 @@ class Tensor(core.Tensor, dialect=True):
     def data_ptr(self) -> int:
         if not self.is_cpu:
             raise missing(f"data_ptr on {self.device}")
-        bits = self._layout._replace(dtype=dtypes.uint16) if self.itemsize == 2 else self._layout
-        return int(memory.export_numpy(self._handle, bits).ctypes.data)
+        return int(memory.export_numpy(self._handle).ctypes.data)
 
     def element_size(self) -> int:
         return self.itemsize

@@ -1,7 +1,10 @@
 /* Memory shared with NumPy. Each call hands over ownership whole, so that an interrupt in Python
  * finds it either done or not begun. */
+#include <stdlib.h>
+
 #include "binding/python.h"
 #include "fusion/acquire.h"
+#include "runtime/allocator.h"
 #include "runtime/status.h"
 
 /* What the capsule in an array's __array_struct__ points to. The capsule keeps the array alive. */
@@ -13,7 +16,14 @@ typedef struct {
     void *data;
 } array_interface;
 
-enum { WRITEABLE = 0x400 };
+enum { PLAIN = 0x300 /* aligned and not swapped */, WRITEABLE = 0x400 };
+
+/* NumPy lacks bfloat16, and gets its bits. */
+static char letter_of(tft_dtype dtype) {
+    if (kind_of(dtype) == KIND_BOOL) return 'b';
+    if (dtypes[dtype].is_unsigned || dtype == TFT_BF16) return 'u';
+    return kind_of(dtype) == KIND_INTEGER ? 'i' : kind_of(dtype) == KIND_FLOAT ? 'f' : 'c';
+}
 
 static tft_status wrap_array(tft_array *out, void *capsule, tft_dtype dtype) {
     const array_interface *array = python.open_capsule(capsule, NULL);
@@ -46,15 +56,60 @@ PRIVATE(tft_array tft_private_wrap_array(void *capsule, tft_dtype dtype, int is_
     return out;
 }
 
-/* tft_lock_data(), with a reference to the storage that it gives. NULL after a failure. */
-PRIVATE(storage *tft_private_lock_storage(void **data, tft_array a)) {
-    if (tft_lock_data(data, a) != TFT_OK) return NULL;
-    storage_retain(a->storage);
-    return a->storage;
+/* The same for the commonest arrays, whose dtype it finds. For any other it gives NULL. */
+PRIVATE(tft_array tft_private_wrap_plain_array(void *capsule)) {
+    const array_interface *array = python.open_capsule(capsule, NULL);
+    if ((array->flags & PLAIN) != PLAIN || array->kind == 'c') return NULL;
+    for (tft_dtype dtype = 0; dtype < (int)DTYPE_SLOTS; dtype++)
+        if (dtype_width(dtype) == array->width && dtype != TFT_BF16 &&
+            letter_of(dtype) == array->kind)
+            return tft_private_wrap_array(capsule, dtype, false, NULL);
+    return NULL;
 }
 
-PRIVATE(void tft_private_unlock_storage(storage *s)) {
-    if (!s) return;
-    end_export(&(view){.storage = s});
-    storage_release(s);
+/* It keeps a storage alive, and marked as one that outside code can write. */
+typedef struct {
+    array_interface array;
+    intptr_t dims[TFT_MAX_RANK], byte_strides[TFT_MAX_RANK];
+    storage *storage;
+} exported_array;
+
+static void release_export(exported_array *e) {
+    end_export(&(view){.storage = e->storage});
+    storage_release(e->storage);
+    free(e);
+}
+
+static void destroy_capsule(void *capsule) { release_export(python.open_capsule(capsule, NULL)); }
+
+static tft_status export_array(exported_array **out, tft_array a) {
+    exported_array *e;
+    TRY(record_allocate((void **)&e, sizeof *e));
+    int width = dtype_width(a->dtype), flags = PLAIN | (a->read_only ? 0 : WRITEABLE);
+    e->array = (array_interface){2,     a->shape.ndims, letter_of(a->dtype), width,
+                                 flags, e->dims,        e->byte_strides};
+    for (int axis = 0; axis < a->shape.ndims; axis++) {
+        e->dims[axis] = a->shape.dims[axis];
+        e->byte_strides[axis] = (intptr_t)((uint64_t)a->strides[axis] * (uint64_t)width);
+    }
+    tft_status status = tft_lock_data(&e->array.data, a);
+    if (status != TFT_OK) {
+        free(e);
+        return status;
+    }
+    storage_retain(e->storage = a->storage);
+    *out = e;
+    return TFT_OK;
+}
+
+/* With the GIL. An __array_struct__. None after a failure, or for bfloat16 unless `as_bits`. */
+PRIVATE(void *tft_private_export_array(tft_array a, int as_bits)) {
+    exported_array *e = NULL;
+    void *thread = python.pause();
+    if (as_bits || a->dtype != TFT_BF16) export_array(&e, a);
+    python.resume(thread);
+    if (!e) return python.new_value("");
+    void *capsule = python.new_capsule(e, NULL, destroy_capsule);
+    if (!capsule) release_export(e);
+    return capsule;
 }

@@ -23,8 +23,3 @@ static bool is_brief(const view *v) {
 void *pause_unless_brief(const view *a, const view *b) {
     return is_brief(a) && is_brief(b) ? NULL : python.pause();
 }
-
-/* With the GIL. It ignores any further arguments. A failure leaves Python's exception set. */
-PRIVATE(void tft_private_call_method(void *name, void *object)) {
-    python.drop_reference(python.call_method(object, name, NULL));
-}

@@ -19,7 +19,6 @@ typedef struct {
     void *(*new_bytes)(const char *data, intptr_t size);
     void *(*new_bool)(long value);
     void *(*new_value)(const char *format, ...);
-    void *(*call_method)(void *object, void *name, ...);
     void *(*pause)(void); /* gives up the GIL, until `resume` */
     void (*resume)(void *thread);
     void *(*get_attribute)(void *object, void *name);
