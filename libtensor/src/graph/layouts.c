@@ -60,6 +60,20 @@ static void propose_by_shape(chooser *c, operand o) {
     if (v->strides[1] == plane) propose(c, o, elements / v->shape.dims[0] / plane, plane);
 }
 
+static bool has_channels_second(const chooser *c, operand o) {
+    const view *v = &c->graph->layouts.at[o.layout];
+    return v->shape.ndims > 1 && v->strides[1] == c->images[o.buffer].plane;
+}
+
+/* For a map's result that lies as its input does, whatever the order of their axes. */
+static void propose_like(chooser *c, operand result, operand input) {
+    const graph *g = c->graph;
+    const image *m = &c->images[input.buffer];
+    if (g->buffers.at[result.buffer].high == g->buffers.at[input.buffer].high &&
+        view_same_strides(&g->layouts.at[result.layout], &g->layouts.at[input.layout]))
+        propose(c, result, m->channels, m->plane);
+}
+
 static void get_stuck(chooser *c, int32_t id) {
     image *m = &c->images[id];
     c->has_changed |= m->channels && !m->is_stuck;
@@ -88,17 +102,15 @@ static tie tie_of(const graph *g, node *n) {
         outer = p->samples * p->channels;
         if (n->kind == COMMAND_NORM_VJP) t.operands[t.count++] = x + 2;
     } else if (n->kind == COMMAND_RESAMPLE) {
-        const resample_parameters *p = n->parameters;
-        is_planar = g->layouts.at[n->operands[x].layout].shape.ndims == 2 + p->naxes;
-        for (int i = 0; i < p->naxes; i++) is_planar &= p->axes[i].repeats == 1;
-        outer = p->outer;
+        is_planar = true;
+        outer = ((const resample_parameters *)n->parameters)->outer;
     } else if (n->kind == COMMAND_UNPOOL) {
         is_planar = ((const unpool_parameters *)n->parameters)->inner == 1;
         outer = ((const unpool_parameters *)n->parameters)->outer;
         t.operands[t.count++] = x + 1;
     }
     const view *v = is_planar ? &g->layouts.at[n->operands[x].layout] : NULL;
-    if (!v || v->shape.ndims < 3 || v->shape.dims[0] * v->shape.dims[1] != outer) return (tie){0};
+    if (!v || v->shape.ndims < 3 || outer % (v->shape.dims[0] * v->shape.dims[1]) != 0) return (tie){0};
     t.samples = v->shape.dims[0];
     t.channels = v->shape.dims[1];
     for (int i = 0; i < t.count; i++) {
@@ -138,9 +150,9 @@ static void follow_tie(chooser *c, node *n, const tie *t) {
 
 static void turn_parameters(node *n, const tie *t) {
     if (n->kind == COMMAND_RESAMPLE) {
-        ((resample_parameters *)n->parameters)->outer = t->samples;
+        ((resample_parameters *)n->parameters)->outer /= t->channels;
     } else if (n->kind == COMMAND_UNPOOL) {
-        ((unpool_parameters *)n->parameters)->outer = t->samples;
+        ((unpool_parameters *)n->parameters)->outer /= t->channels;
         ((unpool_parameters *)n->parameters)->inner = t->channels;
     } else {
         ((channel_parameters *)n->parameters)->is_channels_last = true;
@@ -163,7 +175,10 @@ static void examine(chooser *c, node *n) {
     if (n->kind == COMMAND_CONV) propose_by_shape(c, n->operands[0]);
     for (int i = 0; n->kind == COMMAND_MAP && i < n->load_count; i++) {
         if (!is_turned(c, node_loads(n)[i])) continue;
-        for (int k = 0; k < n->output_count; k++) propose_by_shape(c, n->operands[k]);
+        for (int k = 0; k < n->output_count; k++) {
+            propose_like(c, n->operands[k], node_loads(n)[i]);
+            if (has_channels_second(c, node_loads(n)[i])) propose_by_shape(c, n->operands[k]);
+        }
     }
     tie t = tie_of(g, n);
     follow_tie(c, n, &t);
