@@ -122,6 +122,17 @@ def test_histograms(dtype):
         )
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("name", "worst"), [("nanmax", -np.inf), ("nanmin", np.inf)])
+def test_extremes_of_long_rows_that_are_nearly_all_nan(name, worst, dtype):
+    rows = np.full((4, 70_001), np.nan, dtype)
+    rows[1, 5], rows[2, 5], rows[3, -1] = worst, -2, 3
+    expected = np.array([np.nan, worst, -2, 3], dtype)
+    assert_same(getattr(tft, name)(np.hstack([rows, rows]), 1), expected)
+    assert_same(getattr(tft, name)(rows.T.copy(), 0), expected)
+
+
 def test_the_relatives_of_histogram():
     x, y, weights = np.random.default_rng(2).normal(size=(3, 500))
     whole = (x * x * 9).astype(np.int32)

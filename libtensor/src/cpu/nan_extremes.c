@@ -4,7 +4,7 @@
 #include "runtime/pool.h"
 #include "runtime/status.h"
 
-enum { COLUMN_BLOCK = 2048, MOST_PIECES = 32, LEAST_PIECE = 64, LEAST_CUT = 1 << 16 };
+enum { COLUMN_BLOCK = 2048, MOST_PIECES = 32, LEAST_ROWS = 64, LEAST_PIECE = 1 << 16 };
 
 /* The middle axis of outer x length x inner is cut into pieces, each with a result of its own. */
 typedef struct {
@@ -56,9 +56,9 @@ tft_status cpu_nan_extreme(const view *out, const view *in, bool is_greatest) {
                        dims[2],
                        1};
     void *partial = NULL;
-    int64_t pieces = min64(job.length / LEAST_PIECE, MOST_PIECES);
-    if (job.outer * ceil_div(job.inner, COLUMN_BLOCK) < MOST_PIECES && pieces > 1 &&
-        job.length * job.inner >= LEAST_CUT) {
+    int64_t worth = min64(job.length / LEAST_ROWS, job.length * job.inner / LEAST_PIECE);
+    int64_t pieces = min64(worth, MOST_PIECES);
+    if (job.outer * ceil_div(job.inner, COLUMN_BLOCK) < MOST_PIECES && pieces > 1) {
         TRY(buffer_allocate(&partial, (size_t)pieces * view_bytes(out), NULL));
         extreme_job cut = job;
         cut.out = partial;

@@ -34,10 +34,11 @@ COUNT_EQUAL(int64_t)
 
 /* ---- Extremes. The last two arguments of each function are constants after inlining. ---- */
 
-enum { STREAMS = 4 };
+enum { STREAMS = 8 };
 
 #define EACH UNROLLED for (size_t s = 0; s < STREAMS; s++)
 #define ALL_NAN (~(vbytes){0})
+#define EXCEEDS(x, best) (vbytes)(is_greatest ? (x) > (best) : (x) < (best))
 #define IMPROVES(x, best) (vbytes)(~(is_greatest ? (x) <= (best) : (x) >= (best)) & ((x) == (x)))
 
 ALWAYS_INLINE vbytes better(vbytes best, vbytes x, size_t width, bool is_greatest) {
@@ -49,19 +50,37 @@ ALWAYS_INLINE vbytes load_within(const char *from, size_t left) {
     return left >= VECTOR_BYTES ? load_bytes(from) : load_first(from, left, ALL_NAN);
 }
 
+/* The same as better() if `best` is a number, in fewer steps. */
+ALWAYS_INLINE vbytes beyond(vbytes best, vbytes x, size_t width, bool is_greatest) {
+    if (width == 4) return (vbytes)blend_f32(EXCEEDS((vf32)x, (vf32)best), (vf32)x, (vf32)best);
+    return (vbytes)blend_f64(EXCEEDS((vf64)x, (vf64)best), (vf64)x, (vf64)best);
+}
+
+/* Folds whole groups of vectors, starting from an infinity, and gives their bytes. It gives 0 if
+ * that is never exceeded, since there may be no number. */
+ALWAYS_INLINE size_t fold_groups(vbytes *out, const char *in, size_t bytes, size_t width,
+                                 bool is_greatest) {
+    float worst = is_greatest ? -__builtin_inff() : __builtin_inff();
+    vbytes start = width == 4 ? (vbytes)(worst - (vf32){0}) : (vbytes)((double)worst - (vf64){0});
+    vbytes bests[STREAMS], best = start;
+    size_t at = 0;
+    EACH bests[s] = start;
+    for (; at + sizeof bests <= bytes; at += sizeof bests) {
+        EACH bests[s] =
+            beyond(bests[s], load_bytes(in + at + s * VECTOR_BYTES), width, is_greatest);
+    }
+    EACH best = beyond(best, bests[s], width, is_greatest);
+    if (!any_byte(best ^ start)) return 0;
+    *out = best;
+    return at;
+}
+
 ALWAYS_INLINE void rows(char *out, const char *in, size_t count, size_t bytes, size_t width,
                         bool is_greatest) {
     for (; count > 0; count--, in += bytes, out += width) {
-        vbytes bests[STREAMS], best = ALL_NAN;
+        vbytes best = ALL_NAN;
         size_t at = 0;
-        if (bytes >= sizeof bests) {
-            EACH bests[s] = ALL_NAN;
-            for (; at + sizeof bests <= bytes; at += sizeof bests) {
-                EACH bests[s] =
-                    better(bests[s], load_bytes(in + at + s * VECTOR_BYTES), width, is_greatest);
-            }
-            EACH best = better(best, bests[s], width, is_greatest);
-        }
+        if (bytes >= STREAMS * VECTOR_BYTES) at = fold_groups(&best, in, bytes, width, is_greatest);
         for (; at < bytes; at += VECTOR_BYTES)
             best = better(best, load_within(in + at, bytes - at), width, is_greatest);
         UNROLLED for (size_t half = VECTOR_BYTES / 2; half >= 4; half /= 2) {
@@ -77,7 +96,7 @@ ALWAYS_INLINE void rows(char *out, const char *in, size_t count, size_t bytes, s
 /* A few rows at a time, so that memory is read in a few long streams. */
 ALWAYS_INLINE void columns(char *out, const char *in, size_t count, size_t bytes, size_t pitch,
                            size_t width, bool is_greatest) {
-    size_t band = bytes <= VECTOR_BYTES ? count : 2 * STREAMS;
+    size_t band = bytes <= VECTOR_BYTES ? count : STREAMS;
     for (size_t first = 0; first < count; first += band) {
         for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
             size_t left = bytes - at;
