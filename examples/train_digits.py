@@ -61,7 +61,10 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="such as cuda or opencl:1")
     parser.add_argument("--epochs", type=int, default=20)
     parser.add_argument("--save", type=Path, help="keep the model in this .safetensors file")
+    parser.add_argument("--export", type=Path, help="write a .tftg file for serve_digits.c")
     options = parser.parse_args()
+    if options.export and not options.export.parent.is_dir():
+        parser.error("--export needs the name of a file, in a folder that exists")
     if options.save and (options.save.suffix != ".safetensors" or not options.save.parent.is_dir()):
         parser.error("--save needs the name of a .safetensors file, in a folder that exists")
 
@@ -84,6 +87,9 @@ def main() -> None:
     print(f"The labels are         {labels[:12].tolist()}")
     score = accuracy(loaded, images[:HELD_OUT], labels[:HELD_OUT])
     print(f"Accuracy on {HELD_OUT} held-out images: {score:.1%}")
+    if options.export:
+        loaded.to("cpu")
+        tft.export(options.export, lambda pixels: predict(loaded, pixels / 16), tft.zeros(1, 64))
 
 
 if __name__ == "__main__":

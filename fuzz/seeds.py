@@ -11,6 +11,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import exported_cases
 import flatbuffers
 import gguf
 import numpy as np
@@ -81,6 +82,17 @@ def checkpoints_seeds(array):
         yield written(lambda file, content: torch.save(content, file), content)
     yield archive_of(pickled_tensor(), zipfile.ZIP_DEFLATED)
     yield stream_of(pickled_tensor(1, (2,), (1,), view=opcodes(("1", 2, 3))))
+
+
+def graphs_seeds(array):
+    if array.ndim > 0 or array.dtype.kind != "f":
+        return
+    dtype = array.dtype.name
+    for source in itertools.chain.from_iterable(exported_cases.FAMILIES.values()):
+        with tempfile.TemporaryDirectory() as folder:
+            path, function = Path(folder, "seed.tftg"), exported_cases.function_of([source], dtype)
+            tft.export(path, function, *exported_cases.inputs(dtype))
+            yield path.read_bytes()
 
 
 def npy_seeds(array):

@@ -2,7 +2,9 @@
 
 import sys
 
-from support import run
+from support import ROOT, run
+
+import tftensor as tft
 
 WARNINGS = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
 
@@ -11,3 +13,11 @@ def install(folder):
     """Returns the prefix, which has since been moved to a name with a space."""
     run(sys.executable, "build.py", "install", "--prefix", folder / "first")
     return (folder / "first").rename(folder / "my prefix")
+
+
+def build_example(name, folder):
+    """Against the library in the package."""
+    library = tft.get_library_dir()
+    flags = "-std=c11", *WARNINGS, f"-I{tft.get_include()}", f"-L{library}", f"-Wl,-rpath,{library}"
+    run("cc", ROOT / f"examples/{name}.c", *flags, "-ltensor", "-lm", "-o", folder / name)
+    return folder / name

@@ -9,6 +9,7 @@ import sys
 
 import numpy as np
 import pytest
+from c_programs import build_example
 from support import ROOT, run, run_python
 
 import tftensor as tft
@@ -162,15 +163,6 @@ def test_python_examples(script, expected):
     ],
 )
 def test_c_examples(name, start, tmp_path):
-    program, folder = tmp_path / name, tft.get_library_dir()
-    flags = [
-        "-std=c11",
-        "-Wall",
-        "-Werror",
-        f"-I{tft.get_include()}",
-        f"-L{folder}",
-        f"-Wl,-rpath,{folder}",
-    ]
-    run("cc", ROOT / f"examples/{name}.c", *flags, "-ltensor", "-lm", "-o", program)
+    program, folder = build_example(name, tmp_path), tft.get_library_dir()
     assert run(program).startswith(start)
     assert "python" not in run("ldd", program).replace(folder, "")

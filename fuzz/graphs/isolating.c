@@ -88,7 +88,7 @@ static void fill_block(trial *t, int k, int mark) {
 /* A digest of the outputs that must be filled, which held the mark before. */
 static uint64_t run_with_mark(trial *t, int mark) {
     command *c = &t->copy.command;
-    command_memo memo = {0};
+    command_memo memo = {NULL};
     uint64_t digest = 0, state = random_state;
     for (int k = 0; k < view_count(c); k++)
         if (view_at(&t->copy, k)) fill_block(t, k, mark);

@@ -4,9 +4,10 @@ import re
 
 import numpy as np
 import torch
+from c_programs import build_example
 from huggingface_hub import snapshot_download
 from sklearn.datasets import load_digits
-from support import run_example
+from support import run, run_example
 from transformers import AutoModel, AutoTokenizer
 
 import tftensor as tft
@@ -23,6 +24,17 @@ def test_digits(tmp_path):
     w = {name: t.numpy() for name, t in tft.load(tmp_path / "digits.safetensors").items()}
     hidden = np.maximum(pixels / 16 @ w["0.weight"].T + w["0.bias"], 0)
     assert np.mean((hidden @ w["3.weight"].T + w["3.bias"]).argmax(1) == labels) >= 0.96
+
+
+def test_digits_are_served_from_c(tmp_path):
+    model, server = tmp_path / "digits.tftg", build_example("serve_digits", tmp_path)
+    run_example("train_digits.py", "--epochs", 8, "--export", model)
+    pixels, labels = load_digits(return_X_y=True)
+    answers = run(server, model, typed=" ".join(map(str, pixels.flat))).split()
+    assert np.mean(np.array(answers, int) == labels) >= 0.96
+    assert "64 numbers" in run(server, model, typed="1 2 x", succeeds=False)
+    model.write_bytes(model.read_bytes()[:-1])
+    assert "bytes, but was written with" in run(server, model, typed="", succeeds=False)
 
 
 def test_digits_refuses_bad_options_before_it_trains():

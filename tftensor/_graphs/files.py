@@ -40,6 +40,11 @@ class Graph:
         return int(self._counts.commands)
 
     @property
+    def operations(self) -> float:
+        """Roughly how many steps on elements, such as multiply-adds, each call takes."""
+        return float(self._counts.operations)
+
+    @property
     def working_bytes(self) -> int:
         """What each call allocates, for its temporaries and outputs."""
         return int(self._counts.bytes)
@@ -60,17 +65,29 @@ class Graph:
         return f"<{str(self).splitlines()[0]}>"
 
 
+def _own_copy(example: Any) -> Any:
+    """A file's inputs have no gaps, and share no memory."""
+    x = adopted(example)
+    if not isinstance(x, Tensor):
+        return x
+    return x.detach().clone().requires_grad_(x.requires_grad)
+
+
 def export(path: Path, function: Callable[..., Any], /, *example_inputs: Any) -> None:
     """Call a function or a module, and write its work and its weights to a .tftg file.
 
     The tensors among the examples become the graph's inputs, with their shapes and dtypes, and
     those in the result its outputs. The file is replaced whole or not at all.
     """
-    target, call = _c_path("export", path), Call(function, tuple(map(adopted, example_inputs)), {})
+    target, call = (
+        _c_path("export", path),
+        Call(function, tuple(map(_own_copy, example_inputs)), {}),
+    )
     if not callable(function):
         raise TypeError(f"export: needs a function or a module, not {type(function).__name__}")
     if current_recording():
         raise RuntimeError("export: cannot run within a compiled function")
+    os.stat(os.path.dirname(path) or ".")  # a missing folder fails before the work
     outcome = Capture(call, Arguments(call.args, {}), for_file=True).run()
     if outcome.guards is None:  # the first call may only have filled a cache
         outcome = Capture(call, Arguments(call.args, {}), for_file=True).run()

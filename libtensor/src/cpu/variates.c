@@ -199,8 +199,8 @@ tft_status cpu_variates(const view *out, const view *const *parameters,
     static const char *const needs[] = {
         [GAMMA_VARIATE] = "a shape must be finite and not negative",
         [POISSON_VARIATE] = "a mean must be from 0 to 2**52",
-        [BINOMIAL_VARIATE] = "a count of trials must be a whole number from 0 to 2**52, and a "
-                             "probability from 0 to 1"};
+        [BINOMIAL_VARIATE] = ("a count of trials must be a whole number from 0 to 2**52, and a "
+                              "probability from 0 to 1")};
     variate_job job = {out, p};
     for (int i = 0; i < 2; i++) {
         job.parameters[i] = parameters[i] ? (const double *)view_data(parameters[i]) : &absent;

@@ -85,10 +85,11 @@ static tft_status read_buffer(reader *r) {
     int64_t role, bytes, position = r->next_data;
     int32_t number;
     TRY(read_number(&role, r, 0, BUFFER_CONSTANT, "a buffer's role"));
-    int64_t most = is_stored(role) ? r->data_end - position : MOST_BUFFER_BYTES - r->total_bytes;
+    bool is_in_file = is_stored((buffer_role)role);
+    int64_t most = is_in_file ? r->data_end - position : MOST_BUFFER_BYTES - r->total_bytes;
     TRY(read_number(&bytes, r, 0, most, "a buffer's size"));
     buffer b = {(buffer_role)role, .high = bytes};
-    *(is_stored(role) ? &r->next_data : &r->total_bytes) += round_up(bytes, DATA_ALIGNMENT);
+    *(is_in_file ? &r->next_data : &r->total_bytes) += round_up(bytes, DATA_ALIGNMENT);
     if (role == BUFFER_CONSTANT) {
         storage_retain(b.storage = r->file);
         b.low += position;

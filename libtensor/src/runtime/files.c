@@ -29,22 +29,21 @@ static int error_unless_regular(const struct stat *facts) {
 
 /* ---- Mapping ---- */
 
-/* Returns errno, or 0. Nothing is reserved, so that a file may be larger than memory. */
-static int map_descriptor(mapped_file *out, int descriptor) {
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0) return errno;
-    int error = error_unless_regular(&facts);
-    *out = (mapped_file){NULL, (size_t)facts.st_size};
-    if (error || out->bytes == 0) return error;
-    out->data =
-        mmap(NULL, out->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
-    return out->data == MAP_FAILED ? errno : 0;
+/* Nothing is reserved, so that a file may be larger than memory. */
+int descriptor_map(mapped_file *out, int descriptor, size_t bytes) {
+    int protection = PROT_READ | PROT_WRITE, flags = MAP_PRIVATE | MAP_NORESERVE;
+    char *data = bytes > 0 ? mmap(NULL, bytes, protection, flags, descriptor, 0) : NULL;
+    if (data == MAP_FAILED) return errno;
+    *out = (mapped_file){data, bytes};
+    return 0;
 }
 
 tft_status file_map(mapped_file *out, const char *path) {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would block */
     if (descriptor < 0) return system_failure(errno, "open", path);
-    int error = map_descriptor(out, descriptor);
+    struct stat facts;
+    int error = fstat(descriptor, &facts) == 0 ? error_unless_regular(&facts) : errno;
+    if (!error) error = descriptor_map(out, descriptor, (size_t)facts.st_size);
     close(descriptor);
     return error ? system_failure(error, "map", path) : TFT_OK;
 }

@@ -11,6 +11,8 @@ typedef struct {
     size_t bytes;
 } mapped_file;
 
+/* The first returns errno, or 0. */
+int descriptor_map(mapped_file *out, int descriptor, size_t bytes);
 tft_status file_map(mapped_file *out, const char *path);
 void file_unmap(mapped_file mapped);
 
