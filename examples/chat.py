@@ -30,7 +30,7 @@ FIRST_CAPACITY = 1024  # the tokens that the cache has room for. It doubles when
 class Linear:
     """Several weights that take one input, stacked so that one product gives all their results."""
 
-    def __init__(self, weights: list[Any], biases: list[tft.Tensor]) -> None:
+    def __init__(self, weights: list[Any], biases: list[tft.Tensor], rounds: bool) -> None:
         self.stacks: list[Any] = []  # more than one if their formats differ
         for format, alike in groupby(weights, lambda w: getattr(w, "format", None) or w.dtype):
             rows = [getattr(weight, "blocks", weight) for weight in alike]
@@ -38,8 +38,12 @@ class Linear:
             is_quantized = isinstance(format, str)
             self.stacks.append(tft.QuantizedTensor(stack, format) if is_quantized else stack)
         self.bias = tft.concat(biases) if biases else None
+        self.rounds = rounds and all(getattr(w, "dtype", None) == tft.bfloat16 for w in weights)
 
     def __call__(self, x: tft.Tensor) -> tft.Tensor:
+        if self.rounds and len(x) > 1:  # a float32 addend keeps the sums from being rounded too
+            addend, beta = (tft.zeros(1), 0) if self.bias is None else (self.bias, 1)
+            return tft.addmm(addend, x.astype(tft.bfloat16), self.stacks[0].T, beta=beta)
         if len(self.stacks) == 1:
             return F.linear(x, self.stacks[0], self.bias)
         y = tft.concat([F.linear(x, stack) for stack in self.stacks], axis=-1)
@@ -65,9 +69,15 @@ class Places(NamedTuple):
 
 
 class Llama:
-    """Computes in float32, from weights that stay in their own dtype or format."""
+    """Computes in float32, from weights that stay in their own dtype or format.
 
-    def __init__(self, checkpoint: Checkpoint, quantize: str | None = None) -> None:
+    If it `rounds`, a prompt's activations become bfloat16 before they meet bfloat16 weights. Some
+    processors multiply those twice as fast.
+    """
+
+    def __init__(
+        self, checkpoint: Checkpoint, quantize: str | None = None, rounds: bool = False
+    ) -> None:
         self.checkpoint, weights = checkpoint, dict(checkpoint.weights)
         for name, weight in weights.items():
             if len(weight.shape) == 1:
@@ -79,7 +89,7 @@ class Llama:
         def linear(layer: int, *parts: str) -> Linear:
             names = [f"blk.{layer}.{part}" for part in parts]
             biases = [weights.pop(f"{name}.bias") for name in names if f"{name}.bias" in weights]
-            return Linear([weights.pop(f"{name}.weight") for name in names], biases)
+            return Linear([weights.pop(f"{name}.weight") for name in names], biases, rounds)
 
         self.width = 2 * len(checkpoint.frequencies)
         self.heads = weights["blk.0.attn_q.weight"].shape[0] // self.width
@@ -228,6 +238,7 @@ def main() -> None:
     parser.add_argument("prompt", nargs="*", help="default: a conversation, until Ctrl-D")
     parser.add_argument("--model", default=MODEL, help="a name on Hugging Face, folder or .gguf")
     parser.add_argument("--quantize", choices=["q8_0", "q4_0"], help="the weights, as they load")
+    parser.add_argument("--exact", action="store_true", help="round no prompt to bfloat16")
     parser.add_argument("--system", help="instructions for the model")
     parser.add_argument("--tokens", type=int, default=512, help="the most in one reply")
     parser.add_argument("--temperature", type=float, default=0.4, help="0 takes the likeliest")
@@ -240,7 +251,7 @@ def main() -> None:
     messages = [{"role": "system", "content": options.system}] if options.system else []
     try:
         tft.manual_seed(time.time_ns() if options.seed is None else options.seed)
-        model = Llama(read_checkpoint(options.model), options.quantize)
+        model = Llama(read_checkpoint(options.model), options.quantize, rounds=not options.exact)
         for question in [" ".join(options.prompt)] if options.prompt else typed_lines():
             messages.append({"role": "user", "content": question})
             messages.append({"role": "assistant", "content": reply(model, messages, options)})

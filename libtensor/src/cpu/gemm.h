@@ -30,6 +30,11 @@ typedef struct {
 
 tft_status cpu_gemm(const gemm_problem *p);
 
+/* A task's part of a weight that is read once is as long as can be, since each starts new streams
+ * from memory. But it stays in cache for every row of activations, and the threads get equally
+ * many. */
+int64_t rows_of_streaming_task(int64_t rows, int64_t row_bytes, int threads, int64_t unit);
+
 /* How many of the rows that are left go in the next strip. A last strip of one or two would have
  * too few sums to keep the multipliers busy. */
 static inline int64_t strip_rows(const gemm_kernels *g, int64_t left) {

@@ -4,12 +4,13 @@
 #include "cpu/gemm_methods.h"
 #include "cpu/packing.h"
 #include "runtime/pool.h"
+#include "runtime/processor.h"
 
 enum { VECTORS_BYTES = 32 << 10, ROW_UNIT = 8 };
 
 typedef struct {
     const gemm_problem *p;
-    int64_t row_blocks;
+    int64_t block_rows, row_blocks;
 } dot_job;
 
 /* c = beta * addend, or zero. */
@@ -73,7 +74,8 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     for (int64_t task = first, blocks; task < last; task += blocks) {
         int64_t index = task / job->row_blocks, block = task % job->row_blocks;
         blocks = min64(job->row_blocks - block, last - task);
-        int64_t row = block * ROW_UNIT, rows = min64(blocks * ROW_UNIT, p->rows - row);
+        int64_t row = block * job->block_rows,
+                rows = min64(blocks * job->block_rows, p->rows - row);
         matrix c = matrix_of_batch(p, &p->c, index, 0),
                addend = matrix_of_batch(p, &p->addend, index, 0);
         start_results(p, &c, &addend, row, rows);
@@ -85,8 +87,17 @@ static void run_tasks(void *context, int thread, int64_t first, int64_t last) {
     }
 }
 
+int64_t rows_of_streaming_task(int64_t rows, int64_t row_bytes, int threads, int64_t unit) {
+    int64_t tasks = threads * (rows * row_bytes / (threads * processor_private_cache() / 2) + 1);
+    return round_up(ceil_div(rows, tasks), unit);
+}
+
 tft_status product_by_dots(const gemm_problem *p, int threads) {
-    dot_job job = {p, ceil_div(p->rows, ROW_UNIT)};
+    dot_job job = {p, ROW_UNIT};
+    if (p->is_paired || is_half(p->a.dtype))
+        job.block_rows =
+            rows_of_streaming_task(p->rows, p->depth * dtype_width(p->a.dtype), threads, ROW_UNIT);
+    job.row_blocks = ceil_div(p->rows, job.block_rows);
     pool_run(threads, p->batch[0] * p->batch[1] * job.row_blocks, run_tasks, &job);
     return TFT_OK;
 }

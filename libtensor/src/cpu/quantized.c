@@ -7,7 +7,6 @@
 #include "kernels/block_tiles.h"
 #include "runtime/allocator.h"
 #include "runtime/pool.h"
-#include "runtime/processor.h"
 #include "runtime/status.h"
 
 enum {
@@ -78,13 +77,6 @@ static void stream_rows(void *context, int thread, int64_t first, int64_t last) 
                             p->activations + row * groups);
 }
 
-/* A task's part of the weight is as long as can be, since each starts new streams from memory. But
- * it stays in cache for every row of activations, and the threads get equally many. */
-static int64_t columns_of_a_task(const view *w, int threads) {
-    int64_t tasks = threads * (view_size(w) / (threads * processor_private_cache() / 2) + 1);
-    return ((w->shape.dims[0] - 1) / (tasks * WEIGHT_ROWS) + 1) * WEIGHT_ROWS;
-}
-
 static tft_status product_by_streaming(const view *c, const view *a, const view *w,
                                        const block_traits *format) {
     size_t groups = (size_t)view_size(a) / GROUP_LENGTH;
@@ -99,7 +91,7 @@ static tft_status product_by_streaming(const view *c, const view *a, const view 
                           .columns = c->shape.dims[1],
                           .depth = a->shape.dims[1]};
     int threads = pool_threads_for((double)groups * (double)p.columns * 1.5);
-    p.task_columns = columns_of_a_task(w, threads);
+    p.task_columns = rows_of_streaming_task(p.columns, w->shape.dims[1], threads, WEIGHT_ROWS);
     pool_run(threads, (p.columns + p.task_columns - 1) / p.task_columns, stream_rows, &p);
     buffer_free(rounded);
     return TFT_OK;

@@ -10,6 +10,7 @@ enum {
     WIDE_VECTORS = 8, /* for a single row, which needs as many sums to keep busy */
     AHEAD_BYTES = 256,
     SHORT_ROW_BYTES = 2560, /* prefetching longer rows hurts, unless they are of halves */
+    STREAM_AHEAD_BYTES = 2048,
     DOT_ROWS = 4,
     DOT_COLUMNS = VECTOR_REGISTERS >= 32 ? 4 : 3,
 };
@@ -187,20 +188,25 @@ ALWAYS_INLINE void add_lanes_of_rows(element totals[DOT_ROWS], const vector *v) 
     memcpy(totals, sums.pieces, DOT_ROWS * sizeof(element));
 }
 
+/* Which rows of a are read side by side. */
+typedef struct {
+    int64_t first, apart, count;
+    ptrdiff_t ahead; /* the bytes by which prefetches lead */
+} dot_rows;
+
 /* DOT_ROWS rows of a, the last repeated if there are fewer, against `columns` rows of b. */
-ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int columns,
+ALWAYS_INLINE void dot_tile(const gemm_dots *d, dot_rows r, size_t column, int columns,
                             encoding stored) {
     vector sums[DOT_COLUMNS][DOT_ROWS] = {0}, across[DOT_COLUMNS];
     const element *b = (const element *)d->b + (ptrdiff_t)column * d->b_row;
     const char *a[DOT_ROWS];
-    int64_t rows = min64((int64_t)(d->rows - row), DOT_ROWS);
     ptrdiff_t k = 0, depth = (ptrdiff_t)d->depth, row_bytes = d->a_row * width_of(stored);
     UNROLLED for (int i = 0; i < DOT_ROWS; i++) a[i] =
-        (const char *)d->a + ((int64_t)row + min64(i, rows - 1)) * row_bytes;
+        (const char *)d->a + (r.first + min64(i, r.count - 1) * r.apart) * row_bytes;
     for (; k + GEMM_LANES <= depth; k += GEMM_LANES) {
         if (stored != AS_ELEMENTS || row_bytes <= SHORT_ROW_BYTES)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++)
-                __builtin_prefetch(a[i] + k * width_of(stored) + DOT_ROWS * row_bytes);
+                __builtin_prefetch(a[i] + k * width_of(stored) + r.ahead);
         UNROLLED for (int j = 0; j < columns; j++) across[j] = fetch(b + j * d->b_row + k);
         UNROLLED for (int i = 0; i < DOT_ROWS; i++) {
             vector down = fetch_stored(a[i], k, stored);
@@ -220,30 +226,49 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, size_t row, size_t column, int c
     }
     element alpha = *(const element *)d->alpha;
     UNROLLED for (int j = 0; j < columns; j++) {
-        element *out = (element *)d->out + (ptrdiff_t)row * d->out_row +
+        element *out = (element *)d->out + r.first * d->out_row +
                        ((ptrdiff_t)column + j) * d->out_column;
         element totals[DOT_ROWS];
         add_lanes_of_rows(totals, sums[j]);
         for (ptrdiff_t rest = k; !HAS_MASKS && rest < depth; rest++)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] =
                 plus(totals[i], times(read_stored(a[i], rest, stored), b[j * d->b_row + rest]));
-        if (rows == DOT_ROWS && d->out_row == 1)
+        ptrdiff_t step = r.apart * d->out_row;
+ if (r.count == DOT_ROWS && step == 1)
             for (int i = 0; i < DOT_ROWS; i++) out[i] = plus(out[i], times(alpha, totals[i]));
         else
-            for (int64_t i = 0; i < rows; i++)
-                out[i * d->out_row] = plus(out[i * d->out_row], times(alpha, totals[i]));
+            for (int64_t i = 0; i < r.count; i++)
+                out[i * step] = plus(out[i * step], times(alpha, totals[i]));
     }
+}
+
+/* Halves are usually a large model's weights, which come from memory. That is fastest in a few long
+ * streams, so the rows that are read side by side then lie far apart. */
+ALWAYS_INLINE dot_rows first_dot_rows(const gemm_dots *d, encoding stored) {
+    int64_t rows = (int64_t)d->rows, row_bytes = d->a_row * width_of(stored);
+    if (stored == AS_ELEMENTS) return (dot_rows){0, 1, DOT_ROWS, DOT_ROWS * row_bytes};
+    int64_t read = (int64_t)d->depth * width_of(stored);
+    dot_rows r = {0, ceil_div(rows, DOT_ROWS), DOT_ROWS, STREAM_AHEAD_BYTES};
+    if (read < STREAM_AHEAD_BYTES && read != row_bytes)
+        r.ahead = ceil_div(STREAM_AHEAD_BYTES, read) * row_bytes;
+    for (int64_t at = 0; at < min64(STREAM_AHEAD_BYTES, r.apart * read); at += CACHE_LINE)
+        for (int64_t row = 0; row < rows; row += r.apart)
+            __builtin_prefetch((const char *)d->a + row * row_bytes + at);
+    return r;
 }
 
 /* A last column on its own would have too few sums. */
 ALWAYS_INLINE void any_dots(const gemm_dots *d, encoding stored) {
-    for (size_t row = 0; row < d->rows; row += DOT_ROWS) {
+    dot_rows r = first_dot_rows(d, stored);
+    int64_t rows = (int64_t)d->rows, end = stored == AS_ELEMENTS ? rows : r.apart;
+    for (; r.first < end; r.first += stored == AS_ELEMENTS ? DOT_ROWS : 1) {
+        while (r.first + (r.count - 1) * r.apart >= rows) r.count--;
         size_t column = 0;
         for (; d->columns - column >= DOT_COLUMNS && (DOT_COLUMNS == 4 || d->columns - column != 4);
              column += DOT_COLUMNS)
-            dot_tile(d, row, column, DOT_COLUMNS, stored);
-        for (; d->columns - column >= 2; column += 2) dot_tile(d, row, column, 2, stored);
-        if (column < d->columns) dot_tile(d, row, column, 1, stored);
+            dot_tile(d, r, column, DOT_COLUMNS, stored);
+        for (; d->columns - column >= 2; column += 2) dot_tile(d, r, column, 2, stored);
+        if (column < d->columns) dot_tile(d, r, column, 1, stored);
     }
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 /* The address may lie past the weight, which a prefetch allows but a pointer does not. */
 ALWAYS_INLINE void prefetch(const uint8_t *from, int offset, int bytes) {
     UNROLLED for (int line = 0; line < bytes; line += CACHE_LINE) {
-        __builtin_prefetch((const void *)((uintptr_t)from + offset + line), 0, 2);
+        __builtin_prefetch((const void *)((uintptr_t)from + offset + line));
     }
 }
 
