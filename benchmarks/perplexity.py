@@ -47,8 +47,11 @@ def main() -> None:
 
     exact = perplexity(Llama(original), tokens)
     print(f"| Weights | Perplexity | Change |\n| --- | --- | --- |\n| float32 | {exact:.3f} | |")
-    for form in ("q8_0", "q4_0", *options.files):
-        model = Llama(read_checkpoint(form)) if form in options.files else Llama(original, form)
+    for form in ("bfloat16", "q8_0", "q4_0", *options.files):
+        if form in options.files:
+            model = Llama(read_checkpoint(form))
+        else:
+            model = Llama(original, rounds=True) if form == "bfloat16" else Llama(original, form)
         found = perplexity(model, tokens)
         print(f"| {Path(form).name} | {found:.3f} | {found / exact - 1:+.2%} |", flush=True)
 

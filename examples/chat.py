@@ -116,7 +116,7 @@ class Llama:
         """A layer's cache holds its keys and then its values, by head and by position."""
         self.caches = [F.pad(cache, (0, 0, 0, capacity - cache.shape[2])) for cache in self.caches]
         self.capacity = capacity
-        self.compiled_step = self.step
+        self.compiled_step = tft.compile(self.step)
 
     def norm(self, x: tft.Tensor, weight: tft.Tensor) -> tft.Tensor:
         return F.rms_norm(x, weight.shape, weight, self.checkpoint.epsilon)

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 
 import gguf
 import numpy as np
@@ -16,7 +17,7 @@ import tftensor as tft
 
 sys.path += [str(ROOT / "examples"), str(ROOT / "benchmarks")]
 
-from chat import MODEL, Llama, sample
+from chat import FIRST_CAPACITY, MODEL, Llama, sample
 from chat_models import read_checkpoint
 from perplexity import TEXT, perplexity
 
@@ -123,11 +124,55 @@ def test_a_quantised_conversation(format):
     assert printed.count("tokens/s") == 2
 
 
-def test_q8_0_keeps_the_perplexity_within_1_percent():
+def test_rounding_keeps_the_perplexity():
     checkpoint = read_checkpoint(MODEL)
     tokens = checkpoint.tokenizer.encode(TEXT[:20_000]).ids[:1024]
     exact, rounded = (perplexity(Llama(checkpoint, form), tokens) for form in (None, "q8_0"))
     assert rounded == pytest.approx(exact, rel=0.01)
+    assert 0 < abs(perplexity(Llama(checkpoint, rounds=True), tokens) / exact - 1) < 0.002
+
+
+@pytest.mark.parametrize("format", [None, "q8_0", "q4_0"])
+def test_one_graph_decodes_the_eager_tokens(format):
+    checkpoint = read_checkpoint(MODEL)
+    compiled, eager = (Llama(checkpoint, format, rounds=True) for _ in range(2))
+    eager.compiled_step = eager.step
+    tokens = checkpoint.tokenizer.encode(TEXT[:2000]).ids[:100]
+    for _ in range(30):
+        found, expected = compiled.predict(tokens), eager.predict(tokens)
+        np.testing.assert_array_equal(found.numpy(), expected.numpy())
+        tokens.append(int(found.argmax()))
+    assert len(compiled.compiled_step.graphs()) == 2  # the prompt's, and every later token's
+
+
+def test_a_full_cache_grows(tokenizer, tmp_path):
+    write_gguf(tmp_path / "small.gguf", small_model("llama"), tokenizer, "Q8_0")
+    growing, roomy = (Llama(read_checkpoint(str(tmp_path / "small.gguf"))) for _ in range(2))
+    roomy.make_room(4 * FIRST_CAPACITY)
+    for count in [*[127] * 8, *[1] * 12, 5]:
+        tokens = list(range(len(roomy.seen), len(roomy.seen) + count))
+        assert growing.read(tokens).tolist() == roomy.read(tokens).tolist()
+    assert growing.capacity == 2 * FIRST_CAPACITY
+
+
+def test_a_step_costs_what_is_filled_of_the_cache(tokenizer, tmp_path):
+    write_gguf(tmp_path / "small.gguf", small_model("llama"), tokenizer, "Q8_0")
+    model = Llama(read_checkpoint(str(tmp_path / "small.gguf")))
+    model.make_room(1 << 17)
+
+    def seconds(position):
+        arguments, times = [tft.tensor([n]) for n in (5, position, 0)], []
+        for _ in range(20):
+            start = time.perf_counter()
+            assert model.compiled_step(*arguments).isfinite().all()
+            times.append(time.perf_counter() - start)
+        return min(times)
+
+    full = seconds(model.capacity - 1)
+    for cache in model.caches:
+        cache[:, :, 11:] = float("nan")  # even a weight of 0 would let it through
+    assert seconds(10) < full / 2
+    assert len(model.compiled_step.graphs()) == 1
 
 
 @pytest.mark.parametrize(

@@ -226,15 +226,15 @@ ALWAYS_INLINE void dot_tile(const gemm_dots *d, dot_rows r, size_t column, int c
     }
     element alpha = *(const element *)d->alpha;
     UNROLLED for (int j = 0; j < columns; j++) {
-        element *out = (element *)d->out + r.first * d->out_row +
-                       ((ptrdiff_t)column + j) * d->out_column;
+        element *out =
+            (element *)d->out + r.first * d->out_row + ((ptrdiff_t)column + j) * d->out_column;
         element totals[DOT_ROWS];
         add_lanes_of_rows(totals, sums[j]);
         for (ptrdiff_t rest = k; !HAS_MASKS && rest < depth; rest++)
             UNROLLED for (int i = 0; i < DOT_ROWS; i++) totals[i] =
                 plus(totals[i], times(read_stored(a[i], rest, stored), b[j * d->b_row + rest]));
         ptrdiff_t step = r.apart * d->out_row;
- if (r.count == DOT_ROWS && step == 1)
+        if (r.count == DOT_ROWS && step == 1)
             for (int i = 0; i < DOT_ROWS; i++) out[i] = plus(out[i], times(alpha, totals[i]));
         else
             for (int64_t i = 0; i < r.count; i++)
