@@ -9,6 +9,7 @@ from .._base import Tensor, result
 from .._native import standard
 from ..autograd._primitive import OUT, Primitive, Vjp, X, Y, apply
 from .copies import copy_
+from .exponential import log
 from .operands import Operand, T, as_real, as_tensor, as_tensors, like_gradient, narrowed, widened
 from .parsing import is_number
 from .ternary import where
@@ -73,7 +74,7 @@ def _where_it_counts(g: Tensor, x: Tensor, y: Tensor) -> Tensor:
 _XLOGY = Primitive(
     "xlogy",
     standard.xlogy,
-    Vjp(lambda g, x, y: g * _where_it_counts(g, x, y).log(), X, Y),
+    Vjp(lambda g, x, y: g * log(_where_it_counts(g, x, y)), X, Y),
     Vjp(lambda g, x, y: g * x / _where_it_counts(g, x, y), X, Y),
 )
 

@@ -26,6 +26,10 @@ Range = Sequence[float] | None
 _RULES = ("auto", "fd", "rice", "scott", "sqrt", "sturges")
 
 
+def _is_list(bins: Any) -> bool:
+    return getattr(bins, "ndim", 0) > 0 or isinstance(bins, Sequence)
+
+
 def _count_by_rule(x: Tensor, rule: str, limits: Range) -> int:
     """A rule gives the width of a bin."""
     if rule not in _RULES:
@@ -56,7 +60,7 @@ def histogram_bin_edges(
         if weights is not None:
             raise TypeError("histogram: a rule for bins takes no weights")
         bins = _count_by_rule(x, bins, range)
-    if isinstance(bins, Sequence) or getattr(bins, "ndim", 0):
+    if _is_list(bins):
         return unrounded_beside(bins, x).detach().clone()
     if range is not None and len(range) != 2:
         raise ValueError(f"histogram: the range must be two numbers, not {range!r}")
@@ -104,7 +108,7 @@ def histogramdd(
     if points.ndim != 2 or not points.shape[1]:
         raise ShapeError(f"histogramdd: needs a row for each point, not the shape {points.shape}")
     rank = points.shape[1]
-    each = bins if isinstance(bins, Sequence) or getattr(bins, "ndim", 0) else [bins] * rank
+    each = bins if _is_list(bins) else [bins] * rank
     ranges = [None] * rank if range is None else range
     if len(each) != rank or len(ranges) != rank:
         raise ValueError(f"histogramdd: needs bins and a range for each of {rank} coordinates")
@@ -131,7 +135,7 @@ def histogram2d(
     density: bool | None = None, weights: Operand | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """`histogramdd` of two coordinates: the counts, the edges along x, and those along y."""
-    are_edges = (isinstance(bins, Sequence) or getattr(bins, "ndim", 0)) and len(bins) != 2
+    are_edges = _is_list(bins) and len(bins) != 2
     counts, edges = histogramdd([x, y], [bins] * 2 if are_edges else bins, range, density, weights)
     return counts, edges[0], edges[1]
 

@@ -44,7 +44,7 @@ class Image:
     def each(self, meaning: str, setting: Any) -> tuple[Any, ...]:
         """From one value for all the axes, or one for each."""
         if isinstance(setting, _SINGLE) or not (
-            isinstance(setting, Sequence) or getattr(setting, "ndim", 0)
+            isinstance(setting, Sequence) or getattr(setting, "ndim", 0) > 0
         ):
             return (setting,) * len(self.axes)
         if len(values := as_tuple(setting)) != len(self.axes):
