@@ -22,9 +22,9 @@ VIEWS = [
     lambda t: t.T,
     lambda t: t[::-1],
     lambda t: t[:, ::-1],
-    lambda t: t[3].expand(SIDE, SIDE),
-    lambda t: t[None].flatten().reshape(SIDE, SIDE),
-    lambda t: t.reshape(SIDE, 2, -1).permute(1, 0, 2).reshape(SIDE, SIDE),
+    lambda t: t[3].expand(t.shape),
+    lambda t: t[None].flatten().reshape(t.shape),
+    lambda t: t.reshape(len(t), 2, -1).permute(1, 0, 2).reshape(t.shape),
     lambda t: t.real,
 ]
 
@@ -38,14 +38,15 @@ def fingerprint(tensor):
     return repr((array.dtype, tensor.strides)).encode() + array.tobytes()
 
 
+def operands(seed, side=SIDE):
+    return [(tft.randn([side, side], seed + i) * 9).to(t).eval() for i, t in enumerate(DTYPES)]
+
+
 class Program:
-    def __init__(self, seed, threads):
+    def __init__(self, seed, threads, tensors=None):
         self.random, self.threads = random.Random(seed), threads
         self.digest, self.deferred, self.aliases = hashlib.sha256(), 0, []
-        self.tensors = [
-            (tft.randn([SIDE, SIDE], seed + i) * 9).to(dtype).eval()
-            for i, dtype in enumerate(DTYPES)
-        ]
+        self.tensors = operands(seed) if tensors is None else tensors
 
     def pick(self):
         return self.random.choice(self.tensors[-4:] if self.random.random() < 0.6 else self.tensors)

@@ -65,7 +65,7 @@ def test_what_is_missing_can_be_named():
     class Mine(Tracer):
         kind: torch.jit.ScriptModule | None
 
-    assert not hasattr(torch, "compile")
+    assert not hasattr(torch, "export")
     assert getattr(torch.cuda, "Stream", None) is None
     assert not isinstance(1, torch.fx.Proxy)
     for call, name in (sparse_coo_tensor, "torch.sparse_coo_tensor"), (Mine, "torch.fx.Tracer"):
@@ -80,7 +80,6 @@ class Intercepting(torch.Tensor):
 @pytest.mark.parametrize(
     ("source", "name"),
     [
-        ("torch.compile(abs)", "torch.compile"),
         ("torch.jit.trace(abs, 1)", "torch.jit.trace"),
         ("torch.distributed.init_process_group()", "init_process_group"),
         ("bool(torch.backends.cudnn.unheard_of)", "unheard_of"),
