@@ -5,11 +5,15 @@ from gradient_cases import CASES
 from graph_cases import check_gradient_case, check_random_program
 
 # These have shapes that depend on values, or go through NumPy's LAPACK.
-EAGER = ()
+EAGER = (
+    "a > 0", "det(", "svd", "eig", "pinv", "lstsq", "ord='nuc'", "matrix_norm(a, ord=2)",
+)  # fmt: skip
 
 
 def default_then_full(items, step):
-    return [x if i % step == 0 else pytest.param(x, marks=pytest.mark.full) for i, x in enumerate(items)]
+    return [
+        x if i % step == 0 else pytest.param(x, marks=pytest.mark.full) for i, x in enumerate(items)
+    ]
 
 
 @pytest.mark.parametrize("side", [4, 30, 136])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from ._graphs.recording import Recording
+    from ._tensor import Tensor
 
 R = TypeVar("R")
 
@@ -17,6 +18,18 @@ recordings: dict[int, Recording] = {}
 
 def current_recording() -> Recording | None:
     return recordings.get(get_ident())
+
+
+def is_capturing() -> bool:
+    """If so, work must not choose its way by values, since a replay would always go the same."""
+    return bool(recordings) and get_ident() in recordings
+
+
+def holds(condition: Tensor, complaint: str) -> bool:
+    """Whether all are true. Where they are not, a replay raises ValueError with the complaint."""
+    if recordings and (recording := current_recording()):
+        return recording.require(condition, complaint)
+    return bool((condition if condition.numel() == 1 else condition.all()).item())
 
 
 def unrecorded(function: Callable[..., R], *args: object) -> R:

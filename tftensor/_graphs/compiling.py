@@ -98,6 +98,9 @@ class CompiledModule(Module):
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(_compiled_of(self).__wrapped__, name, value)
 
+    def __getitem__(self, key: Any) -> Any:
+        return cast("Any", _compiled_of(self).__wrapped__)[key]
+
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return CompiledModule, (_compiled_of(self).__wrapped__,)
 

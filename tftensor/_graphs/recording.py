@@ -103,6 +103,9 @@ class Recording:
         self._note_obstacle(reason)
         graphs.capture_give_up()
 
+    def require(self, condition: Tensor, message: str) -> bool:
+        return graphs.require(condition._handle, message.encode()) == 0
+
     def is_older(self, node: Node) -> bool:
         return node.order > self.start
 

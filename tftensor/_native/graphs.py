@@ -49,6 +49,7 @@ check_guards: Callable[[int, int], int] = declare(
     "private_check_guards", c_int, c_void_p, c_int, gil=True
 )
 replay: Callable[[bytes], int] = declare("private_replay", c_int, gil=True)
+require: Callable[[Handle, bytes], int] = declare("private_require", c_int)
 counts_of: Callable[[GraphHandle], Counts] = query("graph_get_counts", Counts, c_void_p)
 
 _capture_end = action("private_capture_end")

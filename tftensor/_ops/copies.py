@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .._base import Tensor, result
+from .._capturing import is_capturing
 from .._devices import c_device, names_device
 from .._native import calls, devices
 from .._native.handle import Handle
@@ -112,6 +113,8 @@ _ASSIGN = Primitive("copy_", None, ZERO, SAME, compute_into=_assign, keeps_half=
 
 def fill_(x: T, /, value: Number | Tensor) -> T:
     """Set every element to the value, and return this tensor."""
+    if isinstance(value, Tensor) and value.ndim == 0 and is_capturing():
+        return copy_(x, value)
     number = as_number(value.detach() if isinstance(value, Tensor) else value, "fill_: the value")
     return apply_into(x, _FILL, (x, value), c_scalar(number, x.dtype))
 

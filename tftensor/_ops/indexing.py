@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 
 from .._base import Tensor, result, view_result
+from .._capturing import is_capturing, recordings
 from .._native import calls
 from .._native.calls import fast_assign_at, fast_fill_at, fast_gather_first, fast_index
 from .._native.handle import Handle, last_error, made
@@ -49,6 +50,10 @@ def _entry(item: Any) -> Handle | bytes:
     if array.dtype.kind not in "biu":
         raise IndexError(f"index: indices must be integers or bools, not {array.dtype}")
     return share(array)
+
+
+def is_position(item: Any) -> bool:
+    return isinstance(item, Tensor) and item.ndim == 0 and item.dtype.kind in "iu"
 
 
 def _entries(key: Any, *operands: Tensor) -> Entries:
@@ -142,6 +147,11 @@ def _values_for(target: Tensor, value: Operand) -> Tensor:
 def set_item(x: Tensor, key: Any, value: Operand, /) -> None:
     """Write into what `x[key]` selects, broadcasting and casting the value."""
     items = key if isinstance(key, tuple) else (key,)
+    if recordings and True in map(is_position, items) and is_capturing():
+        values = _values_for(x, value)
+        entries = [item.clone()._handle if is_position(item) else _entry(item) for item in items]
+        apply_into(x, _SCATTER, (x, values), entries)
+        return
     packed = None if isinstance(key, Tensor) and key.ndim else pack_indexers(items)
     if packed is None:
         values = _values_for(x, value)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, SupportsIndex
 
 from .._base import Tensor
+from .._capturing import holds
 from .._native import statistics
 from .._native.handle import Handle
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_axes, c_flag
@@ -145,8 +146,9 @@ def nanmin(
 def _position(op: Primitive, a: Operand, axis: Any, keep: bool) -> Tensor:
     x = as_tensor(a).detach()
     extreme = _reduce(op, x, axis, None, True)
-    if extreme.isnan().any():
-        raise ValueError(f"{op.name.replace('nan', 'nanarg')}: a slice holds nothing but NaN")
+    complaint = f"{op.name.replace('nan', 'nanarg')}: a slice holds nothing but NaN"
+    if not holds(~extreme.isnan(), complaint):
+        raise ValueError(complaint)
     return reductions.argmax(x == extreme, axis, keep)
 
 

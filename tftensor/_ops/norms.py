@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from .._base import Tensor
+from .._capturing import is_capturing
 from .._native.devices import CPU
 from .._native.marshal import DtypeLike, ShapeLike, as_axes, c_flag
 from ..autograd._primitive import OUT, Primitive, Vjp, X, apply, on_tensors
@@ -38,9 +39,9 @@ def _is_in_range(totals: Tensor) -> bool:
 
 
 def _power_norm(x: Tensor, axes: Axes, keep: bool, order: float) -> Tensor:
-    """Scaling by the dominant element takes a second pass. Only a GPU would wait to avoid that."""
+    """Scaling by the dominant element takes a second pass. A GPU or a graph cannot avoid that."""
     is_empty = 0 in x.shape
-    if is_empty or x._layout.device == CPU:
+    if is_empty or (x._layout.device == CPU and not is_capturing()):
         totals = _sum_of_powers(x, axes, keep, order)
         if is_empty or _is_in_range(totals):
             return _root(totals, order)

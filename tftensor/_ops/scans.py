@@ -9,6 +9,7 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .._base import Tensor
+from .._capturing import is_capturing
 from .._native import sorting, standard
 from .._native.calls import Layout
 from .._native.marshal import DtypeLike, c_axis, c_count
@@ -57,10 +58,11 @@ def _prod_rule(g: Tensor, x: Tensor, axis: int, dtype: Any, has_initial: bool) -
     """A quotient, unless a product is 0 or has left the range of floats."""
     g = g[along(axis, slice(1, None))] if has_initial else g
     shape, x = x.shape, like_gradient(g, x).reshape(g.shape)
-    products = cumprod(x, axis)
-    sizes = products.detach().abs()
-    if ((sizes >= float(np.finfo(g.dtype.dtype).tiny)) & (sizes < math.inf)).all():
-        return (_sums_from_the_end(g * products, axis) / x).reshape(shape)
+    if not is_capturing():
+        products = cumprod(x, axis)
+        sizes = products.detach().abs()
+        if ((sizes >= float(np.finfo(g.dtype.dtype).tiny)) & (sizes < math.inf)).all():
+            return (_sums_from_the_end(g * products, axis) / x).reshape(shape)
     return (products_before(x, axis) * _weighted_sums_from_the_end(g, x, axis)).reshape(shape)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, SupportsIndex, TypeAlias
 
 from .. import dtypes
 from .._base import Tensor, result
+from .._capturing import is_capturing
 from .._native import standard
 from .._native.calls import Layout
 from .._native.marshal import Number, c_axis, c_flag, c_int64, c_scalar
@@ -88,7 +89,10 @@ def _earlier_in_run(factors: Tensor, keys: Tensor) -> Tensor:
         (factors.new_ones(keys[:1].shape), where(keys[1:] == keys[:-1], factors[:-1], 1))
     )
     reach = 1
-    while (same := keys[reach:] == keys[:-reach]).any():
+    while reach < len(keys):
+        same = keys[reach:] == keys[:-reach]
+        if not (is_capturing() or same.any()):
+            break
         products = concat((products[:reach], products[reach:] * where(same, products[:-reach], 1)))
         reach *= 2
     return products
@@ -114,7 +118,7 @@ def _shares_of_product(
     """
     of_x, scale = scatter_reduce(g, axis, index, src, "prod"), g * x
     is_zero = src == 0
-    if modes.stack[-1] and is_zero.any():
+    if modes.stack[-1] and (is_capturing() or is_zero.any()):
         return of_x, gather(scale, axis, index) * _other_factors(index, src, axis, x.shape[axis])
     factors = where(is_zero, 1, src)
     zeros = gather(

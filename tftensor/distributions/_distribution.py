@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from .._capturing import holds
 from .._native.marshal import default_dtype
 from .._ops.creation import tensor
 from .._ops.data_types import finfo
@@ -113,7 +114,7 @@ class Distribution:
 
     def _require_within(self, constraint: Constraint, value: Tensor, name: str) -> None:
         valid = constraint.check(value.detach() if isinstance(value, Tensor) else value)
-        if not (valid if valid.numel() == 1 else valid.all()).item():
+        if not holds(valid, f"{type(self).__name__}: {name} is not within its bounds"):
             raise ValueError(f"{type(self).__name__}: {name} must be {constraint}, but is {value}")
 
     def _validate_sample(self, value: Tensor) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import dtypes
 from .._base import Tensor
+from .._capturing import give_up_recording
 from .._native.marshal import ShapeLike, as_shape, as_tuple
 from .._ops.creation import asarray
 from .._ops.views import broadcast_shapes
@@ -31,6 +32,7 @@ NOT_NEGATIVE, POSITIVE, CHANCE, FINITE = _CONDITIONS
 def key_of(seed: Any) -> int:
     """64 bits from integers of any size and number, or for None from the system."""
     if seed is None:
+        give_up_recording("it seeds a generator")
         return int.from_bytes(os.urandom(8), "little")
     numbers = [operator.index(number) for number in as_tuple(seed)]
     if any(number < 0 for number in numbers):

@@ -11,6 +11,7 @@ import numpy as np
 from .. import dtypes
 from .._base import Tensor as TensorBase
 from .._base import result
+from .._capturing import holds
 from .._native import memory
 from .._native.marshal import as_dtype, as_tuple, default_dtype
 from .._ops import creation, data_types, dlpack, random, sampling, variates, views
@@ -279,8 +280,9 @@ def normal(
     **options: Any,
 ) -> Any:
     given = [each for each in (mean, std) if isinstance(each, TensorBase)]
-    if not (bool((std >= 0).all()) if isinstance(std, TensorBase) else std >= 0):
-        raise ValueError("normal: std must not be negative")
+    complaint = "normal: std must not be negative"
+    if not (holds(std >= 0, complaint) if isinstance(std, TensorBase) else std >= 0):
+        raise ValueError(complaint)
     if given:
         size = views.broadcast_shapes(*(each.shape for each in given))
         options |= {"dtype": given[0].dtype, "device": given[0].device}

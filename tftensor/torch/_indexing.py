@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._base import Tensor
+from .._capturing import is_capturing
 from .._ops import indexing
 
 _BASIC = {int, slice, type(None), type(...)}
@@ -71,8 +72,15 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     return indexing.get_item(view, rest[0] if len(rest) == 1 else rest)
 
 
+def _has_one_position(key: Any) -> bool:
+    """Among slices, a tensor of rank 0 means the same by both rules, and need not be read."""
+    items = key if type(key) is tuple else (key,)
+    rest = [item for item in items if type(item) not in _BASIC - {int}]
+    return len(rest) == 1 and indexing.is_position(rest[0]) and rest[0].dtype.kind == "i"
+
+
 def set_item(x: Tensor, key: Any, value: Any, /) -> None:
-    if not _is_basic(key):
+    if not _is_basic(key) and not (is_capturing() and _has_one_position(key)):
         x, key = _narrowed(x, key)
         if isinstance(value, Tensor) and value.ndim == 0:
             value = value.to(device=x.device)

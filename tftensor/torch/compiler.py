@@ -6,19 +6,13 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from .._capturing import current_recording, give_up_recording
+from .._capturing import give_up_recording, is_capturing
 from ._missing import missing_names, unchanged
 from .jit import is_scripting
 
 is_exporting = is_scripting
 allow_in_graph = assume_constant_result = unchanged
-
-
-def is_compiling() -> bool:
-    return current_recording() is not None
-
-
-is_dynamo_compiling = is_compiling
+is_compiling = is_dynamo_compiling = is_capturing
 
 
 def compile(

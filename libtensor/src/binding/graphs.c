@@ -8,6 +8,7 @@
 #include "graph/capture.h"
 #include "graph/plan.h"
 #include "graph/run.h"
+#include "ops/requirements.h"
 #include "runtime/status.h"
 
 /* ---- Capturing ---- */
@@ -49,6 +50,10 @@ PRIVATE(tft_status tft_private_capture_list_older(int count, tft_array *const *o
     for (int i = 0; i < count && status == TFT_OK; i++) status = handle_share(outs[i], &views[i]);
     free(views);
     return status;
+}
+
+PRIVATE(tft_status tft_private_require(tft_array flags, const char *message)) {
+    return require_all(flags, TFT_ERR_ARGUMENT, message);
 }
 
 /* ---- Guards ---- */

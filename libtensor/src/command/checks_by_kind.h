@@ -48,8 +48,9 @@ command_checker check_lu_command, check_row_order_command, check_solve_command,
 command_checker check_fft_command, check_sliding_dots_command, check_overlap_save_command;
 
 /* checks_indexing.c */
-command_checker check_check_indices_command, check_gather_command, check_scatter_command,
-    check_masked_scatter_command, check_count_true_command, check_scan_command;
+command_checker check_check_indices_command, check_require_command, check_gather_command,
+    check_scatter_command, check_masked_scatter_command, check_count_true_command,
+    check_scan_command;
 #define check_scatter_add_command check_scatter_command
 #define check_scatter_reduce_command check_scatter_command
 

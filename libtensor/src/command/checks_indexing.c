@@ -10,6 +10,15 @@ tft_status check_check_indices_command(const command *c) {
     return TFT_OK;
 }
 
+tft_status check_require_command(const command *c) {
+    const require_parameters *p = c->parameters;
+    DEMAND(has_operands(c, "", "x"));
+    DEMAND(c->inputs.at[0]->dtype == TFT_BOOL && view_size(c->inputs.at[0]) == 1);
+    DEMAND(p->status == TFT_ERR_ARGUMENT || p->status == TFT_ERR_INDEX);
+    DEMAND(p->message[sizeof p->message - 1] == '\0');
+    return TFT_OK;
+}
+
 /* Widens a range of bytes by an axis. False if that takes it outside `limits`. */
 static bool stays_within(byte_range *range, byte_range limits, int64_t count, int64_t stride,
                          int width) {

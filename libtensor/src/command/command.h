@@ -65,6 +65,7 @@ typedef enum {
     X(BLOCK_LINEAR,   block_linear,   OVERWRITES, sizeof(tft_block_format))       \
     X(BLOCK_MATMUL,   block_matmul,   OVERWRITES, sizeof(tft_block_format))       \
     X(CHECK_INDICES,  check_indices,  OVERWRITES, sizeof(tft_dim_t))              \
+    X(REQUIRE,        require,        OVERWRITES, sizeof(require_parameters))     \
     X(GATHER,         gather,         OVERWRITES, sizeof(selection_parameters))   \
     X(SCATTER,        scatter,        UPDATES,    sizeof(selection_parameters))   \
     X(SCATTER_ADD,    scatter_add,    UPDATES,    sizeof(selection_parameters))   \

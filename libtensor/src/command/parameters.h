@@ -298,6 +298,12 @@ enum { DET_VALUE, DET_SIGN, DET_LOGARITHM };
 /* CHECK_INDICES: nothing <- int64 indices without gaps. The parameter is an extent, and it gives
  * TFT_ERR_INDEX unless all are from -extent to extent - 1. They may be uint64 instead. */
 
+/* REQUIRE: nothing <- one bool. It fails unless that is true. It is how a graph checks values. */
+typedef struct {
+    tft_status status;
+    char message[124]; /* ends with a null */
+} require_parameters;
+
 /* GATHER: out <- the source, then the positions of each array of a selection from it.
  * SCATTER, SCATTER_ADD, SCATTER_REDUCE: the target <- values, then the positions likewise.
  * The values, like out and the positions, have the selection's shape. */

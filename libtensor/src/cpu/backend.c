@@ -241,6 +241,11 @@ static tft_status run_block_matmul(const command *c) {
 
 /* ---- Indexing ---- */
 
+static tft_status run_require(const command *c) {
+    const require_parameters *p = c->parameters;
+    return *view_data(c->inputs.at[0]) ? TFT_OK : FAIL(p->status, "%s", p->message);
+}
+
 static tft_status run_check_indices(const command *c) {
     return cpu_check_indices(c->inputs.at[0], *(const tft_dim_t *)c->parameters);
 }

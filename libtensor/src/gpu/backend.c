@@ -7,6 +7,7 @@
 #define run_tiny_map ON_HOST
 #define run_count_true ON_HOST
 #define run_check_indices ON_HOST
+#define run_require ON_HOST
 #define run_masked_gather ON_HOST
 #define run_masked_scatter ON_HOST
 

@@ -36,6 +36,12 @@ static bool is_born(const capture *c, const storage *s) {
     return s->birth == c->recorder.birth && !s->borrowed;
 }
 
+/* Borrowed during the capture from an owner that nobody else has, so it is as good as a constant.
+ */
+static bool is_private(const capture *c, const storage *s) {
+    return s->birth == c->recorder.birth && s->borrowed && !storage_is_shared(s);
+}
+
 /* ---- Buffers ---- */
 
 typedef struct {
@@ -54,7 +60,8 @@ static tft_status older_buffer(int32_t *out, capture *c, storage *s) {
                   &(storage_search){c->graph, s}));
     if (!found->position) {
         storage_retain(s);
-        buffer b = {BUFFER_EXTERNAL, .varies = true, .device = s->device, .storage = s};
+        buffer b = {BUFFER_EXTERNAL, .varies = !is_private(c, s), .device = s->device,
+                    .storage = s};
         TRY(graph_add_buffer(out, c->graph, b));
         found->position = *out + 1;
     }
@@ -113,7 +120,7 @@ static tft_status translate(view *v, capture *c, bool is_read) {
 /* ---- Commands ---- */
 
 static bool varies(const capture *c, const storage *s) {
-    if (!is_born(c, s)) return !s->is_transient;
+    if (!is_born(c, s)) return !s->is_transient && !is_private(c, s);
     return s->recorded_as && c->graph->buffers.at[s->recorded_as - 1].varies;
 }
 

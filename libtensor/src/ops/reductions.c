@@ -6,6 +6,7 @@
 #include "fusion/acquire.h"
 #include "ops/copy.h"
 #include "ops/reduction_steps.h"
+#include "core/recorder.h"
 #include "runtime/status.h"
 
 enum { FIRST_PIECE = 4096 };
@@ -83,6 +84,9 @@ static tft_status find_piece(view *piece, const view *a, bool wanted) {
     return TFT_OK;
 }
 
+/* Where it stops depends on the values, so a capture cannot. */
+static bool can_stop_early(const reduction *r) { return takes_one_run(r) && !active_recorder(); }
+
 /* The largest or the smallest truth value, or for a row-major bool array its first position. */
 static tft_status search_run(view *out, const reduction *r, reduce_op kind) {
     bool wanted = kind == REDUCE_MAX || kind == REDUCE_ARGMAX;
@@ -103,7 +107,7 @@ static tft_status extreme(arguments given, reduce_op kind) {
     if (kind_of(given.a->dtype) == KIND_COMPLEX)
         return FAIL(TFT_ERR_TYPE, "is not defined for %s, which has no order",
                     dtype_name(given.a->dtype));
-    if (given.a->dtype == TFT_BOOL && takes_one_run(&r) && view_is_dense(given.a, ROW_MAJOR))
+    if (given.a->dtype == TFT_BOOL && can_stop_early(&r) && view_is_dense(given.a, ROW_MAJOR))
         TRY(search_run(&result, &r, kind));
     else
         TRY(reduction_run(&result, &r, kind, given.a->dtype, NULL, NULL));
@@ -116,7 +120,7 @@ static tft_status truth(arguments given, bool every) {
     view result;
     TRY(begin(&r, given, NULL));
     reduce_op kind = every ? REDUCE_MIN : REDUCE_MAX;
-    if (takes_one_run(&r))
+    if (can_stop_early(&r))
         TRY(search_run(&result, &r, kind));
     else if (r.count > 0)
         TRY(reduction_run(&result, &r, kind, TFT_BOOL, NULL, NULL));

@@ -8,6 +8,8 @@
 #include "ops/factories.h"
 #include "ops/random.h"
 #include "ops/reduction_steps.h"
+#include "core/recorder.h"
+#include "ops/requirements.h"
 #include "runtime/status.h"
 
 static bool holds_all_up_to(tft_dtype dtype, int64_t value) {
@@ -84,6 +86,9 @@ static tft_status check_floats(const view *v, const char *meaning) {
 static tft_status check_probabilities(const view *p) {
     tft_scalar lowest, highest;
     if (view_size(p) == 0) return TFT_OK;
+    if (active_recorder())
+        return require_between(p, tft_int(0), tft_int(1), TFT_ERR_ARGUMENT,
+                               "a probability must be from 0 to 1");
     TRY(reduce_to_scalar(&lowest, p, REDUCE_MIN, NULL));
     TRY(reduce_to_scalar(&highest, p, REDUCE_MAX, NULL));
     double low = scalar_real(&lowest), high = scalar_real(&highest);

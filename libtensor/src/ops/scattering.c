@@ -8,6 +8,8 @@
 #include "ops/factories.h"
 #include "ops/reduction_steps.h"
 #include "ops/selections.h"
+#include "core/recorder.h"
+#include "ops/requirements.h"
 #include "runtime/status.h"
 
 /* Where values go. The indices broadcast to the shape, which fits the target beside the axis. */
@@ -224,6 +226,9 @@ static tft_status count_classes(tft_dim_t *classes, const view *indices) {
     if (view_size(indices) == 0 && *classes == -1)
         return FAIL(TFT_ERR_SHAPE, "cannot count the classes of an empty array");
     if (view_size(indices) == 0) return TFT_OK;
+    if (*classes != -1 && active_recorder())
+        return require_between(indices, tft_int(0), tft_int(*classes - 1), TFT_ERR_INDEX,
+                               "a class is out of range");
     TRY(reduce_to_scalar(&lowest, indices, REDUCE_MIN, NULL));
     if (scalar_real(&lowest) < 0)
         return FAIL(TFT_ERR_INDEX, "the class %" PRId64 " is negative", lowest.as.i);
