@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base import Tensor, aliases_of
+from .._native.marshal import DTYPE_OF_PYTHON
 from ..autograd._graph import Leaf, Node
 from ..autograd._views import node_of
 from ..nn._hooks import NO_HOOKS
@@ -90,6 +91,7 @@ class Survey:
         self._namespaces: list[tuple[Mapping[str, Any], set[str], str]] = []
         self._optimizers: list[ElementwiseOptimizer] = []
         self._waiting: list[tuple[Any, str]] = []
+        self._item(DTYPE_OF_PYTHON, float, "the default dtype")
         for root in roots:
             self._reach(root, "an argument")
         self._explore()

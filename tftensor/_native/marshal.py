@@ -97,7 +97,7 @@ def pack_operands(operands: Iterable[Any]) -> bytes:
 
 DTYPE_OF_VALUE = {dtype.c_api_value: dtype for dtype in dtypes.supported_dtypes}
 _DTYPE_OF_NUMPY: dict[object, Dtype] = {dtype: dtype for dtype in dtypes.supported_dtypes}
-_DTYPE_OF_PYTHON: dict[type, Dtype] = {
+DTYPE_OF_PYTHON: dict[type, Dtype] = {
     bool: dtypes.bool,
     int: dtypes.int64,
     float: dtypes.float32,
@@ -125,14 +125,14 @@ def as_dtype(spec: DtypeLike) -> Dtype:
 
 
 def default_dtype(value: Number) -> Dtype:
-    return _DTYPE_OF_PYTHON.get(type(value)) or next(
-        dtype for kind, dtype in _DTYPE_OF_PYTHON.items() if isinstance(value, kind)
+    return DTYPE_OF_PYTHON.get(type(value)) or next(
+        dtype for kind, dtype in DTYPE_OF_PYTHON.items() if isinstance(value, kind)
     )
 
 
 def note_default_float(dtype: Dtype) -> None:
-    _DTYPE_OF_PYTHON[float] = dtype
-    _DTYPE_OF_PYTHON[complex] = dtypes.complex128 if dtype is dtypes.float64 else dtypes.complex64
+    DTYPE_OF_PYTHON[float] = dtype
+    DTYPE_OF_PYTHON[complex] = dtypes.complex128 if dtype is dtypes.float64 else dtypes.complex64
 
 
 def as_tuple(first: Any, more: tuple[Any, ...] = ()) -> tuple[Any, ...]:

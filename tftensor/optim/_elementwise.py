@@ -126,7 +126,8 @@ class ElementwiseOptimizer(Optimizer):
             if gradient is None:
                 continue
             state = states.get(parameter) or {} if keeps_state else {}
-            step, created = self._steps_taken(state) + 1, {}
+            taken = unrecorded(self._steps_taken, state) if recording else self._steps_taken(state)
+            step, created = taken + 1, {}
             if step != planned or not shares_plans:
                 planned = step
                 formula, numbers = unrecorded(self._prepared, group, len(names), step, state)
