@@ -314,9 +314,11 @@ READS = [
 @pytest.mark.parametrize("function", READS)
 def test_reading_values_runs_eagerly_with_one_warning(function):
     f = tft.compile(function)
+    inputs = [tft.tensor(v) for v in ([1.0, 2.0], [3.0, 0.0], [2.0, 2.0], [1.0, 5.0, 6.0])]
     with pytest.warns(UserWarning, match=f"line {function.__code__.co_firstlineno}") as caught:
-        for values in [1.0, 2.0], [3.0, 0.0], [2.0, 2.0], [1.0, 5.0, 6.0]:
-            assert_same(f(tft.tensor(values)), function(tft.tensor(values)))
+        results = [f(x) for x in inputs]
+    for x, made in zip(inputs, results, strict=True):
+        assert_same(made, function(x))
     assert [each.filename for each in caught] == [__file__]
 
 

@@ -150,8 +150,8 @@ def test_an_argument_that_becomes_a_leaf():
 def test_a_backward_pass_into_earlier_work_runs_eagerly():
     weight, f = tft.ones(1, requires_grad=True), tft.compile(lambda h: (h * h).sum().backward())
     with pytest.warns(UserWarning, match="before it was called"):
-        for value in 1, 2, 3:
-            f(weight * value)
+        f(weight * 1)
+    f(weight * 2), f(weight * 3)
     assert weight.grad.item() == 2 * (1 + 4 + 9)
 
 
@@ -250,8 +250,9 @@ def test_a_hook_on_a_tensor_within_runs_eagerly():
 
     compiled = tft.compile(f)
     with pytest.warns(UserWarning, match="is asked for"):
-        for _ in range(3):
-            compiled(tft.ones(1, requires_grad=True)).backward()
+        compiled(tft.ones(1, requires_grad=True)).backward()
+    for _ in range(2):
+        compiled(tft.ones(1, requires_grad=True)).backward()
     assert seen == [3, 3, 3]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 from .._base import Tensor
@@ -13,7 +14,7 @@ from .arguments import Arguments, Key
 from .capture import Capture
 from .guards import Guards, Slot
 from .recording import Obstacle, obstacle_here
-from .replay import Call, Replay
+from .replay import MISFIT, Call, Replay
 
 MOST_GRAPHS = 32
 MOST_KEPT_BYTES = 1 << 30  # of folded and packed weights, beyond those of the two latest graphs
@@ -38,8 +39,16 @@ class GraphCache:
         every = [replay for replays in list(self.replays.values()) for replay in replays]
         return sorted(every, key=lambda replay: -replay.last_use)
 
-    def miss(self, call: Call, arguments: Arguments) -> Any:
-        """Runs a call that no graph serves."""
+    def call(self, key: Key, tensors: Sequence[Tensor], call: tuple[Any, ...]) -> Any:
+        """`call` has the fields of a `Call`, which is slow to make."""
+        self.calls += 1
+        for replay in self.replays.get(key, ()):
+            if (made := replay.run(list(tensors), call)) is not MISFIT:
+                replay.last_use = self.calls
+                return made
+        return self._miss(Call(*call), Arguments(*call[1:]))
+
+    def _miss(self, call: Call, arguments: Arguments) -> Any:
         guards, _ = self._eager.get(arguments.key, (None, None))
         is_eager = arguments.key in self._eager and not (guards and guards.first_change())
         if is_eager or not self._can_afford_a_capture():

@@ -7,14 +7,15 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any, TypeVar, cast
 
-from .._base import Tensor
-from .._capturing import current_recording, recordings
+from .._base import Tensor, result
+from .._capturing import is_capturing, recordings
+from .._native.graphs import replay_plain
+from .._native.marshal import pack_handles
 from ..autograd._modes import modes
 from ..nn._module import Module
 from .arguments import Arguments, adopted
 from .cache import GraphCache
 from .files import Graph
-from .replay import MISFIT, Call
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,25 +29,29 @@ class CompiledFunction:
         self._cache = GraphCache(getattr(function, "__name__", type(function).__name__), is_strict)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        cache, function = self._cache, self.__wrapped__
-        if recordings and current_recording():  # it becomes part of the caller's graph
-            return function(*map(adopted, args), **{n: adopted(v) for n, v in kwargs.items()})
-        tensors: Any = args
-        key: Any = modes.stack[-1], *map(type, args)
+        """The plainest calls go no further, since each frame counts in a small one."""
+        key: Any = (modes.stack[-1],)
+        held: Any = ()  # another thread may replace a tensor's handle
         for x in args:
             if not isinstance(x, Tensor) or x._node is not None or x._aliases.node is not None:
-                key = None
-        if kwargs or key is None:
-            args, kwargs = tuple(map(adopted, args)), {n: adopted(v) for n, v in kwargs.items()}
-            arguments = Arguments(args, kwargs)
-            key, tensors = arguments.key, arguments.tensors
-        cache.calls += 1
+                return self._call(args, kwargs)
+            key += (type(x),)
+            held += (x._handle,)
+        if kwargs or recordings:
+            return self._call(args, kwargs)
+        cache = self._cache
         for replay in cache.replays.get(key, ()):
-            made = replay.run(tensors, (function, args, kwargs))
-            if made is not MISFIT:
-                replay.last_use = cache.calls
-                return made
-        return cache.miss(Call(function, args, kwargs), Arguments(args, kwargs))
+            if replay.plain and (out := replay_plain(replay.plain + pack_handles(held))):
+                replay.last_use = cache.calls = cache.calls + 1
+                return result(out, replay.dialect)
+        return cache.call(key, args, (self.__wrapped__, args, kwargs))
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        args, kwargs = tuple(map(adopted, args)), {n: adopted(v) for n, v in kwargs.items()}
+        if is_capturing():  # it becomes part of the caller's graph
+            return self.__wrapped__(*args, **kwargs)
+        arguments = Arguments(args, kwargs)
+        return self._cache.call(arguments.key, arguments.tensors, (self.__wrapped__, args, kwargs))
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -146,6 +151,6 @@ def compile(function: F, /) -> F:
         raise TypeError(f"compile: needs a function or a module, not {type(function).__name__}")
     if isinstance(function, CompiledFunction | CompiledModule):
         return function
-    return cast(
-        "F", (CompiledModule if isinstance(function, Module) else CompiledFunction)(function)
-    )
+    if isinstance(function, Module):
+        return cast("F", CompiledModule(function))
+    return cast("F", CompiledFunction(function))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from ctypes import addressof
 from typing import Any, NamedTuple
 
-from .._base import Tensor, result
+from .._base import Tensor
 from .._native import graphs, sampling
 from .._native.graphs import GUARD_FAILS, GraphHandle
 from .._native.handle import Handle, last_error
@@ -19,7 +19,7 @@ from ..autograd._views import node_of
 from .differentiating import Backward, with_draws_from
 from .guards import Guards, Probe
 from .recording import Update
-from .results import Builder, Outputs, taken_apart
+from .results import Builder, Outputs, only_leaf, taken_apart
 
 MISFIT: Any = object()  # what a replay gives if the call is not the one that was captured
 
@@ -52,19 +52,18 @@ class Replay:
         counts = graphs.counts_of(graph)
         self._output_count = counts.outputs
         request = struct.Struct(f"{3 + counts.inputs + counts.outputs}P{self.facts.numbers}d")
-        self._pack = functools.partial(request.pack, graph.value, guards.address, guards.count)
+        head = graph.value, guards.address, guards.count
+        self._pack = functools.partial(request.pack, *head)
         owners = [*[owner for owner, _ in effects.grads_read], *effects.grads_set]
         self._owners = list(
             {owner if type(owner) is int else id(owner): owner for owner in owners}.values()
         )
         self._may_confuse_owners = len(self._owners) > 1 and int in map(type, owners)
-        is_plain = not (any(effects) or backward or guards.probes or outputs.links)
         # The commonest kind of call gives one new tensor, and does nothing else.
-        self._only_dialect = (
-            outputs.dialects[0]
-            if is_plain and outputs.places == [outputs.first] and build([self]) is self
-            else None
-        )
+        does_more = any(effects) or backward or guards.probes or outputs.links or self.facts.writes
+        is_plain = not does_more and outputs.places == [outputs.first] and build is only_leaf
+        self.plain = struct.pack("3P", *head) if is_plain else None
+        self.dialect = outputs.dialects[0] if is_plain else Tensor
 
     def _has_run(self, request: bytes) -> bool:
         status = graphs.replay(request)
@@ -73,15 +72,6 @@ class Replay:
         if status > 0:
             raise last_error()
         return status == 0
-
-    def run(self, tensors: Sequence[Tensor], call: tuple[Any, ...]) -> Any:
-        """The result, or MISFIT."""
-        if self._only_dialect is None:
-            return self._run_in_full(list(tensors), call)
-        held, out = [x._handle for x in tensors], Handle()  # another thread may replace a handle
-        if self._has_run(self._pack(*[each.value for each in held], addressof(out))):
-            return result(out, self._only_dialect)
-        return MISFIT
 
     def _add_grads(self, inputs: list[Tensor]) -> bool:
         """Whether they are there as they were."""
@@ -97,7 +87,8 @@ class Replay:
                 inputs.append(gradient)
         return all(inputs[position] is x for position, x in self.effects.identities)
 
-    def _run_in_full(self, inputs: list[Tensor], call: tuple[Any, ...]) -> Any:
+    def run(self, inputs: list[Tensor], call: tuple[Any, ...]) -> Any:
+        """The result, or MISFIT. The list is this call's to change."""
         effects, outputs = self.effects, self._outputs
         if not self._add_grads(inputs) or any(map(Probe.has_changed, self.guards.probes)):
             return MISFIT

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import operator
 import pickle
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
@@ -17,12 +18,13 @@ from .guards import ATOMS
 from .recording import UnrepeatableError
 
 Builder = Callable[[Sequence[Any]], Any]
+only_leaf: Builder = operator.itemgetter(0)
 
 
 def taken_apart(made: Any, older: Container[int]) -> tuple[list[Any], Builder]:
     """The tensors and older objects in a result, and what builds its like around others."""
     if isinstance(made, Tensor) or made is None:
-        return [made], lambda leaves: leaves[0]
+        return [made], only_leaf
     if type(made) is tuple and all(isinstance(item, (Tensor, *ATOMS)) for item in made):
         return list(made), tuple
     found: dict[int, tuple[int, Any]] = {}

@@ -66,7 +66,6 @@ def _holds_members(value: object) -> bool:
     return isinstance(value, Tensor | Module)
 
 
-@functools.cache
 def _is_ours(cls: type) -> bool:
     """Whether code of this package, which is not surveyed, may read any of its attributes."""
     homes = [base for base in cls.__mro__ if str(base.__module__).startswith("tftensor")]

@@ -49,9 +49,12 @@ check_guards: Callable[[int, int], int] = declare(
     "private_check_guards", c_int, c_void_p, c_int, gil=True
 )
 replay: Callable[[bytes], int] = declare("private_replay", c_int, gil=True)
+replay_plain: Callable[[bytes], Handle] = declare("private_replay_plain", Handle, gil=True)
 require: Callable[[Handle, bytes], int] = declare("private_require", c_int)
 counts_of: Callable[[GraphHandle], Counts] = query("graph_get_counts", Counts, c_void_p)
+save = action("graph_save")
 
+_load = action("graph_load")
 _capture_end = action("private_capture_end")
 _count_older = declare("private_capture_count_older", c_int)
 _list_older = action("private_capture_list_older")
@@ -109,11 +112,7 @@ def describe(graph: GraphHandle) -> str:
     return text.value.decode().rstrip()
 
 
-def save(graph: GraphHandle, path: bytes) -> None:
-    action("graph_save")(graph, path)
-
-
 def load(path: bytes) -> GraphHandle:
     out = GraphHandle()
-    action("graph_load")(byref(out), path)
+    _load(byref(out), path)
     return out

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
 from .._base import Tensor
+from .._capturing import is_capturing
 from .._native import standard
 from .._native.calls import Layout
 from .._native.marshal import ShapeLike, as_tuple, c_axes, c_axis, c_shape
 from ..autograd._graph import PartialGradient
-from ..autograd._primitive import LAYOUT, Primitive, Vjp, Y, apply
+from ..autograd._primitive import LAYOUT, Primitive, Vjp, Y, apply, is_recorded
 from .arguments import resolve_axis
 from .creation import arange
 from .operands import Operand, as_indices, as_tensor
-from .selection import into_positions
+from .selection import into_positions, take
 
 __all__ = ["repeat", "roll", "tile", "tril", "triu"]
 
@@ -62,7 +63,11 @@ def repeat(x: Operand, repeats: Operand, /, axis: SupportsIndex | None = None) -
     source = as_tensor(x)
     if axis is None:
         source, axis = source.flatten(), 0
-    return apply(_REPEAT, (source, as_indices(repeats, source)), c_axis(axis))
+    counts = as_indices(repeats, source)
+    if is_capturing() and is_recorded(source):  # a graph of the rule could not read the counts
+        length = source.shape[resolve_axis("repeat", axis, source.ndim)]
+        return take(source, repeat(arange(length, device=source.device), counts), axis=axis)
+    return apply(_REPEAT, (source, counts), c_axis(axis))
 
 
 def _unrolled(g: Tensor, shifts: Sequence[int]) -> Tensor:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._graphs.compiling import CompiledFunction
 from .._graphs.files import Graph
+from ..nn._hooks import NO_HOOKS
 from .nn.modules.module import Module
 
 
@@ -20,6 +21,11 @@ class OptimizedModule(Module):
     @property
     def training(self) -> bool:  # type: ignore[override]
         return bool(self._orig_mod.training)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self._module_hooks is NO_HOOKS:
+            return self._compiled.__call__(*args, **kwargs)
+        return super().__call__(*args, **kwargs)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self._compiled(*args, **kwargs)
@@ -39,7 +45,7 @@ class OptimizedModule(Module):
             setattr(self._orig_mod, name, value)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._orig_mod)
+        yield from self._orig_mod
 
     def __getitem__(self, key: Any) -> Any:
         return self._orig_mod[key]
@@ -48,4 +54,6 @@ class OptimizedModule(Module):
 def compiled(model: Callable[..., Any], is_strict: bool) -> Any:
     if not callable(model):
         raise TypeError(f"compile: needs a function or a module, not {type(model).__name__}")
-    return (OptimizedModule if isinstance(model, Module) else CompiledFunction)(model, is_strict)
+    if isinstance(model, Module):
+        return OptimizedModule(model, is_strict)
+    return CompiledFunction(model, is_strict)

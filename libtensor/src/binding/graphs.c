@@ -120,6 +120,20 @@ PRIVATE(int tft_private_replay(const replay_request *r)) {
     return outcome;
 }
 
+/* The same for a graph that gives one output and writes nothing else. The request ends with the
+ * inputs. Whatever goes wrong gives NULL, so that the call above can be left to say why. */
+PRIVATE(tft_array tft_private_replay_plain(const replay_request *r)) {
+    tft_array out = NULL;
+    bool fits;
+    if (!has_captured_shapes(r->graph, r->inputs) ||
+        tft_private_check_guards(r->guards, (int)r->guard_count) >= 0)
+        return NULL;
+    void *thread = python.pause();
+    graph_replay(&fits, &out, r->graph, r->inputs, NULL);
+    python.resume(thread);
+    return out;
+}
+
 PRIVATE(tft_status tft_private_graph_run(tft_array *const *outs, int noutputs, tft_graph g,
                                          int ninputs, const tft_array *inputs)) {
     tft_array *made;
