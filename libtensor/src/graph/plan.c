@@ -83,6 +83,8 @@ static tft_status plan_node(graph *g, int32_t position) {
         TRY(LIST_RESERVE(p->packed, 1));
         p->packed.at[n->memo = p->packed.count++] = node_inputs(n)[1].buffer;
         TRY(add_source(g, node_inputs(n)[1].buffer));
+        const buffer *weight = &g->buffers.at[node_inputs(n)[1].buffer];
+        p->weight_bytes += weight->high - weight->low;
     }
     bool is_short;
     p->command_count++;

@@ -70,6 +70,7 @@ typedef struct plan {
     LIST(int32_t) packed; /* the buffer of each memo's weight */
     LIST(source) sources;
     int64_t command_count, working_bytes;
+    int64_t weight_bytes; /* of those buffers that have memos */
     bool checks_values, is_written;
 
     /* Runs hold the lock for reading. It guards the rest, and the derived buffers. */

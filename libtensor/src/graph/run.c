@@ -14,6 +14,8 @@
 #include "graph/plan.h"
 #include "ops/random.h"
 #include "runtime/allocator.h"
+#include "runtime/pool.h"
+#include "runtime/processor.h"
 #include "runtime/status.h"
 
 typedef struct {
@@ -42,6 +44,18 @@ static void set_variables(program *p, const given_number *numbers) {
     }
 }
 
+/* Memory would otherwise lie idle during the short steps between products. A weight that is
+ * packed is not read where it lies. */
+static void expect_weight(const run *r, int32_t memo) {
+    const plan *p = r->graph->plan;
+    if (memo == p->packed.count || atomic_load(&p->memos[memo].packed)) {
+        pool_expect(NULL, 0);
+        return;
+    }
+    const buffer *b = &r->graph->buffers.at[p->packed.at[memo]];
+    pool_expect(r->addresses[b->base] + b->base_offset + b->low, (size_t)(b->high - b->low));
+}
+
 static tft_status run_node(const run *r, node *n) {
     enum { MOST_PARAMETER_BYTES = 1024 };
     const plan *p = r->graph->plan;
@@ -59,6 +73,8 @@ static tft_status run_node(const run *r, node *n) {
     }
     if (n->memo != NONE && !p->has_changed[p->packed.at[n->memo]])
         u.command.memo = &p->memos[n->memo];
+    if (n->memo != NONE && p->weight_bytes > processor_shared_cache())
+        expect_weight(r, n->memo + 1);
     if (p->checks_values) TRY(command_check_values(&u.command));
     return submit(&u.command);
 }

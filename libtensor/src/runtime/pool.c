@@ -18,6 +18,7 @@ enum {
     WAKE_NANOSECONDS = 40000,  /* the least work that repays waking one */
     HOP_NANOSECONDS = 2000000, /* the least time between a worker's moves to another core */
     PIECES_PER_SHARE = 8,
+    FETCHED_AT_A_TURN = 512, /* bytes */
 };
 
 /* The gate counts the workers inside the job in its low bits. Above them are the flag that lets
@@ -31,6 +32,13 @@ typedef struct {
     int64_t start, end;
 } share;
 
+/* Addresses, since the memory may be gone by the time that it is prefetched. */
+typedef struct {
+    uintptr_t first, end;
+} stretch;
+
+static _Thread_local stretch expected;
+
 static struct {
     alignas(CACHE_LINE) _Atomic uint64_t gate;
     atomic_int threads, caller_core;
@@ -38,6 +46,7 @@ static struct {
     void *context;
     int64_t piece;
     bool backwards;
+    stretch expected;
     share shares[MAX_THREADS];
 } job;
 
@@ -84,13 +93,32 @@ static void work(int thread, int threads) {
     }
 }
 
+/* What a worker fetches while it waits: the start of its share, as far as its cache can keep it. */
+typedef struct {
+    uintptr_t source;
+    stretch left;
+} errand;
+
+static void take_errand(errand *e, int thread, int threads) {
+    if (job.expected.first == e->source) return;
+    uintptr_t each = (job.expected.end - job.expected.first) / (uintptr_t)threads;
+    e->source = job.expected.first;
+    e->left.first = e->source + each * (uintptr_t)thread;
+    e->left.end = e->left.first + (uintptr_t)min64((int64_t)each, processor_private_cache() / 2);
+}
+
 static uint64_t serial_of(uint64_t gate) { return gate / GATE_SERIAL; }
 
 /* The gate, `sleepers` and `caller_asleep` are sequentially consistent: a sleeper writes its mark
  * and then reads the gate, a waker writes the gate and then reads the mark, so one sees the other.
  */
-static uint64_t await_job(uint64_t seen, bool stay_awake) {
+static uint64_t await_job(uint64_t seen, bool stay_awake, stretch *wanted) {
     uint64_t gate;
+    for (; wanted->first < wanted->end; wanted->first += FETCHED_AT_A_TURN) {
+        if (serial_of(gate = atomic_load(&job.gate)) != seen) return gate;
+        for (int at = 0; at < FETCHED_AT_A_TURN; at += CACHE_LINE)
+            __builtin_prefetch((const void *)(wanted->first + at), 0, 2);
+    }
     for (spinner s = {0}; stay_awake && spin(&s);)
         if (serial_of(gate = atomic_load(&job.gate)) != seen) return gate;
     pthread_mutex_lock(&sleep_lock);
@@ -122,8 +150,9 @@ static void leave_callers_core(int64_t *last_hop) {
 static void *worker_main(void *number) {
     int thread = (int)(intptr_t)number;
     int64_t last_hop = 0;
+    errand e = {0};
     for (uint64_t seen = 0;;) {
-        uint64_t gate = await_job(seen, thread < tft_get_num_threads());
+        uint64_t gate = await_job(seen, thread < tft_get_num_threads(), &e.left);
         if (thread < atomic_load(&job.threads)) leave_callers_core(&last_hop);
         bool inside = false;
         while (!inside && (gate & GATE_OPEN) && thread < atomic_load(&job.threads))
@@ -131,6 +160,7 @@ static void *worker_main(void *number) {
         seen = serial_of(gate);
         if (!inside) continue;
         work(thread, atomic_load(&job.threads));
+        take_errand(&e, thread, atomic_load(&job.threads));
         atomic_fetch_sub(&job.gate, 1);
         if (atomic_load(&caller_asleep)) signal_all(&job_left);
     }
@@ -168,6 +198,10 @@ bool pool_work_alone(bool is_alone) {
     return before;
 }
 
+void pool_expect(const void *data, size_t bytes) {
+    expected = (stretch){(uintptr_t)data, (uintptr_t)data + bytes};
+}
+
 int pool_threads_for(double nanoseconds) {
     double worth = nanoseconds / SHARE_NANOSECONDS;
     int limit = tft_get_num_threads();
@@ -201,6 +235,7 @@ static void run(int threads, int64_t count, pool_function function, void *contex
     job.backwards = may_turn && !job.backwards;
     job.function = function;
     job.context = context;
+    job.expected = expected;
     job.piece = max64(count / (threads * PIECES_PER_SHARE), 1);
     atomic_store(&job.threads, threads);
     atomic_store_explicit(&job.caller_core, sched_getcpu(), memory_order_relaxed);

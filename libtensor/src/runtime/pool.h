@@ -22,3 +22,7 @@ void pool_run(int threads, int64_t count, pool_function function, void *context)
 
 /* pool_run() goes backwards every other time. This one is for tasks that prefetch for the next. */
 void pool_run_forwards(int threads, int64_t count, pool_function function, void *context);
+
+/* A hint that a later job of this thread's will read these bytes from memory, in equal shares.
+ * Until then workers fetch some whenever they are between jobs. NULL and 0 take it back. */
+void pool_expect(const void *data, size_t bytes);
