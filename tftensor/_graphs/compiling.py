@@ -29,16 +29,19 @@ class CompiledFunction:
         self._cache = GraphCache(getattr(function, "__name__", type(function).__name__), is_strict)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._call_with(args, kwargs)
+
+    def _call_with(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The plainest calls go no further, since each frame counts in a small one."""
         key: Any = (modes.stack[-1],)
         held: Any = ()  # another thread may replace a tensor's handle
         for x in args:
             if not isinstance(x, Tensor) or x._node is not None or x._aliases.node is not None:
-                return self._call(args, kwargs)
+                return self._call_in_full(args, kwargs)
             key += (type(x),)
             held += (x._handle,)
         if kwargs or recordings:
-            return self._call(args, kwargs)
+            return self._call_in_full(args, kwargs)
         cache = self._cache
         for replay in cache.replays.get(key, ()):
             if replay.plain and (out := replay_plain(replay.plain + pack_handles(held))):
@@ -46,7 +49,7 @@ class CompiledFunction:
                 return result(out, replay.dialect)
         return cache.call(key, args, (self.__wrapped__, args, kwargs))
 
-    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _call_in_full(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         args, kwargs = tuple(map(adopted, args)), {n: adopted(v) for n, v in kwargs.items()}
         if is_capturing():  # it becomes part of the caller's graph
             return self.__wrapped__(*args, **kwargs)
@@ -86,7 +89,7 @@ class CompiledModule(Module):
         object.__setattr__(self, "__dict__", vars(module))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return _compiled_of(self)(*args, **kwargs)
+        return _compiled_of(self)._call_with(args, kwargs)
 
     def __getattribute__(self, name: str) -> Any:
         compiled = _compiled_of(self)

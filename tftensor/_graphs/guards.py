@@ -13,6 +13,7 @@ from .._native import graphs
 from ..dtypes import Dtype
 
 ABSENT: Any = object()
+BY_ITEM, BY_ATTRIBUTE, IN_PLAIN_DICT = range(3)  # as binding/graphs.c has them
 
 # Values that equality compares in full.
 ATOMS = (
@@ -56,7 +57,8 @@ class Slot(NamedTuple):
         if self.key is ABSENT:
             return id(self.owner), 0, 0, self.value
         expected = 0 if self.value is ABSENT else id(self.value)
-        return id(self.owner), id(self.key), self.is_attribute, expected
+        access = BY_ITEM if type(self.owner) is not dict else IN_PLAIN_DICT
+        return id(self.owner), id(self.key), BY_ATTRIBUTE if self.is_attribute else access, expected
 
 
 class Probe(NamedTuple):

@@ -40,6 +40,6 @@ _PYTHON_FUNCTIONS = """Py_IsInitialized PyGILState_Ensure PyGILState_Release Py_
     PyErr_Clear PyCapsule_New PyCapsule_IsValid PyCapsule_GetPointer PyCapsule_SetName
     PyBytes_FromStringAndSize PyBool_FromLong Py_BuildValue
     PyEval_SaveThread PyEval_RestoreThread PyObject_GetAttr PyObject_GetItem
-    PyObject_Size""".split()
+    PyObject_Size PyDict_GetItemWithError""".split()
 _addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p) for name in _PYTHON_FUNCTIONS]
 library.tft_private_set_python((ctypes.c_void_p * len(_addresses))(*_addresses))

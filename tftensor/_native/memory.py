@@ -6,6 +6,7 @@ So ownership changes hands within one C call, and is given up through a C functi
 
 import ctypes
 import functools
+import struct
 from collections.abc import Callable
 from ctypes import c_int, c_void_p, py_object
 from typing import Any, ParamSpec, TypeVar
@@ -15,14 +16,17 @@ import numpy as np
 from ..dtypes import Dtype
 from . import calls
 from .handle import Handle, last_error, made
-from .marshal import as_dtype, c_dims
+from .marshal import DTYPE_OF_VALUE, as_dtype, c_dims
 from .prototypes import declare
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 _wrap_array = declare("private_wrap_array", Handle, py_object, c_int, c_int, c_void_p, gil=True)
-_wrap_plain_array = declare("private_wrap_plain_array", Handle, py_object, gil=True)
+# For the `__array_struct__` of most arrays, and sooner than `wrap_numpy`. Any other gives NULL.
+wrap_plain: Callable[[object], Handle] = declare(
+    "private_wrap_plain_array", Handle, py_object, gil=True
+)
 _export_array = declare("private_export_array", py_object, gil=True)
 
 
@@ -84,13 +88,6 @@ def wrap_numpy(
     return made(_wrap_array(array.__array_struct__, c_dtype, exclusive, counted))
 
 
-def share_numpy(array: np.ndarray[Any, Any]) -> Handle:
-    """`wrap_numpy` with no options, and sooner."""
-    return (type(array) is np.ndarray and _wrap_plain_array(array.__array_struct__)) or wrap_numpy(
-        array
-    )
-
-
 def copy_numpy(array: np.ndarray[Any, Any] | np.generic, dtype: Dtype) -> Handle:
     """For an array of that dtype. Bytes reach C sooner than the address of a small one."""
     return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
@@ -103,16 +100,27 @@ class _Export:
     __array_struct__: object
 
 
-def try_export(handle: Handle, as_bits: bool = False) -> np.ndarray[Any, Any] | None:
-    """The elements where they lie. None after a failure, or for bfloat16 unless `as_bits`."""
+def _table_of_twins(otherwise: np.dtype[Any] | None) -> bytes:
+    """The addresses of NumPy's dtypes, which live for ever, by C's values of ours."""
+    own = DTYPE_OF_VALUE
+    twins = [own[value]._twin if value in own else None for value in range(max(own) + 1)]
+    twins = [otherwise if twin is None else twin for twin in twins]
+    return struct.pack(f"{len(twins)}P", *[0 if twin is None else id(twin) for twin in twins])
+
+
+_TWINS, _TWINS_OR_BITS = _table_of_twins(None), _table_of_twins(np.dtype(np.uint16))
+
+
+def try_export(handle: Handle, twins: bytes = _TWINS) -> np.ndarray[Any, Any] | None:
+    """The elements where they lie. None after a failure, or if their dtype has no twin."""
     base = _Export()
-    base.__array_struct__ = capsule = _export_array(handle, as_bits)
+    base.__array_struct__ = capsule = _export_array(handle, twins)
     return None if capsule is None else np.asarray(base)
 
 
 def export_numpy(handle: Handle) -> np.ndarray[Any, Any]:
     """The elements where they lie; of bfloat16, their bits."""
-    array = try_export(handle, as_bits=True)
+    array = try_export(handle, _TWINS_OR_BITS)
     if array is None:
         raise last_error()
     return array

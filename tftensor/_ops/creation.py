@@ -105,9 +105,11 @@ def from_numpy(array: np.ndarray[Any, Any]) -> Tensor:
     >>> array
     array([1., 1.])
     """
+    if type(array) is np.ndarray and (handle := memory.wrap_plain(array.__array_struct__)):
+        return result(handle)
     if not isinstance(array, np.ndarray):
         raise TypeError(f"from_numpy: needs a NumPy array, not {type(array).__name__}")
-    return result(memory.share_numpy(array))
+    return result(memory.wrap_numpy(array))
 
 
 def asarray(

@@ -24,7 +24,7 @@ class OptimizedModule(Module):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if self._module_hooks is NO_HOOKS:
-            return self._compiled.__call__(*args, **kwargs)
+            return self._compiled._call_with(args, kwargs)
         return super().__call__(*args, **kwargs)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:

@@ -107,9 +107,9 @@ def asarray(
 
 
 def from_numpy(array: np.ndarray[Any, Any], /) -> Any:
-    if isinstance(array, np.ndarray):
-        return own(memory.share_numpy(array))
-    return creation.from_numpy(array)  # which raises
+    if type(array) is np.ndarray and (handle := memory.wrap_plain(array.__array_struct__)):
+        return result(handle, Tensor)
+    return own(creation.from_numpy(array)._handle)
 
 
 def from_dlpack(source: Any, /, **options: Any) -> Any:

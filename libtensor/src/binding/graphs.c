@@ -58,21 +58,28 @@ PRIVATE(tft_status tft_private_require(tft_array flags, const char *message)) {
 
 /* ---- Guards ---- */
 
+enum { BY_ITEM, BY_ATTRIBUTE, IN_PLAIN_DICT };
+
 /* The item or attribute `key` of `owner` is `expected`, or is absent if that is 0. Without a key,
  * that is the owner's length. */
 typedef struct {
     void *owner, *key;
-    intptr_t is_attribute, expected;
+    intptr_t access, expected;
 } guard;
+
+/* Only its address is of use, since no reference is kept. */
+static void *value_of(const guard *g) {
+    if (g->access == IN_PLAIN_DICT) return python.look_up(g->owner, g->key);
+    void *value = (g->access == BY_ITEM ? python.get_item : python.get_attribute)(g->owner, g->key);
+    python.drop_reference(value);
+    return value;
+}
 
 /* With the GIL. The position of the first guard that does not hold, or -1. */
 PRIVATE(int tft_private_check_guards(const guard *guards, int count)) {
     for (int i = 0; i < count; i++) {
         const guard *g = &guards[i];
-        intptr_t found = !g->key ? python.length(g->owner)
-                                 : (intptr_t)(g->is_attribute ? python.get_attribute
-                                                              : python.get_item)(g->owner, g->key);
-        if (g->key) python.drop_reference((void *)found);
+        intptr_t found = g->key ? (intptr_t)value_of(g) : python.length(g->owner);
         if (found == (g->key ? 0 : -1)) python.clear_error();
         if (found != g->expected) return i;
     }

@@ -13,15 +13,14 @@ typedef struct {
     char kind;
     int width, flags;
     const intptr_t *dims, *byte_strides;
-    void *data;
+    void *data, *twin; /* the second is a NumPy dtype, with HAS_TWIN */
 } array_interface;
 
-enum { PLAIN = 0x300 /* aligned and not swapped */, WRITEABLE = 0x400 };
+enum { PLAIN = 0x300 /* aligned and not swapped */, WRITEABLE = 0x400, HAS_TWIN = 0x800 };
 
-/* NumPy lacks bfloat16, and gets its bits. */
 static char letter_of(tft_dtype dtype) {
     if (kind_of(dtype) == KIND_BOOL) return 'b';
-    if (dtypes[dtype].is_unsigned || dtype == TFT_BF16) return 'u';
+    if (dtypes[dtype].is_unsigned) return 'u';
     return kind_of(dtype) == KIND_INTEGER ? 'i' : kind_of(dtype) == KIND_FLOAT ? 'f' : 'c';
 }
 
@@ -82,12 +81,13 @@ static void release_export(exported_array *e) {
 
 static void destroy_capsule(void *capsule) { release_export(python.open_capsule(capsule, NULL)); }
 
-static tft_status export_array(exported_array **out, tft_array a) {
+static tft_status export_array(exported_array **out, tft_array a, void *twin) {
     exported_array *e;
     TRY(record_allocate((void **)&e, sizeof *e));
-    int width = dtype_width(a->dtype), flags = PLAIN | (a->read_only ? 0 : WRITEABLE);
+    int width = dtype_width(a->dtype), flags = PLAIN | HAS_TWIN | (a->read_only ? 0 : WRITEABLE);
     e->array = (array_interface){2,     a->shape.ndims, letter_of(a->dtype), width,
                                  flags, e->dims,        e->byte_strides};
+    e->array.twin = twin;
     for (int axis = 0; axis < a->shape.ndims; axis++) {
         e->dims[axis] = a->shape.dims[axis];
         e->byte_strides[axis] = (intptr_t)((uint64_t)a->strides[axis] * (uint64_t)width);
@@ -102,11 +102,11 @@ static tft_status export_array(exported_array **out, tft_array a) {
     return TFT_OK;
 }
 
-/* With the GIL. An __array_struct__. None after a failure, or for bfloat16 unless `as_bits`. */
-PRIVATE(void *tft_private_export_array(tft_array a, int as_bits)) {
+/* With the GIL. An __array_struct__. None after a failure, or if the dtype has no twin. */
+PRIVATE(void *tft_private_export_array(tft_array a, void *const *twins)) {
     exported_array *e = NULL;
     void *thread = python.pause();
-    if (as_bits || a->dtype != TFT_BF16) export_array(&e, a);
+    if (twins[a->dtype]) export_array(&e, a, twins[a->dtype]);
     python.resume(thread);
     if (!e) return python.new_value("");
     void *capsule = python.new_capsule(e, NULL, destroy_capsule);

@@ -24,6 +24,7 @@ typedef struct {
     void *(*get_attribute)(void *object, void *name);
     void *(*get_item)(void *object, void *key);
     intptr_t (*length)(void *object);
+    void *(*look_up)(void *dict, void *key); /* it takes no reference */
 } python_functions;
 
 extern python_functions python;

@@ -73,7 +73,7 @@ void node_unpack(unpacked *u, const graph *g, const node *n) {
     for (int i = 0; i < listed; i++) {
         bool is_absent = n->operands[i].buffer == NONE;
         u->listed[i] = is_absent ? NULL : &u->views[i];
-        if (!is_absent) u->views[i] = operand_view(g, n->operands[i]);
+        if (!is_absent) unpack_operand(&u->views[i], g, n->operands[i]);
     }
     if (!n->length) return;
     program *p = &u->program;
@@ -83,7 +83,7 @@ void node_unpack(unpacked *u, const graph *g, const node *n) {
     p->output_count = n->value_count;
     memcpy(p->outputs, n->values, sizeof p->outputs);
     memcpy(p->code, n->code, n->length * sizeof(instruction));
-    for (int i = 0; i < n->load_count; i++) p->inputs[i] = operand_view(g, n->operands[listed + i]);
+    for (int i = 0; i < n->load_count; i++) unpack_operand(&p->inputs[i], g, n->operands[listed + i]);
 }
 
 static tft_status pack_program(node *n, graph *g, const program *p) {

@@ -77,10 +77,16 @@ tft_status graph_add_buffer(int32_t *out, graph *g, buffer b);
 static inline storage *buffer_token(int32_t id) { return (storage *)(intptr_t)(id + 1); }
 static inline int32_t buffer_of(const view *v) { return (int32_t)(intptr_t)v->storage - 1; }
 
+/* In place, since a copy of a view that has just been patched has to wait for the patches. */
+static inline void unpack_operand(view *out, const graph *g, operand o) {
+    *out = g->layouts.at[o.layout];
+    out->storage = buffer_token(o.buffer);
+    out->offset = o.offset;
+}
+
 static inline view operand_view(const graph *g, operand o) {
-    view v = g->layouts.at[o.layout];
-    v.storage = buffer_token(o.buffer);
-    v.offset = o.offset;
+    view v;
+    unpack_operand(&v, g, o);
     return v;
 }
 
