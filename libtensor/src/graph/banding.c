@@ -50,8 +50,7 @@ static bool can_be_banded(const usage *u, int32_t position, int64_t room) {
            down->dilation == 1 && (down->size == 1 || down->stride > 1 || w->shape.dims[2] == 1) &&
            (y->shape.dims[ROWS] - 1) * down->stride - down->padding <
                layout_of(g, node_inputs(n)[0])->shape.dims[ROWS] &&
-           is_fixed(g, node_inputs(n)[1].buffer) &&
-           (int64_t)view_bytes(w) * WEIGHT_SHARE <= room;
+           is_fixed(g, node_inputs(n)[1].buffer) && (int64_t)view_bytes(w) * WEIGHT_SHARE <= room;
 }
 
 /* A chain ends where the channels narrow, since that image is the cheapest to store. */

@@ -83,7 +83,8 @@ void node_unpack(unpacked *u, const graph *g, const node *n) {
     p->output_count = n->value_count;
     memcpy(p->outputs, n->values, sizeof p->outputs);
     memcpy(p->code, n->code, n->length * sizeof(instruction));
-    for (int i = 0; i < n->load_count; i++) unpack_operand(&p->inputs[i], g, n->operands[listed + i]);
+    for (int i = 0; i < n->load_count; i++)
+        unpack_operand(&p->inputs[i], g, n->operands[listed + i]);
 }
 
 static tft_status pack_program(node *n, graph *g, const program *p) {
