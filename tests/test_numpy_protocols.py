@@ -9,7 +9,7 @@ import pytest
 from support import DTYPES, assert_same, run_python, sample
 
 import tftensor as tft
-from tftensor._interop.numpy_calls.functions import FUNCTIONS
+from tftensor._interop.numpy_calls.functions import FUNCTIONS, GIVING_ARRAYS
 from tftensor._interop.numpy_calls.ufuncs import OPERATIONS
 
 pytestmark = pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning")
@@ -207,7 +207,7 @@ DESCRIPTIONS = [np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj, np.re
 
 
 def test_every_function_has_its_row():
-    assert set(FUNCTIONS) == {*CALLS, *DESCRIPTIONS}
+    assert set(FUNCTIONS) == {*CALLS, *DESCRIPTIONS, *GIVING_ARRAYS}
 
 
 @pytest.mark.parametrize("function", CALLS, ids=lambda function: function.__name__)
@@ -364,3 +364,33 @@ def test_actions_wait_for_an_import(tmp_path):
     )
     assert printed.split()[:4] == ["early", "waiting", "late", "late"]
     assert "could not register its tensors with changed" in printed
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: np.linalg.cholesky(a @ a.T, upper=True),
+        lambda a: np.linalg.solve(a, np.ones(40)),
+        lambda a: np.linalg.inv(a * 1j),
+        lambda a: np.cov(a[:, :30], rowvar=False),
+        lambda a: np.histogram(a, 7, weights=a)[0],
+        lambda a: np.histogram(a, 7)[0],
+        lambda a: np.histogram(a)[1],
+    ],
+)
+def test_libtensor_computes_some_of_numpys_own_results(call, rng):
+    array = rng.standard_normal((40, 40)) + 9 * np.eye(40)
+    with tft.profile() as profile:
+        actual, expected = call(tft.tensor(array)), call(array)
+    assert type(actual) is np.ndarray
+    assert "reduce" in {event.kernel for event in profile.events}
+    np.testing.assert_allclose(actual, expected, rtol=1e-12, atol=1e-12, strict=True)
+
+
+def test_numpy_has_the_last_word_on_its_own_results():
+    with pytest.raises(np.linalg.LinAlgError, match=r"^Singular matrix$"):
+        np.linalg.inv(tft.ones((40, 40), tft.float64))
+    with pytest.raises(RuntimeError, match="gradient"):
+        np.cov(tft.ones((40, 40), tft.float64, requires_grad=True))
+    array = np.diag([1.0] * 39 + [np.inf])
+    np.testing.assert_array_equal(np.linalg.inv(tft.tensor(array)), np.linalg.inv(array))

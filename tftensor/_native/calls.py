@@ -43,8 +43,9 @@ fast_reshape_dense: Callable[[Handle, bytes], Handle] = declare(
 )
 fast_gather_first: Callable[[Handle, Handle], Handle] = declare("private_gather_first", Handle)
 fast_index: Callable[[Handle, int, bytes], Handle] = declare("private_index", Handle, gil=True)
-fast_fill_at: Callable[[Handle, int, bytes], int] = declare("private_fill_at", c_int)
-fast_assign_at: Callable[[Handle, int, bytes, Handle], int] = declare("private_assign_at", c_int)
+fast_view_at: Callable[[Handle, bytes], Handle] = declare("private_view_at", Handle, gil=True)
+fast_assign_at: Callable[[Handle, bytes], int] = declare("private_assign_at", c_int, gil=True)
+fast_dtype: Callable[[Handle], int] = declare("private_dtype", c_int, gil=True)
 fast_item: Callable[[Handle], Number | None] = declare("private_item", py_object, gil=True)
 fast_scalar_item: Callable[[Handle], Number | None] = declare(
     "private_scalar_item", py_object, gil=True

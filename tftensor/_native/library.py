@@ -38,6 +38,8 @@ library_with_gil = ctypes.PyDLL(path)
 
 _PYTHON_FUNCTIONS = """Py_IsInitialized PyGILState_Ensure PyGILState_Release Py_IncRef Py_DecRef
     PyErr_Clear PyCapsule_New PyCapsule_IsValid PyCapsule_GetPointer PyCapsule_SetName
+    PyObject_Type PyTuple_Size PyTuple_GetItem PyLong_AsLongLongAndOverflow PySlice_Unpack
+    PyTuple_Type PyLong_Type PySlice_Type _Py_NoneStruct _Py_EllipsisObject
     PyBytes_FromStringAndSize PyBool_FromLong Py_BuildValue
     PyEval_SaveThread PyEval_RestoreThread PyObject_GetAttr PyObject_GetItem
     PyObject_Size PyDict_GetItemWithError""".split()

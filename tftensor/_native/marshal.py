@@ -45,6 +45,11 @@ def float_packer(prefix: bytes) -> Callable[[float], bytes]:
     return functools.partial(struct.Struct(f"{len(prefix)}sqd8x").pack, prefix, _FLOAT)
 
 
+def int_packer(prefix: bytes) -> Callable[[int], bytes]:
+    """The same for an int that fits int64."""
+    return functools.partial(struct.Struct(f"{len(prefix)}sqq8x").pack, prefix, _INT)
+
+
 def pack_scalar(value: Number) -> bytes:
     if isinstance(value, float):
         return _pack_float(_FLOAT, value)
@@ -78,8 +83,8 @@ def c_scalar(value: Number, beside: Dtype | None = None) -> CScalar:
     return CScalar.from_buffer_copy(pack_scalar(within_64_bits(value, beside)))
 
 
-_pack_pointer = struct.Struct("P").pack
-_NO_ARRAY, _NO_SCALAR = _pack_pointer(0), bytes(ctypes.sizeof(CScalar))
+pack_pointer = struct.Struct("P").pack
+NO_ARRAY, _NO_SCALAR = pack_pointer(0), bytes(ctypes.sizeof(CScalar))
 
 
 def pack_operands(operands: Iterable[Any]) -> bytes:
@@ -89,7 +94,7 @@ def pack_operands(operands: Iterable[Any]) -> bytes:
         if type(operand) is Handle:
             parts += operand, _NO_SCALAR
         else:
-            parts += _NO_ARRAY, pack_scalar(operand)
+            parts += NO_ARRAY, pack_scalar(operand)
     return b"".join(parts)
 
 
@@ -312,5 +317,5 @@ def pack_key(entries: Sequence[Any]) -> tuple[int, bytes, bytes]:
     indexers, arrays = [], []
     for entry in entries:
         indexers.append(_UNUSED_INDEXER if type(entry) is Handle else entry)
-        arrays.append(entry if type(entry) is Handle else _NO_ARRAY)
+        arrays.append(entry if type(entry) is Handle else NO_ARRAY)
     return len(entries), b"".join(indexers), b"".join(arrays)

@@ -54,7 +54,10 @@ def to_array(x: Tensor, /, dtype: Any = None, copy: bool | None = None) -> np.nd
     if dtype is not None and copy is not False and not has_numpy_twin(x.dtype):
         exported(x)
         return memory.copy_array(_readable(x), dtype, copy=None)
-    return memory.copy_array(x.numpy(), dtype, copy=copy)
+    array = x.numpy()
+    if not copy and (dtype is None or dtype is array.dtype):
+        return array
+    return memory.copy_array(array, dtype, copy=copy)
 
 
 def tolist(x: Tensor, /) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 
 from .._base import ALONE, Tensor, new, result
 from .._native import calls
-from .._native.calls import fast_update, fast_update_scalar, fast_with_scalar
+from .._native.calls import fast_dtype, fast_update, fast_update_scalar, fast_with_scalar
 from .._native.handle import Handle, check, last_error
 from .._native.marshal import (
     DOUBLES,
@@ -22,10 +22,11 @@ from .._native.marshal import (
     as_float,
     fits_64_bits,
     float_packer,
+    int_packer,
     pack_operands,
     pack_scalar,
 )
-from .._native.memory import wrap_numpy
+from .._native.memory import share_numpy
 from ..autograd._modes import modes
 from ..autograd._primitive import Primitive, Vjp, apply, apply_into, record
 from ..dtypes import float32, float64
@@ -36,6 +37,7 @@ from .parsing import is_number
 _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 _INEXACT = ("div", "addcdiv", "atan2", "hypot", "logaddexp", "copysign", "nextafter")
 _NUMPY_FLOATS = (np.float32, np.float64)
+_FLOAT64 = float64.c_api_value
 
 
 class Elementwise(Primitive):
@@ -181,22 +183,25 @@ def _is_operand(value: object) -> bool:
 
 
 def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
-    of_handles, with_float = op.of_handles, float_packer(op.scalar_second)
+    of_handles = op.of_handles
+    with_float, with_int = float_packer(op.scalar_second), int_packer(op.scalar_second)
 
     def operator(x: Tensor, y: Any, /) -> Tensor:
         """The operator on each pair of elements, after broadcasting and promotion."""
         kind = type(y)
-        if kind is type(x) or (kind is not float and isinstance(y, Tensor)):
+        if kind is type(x) or (kind is not float and kind is not int and isinstance(y, Tensor)):
             handle = of_handles(x._handle, y._handle)
             is_plain = x._node is y._node is x._aliases.node is y._aliases.node is None
         else:
             is_plain = x._node is x._aliases.node is None
             if kind is float:
                 handle = fast_with_scalar(x._handle, with_float(y))
-            elif kind is int and fits_64_bits(y):
-                handle = fast_with_scalar(x._handle, op.scalar_second + pack_scalar(y))
+            elif kind is int and -(2**63) <= y < 2**63:
+                handle = fast_with_scalar(x._handle, with_int(y))
+            elif kind is np.float64 and is_plain and fast_dtype(x._handle) == _FLOAT64:
+                handle = fast_with_scalar(x._handle, with_float(y))
             elif kind is np.ndarray and is_plain:
-                handle = of_handles(x._handle, wrap_numpy(y))
+                handle = of_handles(x._handle, share_numpy(y))
             elif kind in _NUMPY_FLOATS and x.dtype in (float32, float64):  # they promote
                 return operator(
                     x.astype(float64, copy=False) if kind is np.float64 else x, float(y)
@@ -221,21 +226,26 @@ def _operator(op: Binary) -> Callable[[Tensor, Any], Tensor]:
 
 
 def _reflected(op: Binary) -> Callable[[Tensor, Any], Tensor]:
-    with_float = float_packer(op.scalar_first)
+    with_float, with_int = float_packer(op.scalar_first), int_packer(op.scalar_first)
 
     def reflected(y: Tensor, x: Any, /) -> Tensor:
         """The operator, with this tensor on its right."""
-        if type(x) is float and y._node is y._aliases.node is None:
-            return result(fast_with_scalar(y._handle, with_float(x)), y)
-        if type(x) is float or (type(x) is int and fits_64_bits(x)):
-            return apply(op, (x, y))
-        return compute(op, x, y) if _is_operand(x) else NotImplemented
+        if type(x) is float:
+            request = with_float(x)
+        elif type(x) is int and -(2**63) <= x < 2**63:
+            request = with_int(x)
+        else:
+            return compute(op, x, y) if _is_operand(x) else NotImplemented
+        if y._node is y._aliases.node is None:
+            return result(fast_with_scalar(y._handle, request), y)
+        return apply(op, (x, y))
 
     return reflected
 
 
 def _in_place(op: Binary) -> Callable[[T, Any], T]:
-    number, with_float = op.op, float_packer(op.scalar_second)
+    number = op.op
+    with_float, with_int = float_packer(op.scalar_second), int_packer(op.scalar_second)
 
     def in_place(x: T, y: Any, /) -> T:
         """The operator in place. Returns this tensor."""
@@ -245,7 +255,9 @@ def _in_place(op: Binary) -> Callable[[T, Any], T]:
             if not (x._node is y._node is x._aliases.node is y._aliases.node is None):
                 return apply_into(x, op, (x, y))
             status = fast_update(number, x._handle, y._handle)
-        elif type(y) is float or (type(y) is int and fits_64_bits(y)):
+        elif type(y) is int and -(2**63) <= y < 2**63 and x._node is x._aliases.node is None:
+            status = fast_update_scalar(x._handle, with_int(y))
+        elif type(y) is float:
             return apply_into(x, op, (x, y))
         else:
             return compute_into(x, op, x, y) if _is_operand(y) else NotImplemented

@@ -7,20 +7,21 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-from .._base import Tensor, result, view_result
+from .._base import ALONE, Tensor, aliases_of, new, result
 from .._capturing import is_capturing, recordings
 from .._native import calls
-from .._native.calls import fast_assign_at, fast_fill_at, fast_gather_first, fast_index
+from .._native.calls import fast_assign_at, fast_gather_first, fast_index, fast_view_at
 from .._native.handle import Handle, last_error, made
 from .._native.marshal import (
+    NO_ARRAY,
     ShapeLike,
     as_shape,
     c_dims,
-    fits_64_bits,
     float_packer,
+    int_packer,
     pack_indexers,
     pack_key,
-    pack_scalar,
+    pack_pointer,
 )
 from ..autograd._graph import PartialGradient
 from ..autograd._primitive import SAME, Gives, Primitive, Vjp, apply, apply_into, is_recorded
@@ -37,6 +38,7 @@ Entries: TypeAlias = list[Handle | bytes]  # for each item of a key: indices, or
 
 _clone, _gather = calls.fast("clone"), calls.fast("gather")
 _pack_float = float_packer(b"")
+_pack_float_source, _pack_int_source = float_packer(NO_ARRAY), int_packer(NO_ARRAY)
 
 
 def _entry(item: Any) -> Handle | bytes:
@@ -122,7 +124,16 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     >>> t[::-1, 1].tolist(), t[t > 3].tolist(), t[[1, 0], [0, 2]].tolist()
     ([4, 1], [4, 5], [3, 2])
     """
-    is_plain = x._node is None and x._aliases.node is None
+    aliases = x._aliases
+    is_plain = x._node is aliases.node is None
+    if is_plain and type(key) is not type(x):
+        handle = fast_view_at(x._handle, pack_pointer(id(key)))
+        if handle:
+            view: Tensor = new(x._dialect)  # as view_result(), whose frame would add a tenth
+            view._handle = handle
+            view._known = view._node = None
+            view._aliases = aliases_of(x) if aliases is ALONE else aliases
+            return view
     if not isinstance(key, tuple):
         if is_plain and isinstance(key, Tensor) and key.ndim:
             return result(fast_gather_first(x._handle, key._handle), x)
@@ -130,8 +141,6 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
     packed = pack_indexers(key)
     if packed is None:
         return apply(_GATHER, (x,), _entries(key, x))
-    if is_plain:
-        return view_result(fast_index(x._handle, len(key), packed), x)
     return apply(_SLICE, (x,), len(key), packed)
 
 
@@ -146,6 +155,20 @@ def _values_for(target: Tensor, value: Operand) -> Tensor:
 
 def set_item(x: Tensor, key: Any, value: Operand, /) -> None:
     """Write into what `x[key]` selects, broadcasting and casting the value."""
+    if x._node is x._aliases.node is None and type(key) is not type(x):
+        packed: Any = None
+        if type(value) is float:
+            packed = _pack_float_source(value)
+        elif isinstance(value, Tensor):
+            packed = value._handle if value._node is value._aliases.node is None else None
+        elif type(value) is int and -(2**63) <= value < 2**63:
+            packed = _pack_int_source(value)
+        if packed is not None:
+            status = fast_assign_at(x._handle, pack_pointer(id(key)) + packed)
+            if status == 0:
+                return
+            if status > 0:
+                raise last_error()
     items = key if isinstance(key, tuple) else (key,)
     if recordings and True in map(is_position, items) and is_capturing():
         values = _values_for(x, value)
@@ -156,19 +179,8 @@ def set_item(x: Tensor, key: Any, value: Operand, /) -> None:
     if packed is None:
         values = _values_for(x, value)
         apply_into(x, _SCATTER, (x, values), _entries(items, x, values))
-        return
-    is_plain = x._node is None and x._aliases.node is None
-    if is_plain and type(value) is float:
-        status = fast_fill_at(x._handle, len(items), _pack_float(value) + packed)
-    elif is_plain and type(value) is int and fits_64_bits(value):
-        status = fast_fill_at(x._handle, len(items), pack_scalar(value) + packed)
-    elif is_plain and isinstance(value, Tensor) and value._node is value._aliases.node is None:
-        status = fast_assign_at(x._handle, len(items), packed, value._handle)
     else:
         copy_(apply(_SLICE, (x,), len(items), packed), value)
-        return
-    if status:
-        raise last_error()
 
 
 def add_at(x: Tensor, key: Any, value: Operand) -> None:

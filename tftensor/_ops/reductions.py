@@ -57,7 +57,8 @@ def _reduce(op: _Reduction, x: Any, dim: Any, axis: Any, keep: Any, dtype: Any, 
     if dtype is out is x._node is x._aliases.node is None:
         if axes is None and keep is False:
             return result(fast_reduce(x._handle, op.of_all), x)
-        if type(axes) is int and type(keep) is bool:
+        is_usual = type(axes) is int or (type(axes) is tuple and {int}.issuperset(map(type, axes)))
+        if is_usual and type(keep) is bool:
             return result(fast_reduce(x._handle, reduction_request(op.name, keep, axes)), x)
     if op.name in _OF_TWO_OPERANDS and isinstance(dim, Tensor):  # PyTorch would compare the two
         instead = _OF_TWO_OPERANDS[op.name]

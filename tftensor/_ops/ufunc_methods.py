@@ -55,7 +55,10 @@ _IDENTITIES: dict[Ufunc, Number | None] = {
 
 def outer(function: Ufunc, a: Operand, b: Operand, /, *, out: Tensor | None = None) -> Tensor:
     """The function of each element of a with each of b. The axes of a come first."""
-    x, y = (each if is_number(each) else as_tensor(each, a, b) for each in (a, b))
+    x, y = (
+        each if isinstance(each, Tensor) or is_number(each) else as_tensor(each, a, b)
+        for each in (a, b)
+    )
     if isinstance(x, Tensor) and isinstance(y, Tensor):
         x = x[(..., *[None] * y.ndim)]
     return function(x, y, out)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import math
 import sys
 from collections.abc import Collection, Iterator
@@ -84,12 +83,13 @@ def _numpy_selection() -> Any:
     return numpy_selection
 
 
-@functools.cache
-def _numpy_calls() -> Any:
-    """They load on NumPy's first call, to keep `import tftensor` quick."""
-    from .._interop import numpy_calls
+def _load_numpy_calls() -> Any:
+    """On NumPy's first call, to keep `import tftensor` quick. They replace the two methods."""
+    from .._interop.numpy_calls import functions, ufuncs
 
-    return numpy_calls
+    Tensor.__array_ufunc__ = ufuncs.call  # type: ignore[method-assign]
+    Tensor.__array_function__ = functions.call  # type: ignore[method-assign, assignment]
+    return Tensor
 
 
 class Tensor(TensorBase, dialect=True):
@@ -953,11 +953,12 @@ class Tensor(TensorBase, dialect=True):
         return self.__copy__()
 
     def __bool__(self) -> bool:
-        if self.numel() != 1:
+        number = calls.fast_item(self._handle)
+        if number is None and self.numel() != 1:
             raise ValueError(
                 f"the truth of a tensor of shape {self.shape} is ambiguous; use any() or all()"
             )
-        return bool(self.item())
+        return bool(self.item() if number is None else number)
 
     def __int__(self) -> int:
         return int(conversion.to_number(self))
@@ -973,6 +974,9 @@ class Tensor(TensorBase, dialect=True):
         return round(conversion.to_number(self), ndigits)
 
     def __index__(self) -> int:
+        number = calls.fast_scalar_item(self._handle)
+        if type(number) is int:
+            return number
         if self.ndim != 0 or self.dtype.kind not in "iu":
             raise TypeError(
                 f"an index is an integer of rank 0, not {self.dtype} of shape {self.shape}"
@@ -988,12 +992,12 @@ class Tensor(TensorBase, dialect=True):
     __array__ = conversion.to_array
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
-        return _numpy_calls().ufuncs.call(self, ufunc, method, inputs, options)
+        return _load_numpy_calls().__array_ufunc__(self, ufunc, method, *inputs, **options)
 
     def __array_function__(
         self, func: Any, types: Collection[type], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        return _numpy_calls().functions.call(self, func, types, args, kwargs)
+        return _load_numpy_calls().__array_function__(self, func, types, args, kwargs)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         """The module `tftensor`, which serves every version of the standard up to its own."""

@@ -6,10 +6,15 @@ from typing import Any
 from .._ops import arithmetic, exponential, logic, trigonometric
 
 
-def _call(name: str, /, *arguments: Any, **options: Any) -> Any:
+@functools.cache
+def _method(name: str) -> Any:
     from .._ops import ufunc_methods  # on first use, to keep the import quick
 
-    return getattr(ufunc_methods, name)(*arguments, **options)
+    return getattr(ufunc_methods, name)
+
+
+def _call(name: str, /, *arguments: Any, **options: Any) -> Any:
+    return _method(name)(*arguments, **options)
 
 
 for _family in (arithmetic, exponential, logic, trigonometric):

@@ -5,7 +5,6 @@
 #include "binding/python.h"
 #include "core/op_table.h"
 #include "core/view.h"
-#include "ops/indexing.h"
 #include "ops/recipe.h"
 #include "runtime/status.h"
 
@@ -153,21 +152,6 @@ PRIVATE(tft_array tft_private_scalar(const tft_scalar *value, tft_dtype dtype)) 
 /* a[indices] */
 PRIVATE(tft_array tft_private_gather_first(tft_array a, tft_array indices)) {
     return tft_private_gather(a, 1, &(tft_indexer){0}, &indices);
-}
-
-/* a[key] = value, with the scalar first in the request and the indexers after it. */
-PRIVATE(tft_status tft_private_fill_at(tft_array a, int count, const tft_scalar *request)) {
-    resolved_key key;
-    const tft_indexer *indexers = (const tft_indexer *)(request + 1);
-    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
-    return tft_fill(&key.kept, *request);
-}
-
-PRIVATE(tft_status tft_private_assign_at(tft_array a, int count, const tft_indexer *indexers,
-                                         tft_array source)) {
-    resolved_key key;
-    TRY(named("index", key_resolve(&key, a, &(index_key){count, indexers, NULL})));
-    return tft_assign(&key.kept, source);
 }
 
 /* input @ weight.T + bias along the last axis, for shapes that fit. bias may be NULL. */

@@ -16,6 +16,12 @@ typedef struct {
     int (*is_capsule)(void *capsule, const char *name);
     void *(*open_capsule)(void *capsule, const char *name);
     int (*rename_capsule)(void *capsule, const char *name);
+    void *(*type_of)(void *object);
+    intptr_t (*tuple_size)(void *tuple);
+    void *(*tuple_item)(void *tuple, intptr_t position);
+    long long (*read_integer)(void *integer, int *overflow);
+    int (*read_slice)(void *slice, intptr_t *start, intptr_t *stop, intptr_t *step);
+    void *tuple_type, *integer_type, *slice_type, *none, *ellipsis;
     void *(*new_bytes)(const char *data, intptr_t size);
     void *(*new_bool)(long value);
     void *(*new_value)(const char *format, ...);

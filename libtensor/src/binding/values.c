@@ -16,6 +16,8 @@ PRIVATE(void *tft_private_describe(tft_array a)) {
     return python.new_bytes((const char *)words, (4 + 2 * ndims) * (intptr_t)sizeof *words);
 }
 
+PRIVATE(tft_dtype tft_private_dtype(tft_array a)) { return a->dtype; }
+
 static void *new_number(const tft_scalar *number) {
     switch (number->kind) {
     case TFT_SCALAR_BOOL: return python.new_bool(number->as.b);

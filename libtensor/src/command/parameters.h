@@ -10,8 +10,8 @@
 
 /* MAP: the targets <- a program of their shape. An input may be a target, element for element. */
 
-/* TINY_MAP: out <- one or two inputs, all dense and of one shape. It is the commonest call, where
- * building and planning a program would take longer than running it. */
+/* TINY_MAP: out <- one or two inputs. Each is dense, a vector or a matrix of contiguous rows, and
+ * of one shape; or an input has one element. An input may be out. It spares planning a program. */
 typedef struct {
     tft_op op;         /* one that has_tiny_map() */
     tft_dtype dtype;   /* of the inputs */
@@ -20,7 +20,7 @@ typedef struct {
 
 /* Up to so many elements of any operation, and so many bytes of a cheap one, which one thread
  * finishes in its level 1 cache. */
-enum { MAX_TINY_SIZE = 256, MAX_CHEAP_TINY_BYTES = 16384 };
+enum { MAX_TINY_SIZE = 256, MAX_CHEAP_TINY_BYTES = 32768 };
 
 static inline bool has_tiny_map(tft_op op, tft_dtype dtype) { return kernels.of[dtype].map[op]; }
 
@@ -63,7 +63,7 @@ typedef struct {
 } variate_parameters;
 
 /* MEMCPY: out <- in, laid out alike and without gaps. One is on the CPU, and the other on the
- * command's device. If that is the CPU too, a matrix may have gaps between its rows. */
+ * command's device. If that is the CPU too, vectors and matrices may have any strides. */
 
 /* ---- Reductions and rows. No operand is empty. ---- */
 

@@ -31,6 +31,7 @@ static bool search_for_overlap(const view *v) {
 }
 
 bool view_overlaps_itself(const view *v) {
+    if (v->shape.ndims < 2) return v->shape.ndims == 1 && v->shape.dims[0] > 1 && !v->strides[0];
     if (view_size(v) == 0) return false;
     axis_order order = view_order(v);
     int64_t reach = 0;

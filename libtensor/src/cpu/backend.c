@@ -43,11 +43,7 @@ static tft_status run_map(const command *c) {
 }
 
 static tft_status run_tiny_map(const command *c) {
-    const tiny_map_parameters *p = c->parameters;
-    const view *out = c->outputs.at[0];
-    const void *data[] = {data_or_null(c->inputs.at[0]),
-                          data_or_null(c->inputs.at[c->inputs.count - 1])};
-    cpu_map_tiny(view_data(out), p->op, p->dtype, data, p->constants, view_size(out));
+    cpu_map_tiny(c->outputs.at[0], c->inputs.at, c->parameters);
     return TFT_OK;
 }
 
@@ -95,13 +91,14 @@ static tft_status run_variates(const command *c) {
 static tft_status run_memcpy(const command *c) {
     const view *out = c->outputs.at[0], *in = c->inputs.at[0];
     if (view_size(out) == 0) return TFT_OK;
-    bool has_gaps =
-        out->shape.ndims == 2 && !(view_is_dense(out, ROW_MAJOR) && view_is_dense(in, ROW_MAJOR));
-    int64_t rows = has_gaps ? out->shape.dims[0] : 1, width = dtype_width(out->dtype);
-    for (int64_t row = 0; row < rows; row++)
-        memcpy((char *)view_data(out) + row * out->strides[0] * width,
-               (const char *)view_data(in) + row * in->strides[0] * width,
-               view_bytes(out) / (size_t)rows);
+    int ndims = out->shape.ndims;
+    if (ndims > 2 || (view_is_dense(out, ROW_MAJOR) && view_is_dense(in, ROW_MAJOR)))
+        memcpy(view_data(out), view_data(in), view_bytes(out));
+    else
+        mover(dtype_width(out->dtype))
+            ->copy(view_data(out), (steps){out->strides[0], out->strides[ndims - 1]}, view_data(in),
+                   (steps){in->strides[0], in->strides[ndims - 1]},
+                   ndims == 2 ? (size_t)out->shape.dims[0] : 1, (size_t)out->shape.dims[ndims - 1]);
     return TFT_OK;
 }
 

@@ -127,8 +127,14 @@ static void stack_batch(gemm_problem *p) {
     }
 }
 
+static bool is_short_inner_product(const gemm_problem *p) {
+    return p->rows * p->columns * p->batch[0] * p->batch[1] * p->terms == 1 &&
+           p->depth < SLICES * MIN_SLICE_DEPTH && kind_of(p->c.dtype) != KIND_COMPLEX;
+}
+
 tft_status cpu_gemm(const gemm_problem *given) {
-    /* A small layer has no time for the rest. */
+    /* A short inner product, or a small layer, has no time for the rest. */
+    if (is_short_inner_product(given)) return product_by_dots(given, 1);
     if (given->memo && given->depth < SLICES * MIN_SLICE_DEPTH && suits_packed(given))
         return product_by_packed(given, pool_threads_for(nanoseconds_for(given)));
     gemm_problem p = *given;

@@ -151,18 +151,56 @@ void cpu_map_rows(const bytecode *r, const view *target, axis_order order, int64
         run_range(&vm, &to, first + row * pitch, first + row * pitch + columns);
 }
 
-void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
-                  const cell *constants, int64_t size) {
-    cell repeated[2][MAX_TINY_SIZE];
-    int last = op_infos[op].arity - 1, width = dtype_width(dtype);
-    int64_t block = operands[0] && operands[last] ? size : min64(size, MAX_TINY_SIZE);
-    for (int i = 0; i <= last; i++)
-        if (!operands[i]) mover(width)->fill(repeated[i], &constants[i], (size_t)block);
-    for (int64_t start = 0; start < size; start += block) {
-        const void *in[2];
-        for (int i = 0; i <= last; i++)
-            in[i] = operands[i] ? (const char *)operands[i] + start * width : (void *)repeated[i];
-        kernels.of[dtype].map[op]((char *)out + start * dtype_width(op_result_dtype(op, dtype)),
-                                  in[0], in[last], in[last], (size_t)min64(block, size - start));
+/* ---- Tiny maps ---- */
+
+static bool has_gaps_between_rows(const view *v) {
+    return v && v->shape.ndims == 2 && !view_is_dense(v, ROW_MAJOR);
+}
+
+/* Of an operand that is seen as rows of so many columns. */
+static steps steps_through(const view *v, int64_t columns) {
+    if (!v || view_size(v) == 1) return (steps){0, columns == 1};
+    return (steps){v->shape.ndims == 2 ? v->strides[0] : 0,
+                   v->shape.ndims == 1 ? v->strides[0] : 1};
+}
+
+/* What is not contiguous passes through a buffer, a block at a time. */
+void cpu_map_tiny(const view *out, const view *const *inputs, const tiny_map_parameters *p) {
+    if (view_size(out) == 0) return;
+    cell buffers[3][MAX_TINY_SIZE];
+    int last = op_infos[p->op].arity - 1;
+    int width = dtype_width(p->dtype), out_width = dtype_width(out->dtype);
+    bool by_rows = has_gaps_between_rows(out) || has_gaps_between_rows(inputs[0]) ||
+                   has_gaps_between_rows(inputs[last]);
+    int64_t rows = by_rows ? out->shape.dims[0] : 1,
+            columns = by_rows ? out->shape.dims[1] : view_size(out);
+    const char *from[2];
+    steps in_steps[2], out_steps = steps_through(out, columns);
+    int64_t buffered = min64(columns, (int64_t)sizeof buffers[0] / max64(width, out_width));
+    int64_t block = out_steps.column == 1 ? columns : buffered;
+    for (int i = 0; i <= last; i++) {
+        from[i] = inputs[i] ? view_data(inputs[i]) : (const char *)&p->constants[i];
+        in_steps[i] = steps_through(inputs[i], columns);
+        if (in_steps[i].column != 1) block = buffered;
+        if (in_steps[i].column == 0) mover(width)->fill(buffers[i], from[i], (size_t)buffered);
+    }
+    for (int64_t row = 0; row < rows; row++) {
+        for (int64_t start = 0; start < columns; start += block) {
+            size_t count = (size_t)min64(block, columns - start);
+            const void *in[2];
+            for (int i = 0; i <= last; i++) {
+                steps s = in_steps[i];
+                const char *first = from[i] + (row * s.row + start * s.column) * width;
+                in[i] = s.column == 1 ? first : (const char *)buffers[i];
+                if (s.column != 0 && s.column != 1)
+                    mover(width)->copy(buffers[i], (steps){0, 1}, first, s, 1, count);
+            }
+            char *to =
+                view_data(out) + (row * out_steps.row + start * out_steps.column) * out_width;
+            kernels.of[p->dtype].map[p->op](out_steps.column == 1 ? to : (char *)buffers[2], in[0],
+                                            in[last], in[last], count);
+            if (out_steps.column != 1)
+                mover(out_width)->copy(to, out_steps, buffers[2], (steps){0, 1}, 1, count);
+        }
     }
 }

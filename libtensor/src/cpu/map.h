@@ -19,6 +19,5 @@ static inline tft_status cpu_copy(const view *target, const view *source) {
 void cpu_map_rows(const bytecode *r, const view *target, axis_order order, int64_t first,
                   int64_t rows, int64_t columns, int64_t pitch);
 
-/* One kernel over dense operands of `dtype`. Those that are NULL come from `constants`. */
-void cpu_map_tiny(void *out, tft_op op, tft_dtype dtype, const void **operands,
-                  const cell *constants, int64_t size);
+/* One kernel, as COMMAND_TINY_MAP describes. Inputs that are NULL come from the constants. */
+void cpu_map_tiny(const view *out, const view *const *inputs, const tiny_map_parameters *p);

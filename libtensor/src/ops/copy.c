@@ -110,18 +110,16 @@ tft_status fit_source(view *source, const view *target) {
     return dtype_check_cast(source->dtype, target->dtype);
 }
 
-static bool is_few_rows(const view *v) {
-    enum { MOST_ROWS = 32 };
-    return (v->shape.ndims == 2 && v->shape.dims[0] <= MOST_ROWS && v->strides[1] == 1) ||
-           view_is_dense(v, ROW_MAJOR);
+static bool is_matrix_or_dense(const view *v) {
+    return v->shape.ndims <= 2 || view_is_dense(v, ROW_MAJOR);
 }
 
 /* Planning a program for these would take longer than moving them. */
 static bool is_short_copy(const view *target, const view *source) {
-    enum { MOST_BYTES = 8192 };
+    enum { MOST_BYTES = 32768 };
     return !view_device(target) && source->dtype == target->dtype && view_size(target) > 0 &&
            view_bytes(target) <= MOST_BYTES && shape_equal(&source->shape, &target->shape) &&
-           is_few_rows(target) && is_few_rows(source);
+           is_matrix_or_dense(target) && is_matrix_or_dense(source) && !source->storage->pending;
 }
 
 tft_status assign(const view *target, const view *given) {
@@ -134,10 +132,8 @@ tft_status assign(const view *target, const view *given) {
         return assign_across_devices(target, &source);
     /* Python's t[i] += x ends by assigning the view to itself. */
     if (view_equal(&source, target)) return TFT_OK;
-    if (is_short_copy(target, &source)) {
-        TRY(acquire(&source, READ));
-        if (!views_may_overlap(target, &source)) return send_bytes(target, &source);
-    }
+    if (is_short_copy(target, &source) && !views_may_overlap(target, &source))
+        return send_bytes(target, &source);
     expression e;
     int value;
     expression_begin(&e, &target->shape, view_device(target));

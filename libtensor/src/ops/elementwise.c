@@ -5,6 +5,7 @@
 
 #include "core/default_dtype.h"
 #include "core/handle.h"
+#include "core/overlap.h"
 #include "executor/submit.h"
 #include "fusion/acquire.h"
 #include "fusion/expression.h"
@@ -181,37 +182,61 @@ static axis_order result_order(const shape *s, int count, const tft_operand *ope
     return order;
 }
 
+static bool lies_in_runs(const view *v, const shape *s) {
+    enum { SHORTEST_ROW_BYTES = 256 }; /* shorter ones are better gathered */
+    bool has_long_rows = v->shape.ndims == 2 && v->strides[1] == 1 &&
+                         v->shape.dims[1] * dtype_width(v->dtype) >= SHORTEST_ROW_BYTES;
+    return shape_equal(&v->shape, s) &&
+           (s->ndims == 1 || has_long_rows || view_is_dense(v, ROW_MAJOR));
+}
+
 /* Whether the call suits COMMAND_TINY_MAP. Lowering would change the bits only of a power. */
 static bool is_tiny(const call *c, tft_op op, int count, const tft_operand *operands) {
     int64_t size = shape_size(&c->shape);
     int width = dtype_width(c->computed[0]);
     bool is_short = size <= MAX_TINY_SIZE ||
-                    (op_infos[op].cost == CHEAP && size * max64(width, 2) <= MAX_CHEAP_TINY_BYTES);
+                    (op_infos[op].cost == CHEAP && size * max64(width, 4) <= MAX_CHEAP_TINY_BYTES);
     bool tiny = !c->device && is_short && count <= 2 && op != TFT_OP_POW &&
                 has_tiny_map(op, c->computed[0]) && c->computed[0] == c->computed[count - 1];
     for (int i = 0; tiny && i < count; i++) {
         const view *v = operands[i].array;
-        tiny = !v || (v->dtype == c->computed[0] && shape_equal(&v->shape, &c->shape) &&
-                      view_is_dense(v, ROW_MAJOR));
+        tiny =
+            !v || (v->dtype == c->computed[0] && (lies_in_runs(v, &c->shape) || view_size(v) == 1));
     }
     return tiny;
 }
 
-static tft_status apply_tiny(view *out, const call *c, tft_op op, int count,
-                             const tft_operand *operands) {
+static tft_status submit_tiny(const view *out, const call *c, tft_op op, int count,
+                              const tft_operand *operands) {
     const view *inputs[] = {operands[0].array, operands[count - 1].array};
     tiny_map_parameters parameters;
     parameters.op = op;
     parameters.dtype = c->computed[0];
-    for (int i = 0; i < count; i++) {
-        if (inputs[i])
-            TRY(acquire(inputs[i], READ));
-        else
-            parameters.constants[i] = c->constants[i];
-    }
+    for (int i = 0; i < count; i++)
+        if (!inputs[i]) parameters.constants[i] = c->constants[i];
+    return submit(&(command){COMMAND_TINY_MAP, NULL, VIEWS(out), {count, inputs}, &parameters});
+}
+
+static tft_status apply_tiny(view *out, const call *c, tft_op op, int count,
+                             const tft_operand *operands) {
+    for (int i = 0; i < count; i++)
+        if (operands[i].array) TRY(acquire(operands[i].array, READ));
     TRY(view_allocate(out, &c->shape, op_result_dtype(op, c->computed[0]), ROW_MAJOR));
-    return view_keep_if(
-        out, submit(&(command){COMMAND_TINY_MAP, NULL, VIEWS(out), {count, inputs}, &parameters}));
+    return view_keep_if(out, submit_tiny(out, c, op, count, operands));
+}
+
+/* For an acquired target. An operand that is still pending is left to the general path. */
+static bool is_tiny_into(const view *target, const call *c, tft_op op, int count,
+                         const tft_operand *operands) {
+    bool tiny = !view_device(target) && view_size(target) > 0 &&
+                target->dtype == op_result_dtype(op, c->computed[0]) &&
+                lies_in_runs(target, &c->shape) && is_tiny(c, op, count, operands);
+    for (int i = 0; tiny && i < count; i++) {
+        const view *v = operands[i].array;
+        tiny =
+            !v || view_equal(v, target) || (!v->storage->pending && !views_may_overlap(v, target));
+    }
+    return tiny;
 }
 
 tft_status apply(view *out, tft_op op, int count, const tft_operand *operands) {
@@ -237,6 +262,8 @@ tft_status apply_into(const view *target, tft_op op, int count, const tft_operan
     TRY(shape_check_broadcasts_to(&c.shape, &target->shape));
     TRY(dtype_check_store(op_result_dtype(op, c.computed[count - 1]), target->dtype));
     TRY(acquire(target, WRITE));
+    if (is_tiny_into(target, &c, op, count, operands))
+        return submit_tiny(target, &c, op, count, operands);
     expression_begin(&e, &target->shape, view_device(target));
     tft_status status = build(&e, &c, op, operands, &result);
     if (status == TFT_OK) status = expression_store(target, &e, result);

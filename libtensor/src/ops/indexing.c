@@ -57,7 +57,8 @@ static tft_status take_slice(view *v, const tft_indexer *slice, tft_dim_t dim, t
     int64_t step = max64(min64(slice->step, MAX_ELEMENTS), -MAX_ELEMENTS);
     int64_t start = clamp_bound(slice->start, dim, backwards),
             stop = clamp_bound(slice->stop, dim, backwards);
-    int64_t length = ceil_div(max64(backwards ? start - stop : stop - start, 0), abs64(step));
+    int64_t length = max64(backwards ? start - stop : stop - start, 0);
+    if (abs64(step) > 1) length = ceil_div(length, abs64(step));
     if (length > 0) v->offset += start * stride * dtype_width(v->dtype);
     append_axis(v, length, length > 1 ? stride * step : stride);
     return TFT_OK;

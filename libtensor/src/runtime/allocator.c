@@ -13,6 +13,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     MAPPED_BYTES = 64 << 10, /* from here up, buffers are mapped and cached */
     CACHE_SLOTS = 256,
+    LEAST_KEPT = 8 << 20,
     STAGGER = 9 * CACHE_LINE,
 };
 
@@ -66,15 +67,20 @@ static void *place(region r, char *buffer) {
     return buffer;
 }
 
+/* Small buffers of ever-changing sizes, such as masks select, would otherwise seldom be reused. */
+static bool serves(size_t mapped, size_t wanted) {
+    return mapped == wanted || (mapped > wanted && mapped <= 2 * wanted && mapped < HUGE_PAGE);
+}
+
 static void *allocate_mapped(size_t bytes, bool *zeroed) {
     region r = {NULL, size_class(bytes + PAGE)};
     pthread_mutex_lock(&lock);
     for (int slot = cache_count - 1; slot >= 0 && !r.base; slot--)
-        if (cache[slot].mapped == r.mapped) r = take_from_cache(slot);
+        if (serves(cache[slot].mapped, r.mapped)) r = take_from_cache(slot);
     *zeroed = !r.base;
     if (!r.base) {
         /* Sizes that nobody asks for again must not pile up beyond what the program ever used. */
-        shrink_cache(most_in_use, CACHE_SLOTS);
+        shrink_cache(most_in_use > LEAST_KEPT ? most_in_use : LEAST_KEPT, CACHE_SLOTS);
         r.base = map_pages(r.mapped);
         /* Buffers that all start on a page boundary would fight over the same cache sets. */
         if (r.base) *(size_t *)r.base = CACHE_LINE + mappings++ % (PAGE / STAGGER) * STAGGER;

@@ -42,7 +42,7 @@ implements(np.moveaxis)(lambda a, source, destination: a.movedim(source, destina
 implements(np.squeeze)(lambda a, axis=None: views.squeeze(a, axis))
 implements(np.expand_dims)(lambda a, axis: views.expand_dims(a, axis))
 implements(np.broadcast_to)(lambda array, shape: views.broadcast_to(array, shape))
-implements(np.flip)(lambda m, axis=None: m.flip(axis))
+implements(np.flip)(lambda m, axis=None: views.flip(m, axis))
 implements(np.diagonal)(lambda a, offset=0, axis1=0, axis2=1: a.diagonal(offset, axis1, axis2))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ... import dtypes
 from ..._base import Tensor
+from ..._native.calls import fast_dtype
 from ..._ops import contractions, sets, sorting, ternary
 from .functions import implements
 from .operands import (
@@ -22,8 +23,10 @@ from .operands import (
 
 @implements(np.dot)
 def _dot(a: Any, b: Any) -> Any:
-    x, y = promoted(a, b)
-    return x.dot(y)
+    are_tensors = isinstance(a, Tensor) and isinstance(b, Tensor)
+    if not are_tensors or fast_dtype(a._handle) != fast_dtype(b._handle):
+        a, b = promoted(a, b)
+    return contractions.dot(a, b)
 
 
 @implements(np.tensordot)

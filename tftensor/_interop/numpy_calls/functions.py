@@ -16,8 +16,10 @@ from .operands import LeaveToNumpyError, run_in_numpy
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OF_NDARRAY = np.ndarray.__array_function__
+_NO_VALUE = vars(np)["_NoValue"]
 
 FUNCTIONS: dict[Any, Callable[..., Any]] = {}
+GIVING_ARRAYS: set[Any] = set()  # those of them whose results are NumPy's own
 
 # These reach a tensor only through like=, which asks for a tensor back.
 _FACTORIES = {
@@ -41,7 +43,7 @@ def implements(*functions: Any) -> Callable[[F], F]:
 
 
 @functools.cache
-def _accepts(implementation: Callable[..., Any], count: int, names: tuple[str, ...]) -> bool:
+def _accepts(implementation: Callable[..., Any], count: int, *names: str) -> bool:
     try:
         inspect.signature(implementation).bind(*range(count), **dict.fromkeys(names))
     except TypeError:
@@ -51,11 +53,15 @@ def _accepts(implementation: Callable[..., Any], count: int, names: tuple[str, .
 
 def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The answer from libtensor."""
-    options = kwargs and {name: v for name, v in kwargs.items() if not _is_unset(name, v)}
-    if not _accepts(FUNCTIONS[function], len(args), tuple(options)):
+    implementation = FUNCTIONS[function]
+    for name in kwargs:
+        if _is_unset(name, kwargs[name]):
+            kwargs = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
+            break
+    if not _accepts(implementation, len(args), *kwargs):
         raise LeaveToNumpyError
     try:
-        return FUNCTIONS[function](*args, **options)
+        return implementation(*args, **kwargs)
     except AxisError:
         if args and getattr(args[0], "shape", None) == ():  # NumPy often grants rank 0 an axis
             raise LeaveToNumpyError from None
@@ -63,7 +69,7 @@ def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
 
 
 def _is_unset(name: str, value: object) -> bool:
-    return value is vars(np)["_NoValue"] or (value is None and name in ("out", "dtype"))
+    return value is _NO_VALUE or (value is None and name in ("out", "dtype"))
 
 
 def call(
@@ -86,5 +92,6 @@ def call(
     # Not the function itself, which would come back here for a tensor in an unusual container.
     plain = getattr(function, "_implementation", function)
     is_factory = function in _FACTORIES
-    made = run_in_numpy(plain, args, kwargs, wrap=is_ours or is_factory)
+    wraps = is_factory or (is_ours and function not in GIVING_ARRAYS)
+    made = run_in_numpy(plain, args, kwargs, wrap=wraps)
     return made.to(asked.device) if is_factory and isinstance(made, Tensor) else made

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._base import Tensor
+from ..._native.calls import fast_dtype
 from ..._native.marshal import as_dtype
 from ..._ops.conversion import has_numpy_twin
 from ..._ops.creation import from_numpy, tensor
@@ -66,8 +67,9 @@ def promoted(*values: Any, read: Callable[[Any], Any] = as_tensor) -> list[Any]:
     """The operands, with each tensor in the dtype that NumPy would compute in."""
     first = values[0] if values else None
     if isinstance(first, Tensor):
-        for value in values:
-            if not isinstance(value, Tensor) or value.dtype is not first.dtype:
+        number = fast_dtype(first._handle)
+        for value in values[1:]:
+            if not isinstance(value, Tensor) or fast_dtype(value._handle) != number:
                 break
         else:
             return list(values)

@@ -61,7 +61,7 @@ def _add_search(functions: list[Any], name: str, read: Any) -> None:
     @implements(*functions)
     def search(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
         x = read(a)
-        if x.size == 0:  # Dask recognises NumPy's error for it by the wording
+        if 0 in x.shape:  # Dask recognises NumPy's error for it by the wording
             raise LeaveToNumpyError
         return getattr(x, name)(axis, keepdims)
 

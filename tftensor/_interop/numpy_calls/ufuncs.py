@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from ... import dtypes
-from ..._base import Tensor
+from ..._base import Tensor, result
+from ..._native.calls import fast_dtype
 from ..._native.marshal import DTYPE_OF_VALUE
+from ..._native.memory import share_numpy
 from ..._ops import arithmetic, exponential, logic, trigonometric, unary
 from ..._ops.creation import ones
+from ..._ops.elementwise import Binary
 from ..._ops.products import matmul
 from ...dtypes import Dtype
 from . import functions
@@ -43,7 +46,12 @@ OPERATIONS: dict[np.ufunc, Callable[..., Tensor]] = {
     np.matmul: matmul,
 }
 
+_BINARIES = {
+    op.name: op for family in _FAMILIES for op in vars(family).values() if isinstance(op, Binary)
+}
+
 _COMMON = {np.ndarray, float, int}
+_SHARED = {np.dtype(code) for code in "fdFDil"}
 _FLOATS = {float, np.float32, np.float64}
 
 _FOLDS: dict[tuple[np.ufunc, str], Any] = {
@@ -56,17 +64,19 @@ _FOLDS: dict[tuple[np.ufunc, str], Any] = {
 }
 
 
-def call(
-    asked: Tensor, ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: dict[str, Any]
-) -> Any:
+def call(asked: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """What `__array_ufunc__` answers."""
     if method == "__call__" and not options:
-        kinds: list[Any] = [
-            x.dtype.c_api_value if type(x) is type(asked) else type(x) for x in inputs
-        ]
+        operands, kinds = [], []
+        for x in inputs:
+            kind: Any = type(x)
+            if kind is np.ndarray and x.ndim and x.dtype in _SHARED:
+                x, kind = result(share_numpy(x)), type(asked)
+            operands.append(x)
+            kinds.append(fast_dtype(x._handle) if kind is type(asked) else kind)
         if direct := _direct_call(ufunc, *kinds):
             try:
-                return direct(*inputs)
+                return direct(*operands)
             except OverflowError:
                 pass
     others = [each for each in (*inputs, *options.get("out", ())) if type(each) not in _COMMON]
@@ -97,16 +107,17 @@ def _direct_call(ufunc: np.ufunc, *kinds: Any) -> Callable[..., Tensor] | None:
     casts, operation = _casts(ufunc, None, *types, _type_of(None)), OPERATIONS[ufunc]
     if casts is None:
         return None
+    op = _BINARIES.get(operation.__name__)  # whose operators spare two frames
     if types == list(kinds):
-        return None if any(casts) else operation
+        return None if any(casts) else op.operator if op and kinds[0] is not float else operation
     # A NumPy scalar is exact as a Python float, once the tensor has the dtype of the loop.
     position = 1 - kinds.index(scalars[0])
     loop = casts[position] or DTYPE_OF_VALUE[types[position]]
-    if ufunc is np.matmul or loop not in (dtypes.float32, dtypes.float64):
+    if op is None or loop not in (dtypes.float32, dtypes.float64):
         return None
     if position == 0:
-        return lambda x, y: operation(x.astype(loop) if casts[0] else x, float(y))
-    return lambda x, y: operation(float(x), y.astype(loop) if casts[1] else y)
+        return lambda x, y: op.operator(x.astype(loop) if casts[0] else x, float(y))
+    return lambda x, y: op.reflected(y.astype(loop) if casts[1] else y, float(x))
 
 
 def _is_pandas(value: object) -> bool:
@@ -144,7 +155,7 @@ def _apply(
 
 def _type_of(operand: Any) -> Any:
     """A tensor's dtype goes by its number, which hashes quickly and equals no Python type."""
-    return operand.dtype.c_api_value if isinstance(operand, Tensor) else type(operand)
+    return fast_dtype(operand._handle) if isinstance(operand, Tensor) else type(operand)
 
 
 @functools.cache
