@@ -13,7 +13,8 @@
 tft_status __real_submit(const command *c);
 tft_status __wrap_submit(const command *c);
 
-enum { VARIATIONS = 6 };
+/* Nearly every graph has maps, so those need few each. */
+enum { VARIATIONS = 100, VARIATIONS_OF_MAPS = 3 };
 
 bool is_isolating;
 
@@ -118,7 +119,8 @@ static void try_isolated(const command *c, bool is_varied) {
 }
 
 tft_status __wrap_submit(const command *c) {
-    for (int i = 0; is_isolating && file_can_hold(c->kind) && i <= VARIATIONS; i++)
+    int variations = c->kind == COMMAND_MAP ? VARIATIONS_OF_MAPS : VARIATIONS;
+    for (int i = 0; is_isolating && file_can_hold(c->kind) && i <= variations; i++)
         try_isolated(c, i > 0);
     return __real_submit(c);
 }

@@ -257,7 +257,7 @@ int32_t capture_list_older(view *out, int32_t capacity) {
     graph *g = innermost()->graph;
     int32_t count = 0;
     graph_measure(g);
-    for (const buffer *b = g->buffers.at; b < g->buffers.at + g->buffers.count; b++) {
+    for (const buffer *b = g->buffers.at; b < LIST_END(g->buffers); b++) {
         if (b->role != BUFFER_EXTERNAL || b->low == b->high) continue;
         if (count++ >= capacity) continue;
         view_dense(out, &(shape){1, {b->high - b->low}}, TFT_U8, ROW_MAJOR);
@@ -322,7 +322,7 @@ static void unbind_inputs(graph *g, const bool *is_pinned) {
 }
 
 static bool has_hidden_overlap(const graph *g) {
-    const buffer *end = g->buffers.at + g->buffers.count;
+    const buffer *end = LIST_END(g->buffers);
     for (const buffer *a = g->buffers.at; a < end; a++) {
         if (a->role != BUFFER_EXTERNAL || !a->storage->borrowed) continue;
         for (const buffer *b = g->buffers.at; b < end; b++)

@@ -160,7 +160,7 @@ static void measure_operand(graph *g, operand o, bool is_written) {
 }
 
 void graph_measure(graph *g) {
-    for (buffer *b = g->buffers.at; b < g->buffers.at + g->buffers.count; b++) {
+    for (buffer *b = g->buffers.at; b < LIST_END(g->buffers); b++) {
         b->low = b->high = 0;
         b->alignment = 1;
         b->is_written = false;

@@ -45,7 +45,7 @@ static tft_status add_bases(graph *g) {
             if (role != BUFFER_TEMPORARY && role != BUFFER_DERIVED) TRY(add_base(g, o->buffer));
         }
     }
-    for (buffer *b = g->buffers.at; b < g->buffers.at + g->buffers.count; b++) {
+    for (buffer *b = g->buffers.at; b < LIST_END(g->buffers); b++) {
         if (b->base) continue;
         storage_release(b->storage);
         b->storage = NULL;

@@ -90,7 +90,7 @@ static tft_status run_body(const run *r) {
     alignas(CACHE_LINE) char scratch[SHORT_SCRATCH_BYTES];
     r->addresses[SCRATCH_BASE] = scratch;
     r->addresses[NUMBERS_BASE] = (char *)r->numbers;
-    const action *a = g->plan->actions.at, *end = a ? a + g->plan->actions.count : NULL;
+    const action *a = g->plan->actions.at, *end = LIST_END(g->plan->actions);
     while ((a = run_short_maps(a, end, r->addresses)) != end)
         TRY(run_node(r, g->nodes.at[a++->count]));
     return TFT_OK;
@@ -116,7 +116,7 @@ static tft_status refresh(const run *r) {
     plan *p = g->plan;
     bool is_first = !p->is_fresh;
     p->is_fresh = p->is_settling = false;
-    for (source *s = p->sources.at; s < p->sources.at + p->sources.count; s++) {
+    for (source *s = p->sources.at; s < LIST_END(p->sources); s++) {
         const storage *weight = g->buffers.at[s->buffer].storage;
         p->is_settling |= p->has_changed[s->buffer] =
             is_first ? is_exposed(weight) : is_stale(g, s);
@@ -338,7 +338,7 @@ tft_status graph_refresh(graph *g) {
 
 uint64_t graph_weights_version(const graph *g) {
     uint64_t sum = 0;
-    for (const base *b = g->plan->bases.at; b < g->plan->bases.at + g->plan->bases.count; b++)
+    for (const base *b = g->plan->bases.at; b < LIST_END(g->plan->bases); b++)
         if (b->buffer != NONE && g->buffers.at[b->buffer].role == BUFFER_EXTERNAL)
             sum += storage_version(g->buffers.at[b->buffer].storage);
     return sum;

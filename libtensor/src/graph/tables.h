@@ -10,6 +10,9 @@
         int32_t count, capacity;                                                                   \
     }
 
+/* C does not let even 0 be added to the null of an empty one. */
+#define LIST_END(list) ((list).at ? (list).at + (list).count : NULL)
+
 /* Makes room for so many more items. */
 #define LIST_RESERVE(list, more)                                                                   \
     (LIKELY((list).capacity - (list).count >= (more))                                              \
