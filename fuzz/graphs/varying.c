@@ -58,7 +58,7 @@ static bool change_axis(variation *x, view *v, int axis) {
     axis_order order = view_order(v), swapped = order;
     tft_dim_t strides[TFT_MAX_RANK];
     int64_t span;
-    switch (below(6)) {
+    switch (below(7)) {
     case 0:
         s.dims[axis] = (tft_dim_t)other_number((uint64_t)s.dims[axis]);
         return lay_out(v, &s, order);
@@ -71,6 +71,12 @@ static bool change_axis(variation *x, view *v, int axis) {
         strides[axis] = (tft_dim_t)other_number((uint64_t)strides[axis]);
         return view_set_strides(v, strides, &span) == TFT_OK && strides[axis] <= MOST_STRIDE &&
                strides[axis] >= -MOST_STRIDE;
+    case 3:
+        for (int k = 0; k < x->count; k++)
+            for (int i = 0; i < x->views[k]->shape.ndims; i++)
+                if (x->views[k]->shape.dims[i] == s.dims[axis] && below(4) > 0)
+                    x->views[k]->strides[i] = 0;
+        return resize(x, (uint64_t)s.dims[axis]);
     default: return resize(x, (uint64_t)s.dims[axis]);
     }
 }
