@@ -21,7 +21,8 @@ FAMILIES = {
         "tft.concat([a.flip(0), a[::2].half().to(a.dtype), tft.zeros(1, 6, dtype=a.dtype)])",
         "tft.arange(3, 9) * a, tft.linspace(0, 1, 6) + a",
         "a.sum(0), a.argmax(1), a.T.prod(1), (a > 0).any(0), a.var(), tft.nanmax(a, 0)",
-        "a.cumsum(0), i.cumprod(0), tft.count_nonzero(a.flatten()[:1].expand(70000) > 0)",
+        "a.cumsum(0), i.cumprod(0), a.T.cumsum(1)",
+        "tft.count_nonzero((a[0, :1] > 0).expand(66000).clone().eval())",
         "F.softmax(a.tile(1, 9), 1), F.layer_norm(a, [6], w(6), w(6)), F.rms_norm(a * 2, [6])",
     ],
     "random": [
@@ -64,10 +65,12 @@ FAMILIES = {
     "signals": [
         "abs(tft.fft.fft(a * 1j, 7)), tft.fft.irfft2(tft.fft.rfft2(a) * 2)",
         "tft.signal.convolve(a, w(2, 3), method='direct')",
+        "tft.signal.oaconvolve(a.flatten().tile(240), w(5))[::97].clone()",
         "tft.signal.correlate(i, i[:3], 'valid', method='direct')",
     ],
     "linalg": [
-        "la.solve(a, w(6, 2)), la.inv(a.view(4, 3, 3)), la.det(a), la.slogdet(a * 1j)[1]",
+        "la.solve(a, w(6, 2)), la.inv(a.view(4, 3, 3))",
+        "la.det(a), la.slogdet(a * 1j)[1]",
         "la.lu_solve(la.lu_factor(a), w(6, 1)), la.cholesky(a @ a.T), la.qr(a[:, :4])",
         "in_c('lstsq', 1, a[:, :3], w(6, 2), ctypes.c_double(0))",
         "[abs(x) for x in in_c('svd', 3, a[:4], False)]",
@@ -76,7 +79,7 @@ FAMILIES = {
     "indexing": [
         "a[i], a[i, i], F.embedding(i, w(6, 2)), a.T[:, i[:2]]",
         "put(a.clone(), i, w(6)), put(a.clone(), a > 1, w(1)), grads(lambda x: x[i], a)",
-        "a.scatter_reduce(1, i.expand(6, 6), a.T, 'amax')",
+        "a.scatter_reduce(1, i.expand(6, 6), a.T, 'amax'), F.one_hot(i, 7)",
     ],
     "sorting": [
         "tft.sort(a), a.argsort(0), a.topk(2), tft.isin(a, a[:5])",

@@ -14,7 +14,7 @@ tft_status __real_submit(const command *c);
 tft_status __wrap_submit(const command *c);
 
 /* Nearly every graph has maps, so those need few each. */
-enum { VARIATIONS = 100, VARIATIONS_OF_MAPS = 3 };
+enum { VARIATIONS = 100, VARIATIONS_OF_MAPS = 10 };
 
 bool is_isolating;
 

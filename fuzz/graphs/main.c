@@ -42,13 +42,18 @@ static tft_array make_input(tft_graph g, int index) {
     return made;
 }
 
-/* Twice, since the second run uses what the first has packed. */
+/* Twice, since the second run uses what the first has packed. While a profile records the first,
+ * short maps are submitted too. */
 static void run(tft_graph g, const tft_graph_counts *counts, const tft_array *inputs) {
     for (int pass = 0; pass < 2; pass++) {
         tft_array outputs[MOST_ARRAYS_GIVEN];
+        tft_profile profile;
         is_isolating = pass == 0;
+        INSIST(tft_profile_create(&profile, 8) == TFT_OK);
+        INSIST(!is_isolating || tft_profile_start(profile) == TFT_OK);
         tft_status status = tft_graph_run(outputs, counts->outputs, g, counts->inputs, inputs);
         is_isolating = false;
+        tft_profile_release(profile);
         for (int i = 0; status == TFT_OK && i < counts->outputs; i++) {
             free(encode_with(tft_get_encoded_size, tft_to_bytes, outputs[i]).bytes);
             tft_release(outputs[i]);

@@ -131,7 +131,7 @@ typedef struct {
     FIELD(overlap_save_parameters, start))
 
 #define require_fields FIELDS(FIELD(require_parameters, status), \
-    SEVERAL(require_parameters, message, 1))
+    SEVERAL(require_parameters, message, 4))
 #define check_indices_fields FIELDS(ONLY(tft_dim_t))
 #define gather_fields FIELDS(FIELD(selection_parameters, may_repeat), \
     FIELD(selection_parameters, combine), FIELD(selection_parameters, base_offset), \

@@ -72,6 +72,7 @@ int main(void) {
     setvbuf(stdout, NULL, _IOLBF, 0); /* so that a crash loses no line */
     tft_set_cache_limit(0);           /* so that every buffer is a request to the system */
     hide_gpus();
+    test_all_parameters_fit_in_a_file();
     test_work_goes_on_without_threads();
     for (int i = 0; i < COUNT_OF(settings); i++) {
         current = settings[i];

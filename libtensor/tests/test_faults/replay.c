@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "command/checks.h"
+#include "command/fields.h"
 #include "core/recorder.h"
 #include "graph/graph.h"
 #undef COUNT_OF /* check.h has its own */
@@ -57,4 +58,13 @@ void test_every_kind_of_command_was_loaded(void) {
         CHECK(was_loaded[kind] || !file_can_hold(kind) || needs_lapack,
               "no row of calls.c gives a graph with the command %s", command_infos[kind].name);
     }
+}
+
+void test_all_parameters_fit_in_a_file(void) {
+    uint64_t parameters[MAX_PARAMETER_WORDS], words[sizeof parameters];
+    memset(parameters, 1, sizeof parameters);
+    for (command_kind kind = 0; kind < COMMAND_KIND_COUNT; kind++)
+        CHECK(command_infos[kind].parameter_bytes <= sizeof parameters &&
+                  parameters_to_words(words, kind, parameters) <= MAX_PARAMETER_WORDS,
+              "%s has too many", command_infos[kind].name);
 }

@@ -18,3 +18,4 @@ bool replay_from_file(tft_array *outputs, int noutputs, int ninputs, const tft_a
                       const tft_array *spares, const char *description);
 
 void test_every_kind_of_command_was_loaded(void);
+void test_all_parameters_fit_in_a_file(void);
