@@ -96,6 +96,7 @@ tft_status gpu_random(const view *target, random_stream stream, bool is_normal) 
     view_dense(&reals, &(shape){1, {view_size(target) << is_complex}}, dtype_part(target->dtype),
                ROW_MAJOR);
     reals.storage = target->storage;
+    reals.offset = target->offset;
     view drawn = offsets_input(&reals);
     drawn.dtype = dtype_working(dtype_inexact(reals.dtype));
 
