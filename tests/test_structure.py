@@ -16,8 +16,8 @@ SOURCES = {
     for path in (ROOT / "tftensor").rglob("*.py")
 }
 LAYERS = [
-    ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"], ["_base", "_capturing", "_profiling"],
-    ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
+    ["errors", "_naming"], ["dtypes"], ["_native"], ["_devices"],
+    ["_base", "_capturing", "_profiling"], ["autograd"], ["_ops"], ["_interop"], ["_tensor"],
     ["tftensor_core", "linalg", "fft", "signal", "ppx", "nn", "optim"],
     ["_graphs", "_io", "utils", "distributions", "ndimage", "random", "special"], ["torch"],
 ]  # fmt: skip

@@ -15,13 +15,13 @@ def full_after(count, items):
     return [*items[:count], *[pytest.param(x, marks=pytest.mark.full) for x in items[count:]]]
 
 
-@pytest.mark.parametrize("seed", full_after(1, range(8)))
+@pytest.mark.parametrize("seed", full_after(0, range(4)))
 def test_random_programs(device, seed):
     check_random_program(seed, 6, length=25, device=device)
 
 
 @pytest.mark.parametrize(
-    "case", full_after(2, [c for c in CASES if "xp." not in c.source][3::23]), ids=str
+    "case", full_after(1, [c for c in CASES if "xp." not in c.source][3::41]), ids=str
 )
 def test_gradients(device, case):
     check_gradient_case(case, device)

@@ -56,7 +56,8 @@ _importing.stand_in_for_absent_modules()
 __getattr__ = _missing.missing_names(
     __name__,
     *_SUBMODULES,
-    autocast="amp", compile="compiler", GradScaler="amp", save="serialization", load="serialization",
+    autocast="amp", GradScaler="amp", compile="compiler",
+    save="serialization", load="serialization",
     **dict.fromkeys(_OF_FUNCTIONAL, "nn.functional"),
     **dict.fromkeys("stft istft hann_window hamming_window blackman_window".split(), "_short_time"),
 )  # fmt: skip

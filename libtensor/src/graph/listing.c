@@ -1,5 +1,6 @@
 /* A graph as text, a line for each command. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "command/describe.h"
@@ -12,6 +13,8 @@ typedef struct {
     char *text;
     size_t capacity, length;
     text_buffer line;
+    int32_t *numbers; /* by buffer: 1 + its number among those of its role, or 0 */
+    int32_t counts[BUFFER_DERIVED + 1]; /* by role */
 } listing;
 
 static void end_line(listing *l) {
@@ -35,7 +38,9 @@ static void print_operand(listing *l, operand o, bool with_dtype) {
     while (v.shape.ndims > 2 && v.shape.dims[0] == 1 && whole->shape.ndims == MATMUL_RANK &&
            whole->shape.dims[1] == 1)
         view_drop_axes(&v, 1);
-    text_append(&l->line, "%s%d", names[l->graph->buffers.at[o.buffer].role], o.buffer);
+    buffer_role role = l->graph->buffers.at[o.buffer].role;
+    if (!l->numbers[o.buffer]) l->numbers[o.buffer] = ++l->counts[role];
+    text_append(&l->line, "%s%d", names[role], l->numbers[o.buffer] - 1);
     if (with_dtype) text_append(&l->line, ": %s", dtype_name(v.dtype));
     text_append(&l->line, "%s", SHAPE_TEXT(&v.shape));
 }
@@ -78,15 +83,18 @@ static tft_status describe(size_t *length, char *text, size_t capacity, const gr
     if (capacity > 0) REQUIRE(text);
     if (!g) return FAIL(TFT_ERR_ARGUMENT, "graph is null");
     listing l = {g, text, capacity, 0, {line, sizeof line, 0}};
+    TRY(allocate_zeros(&l.numbers, g->buffers.count, sizeof *l.numbers));
     text_append(&l.line, "graph(");
     print_operands(&l, g->inputs.at, g->inputs.count, true);
-    text_append(&l.line, "): %" PRId64 " commands, %" PRId64 " bytes of working memory",
-                g->plan->command_count, graph_working_bytes(g));
+    text_append(&l.line, "): %" PRId64 " command%s, %" PRId64 " bytes of working memory",
+                g->plan->command_count, g->plan->command_count == 1 ? "" : "s",
+                graph_working_bytes(g));
     end_line(&l);
     for (int32_t i = 0; i < g->nodes.count; i++) print_node(&l, g->nodes.at[i]);
     text_append(&l.line, "  return ");
     print_operands(&l, g->outputs.at, g->outputs.count, false);
     end_line(&l);
+    free(l.numbers);
     *length = l.length;
     return TFT_OK;
 }
