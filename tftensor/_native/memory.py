@@ -88,6 +88,11 @@ def wrap_numpy(
     return made(_wrap_array(array.__array_struct__, c_dtype, exclusive, counted))
 
 
+def share_numpy(array: np.ndarray[Any, Any]) -> Handle:
+    """`wrap_numpy` with no options, and sooner."""
+    return (type(array) is np.ndarray and wrap_plain(array.__array_struct__)) or wrap_numpy(array)
+
+
 def copy_numpy(array: np.ndarray[Any, Any] | np.generic, dtype: Dtype) -> Handle:
     """For an array of that dtype. Bytes reach C sooner than the address of a small one."""
     return calls.create_array(array.tobytes(), *c_dims(*array.shape), dtype.c_api_value)
