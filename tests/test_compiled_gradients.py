@@ -270,3 +270,22 @@ def test_the_dialect_wraps_a_module_as_pytorch_does():
     assert torch.compile(abs, disable=True) is abs
     with pytest.raises(RuntimeError, match="no full graph"):
         torch.compile(fullgraph=True)(lambda x: x.sum().item())(x)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_attention_drops_other_weights_at_each_replay(dtype):
+    def attend(query, key, value, p=0.5):
+        return F.scaled_dot_product_attention(query, key, value, None, p, True, enable_gqa=True)
+
+    compiled, seen = tft.compile(attend), set()
+    for create_graph in False, False, True, True:
+        query, key = tft.randn([4, 8, 3]).to(dtype), tft.randn([2, 8, 3]).to(dtype)
+        value = tft.eye(8, dtype=dtype).expand(2, 8, 8).clone().requires_grad_()
+        weights = compiled(query, key, value)
+        wanted = attend(query, key, value, 0) * 2 * (weights != 0)
+        (slope,) = tft.autograd.grad(weights.sum(), value, create_graph=create_graph)
+        for ours, theirs in (weights, wanted), (slope[..., 0], weights.reshape(2, 16, 8).sum(1)):
+            assert ours.dtype == theirs.dtype
+            np.testing.assert_allclose(ours.detach().float(), theirs.detach().float(), 0.02)
+        seen.add((weights != 0).tobytes())
+    assert (len(seen), len(compiled.graphs())) == (4, 2)

@@ -55,6 +55,16 @@ class GradUse(NamedTuple):
     before: Tensor | None
 
 
+def as_if_captured(work: Callable[[], R]) -> R:
+    """Nothing is recorded, but operations go the ways that they go in a graph, and draw alike."""
+
+    def unrecorded() -> R:
+        graphs.capture_give_up()
+        return work()
+
+    return Recording().during(unrecorded)
+
+
 class Recording:
     def __init__(self) -> None:
         self.start = next_order()  # newer nodes have lower numbers
@@ -77,6 +87,8 @@ class Recording:
             graphs.capture_unwind(depth)
             if outer is None:
                 recordings.pop(thread, None)
+            else:
+                recordings[thread] = outer
 
         try:
             try:

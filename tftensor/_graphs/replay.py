@@ -18,7 +18,7 @@ from ..autograd._state import requires_grad_
 from ..autograd._views import node_of
 from .differentiating import Backward, with_draws_from
 from .guards import Guards, Probe
-from .recording import Update
+from .recording import Update, as_if_captured
 from .results import Builder, Outputs, only_leaf, taken_apart
 
 MISFIT: Any = object()  # what a replay gives if the call is not the one that was captured
@@ -133,6 +133,6 @@ class Replay:
                 "derivative inside the compiled function instead"
             )
         work = functools.partial(call_in_mode, mode, call.function, *call.args, **call.kwargs)
-        made = work() if draws is None else with_draws_from(draws, work)
+        made = work() if draws is None else with_draws_from(draws, lambda: as_if_captured(work))
         older = [each for each in self._older.values() if isinstance(each, Tensor)]
         return list(Outputs(taken_apart(made, self._older)[0], inputs, older).nodes.values())

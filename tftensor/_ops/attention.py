@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
-from .._base import Tensor, result
+from .._base import Tensor, is_half, result
+from .._capturing import is_capturing
 from .._native import attention
 from .._native.attention import BLOCK, Options
 from ..autograd._joint import JointCall, JointPrimitive, apply_joint
 from ..dtypes import float32, float64
 from .creation import arange
+from .dropouts import dropout
 from .joining import concat
 from .layers import on_device_of
 from .operands import Operand, as_real, as_tensor
@@ -94,6 +97,19 @@ def _rule(g: Tensor, call: JointCall, options: Options) -> Sequence[Tensor | Non
     return *(result(share, g) for share in shares), None
 
 
+def _composed(operands: Sequence[Any], options: Options) -> Tensor:
+    """For a graph, in which a seed would be the same at every replay. It holds all the scores."""
+    first = operands[0]
+    # This checks the operands. The graph drops its work, as nothing reads the result.
+    shape = result(
+        attention.forward(*[x if x is None else x._handle for x in operands], options)[0]
+    ).shape
+    query, key, value = (x.astype(float32) if is_half(x.dtype) else x for x in operands[:3])
+    key, value = (_spread(x, _group_of(x, query, options)) for x in (key, value))
+    weights = _probabilities(query.expand(*shape[:-1], query.shape[-1]), key, operands[3], options)
+    return (dropout(weights, options.dropout_p) @ value).astype(first.dtype, copy=False)
+
+
 _ATTENTION = JointPrimitive(_NAME, attention.forward, _rule)
 
 
@@ -118,6 +134,9 @@ def scaled_dot_product_attention(
     if scale is None:
         scale = 1 / math.sqrt(max(first.shape[-1], 1)) if first.ndim else 1.0
     p = as_real(dropout_p, _NAME, "dropout_p")
-    seed = int(float(rand((), dtype=float64)) * 2**53) if p > 0 else 0
-    options = Options(as_real(scale, _NAME, "scale"), bool(is_causal), bool(enable_gqa), p, seed)
+    options = Options(as_real(scale, _NAME, "scale"), bool(is_causal), bool(enable_gqa), p, 0)
+    if p > 0 and is_capturing():
+        return _composed((first, *others), options)
+    if p > 0:
+        options.seed = int(float(rand((), dtype=float64)) * 2**53)
     return apply_joint(_ATTENTION, (first, *others), options)
