@@ -289,3 +289,46 @@ def test_attention_drops_other_weights_at_each_replay(dtype):
             np.testing.assert_allclose(ours.detach().float(), theirs.detach().float(), 0.02)
         seen.add((weights != 0).tobytes())
     assert (len(seen), len(compiled.graphs())) == (4, 2)
+
+
+SCHEDULES = {
+    "cosine": lambda s, o: s.CosineAnnealingLR(o, 6),
+    "restarts": lambda s, o: s.CosineAnnealingWarmRestarts(o, 3),
+    "cycle": lambda s, o: s.OneCycleLR(o, 0.1, 10),
+    "function": lambda s, o: s.LambdaLR(o, lambda epoch: 1 / (1 + epoch)),
+    "sequence": lambda s, o: s.SequentialLR(o, [s.ConstantLR(o), s.StepLR(o, 2)], [3]),
+}
+
+
+def scheduled(wrap, make, is_early=False, report=lambda scheduler: 0.0):
+    model, calls = network(), []
+    optimizer = tft.optim.Adam(model.parameters(), 0.1)
+    scheduler = make(tft.optim.lr_scheduler, optimizer)
+
+    @wrap
+    def step(x):
+        calls.append(1)
+        optimizer.zero_grad()
+        model(x).square().mean().backward()
+        for each in (scheduler, optimizer) if is_early else (optimizer, scheduler):
+            each.step()
+        return report(scheduler)
+
+    seen = [[step(tft.randn([6, 4])), *scheduler.get_last_lr()] for _ in range(7)]
+    return [tft.tensor(seen), *model.parameters()], len(calls)
+
+
+@pytest.mark.parametrize("make", SCHEDULES.values(), ids=SCHEDULES)
+def test_a_scheduler_steps_at_each_replay(make):
+    found, calls = scheduled(tft.compile, make)
+    assert_close(found, scheduled(lambda f: f, make)[0])
+    assert calls == 1
+
+
+@pytest.mark.parametrize(
+    "options", [{"is_early": True}, {"report": lambda scheduler: scheduler.get_last_lr()[0]}]
+)
+def test_a_step_that_uses_the_new_rate_runs_eagerly(options):
+    with pytest.warns(UserWarning, match="after its scheduler|it changes"):
+        found, _ = scheduled(tft.compile, SCHEDULES["cosine"], **options)
+    assert_close(found, scheduled(lambda f: f, SCHEDULES["cosine"], **options)[0])

@@ -37,7 +37,7 @@ class UnrepeatableError(Exception):
 
 
 class Update(Protocol):
-    """An optimiser's step, whose numbers change from call to call."""
+    """An optimiser's step, whose numbers change from call to call; or a scheduler's."""
 
     def numbers(self) -> tuple[float, ...] | None:
         """For the next step; or None, if that would not be the work that was recorded."""
@@ -76,6 +76,8 @@ class Recording:
         self.updates: list[Update] = []
         self.number_count = 0
         self.steps_taken: dict[int, int] = {}  # by the id of an optimiser's state
+        self.rescheduled: set[int] = set()  # the ids of optimisers whose schedulers have stepped
+        self.is_scheduling = False  # within a scheduler's step, which may call another's
 
     def during(self, work: Callable[[], R]) -> R:
         """Calls it with a capture open, which it may end."""

@@ -23,6 +23,8 @@ from ..autograd._views import node_of
 from ..nn._hooks import NO_HOOKS
 from ..nn._module import Module
 from ..optim._elementwise import ElementwiseOptimizer
+from ..optim._recorded import REPLAYED_STEPS
+from ..optim._scheduler import LRScheduler
 from .guards import ABSENT, ATOMS, Probe, Slot
 from .mentions import is_library, mentions_of
 
@@ -89,6 +91,7 @@ class Survey:
         self._strings: set[str] = set()
         self._namespaces: list[tuple[Mapping[str, Any], set[str], str]] = []
         self._optimizers: list[ElementwiseOptimizer] = []
+        self._schedulers: list[LRScheduler] = []  # of which the code may only call `step`
         self._waiting: list[tuple[Any, str]] = []
         self._item(DTYPE_OF_PYTHON, float, "the default dtype")
         for root in roots:
@@ -109,6 +112,13 @@ class Survey:
                 for key in sorted(unwatched & self._used):
                     unwatched.remove(key)
                     self._item(namespace, key, f"{owner}.{key}")
+            for scheduler in list(filter(self._is_read, self._schedulers)):
+                self._schedulers.remove(scheduler)
+                self._visit_attributes(scheduler)
+
+    def _is_read(self, scheduler: LRScheduler) -> bool:
+        names = self._used.intersection(dir(scheduler)) - {"optimizer", "step"}
+        return any(not name.startswith("__") for name in names)
 
     def _reach(self, value: object, name: str) -> None:
         is_plain = value is ABSENT or issubclass(type(value), ATOMS)
@@ -152,6 +162,9 @@ class Survey:
             self._watch_stream(value.getstate)
         elif str(kind.__module__).startswith("numpy.random") and hasattr(value, "standard_normal"):
             self._watch_stream(_numpy_state(getattr(value, "bit_generator", value)))
+        elif issubclass(kind, LRScheduler) and kind.step in REPLAYED_STEPS:
+            self._schedulers.append(value)
+            self._item(vars(value), "optimizer", name)
         elif value is not NO_HOOKS and not issubclass(kind, Node):
             self._visit_items(value, name)
             self._visit_attributes(value)

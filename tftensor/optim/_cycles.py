@@ -8,6 +8,7 @@ from typing import Any
 
 from ._decays import cosine_fall
 from ._optimizer import Group, Optimizer
+from ._recorded import replayed
 from ._scheduler import LRScheduler, attributes_of
 
 _PerGroup = float | Sequence[float]
@@ -31,6 +32,7 @@ class CosineAnnealingWarmRestarts(LRScheduler):
         height = cosine_fall(self.T_cur, self.T_i)
         return [self.eta_min + (rate - self.eta_min) * height for rate in self.base_lrs]
 
+    @replayed
     def step(self, epoch: float | None = None) -> None:
         """Set the rates of the next epoch, or of the given one, which may have a fraction."""
         if epoch is None:

@@ -119,6 +119,8 @@ class ElementwiseOptimizer(Optimizer):
         keeps_state, states = self._keeps_state(group), self.state
         names = self._averages_of(group) if keeps_state else ()
         recording = current_recording() if recordings else None
+        if recording and id(self) in recording.rescheduled:
+            recording.give_up("it steps an optimiser after its scheduler")
         # Parameters that are at the same step share a plan, unless it reads more of their state.
         planned, shares_plans, slot = -1, len(self._scalars) == 1, -1
         for parameter in group["params"]:

@@ -2,15 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+from .._capturing import current_recording, recordings
+from .._tensor import Tensor
 
 if TYPE_CHECKING:
     from .._graphs.recording import Recording
     from .._native.formulas import Formula
-    from .._tensor import Tensor
     from ._elementwise import ElementwiseOptimizer
     from ._optimizer import Group, State
+
+F = TypeVar("F", bound=Callable[..., None])
+
+REPLAYED_STEPS: set[object] = set()
+
+
+class RecordedSchedule:
+    """A scheduler's step, which each replay takes in Python."""
+
+    def __init__(self, step: Callable[[], None]) -> None:
+        self._step = step
+
+    def finish(self) -> None:
+        self._step()
+
+    def slots(self) -> tuple[()]:
+        return ()
+
+    def numbers(self) -> tuple[()]:
+        return ()
+
+
+def replayed(step: F) -> F:
+    """For a scheduler's `step`, if that changes nothing but the scheduler and the settings."""
+
+    @functools.wraps(step)
+    def call(self: Any, *args: Any, **kwargs: Any) -> None:
+        recording = current_recording() if recordings else None
+        if recording is None or recording.is_scheduling:
+            step(self, *args, **kwargs)
+            return
+        has_tensors = any(isinstance(group["lr"], Tensor) for group in self.optimizer.param_groups)
+        if args or kwargs or has_tensors:
+            recording.give_up("it steps a scheduler to a given epoch, or one that writes a tensor")
+        work = functools.partial(step, self, *args, **kwargs)
+        recording.add_update(RecordedSchedule(work), 0)
+        recording.rescheduled.add(id(self.optimizer))
+        try:
+            recording.is_scheduling = True
+            work()
+        finally:
+            recording.is_scheduling = False
+
+    REPLAYED_STEPS.add(call)
+    return cast("F", call)
 
 
 class RecordedUpdate:

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._tensor import Tensor
 from ._optimizer import Group, Optimizer
+from ._recorded import replayed
 
 
 def setting_of(group: Group, name: str) -> Any:
@@ -104,6 +105,7 @@ class LRScheduler:
         """The rate that it last gave each group."""
         return self._last_lr
 
+    @replayed
     def step(self, epoch: int | None = None) -> None:
         """Set the rates of the next epoch, or of the given one."""
         self._step_count += 1
@@ -160,6 +162,7 @@ class SequentialLR(_Combined):
         first._initial_step()
         self._last_lr = first.get_last_lr()
 
+    @replayed
     def step(self) -> None:  # type: ignore[override]
         """Set the rates of the next epoch."""
         self.last_epoch += 1
@@ -180,6 +183,7 @@ class ChainedScheduler(_Combined):
         self._combine(optimizer, schedulers)
         self._last_lr = self._present_rates()
 
+    @replayed
     def step(self) -> None:  # type: ignore[override]
         """Set the rates of the next epoch."""
         for scheduler in self._schedulers:
