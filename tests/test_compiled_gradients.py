@@ -9,6 +9,7 @@ import tftensor as tft
 import tftensor.torch as torch
 from tftensor import nn
 from tftensor.nn import functional as F
+from tftensor.optim import swa_utils
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -332,3 +333,18 @@ def test_a_step_that_uses_the_new_rate_runs_eagerly(options):
     with pytest.warns(UserWarning, match="after its scheduler|it changes"):
         found, _ = scheduled(tft.compile, SCHEDULES["cosine"], **options)
     assert_close(found, scheduled(lambda f: f, SCHEDULES["cosine"], **options)[0])
+
+
+@pytest.mark.parametrize("xp", [tft, torch], ids=["core", "dialect"])
+@pytest.mark.parametrize("avg_fn", [None, swa_utils.get_ema_avg_fn(0.5)])
+def test_an_averaged_model(xp, avg_fn):
+    def run(wrap):
+        model = network(xp)
+        averaged = xp.optim.swa_utils.AveragedModel(model, avg_fn=avg_fn)
+        update = wrap(averaged.update_parameters)
+        for _ in range(4):
+            model[0].weight.detach().normal_()
+            update(model)
+        return averaged.state_dict().values()
+
+    assert_close(run(xp.compile), run(lambda f: f))

@@ -6,7 +6,9 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from .._capturing import is_capturing
 from .._ops.creation import tensor
+from .._ops.ternary import where
 from .._tensor import Tensor
 from ..autograd._modes import no_grad
 from ..nn import Module
@@ -22,7 +24,7 @@ _AverageInPlace = Callable[[list[Tensor], list[Tensor], Tensor], None]
 
 
 def _equal_weights(average: Tensor, latest: Tensor, count: Tensor) -> Tensor:
-    return average + (latest - average) / (int(count) + 1)
+    return average + (latest - average) / (count + 1 if is_capturing() else int(count) + 1)
 
 
 def _in_place(avg_fn: _Average) -> _AverageInPlace:
@@ -74,10 +76,13 @@ class AveragedModel(Module):
         ours, theirs = ([*each.parameters(), *each.buffers()] for each in (self.module, model))
         theirs = [latest.to(own.device) for own, latest in zip(ours, theirs, strict=True)]
         averaged = 0
-        if int(self.n_averaged):
+        if is_capturing() or int(self.n_averaged):
             averaged = len(ours if self.use_buffers else list(model.parameters()))
             update = self.multi_avg_fn or _in_place(self.avg_fn or _equal_weights)
             update(ours[:averaged], theirs[:averaged], self.n_averaged)
+        if is_capturing():  # a graph serves the first update too
+            for own, latest in zip(ours[:averaged], theirs, strict=False):
+                own.copy_(where(self.n_averaged > 0, own, latest))
         for own, latest in zip(ours[averaged:], theirs[averaged:], strict=True):
             own.copy_(latest)
         self.n_averaged.add_(1)
