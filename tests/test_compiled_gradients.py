@@ -348,3 +348,42 @@ def test_an_averaged_model(xp, avg_fn):
         return averaged.state_dict().values()
 
     assert_close(run(xp.compile), run(lambda f: f))
+
+
+def test_a_backward_hook_sees_only_true_gradients():
+    layer, seen = nn.Linear(1, 1), []
+    layer.register_full_backward_hook(lambda _, given, taken: seen.append(taken[0].item()))
+    compiled = tft.compile(layer)
+    with pytest.warns(UserWarning, match="backward hook"):
+        [(compiled(tft.ones(1, requires_grad=True)) * by).backward() for by in (1, 2, 3)]
+    assert seen == [1, 2, 3]
+
+
+def test_a_hook_that_keeps_a_weights_gradients():
+    weight, seen = tft.ones(1, requires_grad=True), []
+    weight.register_hook(lambda g: seen.append(g))
+    f = tft.compile(lambda x: (weight * x).backward())
+    with pytest.warns(UserWarning, match="it changes seen"):
+        [f(tft.full(1, float(value))) for value in range(5)]
+    assert [g.item() for g in seen] == [0, 1, 2, 3, 4]
+
+
+def test_a_rule_that_keeps_its_gradient():
+    class Keeping(tft.autograd.Function):
+        latest = None
+
+        @staticmethod
+        def forward(context, x):
+            return x * 1
+
+        @staticmethod
+        def backward(context, gradient):
+            Keeping.latest = gradient
+            return gradient
+
+    f = tft.compile(lambda x: Keeping.apply(x))
+    with pytest.warns(UserWarning, match="backward pass changes Keeping.latest"):
+        results = [f(tft.ones(1, requires_grad=True)) for _ in range(3)]
+    for by, made in enumerate(results):
+        (made * by).backward()
+        assert Keeping.latest.item() == by

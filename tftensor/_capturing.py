@@ -44,6 +44,12 @@ def give_up_recording(reason: str) -> None:
         recording.give_up(reason)
 
 
+def refuse_trial(reason: str) -> None:
+    """For what must not see the made-up gradients on which a backward pass is captured."""
+    if recording := current_recording():
+        recording.refuse_trial(reason)
+
+
 def note_grad(owner: object, is_read: bool) -> None:
     """Before a tensor's `grad` is read or replaced."""
     if recording := current_recording():

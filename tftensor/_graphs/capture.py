@@ -49,20 +49,21 @@ class Capture:
     def _call_and_finish(self) -> Outcome:
         function, args, kwargs = self._call
         survey, recording = self._survey, self._recording
-        guards = Guards(list(survey.slots), survey.contents + survey.streams)
+        guards = Guards(list(survey.slots), survey.contents)
+        # What a gradient's hook reaches is guarded only if the hook turns out to be called.
+        hooks = [node.hooks for x in survey.tensors if (node := node_of(x)) and node.hooks]
+        changes = [each.watcher() for each in (survey, *([Survey(*hooks)] if hooks else []))]
         made = function(*args, **kwargs)
-        change = guards.first_change() or next(
-            (tally.slot for tally in survey.tallies if tally.has_gained_tensors()), None
-        )
-        if change:
-            changed = _at_definition(function, f"it changes {change.name}")
+        if change := next(filter(None, (find() for find in changes)), None):
+            changed = _at_definition(function, f"it changes {change}")
             return Outcome(made, None, recording.obstacle or changed, None)
         try:
             replay = None if recording.obstacle else self._finish(made)
+            if replay and replay.backward and (change := changes[0]()):
+                raise UnrepeatableError(f"its backward pass changes {change}")
         except UnrepeatableError as error:
             obstacle = recording.obstacle or _at_definition(function, str(error))
-            return Outcome(made, None, obstacle, guards)
-        guards.probes = survey.contents
+            return Outcome(made, None, obstacle, Guards([], []) if change else guards)
         return Outcome(made, replay, recording.obstacle, guards)
 
     def _new_leaves(self) -> list[int]:

@@ -123,9 +123,12 @@ class Recording:
     def is_older(self, node: Node) -> bool:
         return node.order > self.start
 
-    def note_grad(self, owner: Any, is_read: bool) -> None:
+    def refuse_trial(self, reason: str) -> None:
         if self.is_trial:
-            raise UnrepeatableError("its backward pass uses a tensor's grad")
+            raise UnrepeatableError(reason)
+
+    def note_grad(self, owner: Any, is_read: bool) -> None:
+        self.refuse_trial("its backward pass uses a tensor's grad")
         known = self.grads.get(id(owner))
         if known is None or known.owner() is not owner:
             before = getattr(owner, "_grad", None) if is_read else None

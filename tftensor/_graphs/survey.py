@@ -25,7 +25,7 @@ from ..nn._module import Module
 from ..optim._elementwise import ElementwiseOptimizer
 from ..optim._recorded import REPLAYED_STEPS
 from ..optim._scheduler import LRScheduler
-from .guards import ABSENT, ATOMS, Probe, Slot
+from .guards import ABSENT, ATOMS, Guards, Probe, Slot
 from .mentions import is_library, mentions_of
 
 MOST_ITEMS = 10_000  # of a longer container, only the length is guarded
@@ -103,6 +103,17 @@ class Survey:
         for namespace, unwatched, owner in self._namespaces:
             for key in unwatched & self._tallied:
                 self._tally(Slot(namespace, key, False, namespace[key], f"{owner}.{key}"))
+
+    def watcher(self) -> Callable[[], str | None]:
+        """What it gives names anything that has changed since the survey."""
+        guards, tallies = Guards(list(self.slots), self.contents + self.streams), list(self.tallies)
+
+        def first_change() -> str | None:
+            gained = (tally.slot for tally in tallies if tally.has_gained_tensors())
+            change = guards.first_change() or next(gained, None)
+            return change and change.name
+
+        return first_change
 
     def _explore(self) -> None:
         while self._waiting:

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .._capturing import refuse_trial
 from .._tensor import Tensor
 from ..autograd._function import Context, Function
 from ..autograd._primitive import is_recorded
@@ -82,6 +83,7 @@ class _Tap(Function):
 
     @staticmethod
     def backward(context: Context, *gradients: Tensor) -> Any:
+        refuse_trial("one of its modules has a backward hook")
         return None, *context.listener(gradients)  # type: ignore[attr-defined]
 
 
