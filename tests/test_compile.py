@@ -4,11 +4,14 @@ import collections
 import copy
 import dataclasses
 import gc
+import itertools
 import pickle
+import queue
 import random
 import sys
 import threading
 import types
+import weakref
 
 import numpy as np
 import pytest
@@ -233,6 +236,32 @@ def test_variables_and_attributes(monkeypatch):
     assert compiled(x).item() == f(x).item()
 
 
+def test_state_that_is_reached_indirectly():
+    table, wrapped, layer = {"a": 1}, collections.UserDict(a=1), nn.LeakyReLU(1.0)
+    proxy, reference = types.MappingProxyType(table), weakref.ref(layer)
+    settings = types.SimpleNamespace(first=1, second=1, chosen="second", total=tft.zeros(1))
+
+    def f(x, name):
+        settings.total += 1
+        x = reference()(x) * proxy["a"] * wrapped["a"] * getattr(f, "factor", 1)
+        return x * getattr(settings, name) * getattr(settings, settings.chosen)
+
+    compiled, x = tft.compile(f), -tft.ones(1)
+    for change in [
+        lambda: None,
+        lambda: table.update(a=2),
+        lambda: wrapped.update(a=2),
+        lambda: setattr(layer, "negative_slope", 2.0),
+        lambda: setattr(f, "factor", 2),
+        lambda: setattr(settings, "first", 2),
+        lambda: setattr(settings, "second", 2),
+        lambda: setattr(settings, "total", tft.zeros(1)),
+    ]:
+        change()
+        assert compiled(x, "first").item() == f(x, "first").item()
+    assert settings.total.item() == 2
+
+
 def test_what_it_does_not_read_may_change():
     class Model(nn.Module):
         def __init__(self):
@@ -345,7 +374,19 @@ def with_state():
         state.log.append(x * 2)
         return x
 
+    def imports(x):
+        from random import random
+
+        return x * random()
+
+    batches, count, waiting = iter(tft.arange(6.0).unbind()), itertools.count(), queue.Queue()
+    for number in range(6):
+        waiting.put(number)
     return state, [
+        imports,
+        lambda x: x * next(batches),
+        lambda x: x * next(count),
+        lambda x: x * waiting.get(),
         counts,
         remembers,
         logs,
@@ -355,7 +396,7 @@ def with_state():
     ]
 
 
-@pytest.mark.parametrize("number", range(6))
+@pytest.mark.parametrize("number", range(10))
 def test_a_function_that_changes_python_state_runs_eagerly(number):
     state, functions = with_state()
     wanted = [functions[number](tft.ones(1)).item() for _ in range(6)], len(state.log)

@@ -34,11 +34,12 @@ class _History(NamedTuple):
 class Arguments:
     """C compares the tensors' shapes, dtypes, strides and overlaps."""
 
-    __slots__ = ("_nodes", "_parts", "key", "objects", "tensors")
+    __slots__ = ("_nodes", "_parts", "key", "objects", "strings", "tensors")
 
     def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.tensors: list[Tensor] = []
         self.objects: list[object] = []  # those that the key knows by their identity
+        self.strings: list[str] = []  # which may name attributes
         self._nodes: dict[Node, int] = {}
         self._parts: list[object] = [modes.stack[-1]]
         for value in args:
@@ -65,6 +66,8 @@ class Arguments:
                 )
         elif isinstance(value, ATOMS):
             parts.append(atom_key(value))
+            if kind is str:
+                self.strings.append(value)
         elif depth < _DEEPEST and (items := _items_of(value)) is not None:
             parts.append((kind, len(items)))
             for item in items:

@@ -39,7 +39,7 @@ class Capture:
 
     def __init__(self, call: Call, arguments: Arguments, for_file: bool = False) -> None:
         self._call, self._arguments, self._for_file = call, arguments, for_file
-        self._survey = Survey(call.function, *arguments.objects)
+        self._survey = Survey(call.function, *arguments.objects, *arguments.strings)
         self._before = [(x._handle, node_of(x)) for x in arguments.tensors]
         self._recording = Recording()
 

@@ -29,6 +29,7 @@ class Mentions(NamedTuple):
     variables: Names  # global and free
     attributes: Names
     strings: frozenset[str]  # which may be keys, or go to getattr
+    imports: frozenset[str]
 
 
 def _tally_length(following: list[dis.Instruction]) -> int:
@@ -51,6 +52,7 @@ def mentions_of(code: CodeType) -> Mentions:
     variables: tuple[set[str], set[str]] = set(), set()
     attributes: tuple[set[str], set[str]] = set(), set()
     strings: set[str] = set()
+    imports: set[str] = set()
     waiting = [code]
     while waiting:
         part = waiting.pop()
@@ -60,6 +62,7 @@ def mentions_of(code: CodeType) -> Mentions:
         waiting += [constant for constant in constants if isinstance(constant, CodeType)]
         strings.update(constant for constant in constants if isinstance(constant, str))
         steps = [step for step in dis.get_instructions(part) if step.opname != "EXTENDED_ARG"]
+        imports.update(step.argval for step in steps if step.opname == "IMPORT_NAME")
         skipped_to = 0
         for position, step in enumerate(steps[:-1]):
             is_attribute = step.opname in _ATTRIBUTE_OPCODES
@@ -75,4 +78,4 @@ def mentions_of(code: CodeType) -> Mentions:
     names = [
         Names(frozenset(used), frozenset(rest - used)) for used, rest in (variables, attributes)
     ]
-    return Mentions(names[0], names[1], frozenset(strings))
+    return Mentions(names[0], names[1], frozenset(strings), frozenset(imports))

@@ -7,12 +7,22 @@ from __future__ import annotations
 
 import builtins
 import functools
+import io
 import random
 import sys
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from types import BuiltinMethodType, FunctionType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+    WrapperDescriptorType,
+)
+from typing import Any
 
 import numpy as np
 
@@ -45,21 +55,11 @@ _PARTS = {
 }
 
 
-class Tally(NamedTuple):
-    """A counter or a log that the code only adds to. That is harmless unless it adds tensors."""
-
-    slot: Slot
-    tensors: list[int]
-
-    def has_gained_tensors(self) -> bool:
-        return _ids_of_tensors(self.slot.present_value()) != self.tensors
-
-
-def _ids_of_tensors(value: object, depth: int = 4) -> list[int]:
+def _holds_tensors(value: object, depth: int = 4) -> bool:
     if isinstance(value, list | tuple | deque | dict) and depth > 0:
         items = value.values() if isinstance(value, dict) else value
-        return [each for item in items for each in _ids_of_tensors(item, depth - 1)]
-    return [id(value)] if isinstance(value, Tensor) else []
+        return any(_holds_tensors(item, depth - 1) for item in items)
+    return isinstance(value, Tensor)
 
 
 def _holds_members(value: object) -> bool:
@@ -74,6 +74,17 @@ def _is_ours(cls: type) -> bool:
     return any(base.__name__ != "Module" and not issubclass(base, Tensor) for base in homes)
 
 
+def _is_wrapper(cls: type) -> bool:
+    """Whether it is a container of Python's library that keeps its items in an attribute."""
+    return any(base.__module__ in ("collections", "queue") for base in cls.__mro__)
+
+
+def _is_opaque_iterator(cls: type) -> bool:
+    """Files do not count, as they are reached for writing logs."""
+    step = getattr(cls, "__next__", None)
+    return isinstance(step, WrapperDescriptorType) and not issubclass(cls, io.IOBase)
+
+
 def _numpy_state(source: Any) -> Callable[[], object]:
     """It shows the position in the stream, which is all that a draw changes."""
     return lambda: repr(source.state if hasattr(source, "state") else source.get_state(False))
@@ -84,7 +95,8 @@ class Survey:
         self.slots: list[Slot] = []
         self.contents: list[Probe] = []
         self.streams: list[Probe] = []  # of random numbers that are not tftensor's
-        self.tallies: list[Tally] = []
+        # Counters and logs that the code only adds to. That is harmless unless it adds tensors.
+        self.tallies: list[Slot] = []
         self.tensors: list[Tensor] = []
         self.seen: dict[int, object] = {}
         self._used, self._tallied = set(_ALWAYS_USED), set[str]()
@@ -103,13 +115,14 @@ class Survey:
         for namespace, unwatched, owner in self._namespaces:
             for key in unwatched & self._tallied:
                 self._tally(Slot(namespace, key, False, namespace[key], f"{owner}.{key}"))
+        self._explore()
 
     def watcher(self) -> Callable[[], str | None]:
         """What it gives names anything that has changed since the survey."""
         guards, tallies = Guards(list(self.slots), self.contents + self.streams), list(self.tallies)
 
         def first_change() -> str | None:
-            gained = (tally.slot for tally in tallies if tally.has_gained_tensors())
+            gained = (slot for slot in tallies if _holds_tensors(slot.present_value()))
             change = guards.first_change() or next(gained, None)
             return change and change.name
 
@@ -132,6 +145,8 @@ class Survey:
         return any(not name.startswith("__") for name in names)
 
     def _reach(self, value: object, name: str) -> None:
+        if type(value) is str:  # it may go to getattr
+            self._used.add(value)
         is_plain = value is ABSENT or issubclass(type(value), ATOMS)
         if not is_plain and id(value) not in self.seen:
             self.seen[id(value)] = value
@@ -142,7 +157,10 @@ class Survey:
         self._reach(slot.value, slot.name)
 
     def _tally(self, slot: Slot) -> None:
-        self.tallies.append(Tally(slot, _ids_of_tensors(slot.value)))
+        if _holds_tensors(slot.value):  # adding to one of them is a command
+            self._watch(slot)
+        else:
+            self.tallies.append(slot)
 
     def _item(self, owner: Any, key: Any, name: str) -> None:
         self._watch(Slot(owner, key, False, owner[key], name))
@@ -176,6 +194,10 @@ class Survey:
         elif issubclass(kind, LRScheduler) and kind.step in REPLAYED_STEPS:
             self._schedulers.append(value)
             self._item(vars(value), "optimizer", name)
+        elif issubclass(kind, weakref.ref):
+            self._reach(value(), name)
+        elif _is_opaque_iterator(kind):  # each look at it counts as a change
+            self.streams.append(Probe(object, None, f"the iterator {name}"))
         elif value is not NO_HOOKS and not issubclass(kind, Node):
             self._visit_items(value, name)
             self._visit_attributes(value)
@@ -212,11 +234,14 @@ class Survey:
         if is_library(scope.get("__name__")):  # it may wrap the user's
             used, tallied = frozenset(cells), frozenset[str]()
         else:
-            (used, tallied), attributes, strings = mentions_of(code)
+            (used, tallied), attributes, strings, imports = mentions_of(code)
             self._used |= attributes.used | strings
             self._tallied |= attributes.tallied
             self._strings |= strings
             self._identity(function, "__code__", code.co_name)
+            self._visit_attributes(function)
+            for name in sorted(imports):
+                self._reach(sys.modules.get(name), name)
             for part in ("__defaults__", "__kwdefaults__"):
                 if defaults := getattr(function, part):
                     self._watch(Slot(function, part, True, defaults, f"{code.co_name}'s defaults"))
@@ -256,8 +281,10 @@ class Survey:
 
     def _visit_items(self, value: Any, name: str) -> None:
         kind = type(value)
-        if issubclass(kind, list | deque | dict | set):
+        if issubclass(kind, list | deque | dict | set | MappingProxyType):
             self._length(value, name)
+        for key, item in value.items() if kind is MappingProxyType else ():
+            self._watch(Slot(value, key, False, item, name))
         if not issubclass(kind, list | deque | dict | tuple) or len(value) > MOST_ITEMS:
             return
         is_dict = issubclass(kind, dict)
@@ -281,14 +308,17 @@ class Survey:
         if is_ours and "__wrapped__" in own:  # a compiled function
             self._reach(own["__wrapped__"], owner)
             return
-        unwatched = set(own)
+        unwatched, reads_all = (
+            set(own),
+            is_ours or (_is_wrapper(kind) and not issubclass(kind, dict)),
+        )
         if issubclass(kind, ElementwiseOptimizer):
             self._optimizers.append(value)
             unwatched -= {"state", "param_groups", "defaults"}
         self._length(own, f"the attributes of a {owner}")
         for key in list(own):
             is_member = is_module and (key.startswith("_") or _holds_members(own[key]))
-            if key in unwatched and (is_ours or is_member):
+            if key in unwatched and (reads_all or is_member):
                 unwatched.remove(key)
                 self._item(own, key, f"{owner}.{key}")
         self._namespaces.append((own, unwatched, owner))
