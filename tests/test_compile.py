@@ -12,6 +12,7 @@ import sys
 import threading
 import types
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -485,3 +486,18 @@ def test_a_replay_runs_no_python_of_the_function():
     compiled(x)
     sys.setprofile(None)
     assert len(frames) < 12
+
+
+def doubled_elsewhere(x):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(tft.add, x, x).result()
+
+
+@pytest.mark.parametrize(
+    ("function", "read"),
+    [(doubled_elsewhere, lambda y: y), (lambda x: lambda *, y=x + x: y, lambda made: made())],
+)
+def test_results_that_a_replay_could_not_make(function, read):
+    f = tft.compile(function)
+    with pytest.warns(UserWarning, match="another thread|cannot be made again"):
+        assert [read(f(tft.full(1, value))).item() for value in range(3)] == [0, 2, 4]

@@ -69,6 +69,8 @@ class Capture:
     def _new_leaves(self) -> list[int]:
         """That is the only change that it may make to its arguments, besides their values."""
         tensors, after = self._arguments.tensors, Arguments(*self._call[1:])
+        if after.key[0] != self._arguments.key[0]:
+            raise UnrepeatableError("it leaves the gradient mode changed")
         if after.skeleton() != self._arguments.skeleton():
             raise UnrepeatableError("it changes a container among its arguments")
         changed = []

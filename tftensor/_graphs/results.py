@@ -32,7 +32,8 @@ def taken_apart(made: Any, older: Container[int]) -> tuple[list[Any], Builder]:
     class Pickler(pickle.Pickler):
         def persistent_id(self, obj: Any) -> int | None:
             is_code = isinstance(obj, type | ModuleType | BuiltinFunctionType) or (
-                isinstance(obj, FunctionType) and not obj.__closure__
+                isinstance(obj, FunctionType)
+                and not (obj.__closure__ or obj.__defaults__ or obj.__kwdefaults__)
             )
             if is_code or isinstance(obj, Tensor) or id(obj) in older:
                 return found.setdefault(id(obj), (len(found), obj))[0]

@@ -274,6 +274,8 @@ static tft_status unrepeatable(tft_status status, const char *reason) {
 static tft_status add_output(capture *c, const view *given) {
     view v = *given;
     graph *g = c->graph;
+    const char *obstacle = obstacle_in(c, given->storage, false);
+    if (obstacle) return unrepeatable(TFT_ERR_ARGUMENT, obstacle);
     TRY(acquire(given, READ));
     if (given->storage->borrowed && given->storage->birth == c->recorder.birth)
         return unrepeatable(TFT_ERR_ARGUMENT, "it returns memory that it borrowed meanwhile");
