@@ -198,6 +198,7 @@ def test_a_compiled_module_is_the_module():
     assert model.training
     assert compiled.state_dict().keys() == model.state_dict().keys()
     assert compiled[4] is model[4]
+    assert (len(compiled), bool(tft.compile(model[0]))) == (5, True)
     x, outer = tft.randn([3, 2, 4, 4]), nn.Sequential(compiled, nn.Tanh()).eval()
     assert len(list(outer.parameters())) == 6
     for each in outer, tft.compile(outer), copy.deepcopy(outer), pickle.loads(pickle.dumps(outer)):
@@ -501,3 +502,15 @@ def test_results_that_a_replay_could_not_make(function, read):
     f = tft.compile(function)
     with pytest.warns(UserWarning, match="another thread|cannot be made again"):
         assert [read(f(tft.full(1, value))).item() for value in range(3)] == [0, 2, 4]
+
+
+@tft.compile
+def decorated(x):
+    return x + 1
+
+
+def test_a_decorated_function_is_pickled_by_its_name():
+    assert pickle.loads(pickle.dumps(decorated)) is decorated
+    assert (
+        pickle.loads(pickle.dumps(tft.compile(doubled_elsewhere))).__wrapped__ is doubled_elsewhere
+    )

@@ -387,3 +387,8 @@ def test_a_rule_that_keeps_its_gradient():
     for by, made in enumerate(results):
         (made * by).backward()
         assert Keeping.latest.item() == by
+
+
+def test_the_dialect_takes_a_numpy_argument():
+    f = torch.compile(lambda state: torch.from_numpy(state).float().unsqueeze(0))
+    assert [f(np.full(1, value)).tolist() for value in range(3)] == [[[0]], [[1]], [[2]]]

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import operator
+import sys
 from collections.abc import Callable
 from types import MethodType
 from typing import Any, TypeVar, cast
@@ -59,8 +62,12 @@ class CompiledFunction:
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A copy captures for itself."""
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """A copy captures for itself. What a decorator made goes by its name, as functions do."""
+        name = getattr(self, "__qualname__", "")
+        with contextlib.suppress(AttributeError):
+            if operator.attrgetter(name)(sys.modules.get(self.__module__)) is self:
+                return name
         return CompiledFunction, (self.__wrapped__, self._cache.is_strict)
 
     def graphs(self) -> list[Graph]:
@@ -108,6 +115,12 @@ class CompiledModule(Module):
 
     def __getitem__(self, key: Any) -> Any:
         return cast("Any", _compiled_of(self).__wrapped__)[key]
+
+    def __len__(self) -> int:
+        return len(cast("Any", _compiled_of(self).__wrapped__))
+
+    def __bool__(self) -> bool:
+        return bool(_compiled_of(self).__wrapped__)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
         return CompiledModule, (_compiled_of(self).__wrapped__,)

@@ -47,6 +47,12 @@ class OptimizedModule(Module):
     def __iter__(self) -> Iterator[Any]:
         yield from self._orig_mod
 
+    def __len__(self) -> int:
+        return len(self._orig_mod)
+
+    def __bool__(self) -> bool:
+        return bool(self._orig_mod)
+
     def __getitem__(self, key: Any) -> Any:
         return self._orig_mod[key]
 

@@ -17,6 +17,7 @@ from .._native.marshal import as_dtype, as_tuple, default_dtype
 from .._ops import creation, data_types, dlpack, random, sampling, variates, views
 from .._ops.arguments import MemoryFormat
 from .._ops.generators import Generator, next_seed
+from .._tensor import Tensor as CoreTensor
 from ..autograd._engine import has_no_gaps
 from ._missing import missing
 from ._promotion import RANKS
@@ -109,6 +110,8 @@ def asarray(
 def from_numpy(array: np.ndarray[Any, Any], /) -> Any:
     if type(array) is np.ndarray and (handle := memory.wrap_plain(array.__array_struct__)):
         return result(handle, Tensor)
+    if type(array) is CoreTensor:  # which a compiled function is given in place of an array
+        return as_dialect(array)
     return own(creation.from_numpy(array)._handle)
 
 
