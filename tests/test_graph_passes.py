@@ -67,7 +67,8 @@ def block(inputs, outputs, size, **options):
 
 def test_norms_and_residuals_go_into_convolutions():
     first, second = block(3, 16, 3), block(16, 16, 3, padding=1)
-    assert replayed(lambda x: second(h := first(x)) + h, [2, 3, 9, 9])[1] == ["conv", "conv"]
+    kernels = replayed(lambda x: (second(h := first(x)) + h).sum((2, 3)), [2, 3, 9, 9])[1]
+    assert kernels == ["conv", "conv", "reduce"]
 
 
 USES = {

@@ -11,7 +11,6 @@ from .... import nn as core
 from ...._base import Tensor
 from ....nn._loading import Loading
 from ....nn._registries import BUFFERS, KINDS, MODULES, PARAMETERS
-from ... import compiler
 from ..._missing import missing, missing_names
 from ..._tensor import as_dialect
 from .._twins import twin, written_twin
@@ -53,9 +52,12 @@ class Module(core.Module):
     def _first_reset(self, layer: Any) -> None:
         self.reset_parameters()
 
-    def compile(self, **options: Any) -> None:
+    def compile(self, *, fullgraph: bool = False, disable: bool = False, **hints: Any) -> None:
         """`torch.compile` in place."""
-        self.forward = compiler.compile(self.forward, **options)  # type: ignore[method-assign]
+        from ...._graphs.compiling import CompiledFunction  # few programs need it
+
+        if not disable:
+            self.forward = CompiledFunction(self.forward, fullgraph)  # type: ignore[method-assign]
 
     # ---- Members ----
 
