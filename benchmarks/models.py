@@ -1,135 +1,161 @@
-"""Time training steps and pretrained models beside eager PyTorch, and compare their memory.
+"""Time whole models beside eager PyTorch and ONNX Runtime, and compare their memory.
 
-For each case, each library has a process of its own and all cores, and they take turns. A time is
-the lowest of the rounds' medians. Memory is the peak of what is resident: in the whole process, and
-above what it held once the libraries were imported. Both start from the same weights, and a case
-whose results differ gets no figure.
+For each case, each contestant has a process of its own and all cores, and they take turns. A time
+is the lowest of the rounds' medians. Memory is the peak of what is resident: in the whole process,
+and above what it held once the libraries were imported. All start from the same weights, and a case
+whose results differ from PyTorch's gets no figure.
 """
 
 import contextlib
-import importlib
 import json
 import re
 import statistics
 import subprocess
 import sys
-import time
-import timeit
-from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import pretrained
+from model_cases import CASES, SMALL_STEP
+from model_worker import CHECKED_CALLS
 
-LIBRARIES = ("torch", "tftensor")
-TRAINING = {
-    "Adam step, 784-512-512-10, batch 128": ((784, 512, 512, 10), 128),
-    "Adam step, 64-32-10, batch 32": ((64, 32, 10), 32),
-}
-SECONDS_A_ROUND, SAMPLES = 0.5, 5
+PEERS = {"torch": "PyTorch", "onnxruntime": "ONNX Runtime"}
+OURS = ("tftensor", "compiled")
+TOLERANCE = 1e-3  # of the largest result
 FLAT_STEPS = 10_000  # over which memory must not grow
 
-
-def training_step(xp: Any, widths: tuple[int, ...], batch: int) -> Callable[[], Any]:
-    """The same code serves both libraries. New random batches keep the gradients from vanishing."""
-    rng = np.random.default_rng(0)
-    layers = [part for pair in pairwise(widths) for part in (xp.nn.Linear(*pair), xp.nn.ReLU())]
-    model = xp.nn.Sequential(*layers[:-1])
-    for weights in model.state_dict().values():
-        drawn = rng.standard_normal(weights.shape, np.float32)
-        weights.copy_(xp.from_numpy(drawn * weights.shape[-1] ** -0.5))
-    inputs = [xp.tensor(rng.standard_normal((batch, widths[0]), np.float32)) for _ in range(4)]
-    labels = [xp.tensor(rng.integers(0, widths[-1], batch)) for _ in range(101)]
-    optimizer, taken = xp.optim.Adam(model.parameters()), 0
-
-    def step() -> float:
-        nonlocal taken
-        taken += 1
-        optimizer.zero_grad()
-        loss = xp.nn.functional.cross_entropy(model(inputs[taken % 4]), labels[taken % 101])
-        loss.backward()
-        optimizer.step()
-        return float(loss.item())
-
-    return step
+Workers = dict[str, "subprocess.Popen[str]"]
+SpeedUps = dict[str, dict[str, tuple[float, float]]]  # by task and case: eager, and compiled
 
 
-def megabytes(field: str) -> float:
-    found = re.search(rf"{field}:\s+(\d+) kB", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) * 1024 / 1e6
+class Figures(NamedTuple):
+    seconds: float
+    first_seconds: float  # of the checked calls together
+    peak: float  # in MB, as are the rest
+    above_imports: float
+    growth: float | None  # over FLAT_STEPS
 
 
-def work(library: str, case: str) -> None:
-    """Answers each line of input with a line of JSON."""
-    xp = importlib.import_module(library)
-    if case in TRAINING:
-        xp.optim.Adam(xp.nn.Linear(1, 1).parameters())  # PyTorch imports more for the first one
-        load: pretrained.Loader = partial(training_step, xp, *TRAINING[case])
-    else:
-        importlib.import_module("huggingface_hub.utils").disable_progress_bars()
-        load = pretrained.CASES[case](xp)
-    imported = megabytes("VmRSS")
-    call = load()
-    for line in sys.stdin:
-        if line == "results\n":
-            answer = np.array([call() for _ in range(5 if case in TRAINING else 1)]).tolist()
-        elif line == "time\n":
-            number = max(
-                1, int(SECONDS_A_ROUND / SAMPLES / min(timeit.repeat(call, number=1, repeat=2)))
-            )
-            answer = statistics.median(timeit.repeat(call, number=number, repeat=SAMPLES)) / number
-            time.sleep(0.3)  # PyTorch's threads spin for a while, and would slow the next library
-        elif line == "memory\n":
-            answer = [megabytes("VmHWM"), megabytes("VmHWM") - imported]
-        else:
-            before = megabytes("VmRSS")
-            timeit.timeit(call, number=int(line))
-            answer = [before, megabytes("VmRSS")]
-        print(json.dumps(answer), flush=True)
+@contextlib.contextmanager
+def started(contestants: Iterable[str], as_torch: Container[str] = ()) -> Iterator[Workers]:
+    script = str(Path(__file__).with_name("model_worker.py"))
+    pipes: dict[str, Any] = {"text": True, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with contextlib.ExitStack() as stack:
+        workers = {}
+        for name in contestants:
+            runner = ["-m", "tftensor.torch"] if name in as_torch else []
+            command = [sys.executable, *runner, script, name]
+            workers[name] = stack.enter_context(subprocess.Popen(command, **pipes))
+        yield workers
 
 
-def ask(worker: "subprocess.Popen[str]", question: object) -> Any:
+def answer(worker: "subprocess.Popen[str]") -> Any:
     assert worker.stdout
-    print(question, file=worker.stdin, flush=True)
     return json.loads(worker.stdout.readline() or sys.exit("a model's process failed"))
 
 
-def measure(case: str, rounds: int) -> None:
-    pipes: dict[str, Any] = {"text": True, "stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with contextlib.ExitStack() as stack:
-        workers = [
-            stack.enter_context(subprocess.Popen([sys.executable, __file__, name, case], **pipes))
-            for name in LIBRARIES
-        ]
-        expected, actual = (ask(worker, "results") for worker in workers)
-        np.testing.assert_allclose(actual, expected, rtol=1e-3, atol=1e-5, err_msg=case)
-        turns = [[ask(worker, "time") for worker in workers] for _ in range(rounds)]
-        theirs, ours = (min(column) * 1e3 for column in zip(*turns, strict=True))
-        memory = " | ".join("{:.0f} ({:.1f})".format(*ask(worker, "memory")) for worker in workers)
-        print(
-            f"| {case} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.2f}x | {memory} |", flush=True
-        )
-        if case in TRAINING:
-            before, after = ask(workers[1], FLAT_STEPS)
-            print(
-                f"|   tftensor over {FLAT_STEPS} more steps | | | | | {before:.1f} to {after:.1f} |"
-            )
+def ask(worker: "subprocess.Popen[str]", question: object) -> Any:
+    print(question, file=worker.stdin, flush=True)
+    return answer(worker)
 
 
-def matching(pattern: str) -> list[str]:
-    return [case for case in (*TRAINING, *pretrained.CASES) if re.search(pattern, case)]
+def check(results: list[Any], expected: list[Any], label: str) -> None:
+    for actual, wanted in zip(map(np.array, results), map(np.array, expected), strict=True):
+        tolerance = TOLERANCE * np.abs(wanted).max() if wanted.dtype.kind == "f" else 0
+        np.testing.assert_allclose(actual, wanted, 0, tolerance, equal_nan=False, err_msg=label)
 
 
-def report(cases: list[str], rounds: int) -> None:
-    print("| model | PyTorch, ms | tftensor, ms | speed-up | PyTorch, MB | tftensor, MB |")
-    print("| --- " * 6 + "|", flush=True)
+def measure(case: str, workers: Workers, rounds: int) -> dict[str, Figures]:
+    for worker in workers.values():
+        print(case, file=worker.stdin, flush=True)
+    for worker in workers.values():
+        answer(worker)  # nothing is timed until all have loaded
+    firsts = {name: ask(worker, "start") for name, worker in workers.items()}
+    for name, first in firsts.items():
+        check(first["results"], firsts["torch"]["results"], f"{case}: {name}")
+    turns = [{name: ask(each, "time") for name, each in workers.items()} for _ in range(rounds)]
+    figures = {}
+    for name, worker in workers.items():
+        peak, above_imports = ask(worker, "memory")
+        growth = ask(worker, FLAT_STEPS) if case == SMALL_STEP and name in OURS else None
+        best = min(turn[name] for turn in turns)
+        figures[name] = Figures(best, firsts[name]["seconds"], peak, above_imports, growth)
+        ask(worker, "")
+    return figures
+
+
+def matching(cases: Iterable[str], pattern: str) -> list[str]:
+    return [case for case in cases if re.search(pattern, case)]
+
+
+def print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print_row(*["---"] * len(titles))
+
+
+def milliseconds(seconds: float) -> str:
+    return np.format_float_positional(seconds * 1e3, 3, fractional=False, trim="-")
+
+
+def report_task(task: str, cases: list[str], workers: Workers, rounds: int) -> SpeedUps:
+    """A speed-up is over the fastest peer."""
+    peers = {name: title for name, title in PEERS.items() if name in workers}
+    print_head(
+        f"{task}, ms", *peers.values(), "Eager", "Compiled", "Speed-up: eager", "compiled",
+        "Capture", "MB: PyTorch", "compiled",
+    )  # fmt: skip
+    speed_ups, notes = {}, []
     for case in cases:
-        measure(case, rounds)
+        figures = measure(case, workers, rounds)
+        best, (eager, compiled) = min(figures[x].seconds for x in peers), (figures[x] for x in OURS)
+        speed_ups[case] = best / eager.seconds, best / compiled.seconds
+        print_row(
+            case,
+            *(milliseconds(each.seconds) for each in figures.values()),
+            *(f"{ratio:.2f}x" for ratio in speed_ups[case]),
+            milliseconds(compiled.first_seconds - CHECKED_CALLS * compiled.seconds),
+            *(f"{each.peak:.0f}" for each in (figures["torch"], compiled)),
+        )
+        if eager.growth is not None:
+            notes.append(
+                f"\nOver {FLAT_STEPS:,} more steps of the 64-32-10 network, memory grows by"
+                f" {eager.growth:.1f} MB in eager mode and by {compiled.growth:.1f} MB compiled."
+            )
+    means = (statistics.geometric_mean(each) for each in zip(*speed_ups.values(), strict=True))
+    print_row("Geomean", *[""] * len(workers), *(f"**{x:.2f}x**" for x in means), "", "", "")
+    for note in notes:
+        print(note)
+    rival = ("the faster of " if len(peers) > 1 else "") + " and ".join(peers.values())
+    return {f"{task}, over {rival}": speed_ups}
 
 
-if __name__ == "__main__":
-    work(*sys.argv[1:])
+def report(cases: list[str], rounds: int) -> SpeedUps:
+    inferring = [case for case in cases if not CASES[case].optimizer]
+    training = [case for case in cases if CASES[case].optimizer]
+    speed_ups: SpeedUps = {}
+    with started((*(PEERS if inferring else ["torch"]), *OURS), as_torch=OURS) as workers:
+        if inferring:
+            speed_ups |= report_task("Inference", inferring, workers, rounds)
+        if training:
+            trainers = {name: workers[name] for name in ("torch", *OURS)}
+            speed_ups |= report_task("Training", training, trainers, rounds)
+    return speed_ups
+
+
+def report_pretrained(cases: list[str], rounds: int) -> None:
+    print_head("Pretrained, ms", "PyTorch", "tftensor", "Speed-up", "MB: PyTorch", "tftensor")
+    with started(("torch", "tftensor")) as workers:
+        for case in cases:
+            theirs, ours = both = measure(case, workers, rounds).values()
+            print_row(
+                case,
+                *(milliseconds(each.seconds) for each in both),
+                f"{theirs.seconds / ours.seconds:.2f}x",
+                *(f"{each.peak:.0f} ({each.above_imports:.0f})" for each in both),
+            )

@@ -1,4 +1,4 @@
-"""The examples' pretrained models, and their twins in transformers, as work for models.py.
+"""The examples' pretrained models, and their twins in transformers, as work for model_worker.py.
 
 Each function imports all that its library needs, and gives another that loads the model. That gives
 the call to time.

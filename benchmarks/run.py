@@ -1,4 +1,4 @@
-"""Time tftensor beside NumPy and PyTorch.
+"""Time tftensor beside NumPy, PyTorch and ONNX Runtime.
 
 Each library has a process of its own and all cores. They take turns on each case, so that a change
 in the machine's load hits all alike. A figure is the lowest of the rounds' medians, and the
@@ -18,7 +18,10 @@ from pathlib import Path
 
 import chart
 import footprint
+import model_cases
 import models
+import pretrained
+import replay
 import streaming
 from cases import CASES
 from machine import Machine
@@ -65,8 +68,16 @@ def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
     return speed_ups
 
 
+def report_models(names: list[str], rounds: int, setting: str, path: Path) -> None:
+    if cases := [name for name in names if name != replay.NAME]:
+        chart.draw_models(models.report(cases, rounds), f"Speed-up in float32 ({setting})", path)
+        print(f"\nThe chart of the models is {path}")
+    if replay.NAME in names:
+        replay.report(rounds)
+
+
 def main() -> None:
-    groups = [*dict.fromkeys(case.group for case in CASES), "streaming", "models"]
+    groups = [*dict.fromkeys(case.group for case in CASES), "streaming", "models", "pretrained"]
     parser = argparse.ArgumentParser(prog="build.py bench", description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"of {', '.join(groups)}; default: all but sweep")
     parser.add_argument("--match", default="", help="only cases whose names match this pattern")
@@ -81,9 +92,13 @@ def main() -> None:
         for i, case in enumerate(CASES)
         if case.group in wanted and re.search(options.match, case.name)
     ]
-    chosen_models = models.matching(options.match) if "models" in wanted else []
+    names = [*model_cases.CASES, replay.NAME] if "models" in wanted else []
+    chosen_models = models.matching(names, options.match)
+    # `models --match MiniLM` finds a pretrained model too, if it can mean nothing else.
+    downloads = "pretrained" in wanted or ("models" in wanted and not chosen_models)
+    chosen_pretrained = models.matching(pretrained.CASES if downloads else [], options.match)
     weights = streaming.matching(options.match) if "streaming" in wanted else []
-    if not (numbers or chosen_models or weights) or options.rounds < 1:
+    if not (numbers or chosen_models or chosen_pretrained or weights) or options.rounds < 1:
         parser.error("nothing to time")
 
     options.chart.parent.mkdir(parents=True, exist_ok=True)
@@ -96,7 +111,10 @@ def main() -> None:
     if not options.groups and not options.match:
         footprint.report()
     if chosen_models:
-        models.report(chosen_models, options.rounds)
+        beside = options.chart.with_stem(f"{options.chart.stem}-models")
+        report_models(chosen_models, options.rounds, setting, beside if numbers else options.chart)
+    if chosen_pretrained:
+        models.report_pretrained(chosen_pretrained, options.rounds)
     if not numbers:
         return
     speed_ups = measure(numbers, options.rounds)
