@@ -64,7 +64,7 @@ def parse_command_line() -> tuple[argparse.Namespace, list[str]]:
     """The options, and the further arguments that some commands pass on."""
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command")
-    commands.add_parser("demo", help="run k-means and a least-squares fit beside NumPy")
+    commands.add_parser("demo", help="run k-means, a fit and a training loop beside NumPy")
     installer = commands.add_parser("install", help="install the C library")
     installer.add_argument("--prefix", type=Path, default="/usr/local", help="default: %(default)s")
     tests = commands.add_parser("test", help="run the tests; other arguments go to pytest")
@@ -80,7 +80,7 @@ def parse_command_line() -> tuple[argparse.Namespace, list[str]]:
     commands.add_parser("coverage", help="report the lines of libtensor that the tests run")
     linter = commands.add_parser("lint", help="run ruff, clang-format and mypy")
     linter.add_argument("--fix", action="store_true", help="reformat instead of complaining")
-    commands.add_parser("bench", add_help=False, help="time tftensor beside NumPy and PyTorch")
+    commands.add_parser("bench", add_help=False, help="time tftensor beside its peers")
     commands.add_parser("gpu", help="run all the tests of the devices, then the CUDA benchmark")
     commands.add_parser("accuracy", help="measure the math functions' worst errors (slow)")
     options, arguments = parser.parse_known_args()
