@@ -1,28 +1,34 @@
 """Methods that no KeyboardInterrupt can cut short.
 
 Python looks for an interrupt whenever a function of its own starts. So an `__exit__` written in
-Python can be abandoned before its first line, and leave the state of its block behind.
+Python can be abandoned before its first line, and leave the state of its block behind. Of the
+built-ins, `str.format` ignores the exception that it is given, and its empty text lets that pass.
 """
 
+import functools
 import operator
 from collections.abc import Callable
+from typing import Any
 
 from .handle import as_method
 
 
 class Ending:
-    """What ends a block. It must be made of built-in callables, such as those of `operator`."""
+    """Formatting it calls the function, which must be made of built-ins, and gives no text."""
 
-    __slots__ = ("function",)
+    __slots__ = ("run",)
 
     def __init__(self, function: Callable[[], object]) -> None:
-        self.function = function
+        self.run = functools.partial(next, map("".format, iter(function, object())))
 
-    run = property(operator.methodcaller("function"))
+    __format__: Any = property(operator.attrgetter("run"))
 
 
-# An `__enter__` that calls the block's `_enter`.
+# An `__enter__` that calls the block's `_enter`, and an `__exit__` that runs its `_ending`.
 enter = as_method(operator.methodcaller("_enter"))
-# An `__exit__` that runs its `_ending`. Of the built-ins, `format` ignores further arguments, and
-# the empty text that it gives lets an exception pass.
-leave = as_method("{0._ending.run!s:.0}".format)
+leave = as_method("{0._ending}".format)
+
+
+def leave_by(function: Callable[[], object]) -> Any:
+    """A quicker `__exit__`, for blocks that all end alike."""
+    return staticmethod(functools.partial("{}".format, Ending(function)))

@@ -62,7 +62,7 @@ class _Scope:
 
 class _Block(_Scope):
     _recording: bool
-    _ending = interrupts.Ending(_on_stack("pop"))
+    __exit__ = interrupts.leave_by(_on_stack("pop"))
 
     @overload
     def __new__(cls, /) -> Self: ...
@@ -145,7 +145,7 @@ class set_grad_enabled(_Scope):
 
     def __call__(self, function: F) -> F:
         """As a decorator, it sets the mode only within the function."""
-        self._ending.function()
+        self._ending.run()
         return (enable_grad if self._enabled else no_grad)(function)
 
 
