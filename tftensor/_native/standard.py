@@ -16,7 +16,6 @@ _DTYPE_AND_DEVICE = (c_int, ctypes.c_int32)
 eye = maker("eye", c_dim_t, c_dim_t, c_dim_t, *_DTYPE_AND_DEVICE)
 linspace = maker("linspace", CScalar, CScalar, c_dim_t, c_bool, *_DTYPE_AND_DEVICE)
 
-flip = maker("flip")
 diagonal = maker("diagonal", _ARRAY, c_dim_t, c_int, c_int)
 sliding_windows = maker("sliding_windows", _ARRAY, c_int, c_dim_t, c_dim_t)
 tile = maker("tile")

@@ -51,10 +51,12 @@ def numpy(x: Tensor, /) -> np.ndarray[Any, Any]:
 
 def to_array(x: Tensor, /, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
     """What `np.asarray` gives: as `numpy`, but in any dtype that is asked for."""
-    if dtype is not None and copy is not False and not has_numpy_twin(x.dtype):
-        exported(x)
-        return memory.copy_array(_readable(x), dtype, copy=None)
-    array = x.numpy()
+    array = memory.try_export(x._handle) if x._node is x._aliases.node is None else None
+    if array is None:
+        if dtype is not None and copy is not False and not has_numpy_twin(x.dtype):
+            exported(x)
+            return memory.copy_array(_readable(x), dtype, copy=None)
+        array = x.numpy()
     if not copy and (dtype is None or dtype is array.dtype):
         return array
     return memory.copy_array(array, dtype, copy=copy)

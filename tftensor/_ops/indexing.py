@@ -135,8 +135,10 @@ def get_item(x: Tensor, key: Any, /) -> Tensor:
             view._aliases = aliases_of(x) if aliases is ALONE else aliases
             return view
     if not isinstance(key, tuple):
-        if is_plain and isinstance(key, Tensor) and key.ndim:
-            return result(fast_gather_first(x._handle, key._handle), x)
+        if is_plain and isinstance(key, Tensor):
+            handle = fast_gather_first(x._handle, key._handle)
+            if handle:
+                return result(handle, x)
         key = (key,)
     packed = pack_indexers(key)
     if packed is None:

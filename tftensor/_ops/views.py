@@ -201,9 +201,10 @@ _SWAP_AXES = Primitive(
 _PERMUTE = Primitive(
     "permute", lambda x, order: _permute(x, *packed_axes(order)), Vjp(_unpermuted), gives=Gives.VIEW
 )
+_flip = calls.fast("flip", gil=True)
 _FLIP = Primitive(
     "flip",
-    lambda x, axes: standard.flip(x, *c_axes(axes)),
+    lambda x, axes: _flip(x, *c_axes(axes)),
     Vjp(lambda g, axes: flip(g, axes)),
     gives=Gives.VIEW,
 )

@@ -116,6 +116,7 @@ RETURNING(empty, (int ndims, const tft_dim_t *dims, tft_dtype dtype, tft_device 
           ndims, dims, dtype, place)
 RETURNING(expand, (tft_array a, int ndims, const tft_dim_t *dims), a, ndims, dims)
 RETURNING(flatten, (tft_array a, int first, int last), a, first, last)
+RETURNING(flip, (tft_array a, int naxes, const int *axes), a, naxes, axes)
 RETURNING(gather, (tft_array a, int count, const tft_indexer *indexers, const tft_array *arrays),
           a, count, indexers, arrays)
 RETURNING(index, (tft_array a, int count, const tft_indexer *indexers), a, count, indexers)
@@ -149,9 +150,9 @@ PRIVATE(tft_array tft_private_scalar(const tft_scalar *value, tft_dtype dtype)) 
     return out;
 }
 
-/* a[indices] */
+/* a[indices], or NULL if they have rank 0 and so may give a view. */
 PRIVATE(tft_array tft_private_gather_first(tft_array a, tft_array indices)) {
-    return tft_private_gather(a, 1, &(tft_indexer){0}, &indices);
+    return indices->shape.ndims ? tft_private_gather(a, 1, &(tft_indexer){0}, &indices) : NULL;
 }
 
 /* input @ weight.T + bias along the last axis, for shapes that fit. bias may be NULL. */

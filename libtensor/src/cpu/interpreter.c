@@ -44,7 +44,7 @@ void interpreter_bind(interpreter *vm, const walk *inputs) {
         bool chained = vm->bytecode->step_count == 1 && vm->bytecode->link_count > 0 &&
                        vm->bytecode->program->output_count == 1;
         vm->moves[vm->bytecode->value_of[i]] = repeats && chained ? 0 : -1;
-        if (repeats && !chained && w->ndims > 1)
+        if (repeats && !chained && w->ndims > 1 && w->dims[0] > vm->bytecode->block)
             vm->block = min64(vm->block, CHAIN_PASS_BYTES / w->width);
         /* With blocks of whole rows, a short repeated row looks the same in each. */
         if (w->ndims > 1 && w->strides[1] == 0 && !has_long_rows(w) && w->dims[0] <= vm->block) {

@@ -55,7 +55,7 @@ def compute(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any
     """The answer from libtensor."""
     implementation = FUNCTIONS[function]
     for name in kwargs:
-        if _is_unset(name, kwargs[name]):
+        if kwargs[name] is None or kwargs[name] is _NO_VALUE:
             kwargs = {name: value for name, value in kwargs.items() if not _is_unset(name, value)}
             break
     if not _accepts(implementation, len(args), *kwargs):

@@ -36,7 +36,7 @@ def _inexact(x: Tensor, dtype: Any) -> Dtype | None:
 def _add_total(function: Any, name: str, choose_dtype: Any) -> None:
     @implements(function)
     def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-        x = as_tensor(a)
+        x = a if isinstance(a, Tensor) else as_tensor(a)
         return getattr(x, name)(axis, keepdims, dtype=choose_dtype(x, dtype))
 
 

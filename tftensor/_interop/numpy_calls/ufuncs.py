@@ -50,6 +50,7 @@ _BINARIES = {
     op.name: op for family in _FAMILIES for op in vars(family).values() if isinstance(op, Binary)
 }
 
+_ARRAY = np.ndarray
 _COMMON = {np.ndarray, float, int}
 _SHARED = {np.dtype(code) for code in "fdFDil"}
 _FLOATS = {float, np.float32, np.float64}
@@ -67,18 +68,22 @@ _FOLDS: dict[tuple[np.ufunc, str], Any] = {
 def call(asked: Tensor, ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     """What `__array_ufunc__` answers."""
     if method == "__call__" and not options:
-        operands, kinds = [], []
-        for x in inputs:
-            kind: Any = type(x)
-            if kind is np.ndarray and x.ndim and x.dtype in _SHARED:
-                x, kind = result(share_numpy(x)), type(asked)
-            operands.append(x)
-            kinds.append(fast_dtype(x._handle) if kind is type(asked) else kind)
-        if direct := _direct_call(ufunc, *kinds):
-            try:
-                return direct(*operands)
-            except OverflowError:
-                pass
+        own, x, y = type(asked), inputs[0], inputs[-1]
+        first: Any = type(x)
+        second: Any = type(y)
+        if first is _ARRAY and x.ndim and x.dtype in _SHARED:
+            x, first = result(share_numpy(x)), own
+        elif second is _ARRAY and y.ndim and y.dtype in _SHARED:
+            y, second = result(share_numpy(y)), own
+        first = fast_dtype(x._handle) if first is own else first
+        try:
+            if len(inputs) == 1 and (direct := _direct_call(ufunc, first)):
+                return direct(x)
+            second = fast_dtype(y._handle) if second is own else second
+            if len(inputs) == 2 and (direct := _direct_call(ufunc, first, second)):
+                return direct(x, y)
+        except OverflowError:
+            pass
     others = [each for each in (*inputs, *options.get("out", ())) if type(each) not in _COMMON]
     if any(map(_has_own_rules, others)):
         return NotImplemented
@@ -109,7 +114,9 @@ def _direct_call(ufunc: np.ufunc, *kinds: Any) -> Callable[..., Tensor] | None:
         return None
     op = _BINARIES.get(operation.__name__)  # whose operators spare two frames
     if types == list(kinds):
-        return None if any(casts) else op.operator if op and kinds[0] is not float else operation
+        if any(casts):
+            return lambda *operands: operation(*map(cast, operands, casts))
+        return op.operator if op and kinds[0] is not float else operation
     # A NumPy scalar is exact as a Python float, once the tensor has the dtype of the loop.
     position = 1 - kinds.index(scalars[0])
     loop = casts[position] or DTYPE_OF_VALUE[types[position]]
