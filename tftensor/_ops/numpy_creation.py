@@ -184,15 +184,20 @@ def _range_of(part: slice) -> Tensor:
     return arange(start.real, as_number(part.stop, "a slice's stop").real, part.step)
 
 
-class _Grid:
+class _PickledByName:
+    def __init__(self, name: str) -> None:
+        self.__module__, self._name = "tftensor", name
+
+    def __reduce__(self) -> str:
+        return self._name
+
+
+class _Grid(_PickledByName):
     """Coordinates for slices, as in `mgrid[0:2, 0:1:5j]`. Those of `ogrid` broadcast.
 
     >>> tft.mgrid[:2, 5:7].tolist()
     [[[0, 0], [1, 1]], [[5, 6], [5, 6]]]
     """
-
-    def __init__(self, is_open: bool) -> None:
-        self._is_open = is_open
 
     def __getitem__(self, key: slice | tuple[slice, ...]) -> Any:
         parts = key if isinstance(key, tuple) else (key,)
@@ -203,30 +208,27 @@ class _Grid:
             return lines[0]
         if any(x.dtype.kind == "f" for x in lines):
             lines = [x.astype(default_dtype(0.0), copy=False) for x in lines]
-        return _crossed(lines) if self._is_open else stack(broadcast_arrays(*_crossed(lines)))
+        return _crossed(lines) if self is ogrid else stack(broadcast_arrays(*_crossed(lines)))
 
 
-mgrid, ogrid = _Grid(False), _Grid(True)
+mgrid, ogrid = _Grid("mgrid"), _Grid("ogrid")
 
 
-class _Joiner:
+class _Joiner(_PickledByName):
     """Joins ranges, numbers and tensors: `r_` along the first axis, and `c_` as columns.
 
     >>> tft.r_[1:3, 0, [7, 8]].tolist()
     [1, 2, 0, 7, 8]
     """
 
-    def __init__(self, axis: int) -> None:
-        self._axis = axis
-
     def __getitem__(self, key: Any) -> Tensor:
         items = key if isinstance(key, tuple) else (key,)
         parts = as_tensors(*(_range_of(x) if isinstance(x, slice) else x for x in items))
-        vectors = (-1, 1) if self._axis else (-1,)
-        return concat([x.reshape(vectors) if x.ndim < 2 else x for x in parts], self._axis)
+        vectors, axis = ((-1, 1), -1) if self is c_ else ((-1,), 0)
+        return concat([x.reshape(vectors) if x.ndim < 2 else x for x in parts], axis)
 
 
-r_, c_ = _Joiner(0), _Joiner(-1)
+r_, c_ = _Joiner("r_"), _Joiner("c_")
 
 # ---- Matrices ----
 

@@ -11,7 +11,7 @@ from typing import SupportsIndex
 import numpy as np
 
 from .._base import Tensor, view_result
-from .._native import calls, standard
+from .._native import calls
 from .._native.calls import fast_reshape_dense
 from .._native.marshal import ShapeLike, as_axes, as_tuple, c_axes, c_axis, c_shape, packed_axes
 from ..autograd._graph import PartialGradient
