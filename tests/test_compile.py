@@ -268,9 +268,12 @@ def test_what_it_does_not_read_may_change():
     class Model(nn.Module):
         def __init__(self):
             self.rate, self.epoch, self.calls = 0.5, 0, 0
+            self.tokens = itertools.count()
 
         def forward(self, x):
             self.calls += 1
+            if self.rate < 0:
+                next(self.tokens)
             return x * self.rate
 
     model = Model()

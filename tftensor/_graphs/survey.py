@@ -8,6 +8,7 @@ from __future__ import annotations
 import builtins
 import functools
 import io
+import itertools
 import random
 import sys
 import weakref
@@ -83,6 +84,13 @@ def _is_opaque_iterator(cls: type) -> bool:
     """Files do not count, as they are reached for writing logs."""
     step = getattr(cls, "__next__", None)
     return isinstance(step, WrapperDescriptorType) and not issubclass(cls, io.IOBase)
+
+
+def _position_of(iterator: Any) -> Callable[[], object]:
+    """One that does not show its position counts as having moved at each look."""
+    if isinstance(iterator, itertools.count):
+        return iterator.__repr__
+    return getattr(iterator, "__length_hint__", object)
 
 
 def _numpy_state(source: Any) -> Callable[[], object]:
@@ -196,8 +204,9 @@ class Survey:
             self._item(vars(value), "optimizer", name)
         elif issubclass(kind, weakref.ref):
             self._reach(value(), name)
-        elif _is_opaque_iterator(kind):  # each look at it counts as a change
-            self.streams.append(Probe(object, None, f"the iterator {name}"))
+        elif _is_opaque_iterator(kind):
+            read = _position_of(value)
+            self.streams.append(Probe(read, read(), f"the iterator {name}"))
         elif value is not NO_HOOKS and not issubclass(kind, Node):
             self._visit_items(value, name)
             self._visit_attributes(value)
@@ -240,7 +249,7 @@ class Survey:
             self._strings |= strings
             self._identity(function, "__code__", code.co_name)
             self._visit_attributes(function)
-            for name in sorted(imports):
+            for name in sorted(filter(is_library, imports)):  # such as `random`
                 self._reach(sys.modules.get(name), name)
             for part in ("__defaults__", "__kwdefaults__"):
                 if defaults := getattr(function, part):
