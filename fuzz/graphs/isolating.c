@@ -7,6 +7,7 @@
 #include "command/fields.h"
 #include "command/work.h"
 #include "core/overlap.h"
+#include "cpu/backend.h"
 #include "graphs.h"
 #include "runtime/allocator.h"
 
@@ -95,7 +96,7 @@ static uint64_t run_with_mark(trial *t, int mark) {
         if (view_at(&t->copy, k)) fill_block(t, k, mark);
     random_state = state;
     c->memo = t->has_memo ? &memo : NULL;
-    bool has_run = command_check_values(c) == TFT_OK && __real_submit(c) == TFT_OK;
+    bool has_run = command_check_values(c) == TFT_OK && cpu_backend.run[c->kind](c) == TFT_OK;
     for (int k = 0; has_run && k < c->outputs.count; k++) {
         const view *v = c->outputs.at[k];
         if (!v || !covers(v, (int64_t)v->storage->bytes)) continue;
