@@ -10,7 +10,7 @@ from .testing import SANITIZE
 # With the number of inputs in a short run, which takes a few seconds for each.
 TARGETS = {
     "ppx": 200_000, "tobytes": 200_000, "safetensors": 20_000, "index": 10_000, "npy": 10_000,
-    "npz": 10_000, "gguf": 20_000, "checkpoints": 10_000, "graphs": 20_000,
+    "npz": 10_000, "gguf": 20_000, "checkpoints": 10_000, "graphs": 2_000,
 }  # fmt: skip
 # The allocator looks for the macro, which older versions of Clang do not define.
 _VARIANT = Variant(

@@ -437,6 +437,10 @@ static void test_limits(void) {
     MUST(tft_capture_begin());
     content c = saved(end_capture(x, NEW(tft_sum, repeated, -1, NULL, false)));
     REFUSED(TFT_ERR_FORMAT, "operations", load_sealed(&g, replaced(c, SIZE, huge)));
+    tft_array rows = NEW(tft_expand, x, DIMS(2, SIZE));
+    MUST(tft_capture_begin());
+    c = saved(end_capture(x, NEW(tft_matmul, rows, NEW(tft_transpose, rows))));
+    REFUSED(TFT_ERR_FORMAT, "elements", load_sealed(&g, replaced(c, SIZE, huge >> 8)));
     MUST(tft_capture_begin());
     c = saved(end_capture(x, NEW(tft_gt_scalar, repeated, tft_int(0))));
     REFUSED(TFT_ERR_FORMAT, "would allocate", load_sealed(&g, replaced(c, SIZE, huge >> 8)));

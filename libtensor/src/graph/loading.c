@@ -275,6 +275,18 @@ static double packed_bytes(const graph *g, node *n) {
     return 4 * (double)view_bytes(&weight) * (double)round_up(outputs, 64) / (double)outputs;
 }
 
+/* A kernel may copy an operand whole, however it repeats its elements. Programs never do. */
+static tft_status limit_operands(const graph *g, const node *n, double limit) {
+    for (int k = 0; k < n->output_count + n->input_count; k++) {
+        const operand *o = &n->operands[k];
+        if (o->buffer != NONE && (double)view_size(&g->layouts.at[o->layout]) > limit)
+            return MALFORMED(
+                "an operand of %s has more than %.0f elements, the limit for this file",
+                command_infos[n->kind].name, limit);
+    }
+    return TFT_OK;
+}
+
 /* Any number of commands may pack one weight, so past the limit they go without. */
 static tft_status limit_memory(graph *g, double justifying_bytes) {
     double limit = 0x1p30 + 256 * justifying_bytes, total = (double)graph_working_bytes(g);
@@ -284,6 +296,7 @@ static tft_status limit_memory(graph *g, double justifying_bytes) {
                          total, limit);
     for (int32_t i = 0; i < g->nodes.count; i++) {
         node *n = g->nodes.at[i];
+        TRY(limit_operands(g, n, limit));
         if (n->memo != NONE && (total += packed_bytes(g, n)) > limit) n->memo = NONE;
     }
     return TFT_OK;
