@@ -1,11 +1,15 @@
-"""Draws the speed-ups: a panel for each group, a bar for each case."""
+"""Draws the speed-ups: a panel for each group, and bars for each case."""
 
 from pathlib import Path
 
 from matplotlib import ticker
 from matplotlib.figure import Figure
 
-MODES = ("tftensor, eager", "#a9c4d9", -0.2), ("tftensor, compiled", "#1f6aa5", 0.2)  # with offsets
+BARS = {  # each contestant's title and colour
+    "onnxruntime": ("ONNX Runtime", "#b5b5b5"),
+    "tftensor": ("tftensor, eager", "#9cc7e8"),
+    "compiled": ("tftensor, compiled", "#1f6aa5"),
+}
 
 
 def draw(groups: dict[str, dict[str, float]], title: str, path: Path) -> None:
@@ -39,20 +43,22 @@ def draw(groups: dict[str, dict[str, float]], title: str, path: Path) -> None:
     figure.savefig(path, dpi=90)
 
 
-def draw_models(tasks: dict[str, dict[str, tuple[float, float]]], title: str, path: Path) -> None:
-    """Each case has two speed-ups: in eager mode, and compiled."""
-    heights = [len(cases) for cases in tasks.values()]
-    every = [ratio for cases in tasks.values() for pair in cases.values() for ratio in pair]
-    limits = min(0.8, *every) / 1.3, max(2, *every) * 1.3
-    figure = Figure((8, 0.6 + 0.35 * len(tasks) + 0.31 * sum(heights)), layout="constrained")
+def draw_models(tasks: dict[str, dict[str, dict[str, float]]], title: str, path: Path) -> None:
+    """The speed-ups are by task, case and contestant."""
+    heights = [sum(len(ratios) + 0.7 for ratios in cases.values()) for cases in tasks.values()]
+    every = [x for cases in tasks.values() for ratios in cases.values() for x in ratios.values()]
+    limits = min(1, *every) / 1.25, max(2, *every) * 1.25
+    figure = Figure((8, 0.9 + 0.25 * len(tasks) + 0.115 * sum(heights)), layout="constrained")
     panels = figure.subplots(len(tasks), squeeze=False, sharex=True, height_ratios=heights)[:, 0]
     for panel, (task, cases) in zip(panels, tasks.items(), strict=True):
-        series = zip(*cases.values(), strict=True)
-        for ratios, (label, colour, shift) in zip(series, MODES, strict=True):
-            rows, widths = [row + shift for row in range(len(cases))], [x - 1 for x in ratios]
-            bars = panel.barh(rows, widths, 0.4, left=1, color=colour, label=label)
-            texts = [f"{ratio:.{2 if ratio < 2 else 1}f}x" for ratio in ratios]
-            panel.bar_label(bars, texts, fontsize=7.5, padding=2)
+        names = [name for name in BARS if all(name in ratios for ratios in cases.values())]
+        thickness = 1 / (len(names) + 0.7)
+        for place, name in enumerate(names):
+            ratios, (label, colour) = [each[name] for each in cases.values()], BARS[name]
+            rows = [row + (place - (len(names) - 1) / 2) * thickness for row in range(len(cases))]
+            widths = [ratio - 1 for ratio in ratios]
+            bars = panel.barh(rows, widths, thickness, left=1, color=colour, label=label)
+            panel.bar_label(bars, [f"{ratio:.1f}x" for ratio in ratios], fontsize=7.5, padding=2)
         panel.axvline(1, color="black", linewidth=0.8)
         panel.set(xscale="log", xlim=limits, ylim=(len(cases) - 0.5, -0.5))
         panel.set_title(task, loc="left", fontsize=10, fontweight="bold")
@@ -64,6 +70,7 @@ def draw_models(tasks: dict[str, dict[str, tuple[float, float]]], title: str, pa
         panel.grid(axis="x", color="#e6e6e6")
         panel.set_axisbelow(True)
         panel.spines[:].set_visible(False)
-    panels[0].legend(loc="upper right", fontsize=9, frameon=False)
+    legend = panels[0].get_legend_handles_labels()
+    figure.legend(*legend, loc="outside upper right", ncols=len(BARS), fontsize=9, frameon=False)
     panels[-1].set_xlabel(title, fontsize=9)
     figure.savefig(path, dpi=110)

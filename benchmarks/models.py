@@ -26,7 +26,7 @@ TOLERANCE = 1e-3  # of the largest result
 FLAT_STEPS = 10_000  # over which memory must not grow
 
 Workers = dict[str, "subprocess.Popen[str]"]
-SpeedUps = dict[str, dict[str, tuple[float, float]]]  # by task and case: eager, and compiled
+SpeedUps = dict[str, dict[str, dict[str, float]]]  # over PyTorch, by task, case and contestant
 
 
 class Figures(NamedTuple):
@@ -104,17 +104,19 @@ def milliseconds(seconds: float) -> str:
 
 
 def report_task(task: str, cases: list[str], workers: Workers, rounds: int) -> SpeedUps:
-    """A speed-up is over the fastest peer."""
+    """The speed-ups that it prints are over the fastest peer."""
     peers = {name: title for name, title in PEERS.items() if name in workers}
     print_head(
         f"{task}, ms", *peers.values(), "Eager", "Compiled", "Speed-up: eager", "compiled",
         "Capture", "MB: PyTorch", "compiled",
     )  # fmt: skip
-    speed_ups, notes = {}, []
+    speed_ups, over_torch, notes = {}, {}, []
     for case in cases:
         figures = measure(case, workers, rounds)
         best, (eager, compiled) = min(figures[x].seconds for x in peers), (figures[x] for x in OURS)
         speed_ups[case] = best / eager.seconds, best / compiled.seconds
+        over_torch[case] = {x: figures["torch"].seconds / figures[x].seconds for x in figures}
+        del over_torch[case]["torch"]
         print_row(
             case,
             *(milliseconds(each.seconds) for each in figures.values()),
@@ -131,8 +133,7 @@ def report_task(task: str, cases: list[str], workers: Workers, rounds: int) -> S
     print_row("Geomean", *[""] * len(workers), *(f"**{x:.2f}x**" for x in means), "", "", "")
     for note in notes:
         print(note)
-    rival = ("the faster of " if len(peers) > 1 else "") + " and ".join(peers.values())
-    return {f"{task}, over {rival}": speed_ups}
+    return {task: over_torch}
 
 
 def report(cases: list[str], rounds: int) -> SpeedUps:

@@ -70,7 +70,8 @@ def measure(numbers: list[int], rounds: int) -> dict[str, dict[str, float]]:
 
 def report_models(names: list[str], rounds: int, setting: str, path: Path) -> None:
     if cases := [name for name in names if name != replay.NAME]:
-        chart.draw_models(models.report(cases, rounds), f"Speed-up in float32 ({setting})", path)
+        title = f"Speed-up over eager PyTorch (float32, {setting})"
+        chart.draw_models(models.report(cases, rounds), title, path)
         print(f"\nThe chart of the models is {path}")
     if replay.NAME in names:
         replay.report(rounds)
