@@ -144,13 +144,6 @@ static tft_status append_bands(graph *g, const conv_chain *c) {
     return TFT_OK;
 }
 
-static tft_status move_to_end(graph *g, int32_t position) {
-    TRY(LIST_RESERVE(g->nodes, 1));
-    g->nodes.at[g->nodes.count++] = g->nodes.at[position];
-    g->nodes.at[position] = NULL;
-    return TFT_OK;
-}
-
 /* The new list grows behind the old one, whose places are emptied as they are passed. */
 tft_status cut_into_bands(usage *u) {
     graph *g = u->graph;

@@ -128,9 +128,7 @@ tft_status fold_batch_norms(usage *u) {
         unpacked norm, conv;
         if (sources[i] < NONE) continue;
         if (!has_given_statistics(g->nodes.at[i])) {
-            if ((status = LIST_RESERVE(g->nodes, 1)) != TFT_OK) break;
-            g->nodes.at[g->nodes.count++] = g->nodes.at[i];
-            g->nodes.at[i] = NULL;
+            status = move_to_end(g, i);
             continue;
         }
         node_unpack(&norm, g, g->nodes.at[i]);

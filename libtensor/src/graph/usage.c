@@ -76,6 +76,13 @@ tft_status replace_node(usage *u, int32_t position, const command *c) {
     return TFT_OK;
 }
 
+tft_status move_to_end(graph *g, int32_t position) {
+    TRY(LIST_RESERVE(g->nodes, 1));
+    g->nodes.at[g->nodes.count++] = g->nodes.at[position];
+    g->nodes.at[position] = NULL;
+    return TFT_OK;
+}
+
 bool tokens_may_overlap(const view *a, const view *b) {
     if (a->storage != b->storage || view_size(a) == 0 || view_size(b) == 0) return false;
     storage stand_in = {0};

@@ -26,6 +26,9 @@ void count_reads(usage *u, const node *n, int change);
 /* Puts a command, or with NULL nothing, in the place of a node, and keeps the counts of reads. */
 tft_status replace_node(usage *u, int32_t position, const command *c);
 
+/* For a pass that builds a new list behind the old one. It leaves the place empty. */
+tft_status move_to_end(graph *g, int32_t position);
+
 /* views_may_overlap() for views that hold tokens. */
 bool tokens_may_overlap(const view *a, const view *b);
 
