@@ -42,7 +42,7 @@ int_ = intp = dtypes.int64
 
 def _promoted(x1: Operand, x2: Operand) -> tuple[Tensor, Tensor]:
     """In one dtype and on one device, where a Python number adapts to the other operand."""
-    given = [x if is_number(x) else as_tensor(x, x1, x2) for x in (x1, x2)]
+    given: list[Any] = [x if is_number(x) else as_tensor(x, x1, x2) for x in (x1, x2)]
     tensors = [x for x in given if isinstance(x, Tensor)] or [as_tensor(x1)]
     dtype = result_type(*given)
     a, b = (

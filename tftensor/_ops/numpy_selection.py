@@ -162,7 +162,7 @@ class FlatView:
         """Values that are too few are used again."""
         is_view = self.base.is_contiguous()
         flat = self.base.ravel()
-        if isinstance(values, Sequence) or getattr(values, "ndim", 0):
+        if isinstance(values, Sequence) or getattr(values, "ndim", None):
             if not as_tensor(values).numel():
                 return
             values = resize(as_tensor(values, flat), flat[key].shape).to(device=flat.device)

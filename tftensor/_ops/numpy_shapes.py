@@ -272,7 +272,7 @@ def apply_along_axis(
 def _pieces(name: str, a: Operand, sections: Any, axis: Any, is_even: bool) -> list[Tensor]:
     x = as_tensor(a)
     axis = resolve_axis(name, axis, x.ndim)
-    if isinstance(sections, Sequence) or getattr(sections, "ndim", 0):
+    if isinstance(sections, Sequence) or getattr(sections, "ndim", None):
         cuts = [*sections]
     else:
         count = operator.index(sections)

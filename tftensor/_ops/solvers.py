@@ -33,7 +33,7 @@ def adjoint(x: Tensor) -> Tensor:
 
 
 def identity_like(x: Tensor) -> Tensor:
-    return eye(*x.shape[-2:], dtype=x.dtype, device=x.device)
+    return eye(x.shape[-2], x.shape[-1], dtype=x.dtype, device=x.device)
 
 
 def or_zeros(g: Tensor | None, out: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex
 
 from .._base import Tensor
 from .._native.marshal import DtypeLike, Number, ShapeLike
@@ -33,7 +33,7 @@ _SCANS: dict[Ufunc, Callable[..., Tensor]] = {
     arithmetic.add: scans.cumsum,
     arithmetic.mul: scans.cumprod,
 }
-_SCATTERS: dict[Ufunc, str] = {
+_SCATTERS: dict[Ufunc, Literal["prod", "amax", "amin"]] = {
     arithmetic.mul: "prod",
     arithmetic.maximum: "amax",
     arithmetic.minimum: "amin",

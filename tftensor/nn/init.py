@@ -143,7 +143,8 @@ def zeros_(tensor: T) -> T:
 def eye_(tensor: T) -> T:
     """The identity matrix, or as much of it as fits."""
     _require_rank("eye_", tensor, 2, 2)
-    return _filled(tensor, eye(*tensor.shape, dtype=tensor.dtype, device=tensor.device))
+    rows, columns = tensor.shape
+    return _filled(tensor, eye(rows, columns, dtype=tensor.dtype, device=tensor.device))
 
 
 def dirac_(tensor: T, groups: int = 1) -> T:

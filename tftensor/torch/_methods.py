@@ -138,10 +138,9 @@ def equal(x: Tensor, /, other: Tensor) -> bool:
 
 
 def where(x: Any, /, condition: Tensor, other: Any) -> Tensor:
-    return ternary.where(
-        condition if condition._layout.dtype is dtypes.bool else condition.bool(),
-        *weakened(x, other),
-    )
+    mask = condition if condition._layout.dtype is dtypes.bool else condition.bool()
+    x, other = weakened(x, other)
+    return ternary.where(mask, x, other)
 
 
 # ---- Products ----

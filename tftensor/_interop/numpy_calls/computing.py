@@ -84,7 +84,8 @@ _add_sort(np.argsort, sorting.argsort)
 
 @implements(np.searchsorted)
 def _searchsorted(a: Any, v: Any, side: Any = "left") -> Any:
-    return sets.searchsorted(*map(as_ordered, promoted(a, v)), side=side)
+    ordered, sought = map(as_ordered, promoted(a, v))
+    return sets.searchsorted(ordered, sought, side)
 
 
 @implements(np.isin)
