@@ -1,6 +1,7 @@
 """Compiled training steps, and differentiating a compiled forward pass."""
 
 import copy
+import types
 
 import numpy as np
 import pytest
@@ -392,3 +393,30 @@ def test_a_rule_that_keeps_its_gradient():
 def test_the_dialect_takes_a_numpy_argument():
     f = torch.compile(lambda state: torch.from_numpy(state).float().unsqueeze(0))
     assert [f(np.full(1, value)).tolist() for value in range(3)] == [[[0]], [[1]], [[2]]]
+
+
+def test_a_trainers_own_records_cause_few_captures():
+    class Trainer(nn.Module):
+        def __init__(self):
+            self.layer, self.losses, self._notes, self.scale = nn.Linear(1, 1), [], [], 1.0
+            self.optimizer = tft.optim.SGD(self.layer.parameters(), 0.0)
+            self.counts = types.SimpleNamespace(step=0)
+
+        def learn(self, x):
+            calls.append(self.counts is not None)
+            self.layer(x).backward()
+            self.optimizer.step()
+            return x * self.scale
+
+        def step(self, x):
+            self.losses.append(learn(x))
+            self._notes.append("done")
+            self.counts.step += 1
+            return sum(self.losses)
+
+    trainer, calls = Trainer(), []
+    learn = tft.compile(trainer.learn)
+    assert [trainer.step(tft.ones(1)).item() for _ in range(6)] == [1, 2, 3, 4, 5, 6]
+    assert len(calls) == 2
+    trainer.scale = 4.0
+    assert trainer.step(tft.ones(1)).item() == 10

@@ -53,8 +53,8 @@ class GraphCache:
         is_eager = arguments.key in self._eager and not (guards and guards.first_change())
         if is_eager or not self._can_afford_a_capture():
             return call.function(*call.args, **call.kwargs)
-        self._drop_outdated(arguments.key)
-        made, replay, obstacle, guards = Capture(call, arguments).run()
+        has_changed = self._drop_outdated(arguments.key)
+        made, replay, obstacle, guards = Capture(call, arguments, is_traced=has_changed).run()
         if replay:
             self._add(arguments.key, replay)
         elif obstacle and (guards or self._never_settles()):
@@ -91,12 +91,13 @@ class GraphCache:
             text = f"compile: {self._name} runs eagerly, since {reason} ({file}, line {line})"
             warnings.warn_explicit(text, UserWarning, file, line)
 
-    def _drop_outdated(self, key: Key) -> None:
-        """A graph would keep alive the weights that have been replaced."""
-        for replay in self.replays.get(key, ()):
-            change = replay.guards.first_change()
+    def _drop_outdated(self, key: Key) -> bool:
+        """A graph would keep alive replaced weights. Tells whether any guard has failed."""
+        changes = {replay: replay.guards.first_change() for replay in self.replays.get(key, ())}
+        for replay, change in changes.items():
             if isinstance(change, Slot) and isinstance(change.value, Tensor | Module | Handle):
                 self._keep([each for each in self.latest_first() if each is not replay])
+        return any(changes.values())
 
     def _keep(self, kept: list[Replay]) -> None:
         with self._lock:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -35,16 +36,29 @@ def _at_definition(function: Callable[..., Any], reason: str) -> Obstacle:
 
 
 class Capture:
-    """With `for_file`, only the arguments and the result's tensors are the graph's interface."""
+    """With `for_file`, only the arguments and the result's tensors are the graph's interface.
 
-    def __init__(self, call: Call, arguments: Arguments, for_file: bool = False) -> None:
+    If it `is_traced`, it guards only what the functions that really run may read, which is slower.
+    """
+
+    def __init__(
+        self, call: Call, arguments: Arguments, for_file: bool = False, is_traced: bool = False
+    ) -> None:
         self._call, self._arguments, self._for_file = call, arguments, for_file
-        self._survey = Survey(call.function, *arguments.objects, *arguments.strings)
+        self._roots = call.function, *arguments.objects, *arguments.strings
+        self._survey = Survey(*self._roots)
+        self._ran: set[int] | None = set() if is_traced and sys.getprofile() is None else None
         self._before = [(x._handle, node_of(x)) for x in arguments.tensors]
         self._recording = Recording()
 
     def run(self) -> Outcome:
-        return self._recording.during(self._call_and_finish)
+        if (ran := self._ran) is None:
+            return self._recording.during(self._call_and_finish)
+        try:
+            sys.setprofile(lambda frame, event, argument: ran.add(id(frame.f_code)))
+            return self._recording.during(self._call_and_finish)
+        finally:
+            sys.setprofile(None)
 
     def _call_and_finish(self) -> Outcome:
         function, args, kwargs = self._call
@@ -107,15 +121,23 @@ class Capture:
                 effects.grads_set.append(owner)
                 leaves.append(after)
 
+    def _watch_effects(self, survey: Survey) -> None:
+        survey.watch_hooks(self._recording.passed_leaves - {node for _, node in self._before})
+        for update in self._recording.updates:
+            survey.watch_slots(update.slots())
+
+    def _guards(self) -> Guards:
+        survey = self._survey
+        if self._ran is not None:
+            self._watch_effects(survey := Survey(*self._roots, ran=self._ran))
+        return Guards(survey.slots, survey.contents)
+
     def _finish(self, made: Any) -> Replay:
         survey, recording = self._survey, self._recording
         inputs = list(self._arguments.tensors)
         leaves, build = taken_apart(made, survey.seen)
         effects = Effects([], [], self._new_leaves(), [], recording.updates)
-        argument_nodes = {node for _, node in self._before}
-        survey.watch_hooks(recording.passed_leaves - argument_nodes)
-        for update in recording.updates:
-            survey.watch_slots(update.slots())
+        self._watch_effects(survey)
         reachable = {storage.identity(x._handle) for x in survey.tensors}
         for position, x in enumerate(inputs):
             if node_of(x) and storage.identity(x._handle) in reachable:
@@ -140,5 +162,4 @@ class Capture:
         outputs.forget_the_call()
         if backward:
             backward.saved = []
-        guards = Guards(survey.slots, survey.contents)
-        return Replay(graph, guards, outputs, build, effects, backward, survey.seen)
+        return Replay(graph, self._guards(), outputs, build, effects, backward, survey.seen)

@@ -30,6 +30,7 @@ class Mentions(NamedTuple):
     attributes: Names
     strings: frozenset[str]  # which may be keys, or go to getattr
     imports: frozenset[str]
+    methods: frozenset[str]  # attributes that it calls, as in `optimizer.step()`
 
 
 def _tally_length(following: list[dis.Instruction]) -> int:
@@ -46,6 +47,11 @@ def _tally_length(following: list[dis.Instruction]) -> int:
     return 3 + (following[2].opname in ("SWAP", "ROT_TWO"))
 
 
+def _loads_a_method(step: dis.Instruction) -> bool:
+    is_flagged = sys.version_info >= (3, 12) and step.opname == "LOAD_ATTR" and (step.arg or 0) & 1
+    return step.opname == "LOAD_METHOD" or bool(is_flagged)
+
+
 @functools.lru_cache(maxsize=4096)
 def mentions_of(code: CodeType) -> Mentions:
     """Those of the functions within it count too."""
@@ -53,6 +59,7 @@ def mentions_of(code: CodeType) -> Mentions:
     attributes: tuple[set[str], set[str]] = set(), set()
     strings: set[str] = set()
     imports: set[str] = set()
+    methods: set[str] = set()
     waiting = [code]
     while waiting:
         part = waiting.pop()
@@ -73,9 +80,12 @@ def mentions_of(code: CodeType) -> Mentions:
             following = steps[position + 1 : position + 4]
             may_tally = step.opname.startswith("LOAD") and len(following) == 3
             length = _tally_length(following) if may_tally else 0
-            (attributes if is_attribute else variables)[length > 0].add(step.argval)
+            if length == 0 and _loads_a_method(step):
+                methods.add(step.argval)
+            else:
+                (attributes if is_attribute else variables)[length > 0].add(step.argval)
             skipped_to = position + 1 + length
     names = [
         Names(frozenset(used), frozenset(rest - used)) for used, rest in (variables, attributes)
     ]
-    return Mentions(names[0], names[1], frozenset(strings), frozenset(imports))
+    return Mentions(names[0], names[1], *map(frozenset, (strings, imports, methods)))

@@ -13,7 +13,7 @@ import random
 import sys
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from types import (
     BuiltinMethodType,
     FunctionType,
@@ -33,6 +33,7 @@ from ..autograd._graph import Leaf, Node
 from ..autograd._views import node_of
 from ..nn._hooks import NO_HOOKS
 from ..nn._module import Module
+from ..nn._parameter import Parameter
 from ..optim._elementwise import ElementwiseOptimizer
 from ..optim._recorded import REPLAYED_STEPS
 from ..optim._scheduler import LRScheduler
@@ -42,7 +43,8 @@ from .mentions import is_library, mentions_of
 MOST_ITEMS = 10_000  # of a longer container, only the length is guarded
 MOST_ARRAY_BYTES = 1 << 20  # of a NumPy array whose content is guarded
 
-_ALWAYS_USED = "__wrapped__ forward backward setup_context step training".split()
+_ALWAYS_CALLED = "__wrapped__ forward backward setup_context step".split()
+_DATA = (*ATOMS, list, tuple, dict, Tensor)
 # They name every attribute, and run only when an object is made or shown.
 _PASSED_OVER = {"__init__", "__post_init__", "__repr__", "__eq__", "__hash__", "__setstate__"}
 _PARTS = {
@@ -66,7 +68,17 @@ def _holds_tensors(value: object, depth: int = 4) -> bool:
 def _holds_members(value: object) -> bool:
     if isinstance(value, list | tuple | dict):
         return any(map(_holds_members, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, Tensor | Module)
+    return isinstance(value, Parameter | Module)
+
+
+def _is_member(cls: type, key: str, value: object) -> bool:
+    """Whether the code of `Module` may read it. Its own tables have defaults in the class."""
+    is_table = key.startswith("_") and hasattr(cls, key)
+    return is_table or isinstance(value, Tensor) or _holds_members(value)
+
+
+def _is_data(value: object) -> bool:
+    return issubclass(type(value), _DATA) and not callable(value)
 
 
 def _is_ours(cls: type) -> bool:
@@ -99,7 +111,10 @@ def _numpy_state(source: Any) -> Callable[[], object]:
 
 
 class Survey:
-    def __init__(self, *roots: object) -> None:
+    """With `ran`, it passes over the user's functions whose code does not have one of those ids."""
+
+    def __init__(self, *roots: object, ran: Container[int] | None = None) -> None:
+        self._ran = ran
         self.slots: list[Slot] = []
         self.contents: list[Probe] = []
         self.streams: list[Probe] = []  # of random numbers that are not tftensor's
@@ -107,7 +122,8 @@ class Survey:
         self.tallies: list[Slot] = []
         self.tensors: list[Tensor] = []
         self.seen: dict[int, object] = {}
-        self._used, self._tallied = set(_ALWAYS_USED), set[str]()
+        self._used, self._tallied = {"training"}, set[str]()
+        self._called = set(_ALWAYS_CALLED)
         self._strings: set[str] = set()
         self._namespaces: list[tuple[Mapping[str, Any], set[str], str]] = []
         self._optimizers: list[ElementwiseOptimizer] = []
@@ -141,7 +157,11 @@ class Survey:
             while self._waiting:
                 self._visit(*self._waiting.pop())
             for namespace, unwatched, owner in self._namespaces:
-                for key in sorted(unwatched & self._used):
+                # A counter called `step` is not what `optimizer.step()` means.
+                called = {
+                    key for key in unwatched & self._called if not _is_data(namespace.get(key))
+                }
+                for key in sorted(unwatched & self._used | called):
                     unwatched.remove(key)
                     self._item(namespace, key, f"{owner}.{key}")
             for scheduler in list(filter(self._is_read, self._schedulers)):
@@ -149,7 +169,7 @@ class Survey:
                 self._visit_attributes(scheduler)
 
     def _is_read(self, scheduler: LRScheduler) -> bool:
-        names = self._used.intersection(dir(scheduler)) - {"optimizer", "step"}
+        names = (self._used | self._called).intersection(dir(scheduler)) - {"optimizer", "step"}
         return any(not name.startswith("__") for name in names)
 
     def _reach(self, value: object, name: str) -> None:
@@ -242,10 +262,14 @@ class Survey:
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         if is_library(scope.get("__name__")):  # it may wrap the user's
             used, tallied = frozenset(cells), frozenset[str]()
+        elif self._ran is not None and id(code) not in self._ran:
+            self._visit_attributes(function)
+            return
         else:
-            (used, tallied), attributes, strings, imports = mentions_of(code)
+            (used, tallied), attributes, strings, imports, methods = mentions_of(code)
             self._used |= attributes.used | strings
             self._tallied |= attributes.tallied
+            self._called |= methods
             self._strings |= strings
             self._identity(function, "__code__", code.co_name)
             self._visit_attributes(function)
@@ -326,7 +350,7 @@ class Survey:
             unwatched -= {"state", "param_groups", "defaults"}
         self._length(own, f"the attributes of a {owner}")
         for key in list(own):
-            is_member = is_module and (key.startswith("_") or _holds_members(own[key]))
+            is_member = is_module and _is_member(kind, key, own[key])
             if key in unwatched and (reads_all or is_member):
                 unwatched.remove(key)
                 self._item(own, key, f"{owner}.{key}")
