@@ -420,3 +420,20 @@ def test_a_trainers_own_records_cause_few_captures():
     assert len(calls) == 2
     trainer.scale = 4.0
     assert trainer.step(tft.ones(1)).item() == 10
+
+
+def test_a_result_that_is_a_new_leaf():
+    @tft.compile
+    def descend(w):
+        (slope,) = tft.autograd.grad(w.square(), w)
+        return (w - slope / 4).detach().requires_grad_()
+
+    w = tft.full(1, 8.0).requires_grad_()
+    for value in 4, 2, 1:
+        w = descend(w)
+        assert (w.item(), w.is_leaf, w.requires_grad) == (value, True, True)
+    both = tft.compile(lambda x: (y := (x + 1).requires_grad_(), y * y))
+    with pytest.warns(UserWarning, match="is asked for"):
+        leaf, square = [both(tft.ones(1)) for _ in range(2)][-1]
+    square.backward()
+    assert leaf.grad.item() == 4

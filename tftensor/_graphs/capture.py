@@ -146,6 +146,8 @@ class Capture:
         self._grads(inputs, leaves, effects)
         outputs = Outputs(leaves, inputs, survey.tensors)
         backward = None
+        if not outputs.leaf_nodes.isdisjoint(recording.reached_from(outputs.nodes.values())):
+            raise UnrepeatableError("the gradient of a tensor that it makes is asked for")
         if outputs.nodes and not self._for_file:
             backward = Backward(recording, outputs.nodes, inputs, outputs.handles)
         handles = [x._handle for x in inputs]

@@ -60,7 +60,14 @@ class Replay:
         )
         self._may_confuse_owners = len(self._owners) > 1 and int in map(type, owners)
         # The commonest kind of call gives one new tensor, and does nothing else.
-        does_more = any(effects) or backward or guards.probes or outputs.links or self.facts.writes
+        does_more = (
+            any(effects)
+            or backward
+            or guards.probes
+            or outputs.links
+            or outputs.leaves
+            or self.facts.writes
+        )
         is_plain = not does_more and outputs.places == [outputs.first] and build is only_leaf
         self.plain = struct.pack("3P", *head) if is_plain else None
         self.dialect = outputs.dialects[0] if is_plain else Tensor

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 from .._base import ALONE, Aliases, Tensor, aliases_of, result
 from .._native.handle import Handle
-from ..autograd._graph import Node
+from ..autograd._graph import Leaf, Node
+from ..autograd._state import requires_grad_
 from ..autograd._views import OF_A_LEAF, UNRECORDED, node_of
 from .guards import ATOMS
 from .recording import UnrepeatableError
@@ -101,12 +102,19 @@ class Outputs:
         self.nodes: dict[int, Node] = {
             places[id(x)]: node for x in made if id(x) not in sources and (node := node_of(x))
         }
+        self.leaves = [
+            places[id(x)] for x in made if places[id(x)] in self.nodes and _is_bare_leaf(x)
+        ]
+        self.leaf_nodes = {self.nodes.pop(place) for place in self.leaves}
 
     def forget_the_call(self) -> None:
-        self.handles, self.nodes = [], {}
+        self.handles, self.nodes, self.leaf_nodes = [], {}, set()
 
     def pool(self, inputs: Sequence[Tensor], handles: Sequence[Handle]) -> list[Any]:
-        return [*inputs, *self.kept, *map(result, handles, self.dialects)]
+        pool = [*inputs, *self.kept, *map(result, handles, self.dialects)]
+        for place in self.leaves:
+            requires_grad_(pool[place])
+        return pool
 
     def link_views(self, pool: Sequence[Tensor]) -> None:
         """Once their sources have their histories."""
@@ -116,3 +124,9 @@ class Outputs:
 
 def _has_views(x: Tensor) -> bool:
     return x._aliases not in (ALONE, UNRECORDED, OF_A_LEAF)
+
+
+def _is_bare_leaf(x: Tensor) -> bool:
+    """Whether `requires_grad_` is all that it takes to make its like."""
+    node = node_of(x)
+    return type(node) is Leaf and not node.hooks and type(x) is x._dialect and not _has_views(x)
