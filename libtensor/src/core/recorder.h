@@ -8,7 +8,7 @@
 struct command;
 
 typedef struct recorder {
-    /* Before the command runs. */
+    /* Before the command runs; or after, if it allocates its outputs. */
     void (*on_command)(struct recorder *self, const struct command *c);
     void (*on_inspect)(struct recorder *self, const struct tft_array_s *values);
     void (*on_draw)(struct recorder *self, uint64_t key, uint64_t draw);

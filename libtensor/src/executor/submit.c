@@ -36,8 +36,10 @@ static tft_status run_listened_to(const command *c, command_function run) {
 
 NEVER_INLINE static tft_status record_and_run(const command *c, command_function run) {
     recorder *r = active_recorder();
-    if (r) r->on_command(r, c);
+    bool allocates = command_infos[c->kind].outputs == ALLOCATES;
+    if (r && !allocates) r->on_command(r, c);
     tft_status status = run_listened_to(c, run);
+    if (r && allocates && status == TFT_OK) r->on_command(r, c);
     if (status != TFT_OK) give_up_recording("an operation failed");
     return status;
 }

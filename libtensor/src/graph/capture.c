@@ -204,9 +204,26 @@ static tft_status record(capture *c, const command *given) {
     return TFT_OK;
 }
 
+static bool reads_only_constants(const capture *c, const command *given) {
+    for (int i = 0; i < given->inputs.count; i++)
+        if (given->inputs.at[i] && varies(c, given->inputs.at[i]->storage)) return false;
+    return !given->device;
+}
+
+/* In place of a command that has allocated them, and would always give the same. */
+static tft_status record_results(capture *c, const command *given) {
+    for (int i = 0; i < given->outputs.count; i++) {
+        if (!given->outputs.at[i] || !given->outputs.at[i]->storage) continue;
+        view v = *given->outputs.at[i];
+        TRY(translate(&v, c, true));
+    }
+    return TFT_OK;
+}
+
 static void on_command(recorder *self, const command *given) {
     capture *c = (capture *)self;
-    if (command_infos[given->kind].outputs == ALLOCATES)
+    bool allocates = command_infos[given->kind].outputs == ALLOCATES;
+    if (allocates && !reads_only_constants(c, given))
         give_up(self, "the shape of a result depends on a tensor's values");
     const storage *first =
         given->outputs.count > 0 && given->outputs.at[0] ? given->outputs.at[0]->storage : NULL;
@@ -220,7 +237,7 @@ static void on_command(recorder *self, const command *given) {
     failure earlier = save_failure();
     bool was_busy = c->is_busy; /* a shortage of memory computes pending results */
     c->is_busy = true;
-    if (was_busy || record(c, given) != TFT_OK) {
+    if (was_busy || (allocates ? record_results : record)(c, given) != TFT_OK) {
         if (!c->reason) c->status = TFT_ERR_MEMORY;
         give_up(self, "there was no memory to record it");
         restore_failure(&earlier);
