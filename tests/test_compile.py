@@ -523,7 +523,13 @@ def test_shapes_that_depend_on_constants():
     def f(x):
         (odd,) = (tft.arange(3) % 2).nonzero().unbind(1)
         (kept := tft.arange(4)[tft.arange(4) > 0])[0] = 7
-        return kept, x[tft.tril_indices(3)], x[odd], odd.add_(1), tft.unique_values(tft.tensor([2, 1, 2]))
+        return (
+            kept,
+            x[tft.tril_indices(3)],
+            x[odd],
+            odd.add_(1),
+            tft.unique_values(tft.tensor([2, 1, 2])),
+        )
 
     compiled, calls = compiled_and_calls(f)
     for x in tft.randn([3, 3, 3]):

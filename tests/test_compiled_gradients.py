@@ -437,3 +437,12 @@ def test_a_result_that_is_a_new_leaf():
         leaf, square = [both(tft.ones(1)) for _ in range(2)][-1]
     square.backward()
     assert leaf.grad.item() == 4
+
+
+def test_freezing_and_thawing_in_turn():
+    layer, calls = nn.Linear(1, 1), []
+    compiled = tft.compile(lambda x: (calls.append(1), layer(x))[1])
+    for learns in [False, True] * 4:
+        layer.requires_grad_(learns)
+        assert compiled(tft.ones(1)).requires_grad == learns
+    assert len(calls) == 2

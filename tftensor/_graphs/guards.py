@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base import ALONE, Aliases
 from .._native import graphs
 from ..dtypes import Dtype
 
@@ -29,8 +30,11 @@ def atom_key(value: object) -> tuple[type, object]:
 
 
 def _is_same(a: object, b: object) -> bool:
+    """Whether a, the present value, serves as b did."""
     if type(a) is not type(b):
         return False
+    if a is ALONE and isinstance(b, Aliases):  # the tensor has left its views, as when unfrozen
+        return b.node is None
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(_is_same, a, b))
     return a is b or (isinstance(a, ATOMS) and atom_key(a) == atom_key(b))
