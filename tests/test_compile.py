@@ -357,7 +357,9 @@ def test_reading_values_runs_eagerly_with_one_warning(function):
 
 
 def test_reading_constants_is_fine():
-    f, calls = compiled_and_calls(lambda x: x * tft.arange(4).sum().item() + x.repeat_interleave(1))
+    f, calls = compiled_and_calls(
+        lambda x: x * sum(tft.arange(4).tolist(), tft.zeros(1).item()) + x.repeat_interleave(1)
+    )
     assert [f(tft.full(1, v)).item() for v in (1, 2)] == [7, 14]
     assert len(calls) == 1
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import dtypes
 from .._base import Tensor
+from .._capturing import is_capturing, unrecorded
 from .._devices import CPU
 from .._native import devices, memory
 from .._native.calls import fast_item, fast_scalar_item
@@ -28,6 +29,9 @@ def _readable(x: Tensor) -> np.ndarray[Any, Any]:
     """The elements for reading and printing, whatever their dtype and device."""
     exact = x.dtype if has_numpy_twin(x.dtype) else dtypes.float32
     plain = x.detach().astype(exact, copy=False, device=CPU)
+    if is_capturing():  # which lets a constant be read, but no memory be handed out
+        encoded = np.frombuffer(memory.encode(plain._handle), np.uint8)
+        return unrecorded(lambda: memory.export_numpy(memory.decode(encoded)))
     return memory.export_numpy(plain._handle)
 
 
