@@ -6,7 +6,8 @@ from graph_cases import check_gradient_case, check_random_program
 
 # These have shapes that depend on values, or go through NumPy's LAPACK.
 EAGER = (
-    "a > 0", "det(", "svd", "eig", "pinv", "lstsq", "ord='nuc'", "matrix_norm(a, ord=2)",
+    "a > 0", "a[a>0]", "a[xp.tensor([True,False])",
+    "det(", "svd", "eig", "pinv", "lstsq", "ord='nuc'", "matrix_norm(a, ord=2)",
 )  # fmt: skip
 
 
