@@ -66,7 +66,7 @@ class Arguments:
                 )
         elif isinstance(value, ATOMS):
             parts.append(atom_key(value))
-            if kind is str:
+            if type(value) is str:
                 self.strings.append(value)
         elif depth < _DEEPEST and (items := _items_of(value)) is not None:
             parts.append((kind, len(items)))

@@ -101,9 +101,8 @@ def _composed(operands: Sequence[Any], options: Options) -> Tensor:
     """For a graph, in which a seed would be the same at every replay. It holds all the scores."""
     first = operands[0]
     # This checks the operands. The graph drops its work, as nothing reads the result.
-    shape = result(
-        attention.forward(*[x if x is None else x._handle for x in operands], options)[0]
-    ).shape
+    q, k, v, mask = (getattr(x, "_handle", x) for x in operands)
+    shape = result(attention.forward(q, k, v, mask, options)[0]).shape
     query, key, value = (x.astype(float32) if is_half(x.dtype) else x for x in operands[:3])
     key, value = (_spread(x, _group_of(x, query, options)) for x in (key, value))
     weights = _probabilities(query.expand(*shape[:-1], query.shape[-1]), key, operands[3], options)
