@@ -39,7 +39,7 @@ def test_only_the_executor_reaches_a_backend():
         name for name, own, other in includes() if other in ("cpu", "gpu") and own != "executor"
     }
     # The first shows the text of kernels to the tests. The second plans calls of the CPU's kernels.
-    assert above <= {"binding/devices.c", "graph/short_maps.c"}
+    assert above <= {"binding/devices.c", "graph/short_programs.c"}
 
 
 def test_operations_call_no_backend_directly():

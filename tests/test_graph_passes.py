@@ -33,6 +33,37 @@ def test_maps_fuse_at_any_size(size):
     assert replayed(lambda x, y: (x.sin() * y + 1).relu() - x, [size], [size])[1] == ["map"]
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int16", "complex64", "float16"])
+@pytest.mark.parametrize("shape", [(1, 3, 1), (2, 4, 4), (3, 8, 31), (2, 9, 15), (17, 2, 5)])
+def test_short_reductions_give_the_eager_bits(dtype, shape):
+    def f(x, y):
+        views = x, x * y, x.permute(2, 0, 1)[::-1], x[:, :1] + y[:1]
+        names = ["sum", "prod", "max"][: 2 + (dtype != "complex64")]
+        return [getattr(v, name)(axis) for v in views for name in names for axis in (0, 1, 2, None)]
+
+    compiled = tft.compile(f)
+    for _ in range(2):
+        given = [(tft.randn(shape) * 2).to(dtype) for _ in "xy"]
+        for found, wanted in zip(compiled(*given), f(*given), strict=True):
+            np.testing.assert_array_equal(found, wanted, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("sizes", [(4, 4, 4), (1, 31, 3), (16, 1, 70), (13, 7, 1), (7, 8, 32)])
+def test_short_products_give_the_eager_bits(dtype, sizes):
+    def f(a, b, c):
+        turned = a.T.contiguous().T, b.T.contiguous().T
+        made = a @ b, turned[0] @ turned[1], a[::-1] @ b[:, ::-1], (a @ (b + 1)).tanh() * c
+        return *made, tft.addmm(c, a, b), tft.addmm(c[0], a, b).relu(), c.clone().addmm_(a, b)
+
+    compiled, (rows, depth, columns) = tft.compile(f), sizes
+    for _ in range(2):
+        shapes = [rows, depth], [depth, columns], [rows, columns]
+        given = [tft.randn(shape, dtype=dtype) for shape in shapes]
+        for found, wanted in zip(compiled(*given), f(*given), strict=True):
+            np.testing.assert_array_equal(found, wanted, strict=True)
+
+
 def test_dead_and_repeated_work_goes():
     def f(x):
         x.cumsum(0).sort()

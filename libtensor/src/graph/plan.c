@@ -79,6 +79,12 @@ static tft_status plan_node(graph *g, int32_t position) {
         for (int k = 0; k < operand_count(n); k++) TRY(add_source(g, n->operands[k].buffer));
         return TFT_OK;
     }
+    bool is_short = false;
+    p->command_count++;
+    if (!n->device && n->kind == COMMAND_MATMUL) TRY(plan_short_product(&is_short, g, n));
+    if (!n->device && (n->kind == COMMAND_MAP || n->kind == COMMAND_REDUCE))
+        TRY(plan_short_program(&is_short, g, n));
+    if (is_short) return TFT_OK;
     if (can_pack(g, n)) {
         TRY(LIST_RESERVE(p->packed, 1));
         p->packed.at[n->memo = p->packed.count++] = node_inputs(n)[1].buffer;
@@ -86,11 +92,8 @@ static tft_status plan_node(graph *g, int32_t position) {
         const buffer *weight = &g->buffers.at[node_inputs(n)[1].buffer];
         p->weight_bytes += weight->high - weight->low;
     }
-    bool is_short;
-    p->command_count++;
-    TRY(plan_short_map(&is_short, g, n));
     TRY(LIST_RESERVE(p->actions, 1));
-    if (!is_short) p->actions.at[p->actions.count++] = (action){RUN_NODE, .count = position};
+    p->actions.at[p->actions.count++] = (action){RUN_NODE, .count = position};
     return TFT_OK;
 }
 

@@ -2,6 +2,7 @@
  * weight, a result or an arena. */
 #pragma once
 
+#include "graph/actions.h"
 #include "graph/graph.h"
 
 typedef struct {
@@ -9,8 +10,6 @@ typedef struct {
     int64_t offset; /* to add to those of operands */
 } binding;
 
-/* The first bases are a run's scratch memory, and its numbers. */
-enum { SCRATCH_BASE, NUMBERS_BASE, FIRST_BOUND_BASE };
 enum { SHORT_SCRATCH_BYTES = 32 << 10 };
 
 /* A number that a run was given, as a short map reads it. */
@@ -26,36 +25,6 @@ typedef struct {
     int64_t bytes;
     storage *kept;
 } base;
-
-/* An offset in bytes, and above it a base. */
-typedef uint64_t place;
-enum { PLACE_OFFSET_BITS = 40 };
-
-typedef enum {
-    RUN_NODE,   /* the command of nodes[count] */
-    RUN_KERNEL, /* on `count` elements */
-    RUN_FILL,   /* with the element at from[0] */
-    RUN_SET,    /* with the constant */
-    RUN_COPY,   /* of a rectangle */
-} action_kind;
-
-typedef struct {
-    uint8_t kind, width;
-    uint16_t rows;
-    int32_t count;
-    place to;
-    union {
-        struct {
-            map_kernel kernel;
-            place from[3];
-        };
-        struct {
-            place source;
-            int32_t steps[4]; /* of the target's rows and columns, and then of the source's */
-        };
-        cell constant;
-    };
-} action;
 
 /* A buffer whose values something was made from, and kept. */
 typedef struct {
@@ -87,11 +56,13 @@ void plan_release(plan *p);
 /* Gives each temporary and derived buffer its place in an arena. */
 tft_status plan_arenas(graph *g);
 
-/* Adds actions that do the node's work without planning, if it is a short map. */
-tft_status plan_short_map(bool *is_short, const graph *g, const node *n);
+/* Each adds actions that do the node's work with no planning, if it is of that kind and short. The
+ * first is for maps, reductions and the epilogue of a product. */
+tft_status plan_short_program(bool *is_short, const graph *g, const node *n);
+tft_status plan_short_product(bool *is_short, const graph *g, node *n);
 
-/* Does all actions from `a` on up to the next RUN_NODE or the end, which it returns. */
-const action *run_short_maps(const action *a, const action *end, char *const *addresses);
+/* False if it lies too far out for a place. */
+bool find_place(place *out, const graph *g, operand o);
 
 /* Whether one of the two is written, and they may have bytes in common. */
 bool buffers_clash(const buffer *a, const binding *at, const buffer *b, const binding *other);

@@ -79,7 +79,7 @@ static tft_status run_node(const run *r, node *n) {
     return submit(&u.command);
 }
 
-/* A listener is told of commands, so for its sake the short maps run as such. */
+/* A listener is told of commands, so for its sake short ones run as such. */
 static tft_status run_body(const run *r) {
     const graph *g = r->graph;
     if (is_anyone_listening()) {
@@ -91,7 +91,7 @@ static tft_status run_body(const run *r) {
     r->addresses[SCRATCH_BASE] = scratch;
     r->addresses[NUMBERS_BASE] = (char *)r->numbers;
     const action *a = g->plan->actions.at, *end = LIST_END(g->plan->actions);
-    while ((a = run_short_maps(a, end, r->addresses)) != end)
+    while ((a = run_actions(a, end, r->addresses)) != end)
         TRY(run_node(r, g->nodes.at[a++->count]));
     return TFT_OK;
 }

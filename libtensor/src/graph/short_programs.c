@@ -1,7 +1,4 @@
-/* For a few elements, planning a map takes longer than running it. So it is planned once, down to
- * the calls of kernels. */
-#include <string.h>
-
+/* Short maps, reductions and epilogues as actions. */
 #include "cpu/bytecode.h"
 #include "graph/plan.h"
 #include "runtime/status.h"
@@ -11,25 +8,13 @@ enum {
     MOST_NANOSECONDS = 3000, /* from there on, threads would help */
 };
 
-static const int64_t MOST_OFFSET = (int64_t)1 << (PLACE_OFFSET_BITS - 1);
-
-/* Offsets may be negative, so places count from the middle of their range. */
-static place place_in(int64_t base_number, int64_t offset) {
-    return (uint64_t)base_number << PLACE_OFFSET_BITS | (uint64_t)(offset + MOST_OFFSET);
-}
-
-ALWAYS_INLINE char *address_of(place p, char *const *addresses) {
-    int64_t offset = (int64_t)(p & (2 * (uint64_t)MOST_OFFSET - 1)) - MOST_OFFSET;
-    return addresses[p >> PLACE_OFFSET_BITS] + offset;
-}
-
 typedef struct {
     plan *plan;
     const program *program;
     bytecode bytecode; /* for its slots */
     joint_walk walk;   /* of the targets, and then the loads */
     place places[MAX_ARRAYS + MAX_OUTPUTS], values[MAX_INSTRUCTIONS];
-    int32_t size, slot_bytes;
+    int32_t target_count, size, slot_bytes;
 } short_map;
 
 static void add(short_map *m, action a) { m->plan->actions.at[m->plan->actions.count++] = a; }
@@ -59,7 +44,7 @@ static void add_copy(short_map *m, int array, place other, int width, bool is_lo
 static void add_value(short_map *m, int value, place to) {
     const program *p = m->program;
     const instruction *in = &p->code[value];
-    int array = p->output_count + in->op;
+    int array = m->target_count + in->op;
     action a = {RUN_FILL, (uint8_t)dtype_width(in->dtype), .count = m->size, .to = to};
     m->values[value] = to;
     if (in->kind == LOAD && is_contiguous(m, array)) {
@@ -91,32 +76,56 @@ static void add_value(short_map *m, int value, place to) {
 static void add_actions(short_map *m) {
     const program *p = m->program;
     for (int value = 0; value < p->length; value++) {
-        bool is_direct = value == p->length - 1 && p->output_count == 1 && is_contiguous(m, 0);
+        bool is_direct = value == p->length - 1 && m->target_count == 1 && is_contiguous(m, 0);
         place slot = place_in(SCRATCH_BASE, m->bytecode.slot_of[value] * m->slot_bytes);
         add_value(m, value, is_direct ? m->places[0] : slot);
     }
-    for (int i = 0; i < p->output_count; i++) {
+    for (int i = 0; i < m->target_count; i++) {
         int value = program_output(p, i);
         if (m->values[value] != m->places[i] || !is_contiguous(m, i))
             add_copy(m, i, m->values[value], dtype_width(value_dtype(p, value)), false);
     }
 }
 
+bool find_place(place *out, const graph *g, operand o) {
+    const buffer *b = &g->buffers.at[o.buffer];
+    int64_t offset = b->base_offset + o.offset;
+    *out = place_in(b->base, offset);
+    return abs64(offset) < MOST_PLACE_OFFSET && !(b->base >> (64 - PLACE_OFFSET_BITS));
+}
+
+/* The targets are the last of the node's outputs. */
 static bool find_places(short_map *m, const graph *g, const node *n, unpacked *u) {
     const view *views[MAX_ARRAYS];
-    if (operand_count(n) > MAX_ARRAYS) return false;
-    for (int k = 0; k < operand_count(n); k++) {
-        const buffer *b = &g->buffers.at[n->operands[k].buffer];
-        views[k] = unpacked_view(u, k);
-        int64_t offset = b->base_offset + views[k]->offset;
-        if (abs64(offset) >= MOST_OFFSET || b->base >> (64 - PLACE_OFFSET_BITS)) return false;
-        m->places[k] = place_in(b->base, offset);
+    int count = m->target_count + n->load_count;
+    if (count > MAX_ARRAYS || count == 0) return false;
+    for (int i = 0; i < count; i++) {
+        int k = n->output_count - m->target_count + i + (i < m->target_count ? 0 : n->input_count);
+        views[i] = unpacked_view(u, k);
+        if (!find_place(&m->places[i], g, n->operands[k])) return false;
     }
-    walk_jointly(&m->walk, &u->program.shape, views, operand_count(n), view_order(views[0]));
-    for (int k = 0; k < operand_count(n); k++)
-        if (max64(abs64(m->walk.strides[k][0]), abs64(m->walk.strides[k][1])) > INT32_MAX)
+    axis_order order = n->kind == COMMAND_REDUCE
+                           ? ((const reduce_parameters *)n->parameters)->plan.order
+                           : view_order(views[0]);
+    walk_jointly(&m->walk, &u->program.shape, views, count, order);
+    for (int i = 0; i < count; i++)
+        if (max64(abs64(m->walk.strides[i][0]), abs64(m->walk.strides[i][1])) > INT32_MAX)
             return false;
     return m->walk.ndims <= 2;
+}
+
+/* Only those that cpu_reduce() does by one call of the same kernel for each outer index. */
+static bool plan_reduction_of(action *out, const graph *g, const node *n, const program *p) {
+    const reduce_parameters *given = n->parameters;
+    const reduction_plan *sizes = &given->plan;
+    tft_dtype dtype = program_dtype(p);
+    int64_t most = sizes->inner > 1 ? REDUCE_ROW_GROUP : (2 * CACHE_LINE - 1) / dtype_width(dtype);
+    if (given->kind > REDUCE_MIN || dtype == TFT_BOOL || sizes->length > most) return false;
+    *out = (action){
+        RUN_REDUCE, (uint8_t)dtype_width(dtype), (uint16_t)sizes->outer, (int32_t)sizes->length,
+        .reduction = {&kernels.of[dtype].reductions[given->kind], 0, (int32_t)sizes->inner,
+                      dtype_width(reduced_dtype(given->kind, dtype))}};
+    return find_place(&out->to, g, n->operands[0]);
 }
 
 static bool fits_in_scratch(short_map *m) {
@@ -131,51 +140,27 @@ static bool fits_in_scratch(short_map *m) {
     return m->slot_bytes <= MOST_VALUE_BYTES && slots * m->slot_bytes <= SHORT_SCRATCH_BYTES;
 }
 
-tft_status plan_short_map(bool *is_short, const graph *g, const node *n) {
-    *is_short = false;
-    if (n->kind != COMMAND_MAP || n->device) return TFT_OK;
+tft_status plan_short_program(bool *is_short, const graph *g, const node *n) {
+    bool reduces = n->kind == COMMAND_REDUCE;
     int64_t size = view_size(&g->layouts.at[n->domain]);
-    *is_short = size == 0;
+    *is_short = size == 0 && !reduces;
     if (size == 0 || size > MOST_VALUE_BYTES) return TFT_OK;
     unpacked u;
     short_map m;
+    action reduction = {0};
     node_unpack(&u, g, n);
     m.plan = g->plan;
     m.program = &u.program;
+    m.target_count = reduces ? 0 : u.program.output_count;
     m.size = (int32_t)size;
-    if ((double)size * program_cost(&u.program) > MOST_NANOSECONDS || !find_places(&m, g, n, &u) ||
-        !fits_in_scratch(&m))
+    if ((double)size * program_cost(&u.program) > MOST_NANOSECONDS ||
+        (reduces && !plan_reduction_of(&reduction, g, n, &u.program)) ||
+        !find_places(&m, g, n, &u) || !fits_in_scratch(&m))
         return TFT_OK;
     TRY(LIST_RESERVE(m.plan->actions, n->length + n->output_count));
     add_actions(&m);
+    reduction.reduction.values = m.values[n->length - 1];
+    if (reduces) add(&m, reduction);
     *is_short = true;
     return TFT_OK;
-}
-
-/* One element of the commonest widths is not worth a call. */
-ALWAYS_INLINE void repeat(char *to, const void *element, const action *a) {
-    if (a->count == 1 && a->width == 8)
-        memmove(to, element, 8);
-    else if (a->count == 1 && a->width == 4)
-        memmove(to, element, 4);
-    else
-        mover(a->width)->fill(to, element, (size_t)a->count);
-}
-
-const action *run_short_maps(const action *a, const action *end, char *const *addresses) {
-    for (; a < end && a->kind != RUN_NODE; a++) {
-        char *to = address_of(a->to, addresses);
-        if (a->kind == RUN_KERNEL)
-            a->kernel(to, address_of(a->from[0], addresses), address_of(a->from[1], addresses),
-                      address_of(a->from[2], addresses), (size_t)a->count);
-        else if (a->kind == RUN_SET)
-            repeat(to, &a->constant, a);
-        else if (a->kind == RUN_FILL || a->count * a->rows == 1)
-            repeat(to, address_of(a->source, addresses), a);
-        else
-            mover(a->width)->copy(to, (steps){a->steps[0], a->steps[1]},
-                                  address_of(a->source, addresses),
-                                  (steps){a->steps[2], a->steps[3]}, a->rows, (size_t)a->count);
-    }
-    return a;
 }
