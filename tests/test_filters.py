@@ -202,7 +202,7 @@ def test_outputs_and_empty_images():
         ("rank_filter(x, 9, 3)", ValueError, "no rank 9"),
         ("correlate(x, [1.0])", tft.ShapeError, "need 2 axes"),
         ("correlate(x, x, mode='edge')", ValueError, "not 'edge'"),
-        ("correlate(x, x, x[0])", tft.ShapeError, "out has the shape"),
+        ("correlate(x, x, x[0])", tft.ShapeError, r"but out \(3,\)"),
         ("correlate(x.requires_grad_(), x)", RuntimeError, "gradient"),
         ("gaussian_filter(x, -1)", ValueError, "sigma"),
         ("sobel(x, 2)", ValueError, "axis 2"),

@@ -109,6 +109,7 @@ def test_the_thread_count_changes_nothing(shape, rng):
     assert len(results) == 1
 
 
+@pytest.mark.full
 @pytest.mark.unsanitized
 def test_more_than_2_to_the_31_elements():
     tensor = tft.ones(2**31 + 9, dtype=tft.uint8)

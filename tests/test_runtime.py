@@ -19,10 +19,8 @@ LOWER_ISAS = ISAS[: ISAS.index(tft.info()["isa"])]
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize(
-    "isa",
-    [*[pytest.param(isa, marks=pytest.mark.full) for isa in LOWER_ISAS[:-1]], *LOWER_ISAS[-1:]],
-)
+@pytest.mark.full
+@pytest.mark.parametrize("isa", LOWER_ISAS)
 def test_kernels_on_the_lower_instruction_sets(isa):
     assert run_python("print(tft.info()['isa'])", TFTENSOR_ISA=isa).strip() == isa
     run(

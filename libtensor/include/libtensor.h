@@ -1550,6 +1550,7 @@ typedef struct {
     double operations;     /* on elements in each run, such as multiply-adds; a rough count */
 } tft_graph_counts;
 
+/* What a graph takes and gives, and what a run costs. */
 tft_status tft_graph_get_counts(tft_graph_counts *out, tft_graph graph);
 
 /* The dtype and shape of an input. The dims are padded with 1. */

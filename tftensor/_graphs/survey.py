@@ -9,6 +9,7 @@ import builtins
 import functools
 import io
 import itertools
+import pickle
 import random
 import sys
 import weakref
@@ -106,8 +107,10 @@ def _position_of(iterator: Any) -> Callable[[], object]:
 
 
 def _numpy_state(source: Any) -> Callable[[], object]:
-    """It shows the position in the stream, which is all that a draw changes."""
-    return lambda: repr(source.state if hasattr(source, "state") else source.get_state(False))
+    """As bytes, since it holds arrays."""
+    return lambda: pickle.dumps(
+        source.state if hasattr(source, "state") else source.get_state(False)
+    )
 
 
 class Survey:

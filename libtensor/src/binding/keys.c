@@ -1,6 +1,6 @@
 /* Indexing by a key that is a Python object, since packing one in Python takes longer than the
  * call. All come with the GIL. They serve the usual keys, and leave any other, and the reporting of
- * failures, to the general path. A slice with a bad bound leaves Python's exception set. */
+ * failures, to the general path. */
 #include "binding/python.h"
 #include "core/handle.h"
 #include "ops/indexing.h"
@@ -20,7 +20,10 @@ static bool read_indexer(tft_indexer *out, void *item) {
     }
     if (type == python.slice_type) {
         intptr_t start, stop, step;
-        if (python.read_slice(item, &start, &stop, &step) < 0) return false;
+        if (python.read_slice(item, &start, &stop, &step) < 0) {
+            python.clear_error();
+            return false;
+        }
         *out = (tft_indexer){TFT_INDEX_SLICE, start, stop, step};
         return true;
     }
