@@ -110,7 +110,8 @@ static tie tie_of(const graph *g, node *n) {
         t.operands[t.count++] = x + 1;
     }
     const view *v = is_planar ? &g->layouts.at[n->operands[x].layout] : NULL;
-    if (!v || v->shape.ndims < 3 || outer % (v->shape.dims[0] * v->shape.dims[1]) != 0) return (tie){0};
+    if (!v || v->shape.ndims < 3 || outer % (v->shape.dims[0] * v->shape.dims[1]) != 0)
+        return (tie){0};
     t.samples = v->shape.dims[0];
     t.channels = v->shape.dims[1];
     for (int i = 0; i < t.count; i++) {

@@ -32,7 +32,7 @@ FUNCTION widest euler_maclaurin(int n, widest z) {
 
 /* The same over z for n = 0, without the divisions. The factors are B(2k) / 2k. */
 FUNCTION widest digamma_rest(widest z) {
-    const widest factors[] = {1.0 / 12,  -1.0 / 120,      1.0 / 252, -1.0 / 240,
+    const widest factors[] = {1.0 / 12,  -1.0 / 120,     1.0 / 252, -1.0 / 240,
                               1.0 / 132, -691.0 / 32760, 1.0 / 12,  -3617.0 / 8160};
     widest inverse = 1 / z, square = inverse * inverse, sum = 0;
     for (int k = 7; k >= 0; k--) sum = sum * square + factors[k];
