@@ -107,7 +107,7 @@ def asarray(
     return made if requires_grad is None else made.requires_grad_(requires_grad)
 
 
-def from_numpy(array: np.ndarray[Any, Any], /) -> Any:
+def from_numpy(array: Any, /) -> Any:
     if type(array) is np.ndarray and (handle := memory.wrap_plain(array.__array_struct__)):
         return result(handle, Tensor)
     if type(array) is CoreTensor:  # which a compiled function is given in place of an array
