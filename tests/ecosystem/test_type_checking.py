@@ -45,7 +45,7 @@ with tft.no_grad():
 
 x.exp(1)  # wrong
 x.mul(another=x)  # wrong
-x.sum(keepdims="yes")  # wrong
+x.sum(keepdims=0.5)  # wrong
 x.expo()  # wrong
 tft.expo(x)  # wrong
 Pair()(x)  # wrong

@@ -109,22 +109,31 @@ def test_xarray(name, rng):
     assert_agrees(actual.data, expected.data)
 
 
+def test_xarray_uses_numpys_other_names():
+    values = tft.rand([4, 3], seed=1) * 9
+    for call in (
+        lambda a: a.dot(a, dim="t"),
+        lambda a: a.pad(t=1, constant_values=0),
+        lambda a: a.quantile(0.5, "t"),
+        lambda a: a.differentiate("t"),
+        lambda a: a.round(1),
+        lambda a: a.astype("int32").median("t"),
+    ):
+        found, wanted = call(labelled(values)), call(labelled(values.numpy()))
+        assert isinstance(found.data, tft.Tensor)
+        np.testing.assert_allclose(found.data, wanted.data, rtol=1e-5, atol=1e-6)
+
+
 def test_what_xarray_cannot_do_works_on_the_same_memory_as_an_array():
     array = labelled(tft.ones(4, 3))
     for call in (
         lambda a: a.where(a > 1),
         lambda a: a.shift(t=1),
         lambda a: a.reindex(t=[5, 10]),
-        lambda a: a.dot(a, dim="t"),
         lambda a: a.idxmax("t"),
         lambda a: a.sum("t", min_count=1),
-        lambda a: a.pad(t=1, constant_values=0),
         lambda a: a.rolling(t=2).mean(),
         lambda a: a.weighted(a).mean(),
-        lambda a: a.quantile(0.5, "t"),
-        lambda a: a.differentiate("t"),
-        lambda a: a.round(1),
-        lambda a: a.astype("int32").median("t"),
         lambda a: a.isel(t=xr.DataArray([0, 1], dims="p"), x=xr.DataArray([1, 2], dims="p")),
     ):
         with pytest.raises(

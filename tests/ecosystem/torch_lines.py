@@ -12,7 +12,7 @@ UNARY = """
     cos cosh deg2rad digamma erf erfc erfinv exp exp2 expm1 fix floor frac isfinite isinf isnan
     isneginf isposinf lgamma log log10 log1p log2 logical_not logit nan_to_num neg negative positive
     rad2deg reciprocal relu round rsqrt sgn sigmoid sign signbit sin sinc sinh sqrt square tan tanh
-    trunc conj conj_physical clone detach angle
+    trunc conj conj_physical resolve_conj clone detach angle
 """.split()
 BINARY = """
     add sub subtract mul multiply div divide true_divide floor_divide remainder fmod pow maximum
