@@ -13,8 +13,10 @@
 static const setting settings[] = {
     {"small", 4, 5, TFT_F32, DENSE, true},
     {"deferred", 130, 140, TFT_F32, DEFERRED, false},
+#if !defined(__SANITIZE_THREAD__) /* under which each takes minutes */
     {"transposed", 130, 140, TFT_F64, TRANSPOSED_AND_AWAITED, false},
     {"locked float16", 130, 140, TFT_F16, LOCKED, false},
+#endif
 };
 
 static uint64_t digest_of_threaded_work(void) {

@@ -100,6 +100,7 @@ ALWAYS_INLINE piece_floats add_scaled(piece_floats sums, piece_floats a, piece_f
 }
 
 #if defined(BUILD_EXTENDED) && defined(TFT_EMULATE_AVX512)
+#include <simde/x86/avx512/dpbusd.h>
 #define VNNI simde_mm256_dpbusd_epi32
 #elif defined(BUILD_EXTENDED) && defined(BUILD_AVX512) && defined(__AVX512VNNI__)
 #define VNNI _mm256_dpbusd_epi32
