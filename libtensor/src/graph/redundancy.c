@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "command/fields.h"
 #include "graph/usage.h"
 #include "runtime/status.h"
 
@@ -37,17 +38,27 @@ static bool has_own_outputs(const usage *u, int32_t position) {
     return n->draw == NONE && !has_epilogue(n->kind, n->length);
 }
 
-/* The inputs, the loads, the code and the parameters lie end to end. */
+/* The inputs, the loads and the code lie end to end. */
 static size_t description_bytes(const node *n) {
     return (size_t)((const char *)n->parameters - (const char *)(n->operands + n->output_count));
+}
+
+/* By their fields, since the padding between those holds anything. */
+static bool have_same_parameters(const node *a, const node *b) {
+    uint64_t first[MAX_PARAMETER_WORDS], second[MAX_PARAMETER_WORDS];
+    int count = parameters_to_words(first, a->kind, a->parameters);
+    return count == parameters_to_words(second, b->kind, b->parameters) &&
+           memcmp(first, second, (size_t)count * sizeof *first) == 0;
 }
 
 static bool does_the_same(const void *context, int32_t position) {
     const merger *m = context;
     const node *a = m->usage->graph->nodes.at[position], *b = m->wanted;
-    bool same = memcmp(a, b, offsetof(node, draw)) == 0 && a->device == b->device &&
+    bool same = memcmp(a, b, offsetof(node, values) + sizeof a->values) == 0 &&
+                a->domain == b->domain && a->device == b->device &&
                 memcmp(a->operands + a->output_count, b->operands + b->output_count,
-                       description_bytes(a) + command_infos[a->kind].parameter_bytes) == 0;
+                       description_bytes(a)) == 0 &&
+                have_same_parameters(a, b);
     for (int k = 0; same && k < a->output_count; k++)
         same = a->operands[k].layout == b->operands[k].layout &&
                (a->operands[k].buffer == NONE) == (b->operands[k].buffer == NONE);
