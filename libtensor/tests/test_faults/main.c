@@ -81,6 +81,8 @@ int main(void) {
         try_every_function();
     }
     test_every_function_has_a_row();
+#if !defined(__SANITIZE_THREAD__) /* it takes all the settings */
     test_every_kind_of_command_was_loaded();
+#endif
     return finish("faults");
 }
