@@ -20,13 +20,11 @@ from numpy.linalg import LinAlgError
 from . import dtypes
 from ._base import result
 from ._native.marshal import DtypeLike, ShapeLike, as_axes
-from ._ops import lapack, solvers
-from ._ops.arguments import resolve_axis
+from ._ops import lapack, numpy_products, solvers
 from ._ops.contractions import tensordot, vecdot
 from ._ops.creation import eye, to_tensor
 from ._ops.data_types import finfo, result_type
 from ._ops.determinants import DET, SLOGDET
-from ._ops.joining import stack
 from ._ops.operands import (
     Operand,
     as_indices,
@@ -409,12 +407,7 @@ def cross(x1: Operand, x2: Operand, /, *, axis: SupportsIndex = -1) -> Tensor:
     >>> tft.linalg.cross([1, 0, 0], [0, 1, 0]).tolist()
     [0, 0, 1]
     """
-    a, b = as_tensors(x1, x2)
-    if any(x.shape[resolve_axis("cross", axis, x.ndim)] != 3 for x in (a, b)):
-        raise ShapeError(f"cross: axis {axis} of shapes {a.shape} and {b.shape} must have size 3")
-    u, v = half_as_float32(a).unbind(axis), half_as_float32(b).unbind(axis)
-    parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((1, 2), (2, 0), (0, 1))]
-    return narrowed(stack(parts, axis), a, b)
+    return numpy_products.cross(x1, x2, axis=axis)
 
 
 def diagonal(x: Operand, /, *, offset: SupportsIndex = 0) -> Tensor:
