@@ -12,6 +12,7 @@ from .._base import Tensor
 from .._native import graphs, sampling
 from .._native.graphs import GUARD_FAILS, GraphHandle
 from .._native.handle import Handle, last_error
+from .._native.marshal import pack_handles
 from ..autograd._graph import Node
 from ..autograd._modes import call_in_mode, modes
 from ..autograd._state import requires_grad_
@@ -51,9 +52,8 @@ class Replay:
         self._outputs, self._build, self._older = outputs, build, older
         counts = graphs.counts_of(graph)
         self._output_count = counts.outputs
-        request = struct.Struct(f"{3 + counts.inputs + counts.outputs}P{self.facts.numbers}d")
-        head = graph.value, guards.address, guards.count
-        self._pack = functools.partial(request.pack, *head)
+        self._head = struct.pack("3P", graph.value, guards.address, guards.count)
+        self._pack_tail = struct.Struct(f"{counts.outputs}P{self.facts.numbers}d").pack
         owners = [*[owner for owner, _ in effects.grads_read], *effects.grads_set]
         self._owners = list(
             {owner if type(owner) is int else id(owner): owner for owner in owners}.values()
@@ -69,7 +69,7 @@ class Replay:
             or self.facts.writes
         )
         is_plain = not does_more and outputs.places == [outputs.first] and build is only_leaf
-        self.plain = struct.pack("3P", *head) if is_plain else None
+        self.plain = self._head if is_plain else None
         self.dialect = outputs.dialects[0] if is_plain else Tensor
 
     def _has_run(self, request: bytes) -> bool:
@@ -106,10 +106,8 @@ class Replay:
             numbers += own
         held, made = [x._handle for x in inputs], [Handle() for _ in range(self._output_count)]
         draws = sampling.get_rng_state() if self.backward and self.facts.draws else None
-        request = self._pack(
-            *[each.value for each in held], *map(addressof, made), *numbers[: self.facts.numbers]
-        )
-        if not self._has_run(request):
+        tail = self._pack_tail(*map(addressof, made), *numbers[: self.facts.numbers])
+        if not self._has_run(self._head + pack_handles(held) + tail):
             return MISFIT
         for update in effects.updates:
             update.finish()

@@ -8,6 +8,7 @@ import sys
 from ctypes import c_bool, c_char, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from typing import Any
 
+from .handle import Handle
 from .prototypes import action, declare, maker, query
 
 CPU = 0
@@ -99,7 +100,7 @@ def info(device: int) -> dict[str, Any]:
     return texts | {key: getattr(facts, key) for key in (*_COUNTS, "has_float64")}
 
 
-def is_pinned(handle: c_void_p) -> bool:
+def is_pinned(handle: Handle) -> bool:
     return bool(_is_pinned(handle))
 
 

@@ -8,6 +8,7 @@ from ctypes import c_int
 
 from .calls import find_op
 from .handle import Handle, check
+from .marshal import pack_handles
 from .prototypes import declare
 
 _find_op: Callable[[bytes], int] = declare("private_find_op", c_int, gil=True)
@@ -51,7 +52,7 @@ class Formula:
         self.arrays = [Term(self, position) for position in range(arrays)]
         self.numbers = [Term(self, arrays + position) for position in range(numbers)]
         self._steps: list[bytes] = []
-        self._pack = struct.Struct(f"{arrays}P{numbers}d").pack
+        self._pack = struct.Struct(f"{numbers}d").pack
 
     def add_step(self, operation: str, a: Term, b: Term) -> Term:
         self._steps.append(bytes((find_op(operation), a.position, b.position)))
@@ -69,5 +70,5 @@ class Formula:
 
         In a capture, the numbers are those that each run of the graph is given from that slot on.
         """
-        arguments = self._pack(*[array.value for array in arrays], *numbers)
+        arguments = pack_handles(arrays) + self._pack(*numbers)
         check(_run(self._code, arguments, first_slot))

@@ -151,7 +151,7 @@ def decode(data: np.ndarray[Any, Any]) -> Handle:
 
 def borrow(handle: Handle) -> ctypes.c_void_p:
     """A plain pointer that keeps the handle alive, as it must for `(a + b).handle`."""
-    pointer = ctypes.c_void_p(handle.value)
+    pointer = ctypes.c_void_p.from_buffer_copy(handle)
     vars(pointer)["owner"] = handle
     return pointer
 

@@ -21,7 +21,7 @@ class _Call(Structure):
     """A `tft_recurrent_call`."""
 
     _fields_ = (
-        *((name, c_void_p) for name in (*_OPERANDS, "batch_sizes")),
+        *((name, Handle) for name in (*_OPERANDS, "batch_sizes")),
         ("reverse", c_bool),
         ("relu", c_bool),
     )
