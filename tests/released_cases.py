@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import tftensor as tft
+import tftensor.torch as torch
 from tftensor import nn, optim
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -36,6 +37,10 @@ def tensors():
     }
 
 
+def pytorch_tensors():
+    return {name: torch.as_tensor(VALUES).to(getattr(torch, name)) for name in DTYPES}
+
+
 def layers():
     """Each with the arguments of one call."""
     x, labels = tft.tensor(INPUT), tft.tensor([2, 0])
@@ -51,7 +56,29 @@ def layers():
         "CrossEntropyLoss": (nn.CrossEntropyLoss(ignore_index=0, reduction="sum"), x, labels),
         "MSELoss": (nn.MSELoss(reduction="none"), x, x * 2),
         "Sequential": (network(), x),
+        **layers_with_state(nn, tft),
+        **{f"torch {name}": case for name, case in layers_with_state(torch.nn, torch).items()},
     }
+
+
+def layers_with_state(nn, xp):
+    tft.manual_seed(4)
+    x, images = xp.tensor(INPUT), xp.arange(24.0).reshape(1, 2, 3, 4).sin()
+    seen = nn.BatchNorm2d(2)
+    seen(images * 2 + 1)
+    made = [
+        (nn.Conv2d(2, 2, 2, padding=1, groups=2), images), (nn.ConvTranspose2d(2, 1, 2), images),
+        (seen.eval(), images), (nn.GroupNorm(1, 2), images), (nn.MaxPool2d(2), images),
+        (nn.RMSNorm(3), x), (nn.PReLU(), x), (nn.GRUCell(3, 2), x),
+        (nn.LSTM(3, 2, bidirectional=True), x), (nn.MultiheadAttention(3, 1), x, x, x),
+        (nn.TransformerEncoderLayer(3, 1, 2).eval(), x),
+    ]  # fmt: skip
+    return {type(case[0]).__name__: case for case in made}
+
+
+def answer(layer, *arguments):
+    given = layer(*arguments)
+    return (given[0] if isinstance(given, tuple) else given).tolist()
 
 
 def network():
@@ -78,6 +105,9 @@ OPTIMISERS = {
     "SGD": lambda params: optim.SGD(params, lr=0.1, momentum=0.9, nesterov=True),
     "Adam": lambda params: optim.Adam(params, lr=0.1, weight_decay=0.1),
     "AdamW": lambda params: optim.AdamW([{"params": params, "lr": 0.05}], weight_decay=0.5),
+    "RMSprop": lambda params: optim.RMSprop(params, momentum=0.5, centered=True),
+    "Adagrad": lambda params: optim.Adagrad(params, lr=0.1),
+    "NAdam": lambda params: optim.NAdam(params, lr=0.1),
 }
 
 
@@ -137,6 +167,11 @@ def random_streams():
         for draw in (tft.rand, tft.randn)
         for dtype in ("float16", "float32", "float64")
         for seed in (2**40 + 3, None)
+    } | {
+        "randint": tft.randint(-5, 2**40, (70,)),
+        "randperm": tft.randperm(70),
+        "default_rng random": tft.random.default_rng(6).random(70),
+        "default_rng integers": tft.random.default_rng(6).integers(1000, size=70),
     }
 
 
@@ -152,7 +187,9 @@ def write(folder):
     np.savez(folder / "random.npz", **random_streams())
     tft.save(folder / "holder.safetensors", holder().state_dict())
 
-    answers = {name: layer(*given).tolist() for name, (layer, *given) in layers().items()}
+    torch.save(pytorch_tensors(), folder / "all.pt")
+
+    answers = {name: answer(*case) for name, case in layers().items()}
     for name in OPTIMISERS:
         model, optimizer = training(name)
         tft.save(folder / f"{name}-model.safetensors", model.state_dict())

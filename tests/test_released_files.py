@@ -1,4 +1,4 @@
-"""What release 1.0.0 stored still opens whole, and works."""
+"""What each release stored still opens whole, and works."""
 
 import contextlib
 import json
@@ -11,30 +11,45 @@ from support import assert_same
 from systems import WINDOWS
 
 import tftensor as tft
+import tftensor.torch as torch
 from tftensor import nn
 
-FOLDER = cases.FIXTURES / "1.0.0"
-ANSWERS = json.loads((FOLDER / "answers.json").read_text("utf-8"))
-CALLABLES = pickle.loads((FOLDER / "callables.pickle").read_bytes())
+RELEASES = sorted(cases.FIXTURES.glob("*.*.*"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+@pytest.fixture
+def answers(folder):
+    return json.loads((folder / "answers.json").read_text("utf-8"))
 
 
 @pytest.fixture(params=cases.PROTOCOLS)
-def stored(request):
-    loaded = pickle.loads((FOLDER / f"protocol{request.param}.pickle").read_bytes())
+def stored(request, folder):
+    loaded = pickle.loads((folder / f"protocol{request.param}.pickle").read_bytes())
     yield loaded
     loaded.clear()  # pytest still holds it when leaks are counted
+
+
+def each_file(pattern):
+    paths = sorted(cases.FIXTURES.glob(f"*.*.*/{pattern}"))
+    assert paths
+    return pytest.mark.parametrize("path", paths, ids=lambda p: f"{p.parent.name}-{p.stem}")
 
 
 def described(tensors):
     return {name: (t.dtype, tuple(t.shape), t.tolist()) for name, t in tensors.items()}
 
 
-def assert_answer(values, name):
+def assert_answer(values, expected):
     """The last bits of math functions depend on the instruction set."""
-    np.testing.assert_allclose(values, ANSWERS[name], rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(values, expected, rtol=1e-4, atol=1e-6)
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.bytes")), ids=lambda path: path.stem)
+@each_file("*.bytes")
 def test_tobytes(path):
     expected = cases.tensors()[path.stem.replace("rank", "rank ")]
     assert described({0: tft.Tensor.frombytes(path.read_bytes())}) == described({0: expected})
@@ -42,16 +57,21 @@ def test_tobytes(path):
 
 
 @pytest.mark.parametrize(("suffix", "left_out"), cases.LEFT_OUT.items())
-def test_files_of_many_tensors(suffix, left_out):
+def test_files_of_many_tensors(folder, suffix, left_out):
     expected = cases.tensors()
     del expected[left_out]
-    loaded = tft.load(FOLDER / f"all.{suffix}")
+    loaded = tft.load(folder / f"all.{suffix}")
     assert (list(loaded), described(loaded)) == (list(expected), described(expected))
 
 
 @pytest.mark.parametrize(("suffix", "dtype"), [("npy", "float32"), ("ppx", "float64")])
-def test_files_of_one_tensor(suffix, dtype):
-    assert_same(tft.load(FOLDER / f"view.{suffix}"), np.array([[3, 7, 11], [1, 5, 9]], dtype))
+def test_files_of_one_tensor(folder, suffix, dtype):
+    assert_same(tft.load(folder / f"view.{suffix}"), np.array([[3, 7, 11], [1, 5, 9]], dtype))
+
+
+@each_file("all.pt")
+def test_files_in_pytorchs_format(path):
+    assert described(torch.load(path)) == described(cases.pytorch_tensors())
 
 
 def test_pickled_tensors(stored):
@@ -69,41 +89,42 @@ def test_pickled_leaves(stored):
     assert (type(stored["frozen"]), stored["frozen"].requires_grad) == (nn.Parameter, False)
 
 
-def test_pickled_layers(stored):
+def test_pickled_layers(stored, answers):
+    current = cases.layers()
     for name, (layer, *arguments) in stored["layers"].items():
-        fresh = cases.layers()[name][0]
-        assert_answer(layer(*arguments).tolist(), name)
-        assert_answer(fresh(*arguments).tolist(), name)  # so a seed still gives the same weights
+        fresh = current[name][0]
+        assert_answer(cases.answer(layer, *arguments), answers[name])
+        assert_answer(cases.answer(fresh, *arguments), answers[name])  # a seed's weights stay
         assert (repr(layer), list(layer.state_dict())) == (repr(fresh), list(fresh.state_dict()))
 
 
-def test_pickled_containers(stored):
+def test_pickled_containers(stored, answers):
     holder = stored["holder"]
-    assert list(holder.state_dict()) == ANSWERS["holder"]
+    assert list(holder.state_dict()) == answers["holder"]
     assert holder.tied is holder.blocks[0].weight
     assert holder.to("float64").mean.dtype == holder.blocks[1][0].weight.dtype == tft.float64
     assert len(holder.blocks.append(nn.ReLU())) == 3
     assert not any(module.training for module in holder.eval().modules())
 
 
-def test_the_names_in_a_state_dict():
+def test_the_names_in_a_state_dict(folder, answers):
     holder = cases.holder()
-    assert list(holder.state_dict()) == ANSWERS["holder"]
-    assert holder.load_state_dict(tft.load(FOLDER / "holder.safetensors")) == ([], [])
+    assert list(holder.state_dict()) == answers["holder"]
+    assert holder.load_state_dict(tft.load(folder / "holder.safetensors")) == ([], [])
 
 
-@pytest.mark.parametrize("name", cases.OPTIMISERS)
-def test_pickled_training_goes_on(stored, name):
-    assert_answer(cases.train(*stored["training"][name]), name)
+def test_pickled_training_goes_on(stored, answers):
+    for name, pair in stored["training"].items():
+        assert_answer(cases.train(*pair), answers[name])
 
 
-@pytest.mark.parametrize("name", cases.OPTIMISERS)
-def test_training_goes_on_from_a_checkpoint(name):
-    model = cases.network()
-    optimizer = cases.OPTIMISERS[name](list(model.parameters()))
-    model.load_state_dict(tft.load(FOLDER / f"{name}-model.safetensors"))
-    optimizer.load_state_dict(tft.load(FOLDER / f"{name}-state.safetensors"))
-    assert_answer(cases.train(model, optimizer), name)
+def test_training_goes_on_from_a_checkpoint(folder, answers):
+    for name in answers.keys() & cases.OPTIMISERS.keys():
+        model = cases.network()
+        optimizer = cases.OPTIMISERS[name](list(model.parameters()))
+        model.load_state_dict(tft.load(folder / f"{name}-model.safetensors"))
+        optimizer.load_state_dict(tft.load(folder / f"{name}-state.safetensors"))
+        assert_answer(cases.train(model, optimizer), answers[name])
 
 
 def test_pickled_results_and_settings(stored):
@@ -124,20 +145,21 @@ def outcome(function):
     return function
 
 
-def test_pickled_functions_classes_and_methods():
+def test_pickled_functions_classes_and_methods(folder):
     """An alias is stored under its first name, and a function that is a method as the method."""
-    current = cases.callables()
-    for name, data in CALLABLES.items():
+    current, pickles = cases.callables(), pickle.loads((folder / "callables.pickle").read_bytes())
+    for name, data in pickles.items():
         is_a_c_long = name == "tft.c_dim_t" and WINDOWS  # as Linux, which wrote it, names int64
         if b"tftensor._" not in data and not is_a_c_long:
             loaded = pickle.loads(data)
             assert loaded == current[name] or outcome(loaded) == outcome(current[name]), name
     for name, expected in {"tft.relu": [0.5, 0], "tft.sum": -1.5, "Tensor.neg": [-0.5, 2]}.items():
-        assert pickle.loads(CALLABLES[name])(tft.tensor([0.5, -2.0])).tolist() == expected
+        assert pickle.loads(pickles[name])(tft.tensor([0.5, -2.0])).tolist() == expected
 
 
-def test_random_streams():
-    with np.load(FOLDER / "random.npz") as streams:
-        for name, drawn in cases.random_streams().items():
-            last_bits = 4 * np.finfo(drawn.dtype.name).eps if name.startswith("randn") else 0
-            np.testing.assert_allclose(drawn, streams[name], last_bits, last_bits, strict=True)
+def test_random_streams(folder):
+    current = cases.random_streams()
+    with np.load(folder / "random.npz") as streams:
+        for name, expected in streams.items():
+            last_bits = 4 * np.finfo(expected.dtype).eps if name.startswith("randn") else 0
+            np.testing.assert_allclose(current[name], expected, last_bits, last_bits, strict=True)
