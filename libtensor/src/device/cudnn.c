@@ -23,11 +23,10 @@ typedef struct cudnn_state {
 } cudnn_state;
 
 typedef struct {
+    plan_head head;
     cudnn_problem problem;
-    bool is_refused;
     void *descriptors[CUDNN_OPERANDS], *convolution;
     int algorithm;
-    size_t workspace_bytes;
 } plan;
 
 /* Which operands each direction reads, in the order in which cuDNN takes them. */
@@ -152,15 +151,27 @@ static int choose_algorithm(const cudnn_state *s, plan *p, size_t most_bytes) {
         p->algorithm = ranked[i].algo;
         if (ranked[i].status == 0 && ranked[i].determinism == CUDNN_DETERMINISTIC &&
             set_math(s, p, ranked[i].mathType) == 0 &&
-            BY_DIRECTION(s, direction, cudnnGetConvolution, WorkspaceSize)(
-                s->handle, a, b, p->convolution, result, p->algorithm, &p->workspace_bytes) == 0 &&
-            p->workspace_bytes <= most_bytes)
+            BY_DIRECTION(s, direction, cudnnGetConvolution,
+                         WorkspaceSize)(s->handle, a, b, p->convolution, result, p->algorithm,
+                                        &p->head.workspace_bytes) == 0 &&
+            p->head.workspace_bytes <= most_bytes)
             return 0;
     }
     return error ? error : CUDNN_STATUS_NOT_SUPPORTED;
 }
 
-static void release_plan(cuda_context *c, plan *p) {
+static tft_status make_plan(device *d, void *p) {
+    cuda_context *c = d->context;
+    size_t most_bytes = (size_t)(d->facts.total_bytes / WORKSPACE_SHARE);
+    cuda_enter(c);
+    int error = describe(c->cudnn, p);
+    if (!error) error = choose_algorithm(c->cudnn, p, most_bytes);
+    return checked(c->cudnn, cuda_leave(error));
+}
+
+static void release_plan(device *d, void *made) {
+    const plan *p = made;
+    cuda_context *c = d->context;
     const cudnn_state *s = c->cudnn;
     cuda_enter(c);
     for (int k = 0; k < CUDNN_OPERANDS; k++)
@@ -169,35 +180,24 @@ static void release_plan(cuda_context *c, plan *p) {
                           : s->cudnn.cudnnDestroyTensorDescriptor)(p->descriptors[k]);
     if (p->convolution) s->cudnn.cudnnDestroyConvolutionDescriptor(p->convolution);
     cuda_leave(0);
-    free(p);
     c->generation++;
 }
 
 /* With the launch lock. NULL if cuDNN does not take it. */
 static plan *plan_for(device *d, const cudnn_problem *problem) {
+    static const planner vendor = {sizeof *problem, sizeof(plan), MOST_PLANS, make_plan,
+                                   release_plan};
     cuda_context *c = d->context;
     if (!c->cudnn) start(d);
-    cudnn_state *s = c->cudnn;
-    if (!s || !s->handle) return NULL;
-    plan *p = plan_cache_find(&s->plans, problem, sizeof *problem);
-    if (p) return p->is_refused ? NULL : p;
-    if (record_allocate((void **)&p, sizeof *p) != TFT_OK) return NULL;
-    *p = (plan){*problem};
-    cuda_enter(c);
-    int error = describe(s, p);
-    if (!error) error = choose_algorithm(s, p, (size_t)(d->facts.total_bytes / WORKSPACE_SHARE));
-    bool is_lasting = checked(s, cuda_leave(error)) != TFT_ERR_MEMORY;
-    p->is_refused = error != 0;
-    plan *dropped = is_lasting ? plan_cache_add(&s->plans, p, MOST_PLANS) : p;
-    if (dropped) release_plan(c, dropped);
-    return error ? NULL : p;
+    if (!c->cudnn || !c->cudnn->handle) return NULL;
+    return plan_cache_get(&c->cudnn->plans, &vendor, d, problem);
 }
 
 bool cudnn_takes(size_t *workspace_bytes, device *d, const cudnn_problem *problem) {
     if (d->inherited) return false;
     mutex_lock(&d->launch_lock);
     const plan *p = plan_for(d, problem);
-    if (p) *workspace_bytes = p->workspace_bytes;
+    if (p) *workspace_bytes = p->head.workspace_bytes;
     mutex_unlock(&d->launch_lock);
     return p != NULL;
 }
@@ -225,10 +225,10 @@ static tft_status execute(void *context, void *arguments) {
     if (!error)
         error = BY_DIRECTION(s, result, cudnnConvolution, )(
             s->handle, one, p->descriptors[a], e->operands[a], p->descriptors[b], e->operands[b],
-            p->convolution, p->algorithm, e->workspace, p->workspace_bytes, zero,
+            p->convolution, p->algorithm, e->workspace, p->head.workspace_bytes, zero,
             p->descriptors[result], e->operands[result]);
     tft_status status = checked(s, cuda_leave(error));
-    p->is_refused |= status == TFT_ERR_DEVICE && !c->stream;
+    p->head.is_refused |= status == TFT_ERR_DEVICE && !c->stream;
     return status;
 }
 

@@ -1,7 +1,5 @@
 #include "device/cufft.h"
 
-#include <stdlib.h>
-
 #include "device/buffers.h"
 #include "device/cuda_context.h"
 #include "device/cufft_api.h"
@@ -22,10 +20,9 @@ typedef struct cufft_state {
 } cufft_state;
 
 typedef struct {
+    plan_head head;
     cufft_problem problem;
-    bool is_refused;
     int handle;
-    size_t workspace_bytes;
 } plan;
 
 static tft_status checked(const cufft_state *s, int error) {
@@ -56,46 +53,45 @@ static int make(const cufft_state *s, plan *p) {
     error = s->cufft.cufftSetAutoAllocation(p->handle, false);
     if (!error)
         error = s->cufft.cufftXtMakePlanMany(p->handle, (int)given.rank, given.lengths, NULL, 1, 1,
-                                             from, NULL, 1, 1, to, given.batch, &p->workspace_bytes,
+                                             from, NULL, 1, 1, to, given.batch,
+                                             &p->head.workspace_bytes,
                                              from == CUDA_R_32F || from == CUDA_R_64F ? to : from);
     if (error) s->cufft.cufftDestroy(p->handle);
     return error;
 }
 
-/* Queued work may still need it. */
-static void release_plan(cuda_context *c, plan *p) {
-    if (!p->is_refused) {
-        c->generation++;
-        cuda_wait(c);
-        IN_CONTEXT(c, c->cufft->cufft.cufftDestroy(p->handle));
-    }
-    free(p);
+static tft_status make_plan(device *d, void *p) {
+    cuda_context *c = d->context;
+    tft_status status;
+    do status = checked(c->cufft, IN_CONTEXT(c, make(c->cufft, p)));
+    while (device_reclaims(d, status));
+    return status;
+}
+
+static void release_plan(device *d, void *made) {
+    const plan *p = made;
+    cuda_context *c = d->context;
+    if (p->head.is_refused) return;
+    c->generation++;
+    cuda_wait(c); /* queued work may still need it */
+    IN_CONTEXT(c, c->cufft->cufft.cufftDestroy(p->handle));
 }
 
 /* With the launch lock. NULL if cuFFT does not take it. */
 static plan *plan_for(device *d, const cufft_problem *problem) {
+    static const planner vendor = {sizeof *problem, sizeof(plan), KEPT_PLANS, make_plan,
+                                   release_plan};
     cuda_context *c = d->context;
     if (!c->cufft) start(c);
-    cufft_state *s = c->cufft;
-    if (!s || !s->is_loaded) return NULL;
-    plan *p = plan_cache_find(&s->plans, problem, sizeof *problem);
-    if (p) return p->is_refused ? NULL : p;
-    if (record_allocate((void **)&p, sizeof *p) != TFT_OK) return NULL;
-    *p = (plan){*problem};
-    tft_status status;
-    do status = checked(s, IN_CONTEXT(c, make(s, p)));
-    while (device_reclaims(d, status));
-    p->is_refused = status != TFT_OK;
-    plan *dropped = status == TFT_ERR_MEMORY ? p : plan_cache_add(&s->plans, p, KEPT_PLANS);
-    if (dropped) release_plan(c, dropped);
-    return status == TFT_OK ? p : NULL;
+    if (!c->cufft || !c->cufft->is_loaded) return NULL;
+    return plan_cache_get(&c->cufft->plans, &vendor, d, problem);
 }
 
 bool cufft_takes(size_t *workspace_bytes, device *d, const cufft_problem *problem) {
     if (d->inherited) return false;
     mutex_lock(&d->launch_lock);
     const plan *p = plan_for(d, problem);
-    if (p) *workspace_bytes = p->workspace_bytes;
+    if (p) *workspace_bytes = p->head.workspace_bytes;
     mutex_unlock(&d->launch_lock);
     return p != NULL;
 }
