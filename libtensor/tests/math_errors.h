@@ -5,7 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "../src/platform/libm.h"
 #include "check.h"
 
 static long double sigmoidl(long double x) { return 1 / (1 + expl(-x)); }
@@ -59,7 +58,7 @@ static const math_function math_functions[] = {
     {"atanh", TFT_OP_ATANH, atanhl, NULL, -1, 1, 2},
     {"erf", TFT_OP_ERF, erfl, NULL, -3, 3, 2},
     {"erfc", TFT_OP_ERFC, erfcl, NULL, -3, 28, 2},
-    {"lgamma", TFT_OP_LGAMMA, long_lgamma, NULL, -20, 20, 2},
+    {"lgamma", TFT_OP_LGAMMA, lgammal, NULL, -20, 20, 2},
     {"sigmoid", TFT_OP_SIGMOID, sigmoidl, NULL, -20, 20, 3.5},
     {"pow", TFT_OP_POW, NULL, careful_powl, -30, 30, 2},
     {"atan2", TFT_OP_ATAN2, NULL, atan2l, -4, 4, 2},

@@ -28,4 +28,9 @@ tft_status scalar_to_cell(cell *out, const tft_scalar *scalar, tft_dtype dtype);
 /* For the library's own constants, which always fit. */
 cell cell_of(double value, tft_dtype dtype);
 
+/* For float32 and float64. */
+static inline bool cell_is_one(const cell *value, tft_dtype dtype) {
+    return dtype == TFT_F32 ? value->f32[0] == 1 : value->f64[0] == 1;
+}
+
 tft_scalar scalar_from_element(const void *element, tft_dtype dtype);

@@ -26,19 +26,15 @@ typedef struct {
     char *packed;
 } packed_job;
 
-static bool is_one(const cell *factor, tft_dtype dtype) {
-    return dtype == TFT_F32 ? factor->f32[0] == 1 : factor->f64[0] == 1;
-}
-
 bool suits_packed(const gemm_problem *p) {
     tft_dtype dtype = p->c.dtype;
     bool is_layer = p->memo && (dtype == TFT_F32 || dtype == TFT_F64) && p->a.dtype == dtype &&
                     p->b.dtype == dtype && !p->is_paired && p->terms == 1 &&
                     p->batch[0] * p->batch[1] == 1 && p->a.steps.column == 1 &&
-                    is_one(&p->alpha, dtype);
+                    cell_is_one(&p->alpha, dtype);
     bool has_bias_at_most =
         !p->addend.data || ((p->addend.steps.row == 0 || p->rows == 1) &&
-                            p->addend.steps.column == 1 && is_one(&p->beta, dtype));
+                            p->addend.steps.column == 1 && cell_is_one(&p->beta, dtype));
     return is_layer && has_bias_at_most &&
            (p->rows > FEW_ROWS || p->depth * p->columns * dtype_width(dtype) <= CACHED_BYTES) &&
            (2 * p->columns >= kernels.of[dtype].gemm.lanes || p->rows * p->depth <= FEW_INPUTS);

@@ -1,7 +1,5 @@
 /* A product of small matrices as actions: b is copied into whole vectors, and strips pass over it.
  */
-#include <string.h>
-
 #include "graph/plan.h"
 #include "runtime/status.h"
 
@@ -11,11 +9,6 @@ enum {
     MOST_B_BYTES = 2048,
 };
 enum { C, A, B, ADDEND, OPERANDS };
-
-static bool is_one(const cell *value, tft_dtype dtype) {
-    cell one = cell_of(1, dtype);
-    return memcmp(value, &one, (size_t)dtype_width(dtype)) == 0;
-}
 
 static int32_t step_along(const view *v, int axis) {
     return v->shape.dims[axis] > 1 ? (int32_t)v->strides[axis] : axis == 3;
@@ -29,14 +22,14 @@ static bool is_plain_matrix(const view *v, tft_dtype dtype) {
 
 static bool suits(const view *const *v, const matmul_parameters *given) {
     tft_dtype dtype = v[C]->dtype;
-    if ((dtype != TFT_F32 && dtype != TFT_F64) || !is_one(&given->alpha, dtype)) return false;
+    if ((dtype != TFT_F32 && dtype != TFT_F64) || !cell_is_one(&given->alpha, dtype)) return false;
     for (int i = 0; i < OPERANDS; i++)
         if (v[i] && !is_plain_matrix(v[i], dtype)) return false;
     int64_t depth = v[A]->shape.dims[3], columns = v[C]->shape.dims[3];
     int64_t b_bytes = depth * round_up(columns, kernels.of[dtype].gemm.lanes) * dtype_width(dtype);
     return view_size(v[C]) > 1 && v[C]->shape.dims[2] <= MOST_ROWS && depth <= MOST_DEPTH &&
            b_bytes <= MOST_B_BYTES && view_is_dense(v[C], ROW_MAJOR) &&
-           (!v[ADDEND] || (is_one(&given->beta, dtype) && step_along(v[ADDEND], 3) == 1));
+           (!v[ADDEND] || (cell_is_one(&given->beta, dtype) && step_along(v[ADDEND], 3) == 1));
 }
 
 static void add_actions(plan *p, const view *const *v, const place *at) {

@@ -5,8 +5,6 @@
 
 #ifdef __linux__ /* where lgamma() writes a global, over which threads would race */
 static inline double plain_lgamma(double x) { return lgamma_r(x, &(int){0}); }
-static inline long double long_lgamma(long double x) { return lgammal_r(x, &(int){0}); }
 #else
 #define plain_lgamma lgamma
-#define long_lgamma lgammal
 #endif
