@@ -38,12 +38,14 @@ FLAGS = """-std=c11 -O2 -fvisibility=hidden
     -Wno-missing-field-initializers""".split()
 # Neither a loop that a set cannot vectorise nor a named constant in a float's formula is a fault.
 CLANG_FLAGS = ["-Wno-pass-failed", "-Wno-enum-float-conversion"]
+# As GCC does. Zig would hold a register for frames, and unroll loops of unknown length.
+ZIG_X86_FLAGS = ["-fomit-frame-pointer", "-mllvm", "-unroll-runtime=false"]
 # In the chain interpreter, a tree of branches is predicted far better than one indirect jump.
 KERNEL_FLAGS = ["-O3", "-fno-jump-tables"]
 INSTRUCTION_SETS = {
     "x86_64": {
-        "avx2": "-mavx2 -mfma -mf16c",
-        "avx512": "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c"
+        "avx2": "-mavx2 -mfma -mf16c -mpopcnt",  # Zig does not take the last as implied
+        "avx512": "-mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mf16c -mpopcnt"
         " -mprefer-vector-width=512",
     },
     "aarch64": {"neon": ""},
@@ -96,6 +98,8 @@ class Variant:
     @property
     def compile_flags(self) -> list[str]:
         own = CLANG_FLAGS if self.is_clang else []
+        if self.is_zig and architecture_of(self.triple) == "x86_64":
+            own = [*own, *ZIG_X86_FLAGS]
         return [*FLAGS, *own, *self.system.compile_flags.split(), "-Ilibtensor/include"]
 
     def ask(self, option: str) -> str:
@@ -232,17 +236,10 @@ def compile_library(variant: Variant) -> Path:
 def _compile_forwarder(variant: Variant) -> Path:
     """An empty library that loads libtensor.so from beside it. Programs ask for the soname, and a
     wheel cannot hold a link."""
-    empty: list[Path | str] = [
-        "-shared",
-        "-fPIC",
-        "-O2",
-        "-s",
-        ROOT / "libtensor/packaging/forwarder.c",
-    ]
-    named, forwarder = (
-        variant.folder / "forwarder/named.so",
-        variant.folder / "forwarder/loading.so",
-    )
+    source = ROOT / "libtensor/packaging/forwarder.c"
+    empty: list[Path | str] = ["-shared", "-fPIC", "-O2", "-s", source]
+    named = variant.folder / "forwarder/named.so"
+    forwarder = named.with_name("loading.so")
     link_step(variant, named, [*empty, f"-Wl,-soname,{LINUX.library}"], [])
     link_step(variant, forwarder, [*empty, "-Wl,-rpath,$ORIGIN", "-Wl,--no-as-needed", named], [])
     return forwarder
