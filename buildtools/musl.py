@@ -97,5 +97,5 @@ def test_wheel(wheel: Path, arguments: Sequence[str]) -> None:
     run([environment(), *PIP_INSTALL, *options, "--no-deps", "--platform", older_tag, oldest_numpy])
     checkout = checkout_with(wheel, version, _PLATFORM)
     print(f"Testing {wheel.name} on musl", flush=True)
-    variables = {"CC": "musl-gcc", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
+    variables = {"CC": "musl-gcc", "PYTHONDONTWRITEBYTECODE": ""}
     run([python, *PYTEST, *arguments], checkout, **variables)

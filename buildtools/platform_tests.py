@@ -31,7 +31,7 @@ def test_wheels(arguments: Sequence[str]) -> None:
         _test_c(tag)
         if tag == "manylinux_2_28_x86_64":
             checkout = checkout_with(wheel, "{}.{}".format(*sys.version_info), tag)
-            run([environment("test"), *PYTEST, *arguments], checkout, OPENBLAS_NUM_THREADS="1")
+            run([environment("test"), *PYTEST, *arguments], checkout)
         elif tag == "musllinux_1_2_x86_64":
             musl.test_wheel(wheel, arguments)
         elif tag == "win_amd64":

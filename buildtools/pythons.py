@@ -40,7 +40,7 @@ def test_python(name: str, arguments: Sequence[str]) -> None:
     print(f"Testing on {PYTHONS[name]}", flush=True)
     # Otherwise one extension module that asks for the GIL would bring it back.
     variables = {"PYTHON_GIL": "0"} if name == "free-threaded" else {}
-    run([python, *PYTEST, *arguments], OPENBLAS_NUM_THREADS="1", **variables)
+    run([python, *PYTEST, *arguments], **variables)
 
 
 def test_other_pythons(arguments: Sequence[str]) -> None:

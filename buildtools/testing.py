@@ -48,8 +48,7 @@ def run_c_tests(
 def run_pytest(arguments: Sequence[str], library: Path | None = None, **variables: str) -> None:
     if library:
         variables["TFTENSOR_LIBRARY"] = str(library)
-    # The oracles' products are small, and OpenBLAS's idle threads spin on the other tests' cores.
-    run([environment("test"), "-m", "pytest", *arguments], OPENBLAS_NUM_THREADS="1", **variables)
+    run([environment("test"), "-m", "pytest", *arguments], **variables)
 
 
 def test_c() -> None:

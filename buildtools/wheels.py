@@ -29,15 +29,8 @@ def make_wheel(tag: str) -> Path:
     library = compile_library(wheel_variant(tag))
     if tag.startswith("musllinux"):  # musl's loader takes either name, but the tag allows one
         name = f"libc.musl-{tag.split('_', 3)[3]}.so.1"
-        run(
-            [
-                environment("wheels").with_name("patchelf"),
-                "--replace-needed",
-                "libc.so",
-                name,
-                library,
-            ]
-        )
+        patchelf = environment("wheels").with_name("patchelf")
+        run([patchelf, "--replace-needed", "libc.so", name, library])
     _call_backend("build_wheel", {"--build-option": ["--plat-name", tag]})
     wheel = DIST / f"tftensor-{'.'.join(version())}-py3-none-{tag}.whl"
     if "linux" in tag:

@@ -22,7 +22,6 @@ _VARIABLES = {
     "WINEPREFIX": str(_PREFIX),
     "WINEDEBUG": "-all",
     "PYTHONDONTWRITEBYTECODE": "",  # or each child process would compile all that it imports
-    "OPENBLAS_NUM_THREADS": "1",
     # NumPy needs the real C runtime, which comes with Python. Wine would offer to fetch the others,
     # and its debugger would wait after a crash.
     "WINEDLLOVERRIDES": "ucrtbase=n,b;mscoree,mshtml,winedbg.exe=",

@@ -1,4 +1,8 @@
 import gc
+import os
+
+# The oracles' products are small, and OpenBLAS's idle threads spin on the other tests' cores.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
 import pytest
