@@ -67,7 +67,7 @@ def _whole(counts: Any) -> Tensor:
 
 
 def _with_rank(tensor: Tensor, rank: int) -> Tensor:
-    return tensor[(None,) * (rank - tensor.ndim)]
+    return tensor if tensor.ndim >= rank else tensor[(None,) * (rank - tensor.ndim)]
 
 
 @implements(np.hstack)
