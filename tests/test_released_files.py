@@ -119,11 +119,13 @@ def test_pickled_training_goes_on(stored, answers):
 
 
 def test_training_goes_on_from_a_checkpoint(folder, answers):
-    for name in answers.keys() & cases.OPTIMISERS.keys():
-        model = cases.network()
+    states = sorted(folder.glob("*-state.safetensors"))
+    assert states
+    for state in states:
+        name, model = state.stem.removesuffix("-state"), cases.network()
         optimizer = cases.OPTIMISERS[name](list(model.parameters()))
         model.load_state_dict(tft.load(folder / f"{name}-model.safetensors"))
-        optimizer.load_state_dict(tft.load(folder / f"{name}-state.safetensors"))
+        optimizer.load_state_dict(tft.load(state))
         assert_answer(cases.train(model, optimizer), answers[name])
 
 
